@@ -1,0 +1,55 @@
+"""Every error that the library raises. Each is a `DatasetError` and also the fitting built-in."""
+
+
+class DatasetError(Exception):
+    """The base of all errors of this library."""
+
+
+class ArgumentError(DatasetError, ValueError):
+    """An argument has a value that cannot work."""
+
+
+class ArgumentTypeError(ArgumentError, TypeError):
+    """An argument is the wrong kind of thing."""
+
+
+class EndlessError(DatasetError, TypeError):
+    """An endless dataset was asked for something that needs an end."""
+
+
+class OperationError(DatasetError, RuntimeError):
+    """An operation failed on some rows. If it ran your function, that function's error is the cause."""
+
+
+class StateError(DatasetError, RuntimeError):
+    """An iterator or a queue was read when it had nothing more to give."""
+
+
+class MissingExtraError(DatasetError, ImportError):
+    """An optional package is not installed."""
+
+
+class IdxError(DatasetError, ValueError):
+    """A file is not sound IDX, or is not the file that it was opened as."""
+
+
+class DatasetNotFoundError(DatasetError, FileNotFoundError):
+    """No such dataset, split or file."""
+
+
+class DownloadError(DatasetNotFoundError):
+    """No mirror gave a sound copy of a file."""
+
+
+class OverwriteError(DatasetError, FileExistsError):
+    """Writing would replace a file, and that was not asked for."""
+
+
+class ContractError(DatasetError, AssertionError):
+    """A dataset differs from its contract. `differences` holds one sentence for each way."""
+
+    differences: tuple[str, ...] = ()
+
+
+class ContractFileError(ContractError, ValueError):
+    """A contract file cannot be read."""

@@ -1,0 +1,1 @@
+"""The frameworks' own dataset objects, in both directions."""

@@ -1,0 +1,131 @@
+"""Other frameworks' datasets as pipelines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import arguments, blocks, settings
+from ..arrays import ArrayDataset
+from ..backends import to_numpy
+from ..blocks import Array, Block
+from ..errors import ArgumentError, ArgumentTypeError
+from ..pipeline.pipeline import Pipeline
+from ..protocols import Dataset, Source
+from ..spec import Column, Spec, common_shape
+
+_ROWS_PROBED = 32
+
+
+def from_dataset(dataset: Any, columns: Sequence[str] | None = None) -> Pipeline:
+    """A `Pipeline` over a MindSpore or PyTorch dataset, or anything else that yields rows.
+
+    A dataset that can be indexed is read on demand, and its spec is learnt from 32 rows. Any other
+    (MindSpore's, an `IterableDataset`, a `DataLoader`) is read into memory once, and comes back
+    batched as it was. `columns` names the columns; tuples are otherwise `column_0`, `column_1`, ...
+    """
+    if isinstance(dataset, Pipeline | Source):
+        pipeline = dataset if isinstance(dataset, Pipeline) else Pipeline(dataset)
+    elif indexable(dataset):
+        pipeline = Pipeline(IndexedSource(dataset))
+    else:
+        pipeline = _in_memory(dataset)
+    return pipeline if columns is None else pipeline.rename(pipeline.get_col_names(), columns)
+
+
+def indexable(dataset: Any) -> bool:
+    if (
+        isinstance(dataset, str | bytes | Mapping)
+        or hasattr(dataset, "iloc")
+        or not (hasattr(dataset, "__iter__") or hasattr(dataset, "__getitem__"))
+    ):
+        raise ArgumentTypeError(
+            f"Expected a dataset, but got {type(dataset).__name__}. Use load for a name, "
+            "ArrayDataset for a dict of arrays, and frames.from_frame for a DataFrame."
+        )
+    # PyTorch's IterableDataset inherits a __getitem__ that only raises.
+    streams = isinstance(dataset, Dataset) or any(
+        base.__name__ == "IterableDataset" for base in type(dataset).__mro__
+    )
+    return not streams and hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")
+
+
+def batch_size_of(dataset: Any) -> int | None:
+    """The size of a foreign dataset's batches, or None if it yields rows."""
+    if not isinstance(dataset, Dataset):
+        return getattr(dataset, "batch_size", None) if hasattr(dataset, "batch_sampler") else None
+    size = dataset.get_batch_size()
+    return size if size > 1 else None
+
+
+def stream(dataset: Any) -> Iterator[Block]:
+    """One pass over a foreign dataset, as blocks of rows."""
+    items: Iterable[Any] = dataset
+    if indexable(dataset):
+        items = (dataset[index] for index in range(len(dataset)))
+    elif isinstance(dataset, Dataset):
+        items = dataset.create_dict_iterator(num_epochs=1, output_numpy=True)
+    batched = batch_size_of(dataset) is not None
+    for item in items:
+        block = {name: value if batched else value[None] for name, value in as_row(item).items()}
+        if len({column.shape[:1] for column in block.values()}) > 1 or not all(map(np.ndim, block.values())):
+            shapes = {name: column.shape for name, column in block.items()}
+            raise ArgumentError(f"The columns of a batch must share their first axis, but they are {shapes}.")
+        yield block
+
+
+def as_row(item: Any) -> Block:
+    if not isinstance(item, Mapping):
+        values = item if isinstance(item, tuple | list) else [item]
+        item = dict(zip(getattr(item, "_fields", None) or positional_names(len(values)), values, strict=True))
+    try:
+        return {name: blocks.detach(to_numpy(value)) for name, value in item.items()}
+    except (TypeError, ValueError) as error:
+        raise ArgumentTypeError(f"A row cannot be turned into arrays: {error}") from error
+
+
+def positional_names(count: int) -> list[str]:
+    return [f"column_{number}" for number in range(count)]
+
+
+class IndexedSource:
+    def __init__(self, dataset: Any) -> None:
+        self._dataset = dataset
+        count = min(arguments.integer("The dataset's length", len(dataset), 1), _ROWS_PROBED)
+        rows = [as_row(dataset[index * len(dataset) // count]) for index in range(count)]
+        self.spec = Spec({name: _probed(name, [row[name] for row in rows]) for name in rows[0]})
+
+    def __len__(self) -> int:
+        return len(self._dataset)
+
+    def read(self, indices: Array) -> Block:
+        rows = [as_row(self._dataset[index]) for index in indices.tolist()]
+        return {name: blocks.pack([row[name] for row in rows]) for name in self.spec}
+
+
+def _probed(name: str, values: list[Array]) -> Column:
+    shape = common_shape(value.shape for value in values)
+    if shape is None:
+        raise ArgumentError(f"The rows of column {name!r} differ in their number of axes. Reshape them.")
+    dtype = max(values, key=np.size).dtype
+    return Column(shape, dtype.kind if dtype.kind in "SU" else dtype)
+
+
+def _in_memory(dataset: Any) -> Pipeline:
+    pieces, size, limit = [], 0, settings.max_bytes()
+    for block in stream(dataset):
+        pieces.append(block)
+        # Each array costs about a hundred bytes of its own, which matters for an endless stream of scalars.
+        size += blocks.size_in_bytes(block) + 256 * len(block)
+        if size > limit:
+            raise ArgumentError(
+                f"The dataset needs more than {limit:,} bytes of memory. "
+                "Wrap a part of it, or raise DATASETS_CORE_MAX_BYTES."
+            )
+    if not pieces:
+        raise ArgumentError("The dataset is empty, so its columns cannot be learnt.")
+    rows = ArrayDataset({name: blocks.join([piece[name] for piece in pieces]) for name in pieces[0]})
+    batch_size = batch_size_of(dataset)
+    return rows if batch_size is None else rows.padded_batch(batch_size)

@@ -1,0 +1,72 @@
+"""`map`: a user's function on each element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import arguments, blocks
+from ..backends import to_numpy
+from ..blocks import Array, Block
+from ..errors import ArgumentError
+from ..pipeline.node import Elementwise, Node
+from ..pipeline.request import Request
+from ..spec import Spec
+from .probe import probed_spec
+
+
+class Map(Elementwise):
+    pure = False
+
+    def __init__(
+        self,
+        child: Node,
+        operations: Callable[..., Any] | Sequence[Callable[..., Any]],
+        input_columns: str | Sequence[str] | None,
+        output_columns: str | Sequence[str] | None,
+    ) -> None:
+        self._functions = list(operations) if isinstance(operations, Sequence) else [operations]
+        if not self._functions:
+            raise ArgumentError("operations is empty. Pass a callable or a list of them.")
+        for fn in self._functions:
+            arguments.function("Each operation", fn)
+        self._inputs = arguments.column_names("input_columns", input_columns or child.names[0], child.names)
+        self._outputs = arguments.column_names("output_columns", output_columns or self._inputs)
+        self._untouched = [name for name in child.names if name not in self._inputs]
+        # MindSpore's rule: as many outputs as inputs take their places, any other number comes first.
+        if len(self._outputs) == len(self._inputs):
+            replaced = dict(zip(self._inputs, self._outputs, strict=True))
+            names = [replaced.get(name, name) for name in child.names]
+        else:
+            names = self._outputs + self._untouched
+        self._names = arguments.column_names("The result of map", names)
+        functions = ", ".join(map(arguments.function_name, self._functions))
+        outputs = f", {self._outputs}" if output_columns else ""
+        super().__init__(child, f"map([{functions}], {self._inputs}{outputs})")
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._names)
+
+    def make_spec(self) -> Spec:
+        return probed_spec(self, self._inputs, self._untouched)
+
+    def transform(self, block: Block, request: Request) -> Block:
+        elements = zip(*(blocks.unpack(block[name]) for name in self._inputs), strict=True)
+        results = [
+            self.call(request.select(slice(slot, slot + 1)), self._apply, values)
+            for slot, values in enumerate(elements)
+        ]
+        block.update(zip(self._outputs, map(blocks.pack, zip(*results, strict=True)), strict=True))
+        return {name: block[name] for name in self._names}
+
+    def _apply(self, values: tuple[Any, ...]) -> list[Array]:
+        for fn in self._functions:
+            result = fn(*values)
+            values = result if isinstance(result, tuple) else (result,)
+        if len(values) != len(self._outputs):
+            raise ValueError(
+                f"it returned {len(values)} values for the columns {self._outputs}. Set output_columns."
+            )
+        # Copied at once: a function may return the same buffer for every element.
+        return [blocks.detach(to_numpy(value)) for value in values]

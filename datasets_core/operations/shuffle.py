@@ -1,0 +1,31 @@
+"""`shuffle`: a permutation of positions, keyed by seed and epoch."""
+
+from __future__ import annotations
+
+from .. import arguments, hashing
+from ..blocks import Array
+from ..permutation import permute
+from ..pipeline.node import Node, Operation
+from ..pipeline.request import Request
+
+
+class Shuffle(Operation):
+    def __init__(self, child: Node, seed: int, reshuffle: bool) -> None:
+        self._seed = arguments.integer("seed", seed)
+        self._reshuffle = arguments.flag("reshuffle", reshuffle)
+        super().__init__(child, f"shuffle(seed={self._seed}{'' if reshuffle else ', reshuffle=False'})")
+        self._count = child.finite("shuffle")
+        self.reshuffles = self._reshuffle or child.reshuffles
+
+    def route(self, request: Request) -> Request:
+        return request.reorder(self._permute)
+
+    def settled(self) -> Node:
+        return self.child.settled()
+
+    def settle(self, request: Request) -> Request:
+        return self.child.settle(self.route(request))
+
+    def _permute(self, positions: Array, epoch: int) -> Array:
+        seed = hashing.key("shuffle", self._seed, epoch if self._reshuffle else 0)
+        return permute(positions, self._count, seed)

@@ -1,0 +1,200 @@
+"""The consuming half of a pipeline: the `Dataset` protocol, and the rest that MindSpore calls."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import arguments, atomic
+from ..backends import Backend, Converter, get_backend
+from ..device_queue import DeviceQueue, Parcel
+from ..native import sink
+from ..operations.batch import widths
+from ..operations.columns import Project
+from ..spec import Spec
+from .epochs import Progress
+from .iterator import PipelineIterator
+from .node import Node
+from .reading import read_epoch
+from .request import Request
+
+
+class NodeDataset:
+    """A `Dataset` that reads a node. `Pipeline` adds the operations."""
+
+    def __init__(self, node: Node, backend: Backend | None = None, prefetch: int = 0) -> None:
+        self._node, self._backend, self._prefetch = node, backend, prefetch
+        self._progress = Progress()
+        self.input_indexs: tuple[int, ...] = ()
+
+    @property
+    def spec(self) -> Spec:
+        """The columns of one item, with the batch axis after `batch`."""
+        return self._node.spec
+
+    def __len__(self) -> int:
+        return self._node.finite("len()")
+
+    def __iter__(self) -> PipelineIterator:
+        return self._iterator(self._node, self._progress, self._backend)
+
+    def epoch(self, number: int) -> PipelineIterator:
+        """Iterate one particular epoch. The pipeline's own count stays as it is."""
+        return self._iterator(self._node, Progress(arguments.integer("The epoch", number, 0)), self._backend)
+
+    def create_tuple_iterator(
+        self,
+        columns: list[str] | None = None,
+        num_epochs: int = -1,
+        output_numpy: bool = False,
+        do_copy: bool = False,
+    ) -> PipelineIterator:
+        """Tuples of MindSpore tensors, unless `output_numpy` or `to` says otherwise.
+
+        When an epoch ends, the iterator goes on to the next by itself. `do_copy` has no effect.
+        """
+        node = self._node if columns is None else Project(self._node, columns)
+        return self._iterator(node, self._progress, self._tensors(output_numpy), num_epochs=num_epochs)
+
+    def create_dict_iterator(
+        self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = False
+    ) -> PipelineIterator:
+        """As `create_tuple_iterator`, with items keyed by column name."""
+        backend = self._tensors(output_numpy)
+        return self._iterator(self._node, self._progress, backend, num_epochs=num_epochs, as_dict=True)
+
+    def device_que(
+        self,
+        send_epoch_end: bool = True,
+        create_data_info_queue: bool = False,
+        queue_name: str = "",
+        *,
+        capacity: int = 4,
+    ) -> DeviceQueue:
+        """A queue that a thread keeps filled with up to `capacity` items for the backend and device.
+
+        Where MindSpore targets Ascend or a GPU, this is MindSpore's own queue, as sink mode needs.
+        """
+        if sink.wanted(self._backend):
+            return sink.native_queue(
+                self, self.to_mindspore(), send_epoch_end, create_data_info_queue, queue_name
+            )
+        epochs = partial(_parcels, self._node, self._progress, Converter(self._backend, self._node))
+        return DeviceQueue(epochs, queue_name, capacity)
+
+    def to_mindspore(self) -> Any:
+        """The same items as a `mindspore.dataset.GeneratorDataset`."""
+        from ..native.mindspore_dataset import PipelineDataset
+
+        return PipelineDataset(self._node, self._progress.epoch)
+
+    def to_torch(self) -> Any:
+        """The same items as a map-style `torch.utils.data.Dataset`, which has `set_epoch`."""
+        from ..native.torch_dataset import PipelineDataset
+
+        return PipelineDataset(self._node, self._progress.epoch)
+
+    def get_dataset_size(self) -> int:
+        return len(self)
+
+    def get_batch_size(self) -> int:
+        return self._node.batch_size
+
+    def get_repeat_count(self) -> int:
+        return self._node.repeat_count
+
+    def get_col_names(self) -> list[str]:
+        return self._node.names
+
+    def output_types(self) -> list[np.dtype[Any]]:
+        backend = self._backend or get_backend("numpy")
+        return [backend.column_dtype(column) for column in self.spec.values()]
+
+    def output_shapes(self, estimate: bool = False) -> list[list[int]]:
+        """The shape of each column, with -1 for an axis that varies. A last batch may be shorter."""
+        shapes = [
+            [axis if isinstance(axis, int) else -1 for axis in each.shape] for each in self.spec.values()
+        ]
+        node = self._node
+        if node.short and node.length == 1 and node.batch_axes == 1:
+            return [[int(widths(node, Request.of([0]))[0]), *shape[1:]] for shape in shapes]
+        return shapes
+
+    def num_classes(self) -> int | None:
+        """The number of classes of the label column, or None if no column declares any."""
+        label = self.spec.label
+        return None if label is None else len(self.spec[label].classes or ())
+
+    def reset(self) -> None:
+        """Called by MindSpore after each epoch. There is nothing to rewind: every pass starts afresh."""
+        self._node.on_reset()
+
+    def get_init_step(self) -> int:
+        return self._progress.epoch * (self._node.length or 0) + self._progress.position
+
+    def set_init_step(self, init_step: int) -> None:
+        """Start the next pass where `init_step` steps of training would have left off."""
+        step = arguments.integer("init_step", init_step, 0)
+        self._progress.move_to(*(divmod(step, self._node.length) if self._node.length else (0, step)))
+
+    @property
+    def children(self) -> list[Any]:
+        """Empty: `SummaryCollector` walks this in search of MindSpore's own file readers."""
+        return []
+
+    def to_json(self, filename: str = "") -> dict[str, Any]:
+        """A description for `SummaryCollector`. It cannot be turned back into a dataset."""
+        return describe(self, filename)
+
+    def __repr__(self) -> str:
+        prefetch = f".prefetch({self._prefetch})" if self._prefetch else ""
+        backend = f".to({self._backend})" if self._backend else ""
+        try:
+            spec = repr(self.spec)
+        except Exception as error:
+            spec = f"no spec ({error})"
+        return f"<Pipeline {self._node}{prefetch}{backend} -> {spec}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return own_attributes(self)
+
+    def _tensors(self, output_numpy: bool) -> Backend | None:
+        return None if output_numpy else self._backend or get_backend("mindspore")
+
+    def _iterator(
+        self, node: Node, progress: Progress, backend: Backend | None, **options: Any
+    ) -> PipelineIterator:
+        return PipelineIterator(node, progress, Converter(backend, node), self._prefetch, **options)
+
+
+def own_attributes(dataset: object) -> dict[str, Any]:
+    """A dataset's attributes, less those with which MindSpore ties it to one model."""
+    return {
+        name: value
+        for name, value in vars(dataset).items()
+        if not name.startswith("__") and name not in {"_dataset_helper", "_warmup_epoch"}
+    }
+
+
+def describe(dataset: object, filename: str) -> dict[str, Any]:
+    """What `to_json` returns, and writes to `filename` if one is given."""
+    description = {"op_type": type(dataset).__name__, "description": repr(dataset), "children": []}
+    if filename:
+        with atomic.replacing(Path(filename)) as file:
+            file.write(json.dumps(description).encode())
+    return description
+
+
+def _parcels(node: Node, progress: Progress, convert: Converter) -> Iterator[Iterator[Parcel]]:
+    def one_epoch(epoch: int, start: int) -> Iterator[Parcel]:
+        for names, arrays, receipts in read_epoch(node, epoch, start):
+            yield Parcel(convert.stage(names, arrays), receipts, convert.info(names, arrays))
+        yield Parcel(None, [partial(progress.move_to, epoch + 1)])
+
+    first, start = progress.epoch, progress.position
+    return (one_epoch(epoch, start if epoch == first else 0) for epoch in range(first, 2**62))

@@ -1,0 +1,203 @@
+"""`Pipeline`: one method for each operation. The work is done in `datasets_core.operations`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from .. import arguments
+from ..backends import Backend, get_backend
+from ..errors import ArgumentTypeError
+from ..operations.batch import Batch
+from ..operations.cast import Cast
+from ..operations.columns import Project, Rename
+from ..operations.concat import Concat
+from ..operations.filter import filtered
+from ..operations.images import FormatImages
+from ..operations.map import Map
+from ..operations.map_batches import MapBatches
+from ..operations.padded_batch import PaddedBatch, PadInfo
+from ..operations.repeat import Repeat
+from ..operations.shuffle import Shuffle
+from ..operations.slices import sharded, skipped, taken
+from ..operations.split import parts
+from ..operations.zip import Zip
+from ..protocols import Source
+from .dataset import NodeDataset
+from .node import Node
+from .source import SourceNode
+
+Names = str | Sequence[str]
+
+_TUNING = ("cache", "max_rowsize", "offload", "python_multiprocessing")
+
+
+class Pipeline(NodeDataset):
+    """A `Dataset` over a `Source`. Each operation returns a new pipeline, which starts at epoch 0.
+
+    Where MindSpore has an operation's name, its arguments hold. Its tuning arguments
+    (`num_parallel_workers`, `python_multiprocessing`, `max_rowsize`, `cache`, `offload`) have no effect.
+
+    >>> from datasets_core import ArrayDataset
+    >>> [x.tolist() for (x,) in ArrayDataset({"x": range(5)}).skip(1).batch(3)]
+    [[1, 2, 3], [4]]
+    """
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(SourceNode(source))
+
+    def batch(
+        self,
+        batch_size: int,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        **tuning: Any,
+    ) -> Pipeline:
+        """Stack consecutive elements along a new first axis."""
+        _ignore("batch", tuning)
+        return self._then(Batch(self._node, batch_size, drop_remainder))
+
+    def padded_batch(
+        self,
+        batch_size: int,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        pad_info: PadInfo | None = None,
+    ) -> Pipeline:
+        """As `batch`, after padding with zeros to the longest element of each batch.
+
+        `pad_info` maps a column to `(shape, value)`; `None` for the shape or an axis means the longest.
+        """
+        return self._then(PaddedBatch(self._node, batch_size, drop_remainder, pad_info or {}))
+
+    def shuffle(self, buffer_size: int | None = None, *, seed: int = 0, reshuffle: bool = True) -> Pipeline:
+        """A full permutation, whatever `buffer_size` is, and a new one each epoch if `reshuffle`."""
+        if buffer_size is not None:
+            arguments.integer("buffer_size", buffer_size, 1)
+        return self._then(Shuffle(self._node, seed, reshuffle))
+
+    def repeat(self, count: int | None = None) -> Pipeline:
+        """`count` passes in one epoch, each shuffled anew. `None` or -1 is endless, and has no `len()`."""
+        return self._then(Repeat(self._node, count))
+
+    def take(self, count: int = -1) -> Pipeline:
+        """The first `count` elements, or all of them if there are fewer or `count` is -1."""
+        return self._then(taken(self._node, count))
+
+    def skip(self, count: int) -> Pipeline:
+        """All but the first `count` elements."""
+        return self._then(skipped(self._node, count))
+
+    def shard(self, num_shards: int, shard_id: int, *, remainder: str = "uneven") -> Pipeline:
+        """Every `num_shards`-th element from `shard_id`.
+
+        `remainder="drop"` gives equal lengths by leaving out the last elements, `"pad"` by reusing the first.
+        """
+        return self._then(sharded(self._node, num_shards, shard_id, remainder))
+
+    def split(
+        self, sizes: Sequence[float], randomize: bool = True, *, seed: int = 0, stratify: str | None = None
+    ) -> tuple[Pipeline, ...]:
+        """Disjoint parts, by counts or fractions, whose members are the same in every epoch.
+
+        `stratify` names a column whose values each part gets in the same shares.
+        """
+        return tuple(map(self._then, parts(self._node, sizes, randomize, seed, stratify)))
+
+    def filter(
+        self,
+        predicate: Callable[..., Any],
+        input_columns: Names | None = None,
+        num_parallel_workers: int | None = None,
+    ) -> Pipeline:
+        """The elements for which `predicate(*columns)` is true. It is called now, once for each."""
+        return self._then(filtered(self._node, predicate, input_columns))
+
+    def concat(self, datasets: Pipeline | Sequence[Pipeline]) -> Pipeline:
+        """This pipeline's elements, then those of the others, which must have the same columns."""
+        return self._then(Concat([self._node, *_nodes("concat", datasets)]))
+
+    __add__ = concat
+
+    def zip(self, datasets: Pipeline | Sequence[Pipeline]) -> Pipeline:
+        """The columns of all the pipelines side by side, for as long as the shortest lasts."""
+        return self._then(Zip([self._node, *_nodes("zip", datasets)]))
+
+    def project(self, columns: Names) -> Pipeline:
+        """Only these columns, in this order."""
+        return self._then(Project(self._node, columns))
+
+    def rename(self, input_columns: Names, output_columns: Names) -> Pipeline:
+        return self._then(Rename(self._node, input_columns, output_columns))
+
+    def map(
+        self,
+        operations: Callable[..., Any] | Sequence[Callable[..., Any]],
+        input_columns: Names | None = None,
+        output_columns: Names | None = None,
+        num_parallel_workers: int | None = None,
+        **tuning: Any,
+    ) -> Pipeline:
+        """Call a function, or several in turn, on each element's `input_columns` (by default the first).
+
+        When the spec is first needed, the functions are called on the first element to learn it.
+        """
+        _ignore("map", tuning)
+        return self._then(Map(self._node, operations, input_columns, output_columns))
+
+    def map_batches(self, fn: Callable[..., Mapping[str, Any]], *, seed: int = 0) -> Pipeline:
+        """Call `fn` with a dict of arrays that holds a batch; it returns a dict with as many rows.
+
+        It may stand before or after `batch`. If `fn` has a second required parameter or one named
+        `rng`, that gets a `numpy.random.Generator` keyed by `seed`, the epoch and the rows.
+        """
+        return self._then(MapBatches(self._node, fn, seed))
+
+    def format_images(
+        self, scale: str | None = None, layout: str = "hwc", *, columns: Names | None = None
+    ) -> Pipeline:
+        """Scale pixels to float32 (`"unit"`: 0 to 1, `"symmetric"`: -1 to 1) and arrange their axes.
+
+        `layout` is `"hwc"`, `"chw"`, `"hw"` or `"flat"`. By default this acts on the column `image`
+        or, if there is none, on the only column whose rows have two or three axes.
+        """
+        return self._then(FormatImages(self._node, scale, layout, columns))
+
+    def cast(self, column: str, dtype: Any) -> Pipeline:
+        """Convert a column as `ndarray.astype` does."""
+        return self._then(Cast(self._node, column, dtype))
+
+    def prefetch(self, count: int = 2) -> Pipeline:
+        """Have iterators prepare up to `count` items ahead, in a thread. Later operations run there too."""
+        pipeline = self._then(self._node)
+        pipeline._prefetch = arguments.integer("count", count, 1)
+        return pipeline
+
+    def to(self, backend: str, device: Any = None) -> Pipeline:
+        """Yield `"numpy"`, `"mindspore"`, `"torch"` or `"jax"` tensors. Later operations still see NumPy."""
+        pipeline = self._then(self._node)
+        pipeline._backend = get_backend(backend, device)
+        return pipeline
+
+    def _then(self, node: Node) -> Pipeline:
+        pipeline = Pipeline.__new__(Pipeline)
+        NodeDataset.__init__(pipeline, node, self._backend, self._prefetch)
+        pipeline.input_indexs = self.input_indexs
+        return pipeline
+
+
+def _nodes(operation: str, datasets: Pipeline | Sequence[Pipeline]) -> list[Node]:
+    others = datasets if isinstance(datasets, list | tuple) else [datasets]
+    if not others or not all(isinstance(other, Pipeline) for other in others):
+        raise ArgumentTypeError(
+            f"{operation} takes a Pipeline or a list of them, but got {datasets!r}. "
+            "Wrap other datasets with from_dataset."
+        )
+    return [other._node for other in others if isinstance(other, Pipeline)]
+
+
+def _ignore(operation: str, tuning: Mapping[str, Any]) -> None:
+    for name, value in tuning.items():
+        if name not in _TUNING and value is not None:
+            hint = " Use map_batches instead." if name == "per_batch_map" else ""
+            raise ArgumentTypeError(f"{operation}() does not take the argument {name!r}.{hint}")
