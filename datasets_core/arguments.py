@@ -34,9 +34,7 @@ def data_type(value: Any) -> np.dtype[Any]:
     try:
         return np.dtype(value).newbyteorder("=")
     except (TypeError, ValueError):
-        raise ArgumentTypeError(
-            f"{value!r} is not a NumPy type. Pass one such as numpy.int32 or 'float32'."
-        ) from None
+        raise ArgumentTypeError(f"{value!r} is not a NumPy type. Pass one such as numpy.int32 or 'float32'.") from None
 
 
 def one_of(what: str, value: object, known: Collection[Any]) -> None:
@@ -55,7 +53,7 @@ def unknown(what: str, value: object, known: Collection[Any]) -> str:
 
 def column_names(name: str, value: object, known: Collection[str] | None = None) -> list[str]:
     """One name or several as a list, each among `known` if that is given."""
-    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    names: list[Any] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not names or not all(isinstance(each, str) and each for each in names):
         raise ArgumentTypeError(f"{name} must be a column name or a list of them, but got {value!r}.")
     if len(set(names)) < len(names):

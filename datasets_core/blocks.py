@@ -60,6 +60,14 @@ def join(columns: Sequence[Array]) -> Array:
 
 def size_in_bytes(block: Block) -> int:
     return sum(
-        sum(element.nbytes for element in column) if is_ragged(column) else column.nbytes
-        for column in block.values()
+        sum(element.nbytes for element in column) if is_ragged(column) else column.nbytes for column in block.values()
     )
+
+
+def content(element: Array) -> bytes:
+    """Bytes that are equal for equal elements. Text is taken without its padding, whose width may differ."""
+    if element.dtype.kind in "SU":
+        return ascii(element.tolist()).encode()
+    # A long double has unused bytes, which may hold anything.
+    values = element.astype(np.complex128) if element.dtype.char in "gG" else element
+    return str(element.shape).encode() + values.tobytes()

@@ -16,7 +16,7 @@ from .producer import Producer
 
 _EPOCHS_IN_SEND_INFO = 100
 
-#: Every queue that is still referred to. The pytest plugin releases those that a test made.
+#: Queues that the pytest plugin has not yet given to a test or fixture, which then releases them.
 live_queues: weakref.WeakSet[DeviceQueue] = weakref.WeakSet()
 
 
@@ -41,9 +41,7 @@ class DeviceQueue:
     [[0, 1], [2, 3]]
     """
 
-    def __init__(
-        self, epochs: Callable[[], Iterator[Iterator[Parcel]]], queue_name: str, capacity: int
-    ) -> None:
+    def __init__(self, epochs: Callable[[], Iterator[Iterator[Parcel]]], queue_name: str, capacity: int) -> None:
         self.queue_name = queue_name or f"datasets-core-{os.urandom(8).hex()}"
         self._epochs, self._capacity = epochs, arguments.integer("capacity", capacity, 1)
         self._producer: Producer[Parcel] | None = None

@@ -34,7 +34,8 @@ def mix(values: Array, seed: int = 0) -> Array:
     z: Array = values.astype(_U) * _GOLDEN + _U(seed)
     z = (z ^ (z >> _U(30))) * _FIRST
     z = (z ^ (z >> _U(27))) * _SECOND
-    return z ^ (z >> _U(31))
+    mixed: Array = z ^ (z >> _U(31))
+    return mixed
 
 
 def words(seed: int, rows: Array, count: int, finish: Callable[[Array], None] | None = None) -> Array:

@@ -39,9 +39,7 @@ def write_sheet(path: Path, sections: Sequence[tuple[str, Sequence[Sample]]], pe
     """A PNG with a title and rows of captioned images for each section."""
     from PIL import Image, ImageDraw, ImageFont
 
-    heights = [
-        _LINE + _GAP + math.ceil(len(samples) / per_row) * (_CELL + _LINE + _GAP) for _, samples in sections
-    ]
+    heights = [_LINE + _GAP + math.ceil(len(samples) / per_row) * (_CELL + _LINE + _GAP) for _, samples in sections]
     across = min(per_row, max(3, *(len(samples) for _, samples in sections)))
     sheet = Image.new("L", (across * (_CELL + _GAP) + _GAP, sum(heights) + _GAP), 255)
     pen, top = ImageDraw.Draw(sheet), _GAP

@@ -22,9 +22,7 @@ class Producer(Generic[T]):
     without losing an item. Items for which `is_marker` holds have a capacity of their own.
     """
 
-    def __init__(
-        self, items: Iterator[T], capacity: int, is_marker: Callable[[T], bool] | None = None
-    ) -> None:
+    def __init__(self, items: Iterator[T], capacity: int, is_marker: Callable[[T], bool] | None = None) -> None:
         self._items, self._capacity = items, capacity
         self._is_marker = is_marker or (lambda item: False)
         self._buffer: deque[T] = deque()
@@ -63,9 +61,7 @@ class Producer(Generic[T]):
             self._wanted = True
             if not self._running and not self._ending:
                 self._running = True
-                self._thread = threading.Thread(
-                    target=self._produce, name="datasets-core producer", daemon=True
-                )
+                self._thread = threading.Thread(target=self._produce, name="datasets-core producer", daemon=True)
                 self._thread.start()
 
     def stop(self) -> None:

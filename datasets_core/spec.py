@@ -32,9 +32,7 @@ class Column:
     dtype: np.dtype[Any]
     classes: tuple[str, ...] | None
 
-    def __init__(
-        self, shape: Iterable[Axis] | int, dtype: Any, classes: Iterable[object] | int | None = None
-    ) -> None:
+    def __init__(self, shape: Iterable[Axis] | int, dtype: Any, classes: Iterable[object] | int | None = None) -> None:
         dtype = arguments.data_type(dtype)
         if dtype.kind in "OV":
             raise ArgumentTypeError(f"A column holds numbers, booleans, text or times, not {dtype}.")

@@ -20,9 +20,7 @@ def cut(root, output=DATA / MINI.name):
         full = dc.load("fashion-mnist", split, root=root, download=False)
         images, labels = next(iter(full.batch(len(full))))
         per_class = MINI.rows[split] // len(MINI.classes)
-        kept = np.sort(
-            [np.flatnonzero(labels == label)[:per_class] for label in range(len(MINI.classes))], None
-        )
+        kept = np.sort([np.flatnonzero(labels == label)[:per_class] for label in range(len(MINI.classes))], None)
         dc.write_idx(Path(output, image_name), images[kept, :, :, 0])
         dc.write_idx(Path(output, label_name), labels[kept].astype(np.uint8))
 

@@ -1,6 +1,5 @@
 """The datasets that come registered. Mirrors and checksums are those that other loaders publish."""
 
-# ruff: noqa: E501
 
 from __future__ import annotations
 
@@ -103,9 +102,7 @@ QMNIST = CatalogueEntry(
 )
 
 
-def _emnist(
-    part: str, classes: tuple[str, ...], train: int, test: int, first_label: int = 0
-) -> CatalogueEntry:
+def _emnist(part: str, classes: tuple[str, ...], train: int, test: int, first_label: int = 0) -> CatalogueEntry:
     name = f"emnist-{part}"
     return CatalogueEntry(
         name,

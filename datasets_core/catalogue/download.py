@@ -43,9 +43,7 @@ def _checksum(entry: CatalogueEntry, name: str) -> str:
 
 def _download(entry: CatalogueEntry, name: str, target: Path) -> Path:
     checksum, attempts = f"sha256:{_checksum(entry, name)}", []
-    downloader = pooch.HTTPDownloader(
-        progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=settings.timeout()
-    )
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=settings.timeout())
     target.parent.mkdir(parents=True, exist_ok=True)
     # Whoever waits here then finds the file in place, and pooch only verifies it.
     with filelock.FileLock(target.with_name(f".{target.name}.lock")):
@@ -67,8 +65,6 @@ def _extract(archive: Path, target: Path) -> None:
     with zipfile.ZipFile(archive) as members:
         found = [name for name in members.namelist() if PurePosixPath(name).name == target.name]
         if not found:
-            raise DownloadError(
-                f"The archive {archive} has no member {target.name}. Check the entry's files."
-            )
+            raise DownloadError(f"The archive {archive} has no member {target.name}. Check the entry's files.")
         with members.open(found[0]) as member, atomic.replacing(target) as file:
             shutil.copyfileobj(member, file)

@@ -51,9 +51,7 @@ class CatalogueEntry:
         file_names = [name for pair in self.files.values() for name in pair]
         for name in (self.name, *file_names, self.archive or self.name):
             if not isinstance(name, str) or not _SAFE_NAME.fullmatch(name):
-                raise ArgumentError(
-                    f"{name!r} becomes a file name: use only letters, digits, '.', '_' and '-'."
-                )
+                raise ArgumentError(f"{name!r} becomes a file name: use only letters, digits, '.', '_' and '-'.")
         if len(file_names) != 2 * len(self.files) or not file_names or not all(map(is_idx_name, file_names)):
             raise ArgumentError(f"files must map each split to two names like {MNIST_FILES['train']}.")
         if isinstance(self.mirrors, str):

@@ -19,9 +19,7 @@ def register_dataset(entry: CatalogueEntry) -> None:
     if not isinstance(entry, CatalogueEntry):
         raise ArgumentTypeError(f"register_dataset takes a CatalogueEntry, but got {entry!r}.")
     if entries.setdefault(entry.name, entry) != entry:
-        raise ArgumentError(
-            f"There is already a different dataset named {entry.name!r}. Choose another name."
-        )
+        raise ArgumentError(f"There is already a different dataset named {entry.name!r}. Choose another name.")
 
 
 def lookup(name: str) -> CatalogueEntry:

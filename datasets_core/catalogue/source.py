@@ -18,9 +18,7 @@ from .entry import CatalogueEntry
 
 
 class CatalogueSource(BuiltinSource):
-    def __init__(
-        self, entry: CatalogueEntry, paths: tuple[Path, Path], as_stored: bool, extra_columns: bool
-    ) -> None:
+    def __init__(self, entry: CatalogueEntry, paths: tuple[Path, Path], as_stored: bool, extra_columns: bool) -> None:
         self._files = IdxSource({"image": paths[0], "label": paths[1]})
         self._entry, self._as_stored, self._extra_columns = entry, as_stored, extra_columns
         self.spec = entry.spec(as_stored, extra_columns)

@@ -44,9 +44,7 @@ class IdxSource(BuiltinSource):
                 f"and {self.paths['label']} has {self.arrays['label'].shape}. Exchange the two."
             )
         if len({len(array) for array in self.arrays.values()}) > 1:
-            counts = " and ".join(
-                f"{self.paths[name]} has {len(array)} rows" for name, array in self.arrays.items()
-            )
+            counts = " and ".join(f"{self.paths[name]} has {len(array)} rows" for name, array in self.arrays.items())
             raise IdxError(f"The files differ in length: {counts}. Take all of them from the same split.")
 
     def __len__(self) -> int:

@@ -16,9 +16,7 @@ from .read import open_idx
 
 _DEEPEST = 4
 _MOST_ENTRIES = 20_000
-_NAME = re.compile(
-    r"(?P<stem>[^.].*)[-_.](?P<role>images|labels)[-_.]idx\d+[-_.][a-z]+(\.(gz|xz|bz2))*", re.I
-)
+_NAME = re.compile(r"(?P<stem>[^.].*)[-_.](?P<role>images|labels)[-_.]idx\d+[-_.][a-z]+(\.(gz|xz|bz2))*", re.I)
 
 #: Given a file's folders below the root: 1 if they name the dataset sought, -1 if another, else 0.
 Affinity = Callable[[tuple[str, ...]], int]
@@ -65,9 +63,7 @@ class Listing:
         return first
 
     def nothing(self, sought: tuple[str, str], missing: str) -> DatasetNotFoundError:
-        paths = [each.path for each in self.candidates] or [
-            self.root.joinpath(*at, name) for at, name in self._files
-        ]
+        paths = [each.path for each in self.candidates] or [self.root.joinpath(*at, name) for at, name in self._files]
         listed = ", ".join(str(path.relative_to(self.root)) for path in paths[:12])
         if not self.root.is_dir():
             there = "That is a file, not a folder." if self.root.exists() else "That folder does not exist."
@@ -108,9 +104,7 @@ def _walk(root: Path) -> Iterator[tuple[tuple[str, ...], str]]:
             with os.scandir(root.joinpath(*folders)) as scanned:
                 # One huge folder, of pictures say, must not use up the budget of its neighbours.
                 limit = _MOST_ENTRIES // 10 if folders else _MOST_ENTRIES // 2
-                entries = sorted(
-                    (entry.name, entry.is_dir()) for _, entry in zip(range(limit), scanned, strict=False)
-                )
+                entries = sorted((entry.name, entry.is_dir()) for _, entry in zip(range(limit), scanned, strict=False))
         except OSError:
             continue
         budget -= len(entries)
@@ -130,6 +124,4 @@ def _same_content(first: Path, second: Path) -> bool:
     if (one.dtype, one.shape) != (other.dtype, other.shape):
         return False
     left, right, step = one.reshape(-1).view(np.uint8), other.reshape(-1).view(np.uint8), 1 << 20
-    return all(
-        np.array_equal(left[at : at + step], right[at : at + step]) for at in range(0, len(left), step)
-    )
+    return all(np.array_equal(left[at : at + step], right[at : at + step]) for at in range(0, len(left), step))

@@ -52,9 +52,7 @@ class Header(NamedTuple):
         """Refuse a file of `found` bytes, after any decompression, unless that is what the header promises."""
         if found == self.file_bytes:
             return
-        swapped = Header(
-            self.dtype, tuple(int.from_bytes(n.to_bytes(4, "big"), "little") for n in self.shape)
-        )
+        swapped = Header(self.dtype, tuple(int.from_bytes(n.to_bytes(4, "big"), "little") for n in self.shape))
         if found == swapped.file_bytes:
             raise _little_endian(path)
         promise = f"its header ({self}) needs {self.file_bytes} bytes"
@@ -92,9 +90,7 @@ def parse(head: bytes, path: object) -> Header:
         raise IdxError(f"{path} has the unknown type code 0x{head[2]:02X}; IDX has {known}. {FETCH_AGAIN}")
     needed = 4 + 4 * head[3] if len(head) >= 4 else 4
     if len(head) < needed:
-        raise IdxError(
-            f"{path} is truncated: its header needs {needed} bytes, but it holds {len(head)}. {FETCH_AGAIN}"
-        )
+        raise IdxError(f"{path} is truncated: its header needs {needed} bytes, but it holds {len(head)}. {FETCH_AGAIN}")
     return Header(TYPES[head[2]], struct.unpack_from(f">{head[3]}I", head, 4))
 
 
@@ -108,9 +104,7 @@ def _little_endian(path: object) -> IdxError:
 def _foreign(head: bytes, path: object) -> IdxError:
     if head.startswith(b"PK"):
         if b".npy" in head:
-            return IdxError(
-                f"{path} is a NumPy .npz (zip) archive. Open it with numpy.load, and use ArrayDataset."
-            )
+            return IdxError(f"{path} is a NumPy .npz (zip) archive. Open it with numpy.load, and use ArrayDataset.")
         return IdxError(f"{path} is a zip archive. Extract it, and point at the files inside.")
     if head[257:262] == b"ustar":
         return IdxError(f"{path} is a tar archive. Extract it, and point at the files inside.")
@@ -118,6 +112,4 @@ def _foreign(head: bytes, path: object) -> IdxError:
     for signature, what, fix in _FOREIGN:
         if start.startswith(signature):
             return IdxError(f"{path} is {what}. {fix}")
-    return IdxError(
-        f"{path} is not an IDX file: it starts with {head[:24]!r}, not with two zero bytes. {FETCH_AGAIN}"
-    )
+    return IdxError(f"{path} is not an IDX file: it starts with {head[:24]!r}, not with two zero bytes. {FETCH_AGAIN}")

@@ -27,9 +27,7 @@ def write_idx(path: PathLike, array: Any) -> None:
 
     path, array = Path(path).expanduser(), np.asarray(array)
     if max(array.shape, default=0) >= 2**32:
-        raise IdxError(
-            f"Cannot write {path}: an IDX axis is shorter than 2**32, but the shape is {array.shape}."
-        )
+        raise IdxError(f"Cannot write {path}: an IDX axis is shorter than 2**32, but the shape is {array.shape}.")
     header = Header(_stored_type(path, array), array.shape)
     values = array.reshape(-1) if array.flags.c_contiguous else array.flat
     with (
@@ -47,9 +45,7 @@ def _stored_type(path: Path, array: Array) -> np.dtype[Any]:
         return dtype
     if dtype.kind not in "iu":
         known = ", ".join(each.name for each in TYPES.values())
-        raise IdxError(
-            f"Cannot write {path}: IDX has no type for {array.dtype}. Convert it to one of {known}."
-        )
+        raise IdxError(f"Cannot write {path}: IDX has no type for {array.dtype}. Convert it to one of {known}.")
     low, high = (int(array.min()), int(array.max())) if array.size else (0, 0)
     if low < -(2**31) or high >= 2**31:
         raise IdxError(

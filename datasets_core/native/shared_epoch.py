@@ -37,9 +37,7 @@ class SharedEpoch:
                     state[_EPOCH] += 1
                 flags = min(workers, _MOST_WORKERS)
                 state[_WORKERS : _JOINED + flags] = [workers, 0, 0] + [0] * flags
-            opens = not state[joined] and (
-                first == worker * count or (worker and positions[-1] == self._length - 1)
-            )
+            opens = not state[joined] and (first == worker * count or (worker and positions[-1] == self._length - 1))
             in_order = (opens or first == self._expected) and positions == list(range(first, first + count))
             state[joined] = True
             if in_order:

@@ -56,8 +56,7 @@ class PipelineDataset(data.Dataset):  # type: ignore[misc]
         items = zip(*map(blocks.unpack, block.values()), strict=True)
         return [
             tuple(
-                value.tolist() if isinstance(value, np.ndarray) else value
-                for value in self._convert(list(block), item)
+                value.tolist() if isinstance(value, np.ndarray) else value for value in self._convert(list(block), item)
             )
             for item in items
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -20,40 +21,46 @@ _ROWS_PROBED = 32
 
 
 def from_dataset(dataset: Any, columns: Sequence[str] | None = None) -> Pipeline:
-    """A `Pipeline` over a MindSpore or PyTorch dataset, or anything else that yields rows.
+    """A `Pipeline` over a MindSpore or PyTorch dataset, a table, a dict of arrays, or anything that yields rows.
 
     A dataset that can be indexed is read on demand, and its spec is learnt from 32 rows. Any other
     (MindSpore's, an `IterableDataset`, a `DataLoader`) is read into memory once, and comes back
     batched as it was. `columns` names the columns; tuples are otherwise `column_0`, `column_1`, ...
     """
-    if isinstance(dataset, Pipeline | Source):
-        pipeline = dataset if isinstance(dataset, Pipeline) else Pipeline(dataset)
-    elif indexable(dataset):
-        pipeline = Pipeline(IndexedSource(dataset))
-    else:
-        pipeline = _in_memory(dataset)
+    pipeline = as_columns(dataset)
+    if pipeline is None:
+        pipeline = Pipeline(IndexedSource(dataset)) if indexable(dataset) else _in_memory(dataset)
     return pipeline if columns is None else pipeline.rename(pipeline.get_col_names(), columns)
 
 
+def as_columns(dataset: Any) -> Pipeline | None:
+    """A pipeline, if the data is already held column by column. Otherwise it has to be read row by row."""
+    if isinstance(dataset, Pipeline):
+        return dataset
+    if isinstance(dataset, Source):
+        return Pipeline(dataset)
+    if isinstance(dataset, Mapping):
+        return ArrayDataset(dataset)
+    if (pandas := sys.modules.get("pandas")) and not isinstance(dataset, Dataset):
+        from .. import frames
+
+        if isinstance(dataset, pandas.DataFrame | frames.FramePipe):
+            return frames.FramePipe(dataset).to_dataset()
+    return None
+
+
 def indexable(dataset: Any) -> bool:
-    if (
-        isinstance(dataset, str | bytes | Mapping)
-        or hasattr(dataset, "iloc")
-        or not (hasattr(dataset, "__iter__") or hasattr(dataset, "__getitem__"))
-    ):
-        raise ArgumentTypeError(
-            f"Expected a dataset, but got {type(dataset).__name__}. Use load for a name, "
-            "ArrayDataset for a dict of arrays, and frames.from_frame for a DataFrame."
-        )
+    if isinstance(dataset, str | bytes) or not (hasattr(dataset, "__iter__") or hasattr(dataset, "__getitem__")):
+        raise ArgumentTypeError(f"Expected a dataset, but got {dataset!r}. To open one by name, use load.")
     # PyTorch's IterableDataset inherits a __getitem__ that only raises.
-    streams = isinstance(dataset, Dataset) or any(
-        base.__name__ == "IterableDataset" for base in type(dataset).__mro__
-    )
+    streams = isinstance(dataset, Dataset) or any(base.__name__ == "IterableDataset" for base in type(dataset).__mro__)
     return not streams and hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")
 
 
 def batch_size_of(dataset: Any) -> int | None:
-    """The size of a foreign dataset's batches, or None if it yields rows."""
+    """The size of a dataset's batches, or None if it yields rows."""
+    if isinstance(dataset, Pipeline):
+        return dataset.get_batch_size() if dataset._node.batch_axes else None
     if not isinstance(dataset, Dataset):
         return getattr(dataset, "batch_size", None) if hasattr(dataset, "batch_sampler") else None
     size = dataset.get_batch_size()
@@ -61,7 +68,7 @@ def batch_size_of(dataset: Any) -> int | None:
 
 
 def stream(dataset: Any) -> Iterator[Block]:
-    """One pass over a foreign dataset, as blocks of rows."""
+    """One pass over a dataset, as blocks of rows."""
     items: Iterable[Any] = dataset
     if indexable(dataset):
         items = (dataset[index] for index in range(len(dataset)))

@@ -37,10 +37,7 @@ class Batch(Operation):
                     raise ArgumentError(
                         f"batch cannot stack column {name!r}, whose shape {column.shape} varies. Use padded_batch."
                     )
-        if (
-            self.child.short
-            and 0 < (self.length or 0) * self.batch_size * self.child.batch_size < _ROWS_CHECKED_EARLY
-        ):
+        if self.child.short and 0 < (self.length or 0) * self.batch_size * self.child.batch_size < _ROWS_CHECKED_EARLY:
             members, slots = self._members(Request.of(np.arange(self.length or 0)))
             if np.any((np.diff(slots) == 0) & (np.diff(widths(self.child, members)) != 0)):
                 raise ArgumentError(
@@ -98,10 +95,7 @@ class Batch(Operation):
             return column.reshape(len(request), self.batch_size, *column.shape[1:])
         pieces = np.split(column, len(request) if counts is None else np.cumsum(counts)[:-1])
         return blocks.ragged(
-            [
-                self.stack(name, piece, request.select(slice(slot, slot + 1)))
-                for slot, piece in enumerate(pieces)
-            ]
+            [self.stack(name, piece, request.select(slice(slot, slot + 1))) for slot, piece in enumerate(pieces)]
         )
 
 

@@ -23,9 +23,7 @@ class Cast(Elementwise):
         if self._dtype.kind in "iu" and self._dtype.itemsize < 4:
             classes = child.spec[column].classes or ()
             if len(classes) - 1 > np.iinfo(self._dtype).max:
-                raise ArgumentError(
-                    f"{self._dtype} cannot number the {len(classes)} classes of {column!r}. Use int32."
-                )
+                raise ArgumentError(f"{self._dtype} cannot number the {len(classes)} classes of {column!r}. Use int32.")
 
     def make_spec(self) -> Spec:
         old = self.child.spec[self._name]
@@ -34,7 +32,5 @@ class Cast(Elementwise):
         return Spec({**self.child.spec, self._name: column})
 
     def transform(self, block: Block, request: Request) -> Block:
-        column = self.call(
-            request, blocks.apply, lambda each: each.astype(self._dtype, copy=False), block[self._name]
-        )
+        column = self.call(request, blocks.apply, lambda each: each.astype(self._dtype, copy=False), block[self._name])
         return {**block, self._name: column}

@@ -35,15 +35,11 @@ class Project(_Relabel):
 
 
 class Rename(_Relabel):
-    def __init__(
-        self, child: Node, input_columns: str | Sequence[str], output_columns: str | Sequence[str]
-    ) -> None:
+    def __init__(self, child: Node, input_columns: str | Sequence[str], output_columns: str | Sequence[str]) -> None:
         old = arguments.column_names("input_columns", input_columns, child.names)
         new = arguments.column_names("output_columns", output_columns)
         if len(old) != len(new):
             raise ArgumentError(f"rename needs one new name for each old one, but got {old} and {new}.")
         renamed = dict(zip(old, new, strict=True))
-        names = arguments.column_names(
-            "The result of rename", [renamed.get(name, name) for name in child.names]
-        )
+        names = arguments.column_names("The result of rename", [renamed.get(name, name) for name in child.names])
         super().__init__(child, f"rename({old}, {new})", dict(zip(names, child.names, strict=True)))

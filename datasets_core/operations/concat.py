@@ -47,7 +47,7 @@ class Concat(Node):
                 f"concat cannot join column {name!r}, which is {' and '.join(map(str, columns))}. "
                 "Give it one type and number of axes first, with cast or map."
             )
-        leading = np.max([column.shape[: self.batch_axes] for column in columns], axis=0).tolist()
+        leading = np.array([column.shape[: self.batch_axes] for column in columns]).max(axis=0).tolist()
         classes = columns[0].classes if len({column.classes for column in columns}) == 1 else None
         dtype = np.result_type(*(column.dtype for column in columns))
         return Column((*leading, *shape[self.batch_axes :]), dtype, classes)
@@ -56,10 +56,7 @@ class Concat(Node):
         routes = list(self._routes(request))
         pieces = [self.children[number].read(part) for number, part, _ in routes]
         order = np.argsort(np.concatenate([slots for _, _, slots in routes]))
-        return {
-            name: self._widened(name, blocks.join([each[name] for each in pieces])[order])
-            for name in self.spec
-        }
+        return {name: self._widened(name, blocks.join([each[name] for each in pieces])[order]) for name in self.spec}
 
     def trace(self, request: Request) -> Trace:
         offsets = list(accumulate([0, *(child.source_rows for child in self.children)]))

@@ -42,9 +42,7 @@ class Filter(Operation):
         self._orders: dict[int, Array] = {}
 
     def route(self, request: Request) -> Request:
-        return request.reorder(
-            lambda positions, epoch: self._order(epoch if self.reshuffles else 0)[positions]
-        )
+        return request.reorder(lambda positions, epoch: self._order(epoch if self.reshuffles else 0)[positions])
 
     settle = route
 
@@ -59,9 +57,7 @@ class Filter(Operation):
             rank[self._kept] = np.arange(len(self._kept))
             ranks = rank[self._unfiltered.settle(Request.of(everything, epoch)).positions]
             # Replaced and not changed in place, since a producer thread may be reading it.
-            orders = self._orders = dict(
-                [*list(orders.items())[1 - _EPOCHS_REMEMBERED :], (epoch, ranks[ranks >= 0])]
-            )
+            orders = self._orders = dict([*list(orders.items())[1 - _EPOCHS_REMEMBERED :], (epoch, ranks[ranks >= 0])])
         return orders[epoch]
 
     def __str__(self) -> str:

@@ -19,9 +19,7 @@ _CHANNEL_COUNTS = (1, 3, 4)
 
 
 class FormatImages(Elementwise):
-    def __init__(
-        self, child: Node, scale: str | None, layout: str, columns: str | Sequence[str] | None
-    ) -> None:
+    def __init__(self, child: Node, scale: str | None, layout: str, columns: str | Sequence[str] | None) -> None:
         arguments.one_of("scale", scale, (None, "unit", "symmetric"))
         arguments.one_of("layout", layout, ("hwc", "chw", "hw", "flat"))
         names = arguments.column_names("columns", columns or _image_column(child), child.names)
@@ -43,9 +41,7 @@ class FormatImages(Elementwise):
         column, stored = self.child.spec[name], self._stored[name]
         leading, row = column.shape[: self.batch_axes], column.shape[self.batch_axes :]
         if not stored or (stored == "f" and self._layout != "flat"):
-            raise ArgumentError(
-                f"Column {name!r} is {column}, but an image has two or three axes in each row."
-            )
+            raise ArgumentError(f"Column {name!r} is {column}, but an image has two or three axes in each row.")
         if self._scale and column.dtype.kind != "u":
             raise ArgumentError(
                 f"scale={self._scale!r} needs unsigned pixels, but column {name!r} is {column.dtype}. "
@@ -53,9 +49,7 @@ class FormatImages(Elementwise):
             )
         lengths = {"c": 1, **dict(zip(stored, row, strict=True))}
         if self._layout == "hw" and lengths["c"] != 1:
-            raise ArgumentError(
-                f"layout='hw' needs one channel, but column {name!r} is {column}. Use 'hwc' or 'chw'."
-            )
+            raise ArgumentError(f"layout='hw' needs one channel, but column {name!r} is {column}. Use 'hwc' or 'chw'.")
         if self._layout == "flat":
             row = (None if column.variable else math.prod(axis for axis in row if isinstance(axis, int)),)
         else:
@@ -96,7 +90,5 @@ def _image_column(node: Node) -> str:
         return "image"
     found = [name for name, column in node.spec.items() if len(column.shape) - node.batch_axes in (2, 3)]
     if len(found) != 1:
-        raise ArgumentError(
-            f"format_images cannot tell which column of {node.spec} is the image. Pass columns=."
-        )
+        raise ArgumentError(f"format_images cannot tell which column of {node.spec} is the image. Pass columns=.")
     return found[0]

@@ -65,8 +65,6 @@ class Map(Elementwise):
             result = fn(*values)
             values = result if isinstance(result, tuple) else (result,)
         if len(values) != len(self._outputs):
-            raise ValueError(
-                f"it returned {len(values)} values for the columns {self._outputs}. Set output_columns."
-            )
+            raise ValueError(f"it returned {len(values)} values for the columns {self._outputs}. Set output_columns.")
         # Copied at once: a function may return the same buffer for every element.
         return [blocks.detach(to_numpy(value)) for value in values]

@@ -58,7 +58,7 @@ class MapBatches(Elementwise):
         for name, column in columns.items():
             if column.shape[:1] != (rows,):
                 raise ValueError(
-                    f"it was given {rows} rows, but returned shape {column.shape} for {name!r}. To drop rows, use filter."
+                    f"it got {rows} rows, but returned shape {column.shape} for {name!r}. To drop rows, use filter."
                 )
         return columns
 
@@ -76,7 +76,5 @@ def _generator_parameter(fn: Callable[..., Any]) -> str | None:
         return None
     if any(each.name == "rng" and each.kind != each.POSITIONAL_ONLY for each in parameters):
         return "rng"
-    required = [
-        each for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
-    ]
+    required = [each for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
     return required[0].name if required else None

@@ -24,9 +24,7 @@ class PaddedBatch(Batch):
     def __init__(self, child: Node, batch_size: int, drop_remainder: bool, pad_info: PadInfo) -> None:
         super().__init__(child, batch_size, drop_remainder)
         if not isinstance(pad_info, Mapping):
-            raise ArgumentTypeError(
-                f"pad_info must be a dict of column: (shape, value), but got {pad_info!r}."
-            )
+            raise ArgumentTypeError(f"pad_info must be a dict of column: (shape, value), but got {pad_info!r}.")
         self._pads = {name: self._parse(name, entry) for name, entry in pad_info.items()}
         if self._pads:
             self.label = f"{self.label[:-1]}, pad_info={self._pads})"
@@ -38,18 +36,14 @@ class PaddedBatch(Batch):
         arguments.one_of("column", name, self.child.names)
         column = self.child.spec[name]
         if not isinstance(entry, tuple | list) or len(entry) != 2 or isinstance(entry[0], int):
-            raise ArgumentTypeError(
-                f"pad_info[{name!r}] must be (shape, value), as in ([16], 0), but got {entry!r}."
-            )
+            raise ArgumentTypeError(f"pad_info[{name!r}] must be (shape, value), as in ([16], 0), but got {entry!r}.")
         shape = [None] * len(column.shape) if entry[0] is None else list(entry[0])
         if len(shape) != len(column.shape):
             raise ArgumentError(f"pad_info[{name!r}] has {len(shape)} axes, but the column is {column}.")
         axes = [None if axis is None else arguments.integer("A padded length", axis, 0) for axis in shape]
         value = np.asarray(np.zeros((), column.dtype) if entry[1] is None else entry[1])
         if value.ndim or not _holds(column.dtype, value):
-            raise ArgumentError(
-                f"Column {name!r} is {column.dtype}, which cannot hold the padding {entry[1]!r}."
-            )
+            raise ArgumentError(f"Column {name!r} is {column.dtype}, which cannot hold the padding {entry[1]!r}.")
         return axes, value.item()
 
     def make_spec(self) -> Spec:

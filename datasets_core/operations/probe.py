@@ -21,9 +21,7 @@ def probed_spec(node: Operation, inputs: Collection[str], untouched: Collection[
     """The spec of `node`, whose function reads `inputs` and leaves the `untouched` columns alone."""
     before = node.child.spec
     if node.length == 0:
-        raise ArgumentError(
-            f"{node} is empty, so its shapes and types cannot be learnt from its first element."
-        )
+        raise ArgumentError(f"{node} is empty, so its shapes and types cannot be learnt from its first element.")
     may_vary = any(before[name].variable or before[name].dtype.kind in "SU" for name in inputs)
     count = _ELEMENTS_IF_LENGTHS_MAY_VARY if may_vary else 1
     request = Request.of(np.arange(min(count + node.short, node.length or count + 1)), probe=True)
@@ -45,8 +43,7 @@ def _column(node: Operation, name: str, elements: list[Array], request: Request)
     classes = None
     if old and len(old.shape) == len(shape):
         shape = tuple(
-            was if axis is None and isinstance(was, str) else axis
-            for was, axis in zip(old.shape, shape, strict=True)
+            was if axis is None and isinstance(was, str) else axis for was, axis in zip(old.shape, shape, strict=True)
         )
         if old.classes and dtype.kind in "iu" and len(old.classes) - 1 <= np.iinfo(dtype).max:
             classes = old.classes

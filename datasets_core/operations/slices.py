@@ -29,17 +29,13 @@ def taken(child: Node, count: int) -> Node:
 
 def skipped(child: Node, count: int) -> Node:
     count = arguments.integer("count", count, 0)
-    return Slice(
-        child, f"skip({count})", count, None if child.length is None else max(child.length - count, 0)
-    )
+    return Slice(child, f"skip({count})", count, None if child.length is None else max(child.length - count, 0))
 
 
 def sharded(child: Node, num_shards: int, shard_id: int, remainder: str) -> Node:
     shards, own = arguments.integer("num_shards", num_shards, 1), arguments.integer("shard_id", shard_id, 0)
     if own >= shards:
-        raise ArgumentError(
-            f"shard_id counts from 0, so it must be below num_shards={shards}, but got {own}."
-        )
+        raise ArgumentError(f"shard_id counts from 0, so it must be below num_shards={shards}, but got {own}.")
     round_up = {"uneven": shards - 1 - own, "drop": 0, "pad": shards - 1}
     arguments.one_of("remainder", remainder, round_up)
     length = None if child.length is None else (child.length + round_up[remainder]) // shards

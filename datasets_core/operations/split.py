@@ -17,9 +17,7 @@ from .shuffle import Shuffle
 from .slices import Slice
 
 
-def parts(
-    child: Node, sizes: Sequence[float], randomize: bool, seed: int, stratify: str | None
-) -> list[Node]:
+def parts(child: Node, sizes: Sequence[float], randomize: bool, seed: int, stratify: str | None) -> list[Node]:
     counts = _counts(sizes, child.finite("split"))
     # Salted, or a later shuffle(seed=0) of a part would be related to the choice of its members.
     salted = hashing.key("split", arguments.integer("seed", seed)) >> 32
@@ -33,9 +31,7 @@ def parts(
     else:
         members = stratified(_strata(base, stratify), counts, salted if randomize else None)
         how = f", stratify={stratify!r}, seed={seed if randomize else None})"
-        nodes = [
-            Select(base, label.replace(")", how), kept) for label, kept in zip(labels, members, strict=True)
-        ]
+        nodes = [Select(base, label.replace(")", how), kept) for label, kept in zip(labels, members, strict=True)]
     if randomize and child.reshuffles:
         # The earlier shuffle was taken out to fix the members, so its reshuffling is put back here.
         seeds = [node.label for node in child.walk() if isinstance(node, Shuffle)]
@@ -76,9 +72,7 @@ def _strata(node: Node, name: str) -> Array:
 def _counts(sizes: Sequence[float], length: int) -> list[int]:
     numbers = list(sizes) if isinstance(sizes, list | tuple | np.ndarray) else []
     if not numbers or not all(isinstance(size, int | float | np.number) and size >= 0 for size in numbers):
-        raise ArgumentTypeError(
-            f"sizes must be a list of counts or fractions, such as [0.8, 0.2], but got {sizes!r}."
-        )
+        raise ArgumentTypeError(f"sizes must be a list of counts or fractions, such as [0.8, 0.2], but got {sizes!r}.")
     if all(isinstance(size, int | np.integer) for size in numbers):
         if sum(numbers) != length:
             raise ArgumentError(f"The counts {sizes} must add up to the dataset's size, {length}.")
@@ -90,7 +84,5 @@ def _counts(sizes: Sequence[float], length: int) -> list[int]:
     excess = sum(counts) - length
     counts[next((part for part, count in enumerate(counts) if count > excess), 0)] -= excess
     if min(counts) <= 0:
-        raise ArgumentError(
-            f"The fractions {sizes} of {length} elements leave a part empty. Pass counts instead."
-        )
+        raise ArgumentError(f"The fractions {sizes} of {length} elements leave a part empty. Pass counts instead.")
     return counts

@@ -81,9 +81,7 @@ class NodeDataset:
         Where MindSpore targets Ascend or a GPU, this is MindSpore's own queue, as sink mode needs.
         """
         if sink.wanted(self._backend):
-            return sink.native_queue(
-                self, self.to_mindspore(), send_epoch_end, create_data_info_queue, queue_name
-            )
+            return sink.native_queue(self, self.to_mindspore(), send_epoch_end, create_data_info_queue, queue_name)
         epochs = partial(_parcels, self._node, self._progress, Converter(self._backend, self._node))
         return DeviceQueue(epochs, queue_name, capacity)
 
@@ -117,9 +115,7 @@ class NodeDataset:
 
     def output_shapes(self, estimate: bool = False) -> list[list[int]]:
         """The shape of each column, with -1 for an axis that varies. A last batch may be shorter."""
-        shapes = [
-            [axis if isinstance(axis, int) else -1 for axis in each.shape] for each in self.spec.values()
-        ]
+        shapes = [[axis if isinstance(axis, int) else -1 for axis in each.shape] for each in self.spec.values()]
         node = self._node
         if node.short and node.length == 1 and node.batch_axes == 1:
             return [[int(widths(node, Request.of([0]))[0]), *shape[1:]] for shape in shapes]
@@ -166,9 +162,7 @@ class NodeDataset:
     def _tensors(self, output_numpy: bool) -> Backend | None:
         return None if output_numpy else self._backend or get_backend("mindspore")
 
-    def _iterator(
-        self, node: Node, progress: Progress, backend: Backend | None, **options: Any
-    ) -> PipelineIterator:
+    def _iterator(self, node: Node, progress: Progress, backend: Backend | None, **options: Any) -> PipelineIterator:
         return PipelineIterator(node, progress, Converter(backend, node), self._prefetch, **options)
 
 

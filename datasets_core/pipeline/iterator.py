@@ -86,8 +86,7 @@ class PipelineIterator:
         if isinstance(version, int) and version > STATE_VERSION:
             raise ArgumentError(f"This iterator state has format version {version}. Upgrade datasets-core.")
         if version != STATE_VERSION or not all(
-            type(state.get(field)) is int and state[field] >= 0
-            for field in ("epoch", "position", "epochs_done")
+            type(state.get(field)) is int and state[field] >= 0 for field in ("epoch", "position", "epochs_done")
         ):
             raise ArgumentError(f"{state!r} is not an iterator state. Pass what state_dict() returned.")
         past_the_end = self._node.length is not None and state["position"] > self._node.length
@@ -133,9 +132,7 @@ class PipelineIterator:
             parts: list[int | str] = [str(self._node), str(self._node.length)]
             for node in self._node.walk():
                 if isinstance(node, SourceNode):
-                    parts += [
-                        f"{name} {column.dtype.str} {column.shape}" for name, column in node.spec.items()
-                    ]
+                    parts += [f"{name} {column.dtype.str} {column.shape}" for name, column in node.spec.items()]
                     if isinstance(node.source, BuiltinSource):
                         parts.append(node.source.fingerprint())
             self._fingerprint = f"{hashing.key(*parts):016x}"

@@ -6,7 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from ..blocks import Array, Block, size_in_bytes
 from ..errors import EndlessError, OperationError
 from ..spec import Spec
 from .request import Request
+
+T = TypeVar("T")
 
 _ROWS_NAMED = 8
 
@@ -141,10 +143,10 @@ class Operation(Node):
     def failure(self, request: Request, problem: str) -> OperationError:
         return OperationError(f"{self.label} failed on {name_rows(self.trace(request).rows)}: {problem}")
 
-    def call(self, request: Request, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def call(self, request: Request, fn: Callable[..., T], *args: Any) -> T:
         """Call a user's function. Unwrapped, its StopIteration or IndexError could end a loop silently."""
         try:
-            return fn(*args, **kwargs)
+            return fn(*args)
         except Exception as error:
             raise self.failure(request, f"{type(error).__name__}: {error}") from error
 

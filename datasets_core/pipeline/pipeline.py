@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .. import arguments
-from ..backends import Backend, get_backend
+from ..backends import get_backend
 from ..errors import ArgumentTypeError
 from ..operations.batch import Batch
 from ..operations.cast import Cast
@@ -153,9 +153,7 @@ class Pipeline(NodeDataset):
         """
         return self._then(MapBatches(self._node, fn, seed))
 
-    def format_images(
-        self, scale: str | None = None, layout: str = "hwc", *, columns: Names | None = None
-    ) -> Pipeline:
+    def format_images(self, scale: str | None = None, layout: str = "hwc", *, columns: Names | None = None) -> Pipeline:
         """Scale pixels to float32 (`"unit"`: 0 to 1, `"symmetric"`: -1 to 1) and arrange their axes.
 
         `layout` is `"hwc"`, `"chw"`, `"hw"` or `"flat"`. By default this acts on the column `image`

@@ -71,16 +71,12 @@ class SourceNode(Node):
         return {name: self._checked(name, column, block, request) for name, column in self.spec.items()}
 
     def _checked(self, name: str, column: Column, block: Block, request: Request) -> Array:
-        values = blocks.detach(
-            blocks.ragged(list(block[name])) if column.variable else np.asarray(block[name])
-        )
+        values = blocks.detach(blocks.ragged(list(block[name])) if column.variable else np.asarray(block[name]))
         if values.shape[:1] != (len(request),):
             raise self._failure(request, f"column {name!r} has shape {values.shape}, not one entry per row.")
         for row in blocks.unpack(values if column.variable else values[:1]):
             if not fits(row, column):
-                raise self._failure(
-                    request, f"column {name!r} is {row.dtype} {row.shape}, but the spec says {column}."
-                )
+                raise self._failure(request, f"column {name!r} is {row.dtype} {row.shape}, but the spec says {column}.")
         return values
 
     def _failure(self, request: Request, problem: str) -> OperationError:
@@ -93,8 +89,5 @@ def fits(row: Array, column: Column) -> bool:
     return (
         (text or row.dtype == column.dtype)
         and row.ndim == len(column.shape)
-        and all(
-            want == got or not isinstance(want, int)
-            for want, got in zip(column.shape, row.shape, strict=True)
-        )
+        and all(want == got or not isinstance(want, int) for want, got in zip(column.shape, row.shape, strict=True))
     )

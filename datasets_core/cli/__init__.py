@@ -1,0 +1,82 @@
+"""The `datasets-core` command."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable
+
+from .. import __version__
+from ..errors import DatasetError
+from . import commands
+
+_TARGET = "a name from `list`, a folder, or an IDX file"
+_DATA = f"{_TARGET}, or MODULE:FUNCTION for a function of yours that returns a dataset"
+
+
+def main(argv: list[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    return run(lambda: options.command(options))
+
+
+def run(command: Callable[[], int | None]) -> int:
+    """The exit status of a command, whose errors become short messages."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status = command() or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has had enough. Without this, Python complains again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (DatasetError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="datasets-core", description="Inspect, fetch and check datasets.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(
+        name: str, command: Callable[[argparse.Namespace], int | None], split: str | None
+    ) -> argparse.ArgumentParser:
+        sub = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
+        sub.set_defaults(command=command)
+        sub.add_argument("--root", metavar="FOLDER", help="where a named dataset's files are")
+        if split:
+            sub.add_argument("--split", help=f"default: {split}")
+        return sub
+
+    add("list", commands.list_datasets, None)
+
+    info = add("info", commands.info, "every split that is there")
+    info.add_argument("target", help=_TARGET)
+    info.add_argument("--json", action="store_true", help="print JSON")
+
+    show = add("show", commands.show, "the first that is there")
+    show.add_argument("targets", nargs="+", metavar="target", help=_TARGET)
+    show.add_argument("-n", "--count", type=int, help="default: 3, or 20 with --png")
+    show.add_argument("--by-class", action="store_true", help="one of each class in turn")
+    show.add_argument("--png", metavar="FILE", help="write a contact sheet")
+
+    add("verify", commands.verify, "every split that is there").add_argument("target", help=_TARGET)
+    add("fetch", commands.fetch, "every split").add_argument("name", help="a name from `list`")
+
+    record = add("record", commands.record, "the first that is there")
+    record.add_argument("target", help=_DATA)
+    record.add_argument("contract", help="the JSON file to write")
+    record.add_argument("--label", metavar="COLUMN", help="the class label, or '' for none; found by default")
+    record.add_argument("--text-values", action="store_true", help="list the values of text columns")
+
+    check = add("check", commands.check, "the first that is there")
+    check.add_argument("target", help=_DATA)
+    check.add_argument("contract", help="the JSON file to check against")
+    return parser

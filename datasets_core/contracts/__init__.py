@@ -1,0 +1,1 @@
+"""Contracts: what a dataset is like, in a small file. docs/contracts.md describes the format."""

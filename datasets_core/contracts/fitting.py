@@ -1,0 +1,122 @@
+"""Fitting a `Mixture`, within a budget of bytes and without letting any single row show."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..blocks import Array
+from .packing import Packed, pack
+
+_MOST_RANK, _ROWS_PER_RANK = 48, 10
+_MOST_CLASSES, _MOST_STYLES, _MOST_CLASSES_WITH_OWN_NOISE = 1024, 6, 32
+_FACTOR_BYTES = 72_000
+_KMEANS_ROUNDS = 12
+
+
+def fit_mixture(cells: Array, labels: Array | None, min_class_rows: int) -> dict[str, Any]:
+    groups = _groups(len(cells), labels, min_class_rows)
+    # Rows left out of the groups are left out of all averages, or subtraction would give them back.
+    used = np.concatenate(list(groups.values()))
+    centre = pack(cells[used].mean(axis=0, dtype=np.float64), 2)
+    centred = cells - Packed(centre, cells.shape[1]).values.astype(cells.dtype)
+    basis = pack(_principal_components(centred[used]))
+    directions = Packed(basis, cells.shape[1]).values
+    latent = (centred @ np.linalg.pinv(directions).astype(cells.dtype)).astype(np.float64)
+    centred -= latent.astype(cells.dtype) @ directions.astype(cells.dtype)
+    _shrink_class_means(latent, list(groups.values()))
+
+    rank = len(directions)
+    rows_for_a_factor = max(30, 3 * rank)
+    affordable = _FACTOR_BYTES // (rank * (rank + 1) // 2) // len(groups)
+    own_noise = len(groups) <= _MOST_CLASSES_WITH_OWN_NOISE
+    shared = np.concatenate([latent[rows] - latent[rows].mean(axis=0) for rows in groups.values()])
+    components, means, factors = [], [], [_factor(shared)]
+    for number, (label, rows) in enumerate(groups.items()):
+        most = min(_MOST_STYLES, affordable, len(rows) // (2 * rows_for_a_factor))
+        for members in _styles(latent[rows], np.linalg.norm(directions, axis=1), most, rows_for_a_factor):
+            own_factor = affordable and len(members) >= rows_for_a_factor
+            components.append([label, len(members), len(factors) if own_factor else 0, number if own_noise else 0])
+            means.append(members.mean(axis=0))
+            factors += [_factor(members - means[-1])] if own_factor else []
+    # Measured around each class's own mean: what the basis misses of that mean is no noise.
+    variances = np.array([centred[rows].var(axis=0) for rows in groups.values()])
+    if not own_noise:
+        variances = np.average(variances, axis=0, weights=[len(rows) for rows in groups.values()])
+    return {
+        "centre": centre,
+        "basis": basis,
+        "components": components,
+        "means": pack(np.array(means)),
+        "factors": pack(np.array(factors)),
+        # Never quite none, so that continuous columns stay continuous.
+        "noise": pack(np.sqrt(variances + 1e-6)),
+    }
+
+
+def _groups(count: int, labels: Array | None, min_rows: int) -> dict[int | None, Array]:
+    """The rows of each class that is large enough, and under None those of all others, if they hide each other."""
+    groups: dict[int | None, Array] = {}
+    rest = np.ones(count, bool)
+    if labels is not None:
+        values, counts = np.unique(labels, return_counts=True)
+        for number in np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASSES]):
+            if counts[number] >= min_rows:
+                groups[int(values[number])] = rows = np.flatnonzero(labels == values[number])
+                rest[rows] = False
+    if rest.sum() >= min_rows or not groups:
+        groups[None] = np.flatnonzero(rest)
+    return groups
+
+
+def _principal_components(centred: Array) -> Array:
+    """The leading directions, each as long as the rows' deviation along it. Too many would span the rows."""
+    rank = max(1, min(_MOST_RANK, centred.shape[1], len(centred) // _ROWS_PER_RANK))
+    scatter = np.zeros((centred.shape[1],) * 2)
+    for start in range(0, len(centred), 2048):
+        rows = centred[start : start + 2048].astype(np.float64)
+        scatter += rows.T @ rows
+    variances, vectors = np.linalg.eigh(scatter / len(centred))
+    directions = vectors.T[::-1][:rank] * np.sqrt(np.maximum(variances[::-1][:rank], 1e-8))[:, None]
+    # A direction's sign is arbitrary, and LAPACK builds differ in the one that they pick.
+    signs = np.sign(directions @ np.sqrt(np.arange(1.0, centred.shape[1] + 1)))
+    signed: Array = directions * np.where(signs < 0, -1, 1)[:, None]
+    return signed
+
+
+def _shrink_class_means(latent: Array, groups: list[Array]) -> None:
+    """Take out the share of the differences between classes that chance explains.
+
+    Otherwise labels that mean nothing in the real data could be learnt from its twin.
+    """
+    if len(groups) > 1:
+        rows = np.concatenate(groups)
+        offsets = np.array([latent[each].mean(axis=0) for each in groups]) - latent[rows].mean(axis=0)
+        between = sum(len(each) * offset @ offset for each, offset in zip(groups, offsets, strict=True))
+        within = sum(len(each) * latent[each].var(axis=0).sum() for each in groups)
+        chance = within / max(len(rows) - len(groups), 1) * (len(groups) - 1)
+        for each, offset in zip(groups, offsets, strict=True):
+            latent[each] -= offset * min(1, chance / max(between, 1e-12))
+
+
+def _styles(latent: Array, lengths: Array, most: int, min_rows: int) -> list[Array]:
+    """The rows split by k-means into at most `most` clusters, none smaller than `min_rows`."""
+    points = latent * lengths
+    for count in range(most, 1, -1):
+        # The sample is in the order of its hashes, so its first rows are a random start.
+        centres = points[:count]
+        for _ in range(_KMEANS_ROUNDS):
+            nearest = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+            sizes = np.bincount(nearest, minlength=count)
+            centres = np.eye(count)[nearest].T @ points / np.maximum(sizes, 1)[:, None]
+        if sizes.min() >= min_rows:
+            return [latent[nearest == cluster] for cluster in range(count)]
+    return [latent]
+
+
+def _factor(centred: Array) -> Array:
+    """The lower triangle of the Cholesky factor of the rows' covariance."""
+    rank = centred.shape[1]
+    factor: Array = np.linalg.cholesky(centred.T @ centred / len(centred) + 1e-6 * np.eye(rank))[np.tril_indices(rank)]
+    return factor

@@ -1,0 +1,99 @@
+"""Rows and datasets as frames."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import arguments, blocks
+from ..backends import to_numpy
+from ..blocks import Array
+from ..errors import ArgumentTypeError, OperationError
+from ..native.wrap import stream
+from ..pipeline.pipeline import Pipeline
+from ..protocols import Dataset
+from .joining import check_columns, cut
+from .passes import Passes
+from .pipe import FramePipe
+
+
+def to_frames(rows: Any, size: int = 10, columns: Sequence[Hashable] | None = None) -> FramePipe:
+    """Rows (tuples, dicts or scalars), a `Dataset` or one DataFrame, as a pipe of frames of `size` rows.
+
+    `columns` names the values of tuples and scalars, and picks among those that have names. Of a dataset,
+    batches are taken apart, class columns become categoricals, and tensors become one array in each cell.
+    """
+    size = arguments.integer("size", size, 1)
+    if isinstance(columns, str):
+        columns = [columns]
+    if isinstance(rows, pd.DataFrame):
+        return FramePipe(partial(cut, rows if columns is None else rows[list(columns)], size))
+    if isinstance(rows, Mapping):
+        raise ArgumentTypeError("to_frames takes rows, but got one dict. For columns, use pandas.DataFrame(columns).")
+    if isinstance(rows, Dataset):
+        known = rows.get_col_names()
+        names = known if columns is None else arguments.column_names("columns", columns, known)
+        return FramePipe(partial(_dataset_frames, rows, size, names))
+    return FramePipe(partial(_row_frames, Passes(rows), size, None if columns is None else list(columns)))
+
+
+def _row_frames(rows: Iterable[Any], size: int, columns: list[Any] | None) -> Iterator[pd.DataFrame]:
+    remaining, numbers, chosen = iter(rows), count(), columns is not None
+    while group := list(islice(remaining, size)):
+        table = []
+        for row, number in zip(group, numbers, strict=False):
+            values = _values(row)
+            if columns is None:
+                columns = (
+                    list(values) if isinstance(values, Mapping) else list(getattr(row, "_fields", range(len(values))))
+                )
+            if isinstance(values, Mapping):
+                if values.keys() != set(columns):
+                    check_columns(f"Row {number}", [name for name in values if not chosen or name in columns], columns)
+                values = [values[name] for name in columns]
+            if len(values) != len(columns):
+                raise OperationError(f"Row {number} has {len(values)} values, but the columns are {columns}.")
+            table.append([_cell(value) for value in values])
+        yield pd.DataFrame(table, columns=columns)
+
+
+def _values(row: Any) -> Mapping[Any, Any] | Sequence[Any]:
+    if isinstance(row, pd.Series):
+        return row.to_dict()
+    if isinstance(row, Mapping | tuple | list):
+        return row
+    row = _cell(row)
+    return list(row) if isinstance(row, np.ndarray) else [row]
+
+
+def _cell(value: Any) -> Any:
+    """A framework's tensor as a NumPy array, or as a scalar if it has no axes."""
+    return to_numpy(value)[()] if hasattr(value, "__array__") and np.asarray(value).dtype != object else value
+
+
+def _dataset_frames(dataset: Dataset, size: int, names: list[str]) -> Iterator[pd.DataFrame]:
+    rows = (
+        row for block in stream(dataset) for row in zip(*(blocks.unpack(block[name]) for name in names), strict=True)
+    )
+    while group := list(islice(rows, size)):
+        classes = [dataset.spec[name].classes if isinstance(dataset, Pipeline) else None for name in names]
+        yield pd.DataFrame(dict(zip(names, map(_series, names, zip(*group, strict=True), classes), strict=True)))
+
+
+def _series(name: str, cells: Sequence[Array], classes: Sequence[str] | None) -> Any:
+    if cells[0].ndim:
+        return blocks.ragged(cells)
+    values = np.array(cells)
+    if not classes:
+        return values.astype(object) if values.dtype.kind == "S" else values
+    if values.min() < 0 or values.max() >= len(classes) or len(set(classes)) < len(classes):
+        raise OperationError(
+            f"Column {name!r} cannot become a categorical: it needs distinct class names, and labels from 0 to "
+            f"{len(classes) - 1}. Cast it to a float type to keep the numbers."
+        )
+    return pd.Categorical.from_codes(values, pd.Index(classes))

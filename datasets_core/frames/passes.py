@@ -1,0 +1,32 @@
+"""Iterables that can be passed over more than once, or that say so when they cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+from ..errors import ArgumentTypeError, StateError
+
+T = TypeVar("T")
+
+
+class Passes(Generic[T]):
+    """An iterable, or a function that gives a new one for each pass."""
+
+    def __init__(self, source: Iterable[T] | Callable[[], Iterable[T]]) -> None:
+        iterable = isinstance(source, Iterable) or hasattr(source, "__getitem__")
+        if isinstance(source, str | bytes) or not (iterable or callable(source)):
+            raise ArgumentTypeError(f"Expected an iterable, or a function that returns one, but got {source!r}.")
+        self._source, self._call = source, not iterable
+        self._begun: Iterable[T] | None = None
+
+    def __iter__(self) -> Iterator[T]:
+        source: Iterable[T] = self._source() if self._call else self._source  # type: ignore[assignment, operator]
+        if isinstance(source, Iterator):
+            if source is self._begun:
+                raise StateError(
+                    f"This pipe reads a {type(source).__name__}, which can be iterated only once. "
+                    "Pass a list, or a function that opens it anew, as in FramePipe(lambda: read_csv(...))."
+                )
+            self._begun = source
+        return iter(source)

@@ -1,0 +1,77 @@
+"""What the fixtures serve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from datasets_core import DatasetNotFoundError, Pipeline
+from datasets_core.catalogue.load import Loader, Order, load_real, substituted
+from datasets_core.errors import DownloadError
+
+from ._contracts import Contracts
+from ._stubs import our_stubs
+
+
+class Data:
+    def __init__(self, config: pytest.Config) -> None:
+        seed = config.getoption("dataset_seed")
+        try:
+            self.seed = int(config.getini("dataset_seed") or 0) if seed is None else int(seed)
+        except ValueError:
+            pytest.fail(f"dataset_seed is {config.getini('dataset_seed')!r}. Set it to an integer.", pytrace=False)
+        # Tests may change folder, so both are made absolute: a flag from where pytest was started.
+        flag, ini = config.getoption("dataset_root"), config.getini("dataset_root")
+        base = config.invocation_params.dir if flag else config.rootpath
+        self.root = base / Path(flag or ini).expanduser() if flag or ini else None
+        self._download = bool(config.getoption("dataset_download"))
+        self._stubs = our_stubs()
+        folder = config.rootpath / config.getini("dataset_contracts")
+        self._contracts = Contracts(folder, bool(config.getoption("dataset_record")), self.seed, self._stubs)
+
+    def factory(self, mode: str) -> Callable[..., Pipeline]:
+        def dataset_factory(name: str, split: str = "train", size: int | None = None) -> Pipeline:
+            __tracebackhide__ = True
+            order = Order.checked(name, split, size, self.seed)
+            if mode == "real":
+                return self._real(order, load_real)
+            fake: Pipeline = self._stubs.twin(name, split, seed=self.seed, **({"size": size} if size else {}))
+            return fake
+
+        return dataset_factory
+
+    def contracts(self, mode: str) -> Callable[..., Pipeline]:
+        return partial(self._contracts.serve, mode)
+
+    def swapped(self, mode: str) -> AbstractContextManager[None]:
+        return substituted(self._real) if mode == "real" else self._stubs.fake_datasets(seed=self.seed)
+
+    def minddata(self, *args: Any, **options: Any) -> Any:
+        return self._stubs.MindData(*args, **{"seed": self.seed, **options})
+
+    def idx_folder(self, folder: Path, name: Any, **options: Any) -> Path:
+        self._stubs.write_idx_folder(folder, name, **{"seed": self.seed, **options})
+        return folder
+
+    def _real(self, order: Order, loader: Loader) -> Pipeline:
+        """Real data from the root that the code under test names or, failing that, from --dataset-root."""
+        __tracebackhide__ = True
+        if order.root is not None and self.root is not None:
+            try:
+                return loader(order._replace(download=False))
+            except DatasetNotFoundError:
+                pass
+        try:
+            return loader(order._replace(root=self.root or order.root, download=self._download))
+        except DownloadError:
+            raise
+        except DatasetNotFoundError as error:
+            raise DatasetNotFoundError(
+                f"{error}\nReal mode never falls back to fake data. "
+                "Pass --dataset-root FOLDER, or --dataset-download to fetch it."
+            ) from None

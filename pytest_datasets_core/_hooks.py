@@ -1,0 +1,71 @@
+"""Hooks that exist only once a data fixture is in use: releasing queues, and saying how to replay a failure."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Generator
+from functools import partial
+from typing import Any
+
+import pytest
+
+from datasets_core.device_queue import DeviceQueue, live_queues
+
+from ._data import Data
+
+
+class DataTestHooks:
+    def __init__(self, data: Data, mode: str) -> None:
+        self._data, self._mode = data, mode
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Generator[None, Any, Any]:
+        """Queues that a fixture makes last as long as it does, whatever its scope."""
+        if "_datasets_core" not in request.fixturenames:
+            return (yield)
+        return (yield from _releasing(request))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        if not _uses_data(item):
+            return (yield)
+        return (yield from _releasing(item))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        report = yield
+        if report.failed and _uses_data(item):
+            mode = getattr(getattr(item, "callspec", None), "params", {}).get("dataset_mode", self._mode)
+            mode = mode if "dataset_mode" in getattr(item, "fixturenames", ()) else "fake"
+            # In both mode the test's id ends in its mode, and exists only in that mode.
+            flags = [f"--dataset-mode={self._mode}", f"--dataset-seed={self._data.seed}"]
+            flags += [f"--dataset-root={self._data.root}"] if self._data.root else []
+            replay = shlex.join(["pytest", str(item.config.cwd_relative_nodeid(report.nodeid)), *flags])
+            text = f"mode: {mode}, seed: {self._data.seed}\nreplay: {replay}"
+            # On the traceback if there is one, since --show-capture=no hides a report's own sections.
+            if hasattr(report.longrepr, "addsection"):
+                report.longrepr.addsection("datasets-core", text)
+            else:
+                report.sections.append(("datasets-core", text))
+        return report
+
+
+def _uses_data(item: pytest.Item) -> bool:
+    return "_datasets_core" in getattr(item, "fixturenames", ())
+
+
+def _releasing(owner: pytest.Item | pytest.FixtureRequest) -> Generator[None, Any, Any]:
+    """Release, when `owner` is torn down, the queues that were made meanwhile and belong to no inner fixture."""
+    before, made = set(live_queues), list[DeviceQueue]()
+    # Added first, so that it runs after the owner's own teardown, which may still use a queue.
+    owner.addfinalizer(partial(_release, made))
+    try:
+        return (yield)
+    finally:
+        made += set(live_queues) - before
+        live_queues.difference_update(made)
+
+
+def _release(queues: list[DeviceQueue]) -> None:
+    for queue in queues:
+        queue.release()
