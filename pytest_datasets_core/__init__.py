@@ -81,7 +81,7 @@ def _datasets_core(request: pytest.FixtureRequest) -> Generator[Data, None, None
 
 
 @pytest.fixture(scope="session")
-def dataset_mode(request: pytest.FixtureRequest) -> str:
+def dataset_mode(request: pytest.FixtureRequest, _datasets_core: Data) -> str:
     """The data that this test runs on: "fake" or "real"."""
     mode = str(getattr(request, "param", _mode(request.config)))
     if mode not in ("fake", "real"):

@@ -7,10 +7,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
 
 import datasets_core as dc
 from datasets_core import arguments
+from datasets_core.operations.split import read_strata
+from datasets_core.operations.subset import Subset
 from datasets_core.pipeline.pipeline import Pipeline
 
 
@@ -69,7 +72,6 @@ class Contracts:
     def _subset(self, data: Pipeline, size: int, label: str | None) -> Pipeline:
         if data._node.batch_axes:
             return data.take(-(-size // data.get_batch_size()))
-        if size > len(data):
-            raise dc.ArgumentError(f"size={size} is more than the {len(data)} rows that the loader gave.")
-        stratify = label if label and data.spec[label].shape == () else None
-        return data.split([size, len(data) - size], seed=self._seed, stratify=stratify)[0]
+        rows = data._node.settled()
+        strata = read_strata(rows, label) if label and data.spec[label].shape == () else np.zeros(len(data))
+        return data._then(Subset(rows, strata, size, self._seed))

@@ -48,7 +48,7 @@ class Computed(ColumnGenerator):
         self._dtype = None if dtype is None else arguments.data_type(dtype)
 
     def resolve(self, probe: Rows) -> ColumnGenerator:
-        values = self._values(probe)
+        values = self._values(probe, sample=True)
         shape = common_shape(value.shape for value in values)
         if shape is None:
             raise ArgumentError(f"The values computed for column {probe.name!r} differ in their number of axes.")
@@ -75,7 +75,7 @@ class Computed(ColumnGenerator):
         cast = [value.astype(dtype) for value in values]
         return blocks.ragged(cast) if self.column.variable else np.array(cast)
 
-    def _values(self, rows: Rows) -> list[Array]:
+    def _values(self, rows: Rows, sample: bool = False) -> list[Array]:
         inputs, failed = [blocks.detach(rows.column(name)) for name in self.inputs], rows.indices
         try:
             if self._vectorized:
@@ -89,8 +89,9 @@ class Computed(ColumnGenerator):
                 values.append(to_numpy(self._fn(*row)).copy())
             return values
         except Exception as error:
+            where = "a sample of its inputs" if sample else name_rows(failed)
             raise OperationError(
-                f"Computing column {rows.name!r} failed on {name_rows(failed)}: {type(error).__name__}: {error}"
+                f"Computing column {rows.name!r} failed on {where}: {type(error).__name__}: {error}"
             ) from error
 
     def _axis(self, probe: Rows, values: list[Array], number: int) -> Axis:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import weakref
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -62,7 +63,8 @@ class MindData:
         self._backend_name, self._value_seed = backend, arguments.integer("seed", seed)
         self._extra_batch = arguments.flag("extra_batch", extra_batch)
         self._init_step = 0
-        self._own_queue: DeviceQueue | None = None
+        self._last_queue: weakref.ref[DeviceQueue] | None = None
+        self._sending_queue: DeviceQueue | None = None
         self._values: tuple[str, SyntheticSource, Backend] | None = None
 
     def get_dataset_size(self) -> int:
@@ -154,35 +156,37 @@ class MindData:
         else:
             queue = DeviceQueue(partial(parcels, copy.copy(self)), queue_name, capacity)
         self.queue_name, self.send_epoch_end = queue.queue_name, send_epoch_end
-        self._own_queue = queue
+        # Weak, so that dropping the queue still ends its thread.
+        self._last_queue = weakref.ref(queue)
         return queue
 
     # The original is its own queue, so old callers use these on the stub.
 
     def send(self, num_epochs: int = -1) -> None:
-        (self._own_queue or self.device_que()).send(num_epochs)
+        self._sending_queue = self._current_queue() or self.device_que(queue_name=getattr(self, "queue_name", ""))
+        self._sending_queue.send(num_epochs)
 
     def stop_send(self) -> None:
-        if self._own_queue:
-            self._own_queue.stop_send()
+        if queue := self._current_queue():
+            queue.stop_send()
 
     def continue_send(self) -> None:
-        if self._own_queue:
-            self._own_queue.continue_send()
+        if queue := self._current_queue():
+            queue.continue_send()
 
     def release(self) -> None:
-        if self._own_queue:
-            self._own_queue.release()
-        self._own_queue = None
+        if queue := self._current_queue():
+            queue.release()
+        self._last_queue = self._sending_queue = None
 
     def get_data_info(self) -> tuple[Any, Any]:
         return self.output_types(), self.output_shapes()
 
     def get_mbuf_queue_size(self) -> int:
-        return self._own_queue.get_mbuf_queue_size() if self._own_queue else 0
+        return queue.get_mbuf_queue_size() if (queue := self._current_queue()) else 0
 
     def get_send_info(self) -> list[list[float]]:
-        return self._own_queue.get_send_info() if self._own_queue else []
+        return queue.get_send_info() if (queue := self._current_queue()) else []
 
     def get_init_step(self) -> int:
         return self._init_step
@@ -199,7 +203,10 @@ class MindData:
         return describe(self, filename)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**own_attributes(self), "_own_queue": None}
+        return {**own_attributes(self), "_last_queue": None, "_sending_queue": None}
+
+    def _current_queue(self) -> DeviceQueue | None:
+        return self._last_queue() if self._last_queue else None
 
     def _generator(self) -> tuple[SyntheticSource, Backend]:
         if self._np_types is None or self._output_shapes is None:

@@ -1,6 +1,5 @@
 """The datasets that come registered. Mirrors and checksums are those that other loaders publish."""
 
-
 from __future__ import annotations
 
 from .entry import CatalogueEntry

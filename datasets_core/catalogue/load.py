@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from .. import arguments
-from ..errors import ArgumentError
 from ..idx.read import PathLike
-from ..operations.select import Select
-from ..operations.split import stratified
+from ..operations.subset import Subset
 from ..pipeline.pipeline import Pipeline
 from .entry import CatalogueEntry
 from .locate import locate
@@ -84,12 +82,7 @@ def load_real(order: Order) -> Pipeline:
     pipeline = Pipeline(source)
     if order.size is None:
         return pipeline
-    if order.size > len(source):
-        raise ArgumentError(
-            f"size={order.size} is more than the {len(source)} rows of {order.entry.name}'s {order.split} split."
-        )
-    (kept,) = stratified(source.labels, [order.size], order.seed % 2**32)
-    return pipeline._then(Select(pipeline._node, f"subset({order.size}, seed={order.seed})", kept))
+    return pipeline._then(Subset(pipeline._node, source.labels, order.size, order.seed))
 
 
 @contextmanager

@@ -64,7 +64,11 @@ def _constraints(profile: Profile, survey: Survey, name: str, drift: Drift) -> I
         count, what = tally.not_finite[kind], "NaT" if dtype.kind in "mM" else kind.replace("nan", "NaN")
         if count and not share:
             yield f"Column {name!r} holds {count} {what} value{'s' * (count > 1)}, but the contract has none."
-        elif share and drift.differs(count / max(tally.values, 1), survey.rows, share, profile.rows, 0.02):
+        elif (
+            share
+            and profile.has_statistics
+            and drift.differs(count / max(tally.values, 1), survey.rows, share, profile.rows, 0.02)
+        ):
             yield f"Column {name!r} is {count / max(tally.values, 1):.1%} {what}, but the contract has {share:.1%}."
     if name in profile.one_hot and tally.hot is None:
         yield f"Column {name!r} is not one-hot in every row, but the contract's is."

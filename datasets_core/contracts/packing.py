@@ -17,7 +17,7 @@ class Packed:
         itemsize = len(rows[0]) // width
         if itemsize not in (1, 2) or any(len(row) != itemsize * width for row in rows):
             raise ValueError(f"a matrix's rows do not hold {width} values")
-        self.scales: Array = np.array([scale for scale, _ in document], np.float64)
+        self.scales: Array = np.array([float(scale) for scale, _ in document])
         self.integers: Array = (
             np.frombuffer(b"".join(rows), f"<i{itemsize}").reshape(len(rows), width).astype(np.float64)
         )

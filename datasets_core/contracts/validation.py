@@ -14,6 +14,8 @@ def validate(profile: Profile) -> None:
     """Raise a ValueError, or whichever error a malformed part gives."""
     if profile.rows < 1 or (profile.batch_size or 1) < 1 or (profile.has_statistics and profile.sampled < 1):
         raise ValueError("a row count is not positive")
+    if not all(counts and min(counts.values()) > 0 for counts in profile.texts.values()):
+        raise ValueError("a list of texts is empty")
     if not profile.has_statistics:
         return
     described = {*profile.length_of, *profile.texts, profile.label}

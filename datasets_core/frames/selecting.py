@@ -39,10 +39,10 @@ def selected(
 def row_mask(predicate: Callable[[pd.Series[Any]], Any], frame: pd.DataFrame) -> Array:
     # As objects: in a row of one common type, an integer beside a float would become a float.
     rows, columns = frame.astype(object).to_numpy(), frame.columns
-    verdicts = (
+    verdicts = [
         predicate(pd.Series(row, columns, dtype=object, name=label))
         for row, label in zip(rows, frame.index, strict=True)
-    )
+    ]
     return np.array([verdict is not pd.NA and bool(verdict) for verdict in verdicts], bool)
 
 

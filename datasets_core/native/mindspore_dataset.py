@@ -17,13 +17,17 @@ GeneratorDataset: Any = require("mindspore.dataset").GeneratorDataset
 class _Passes:
     """An iterable that gives the next epoch each time that it is iterated."""
 
-    def __init__(self, node: Node, epoch: int) -> None:
-        self.node, self.epoch = node, epoch
+    def __init__(self, node: Node, epoch: int, origin: _Passes | None = None) -> None:
+        self.node, self.epoch, self._origin = node, epoch, origin
 
     def __len__(self) -> int:
         return self.node.finite("to_mindspore")
 
     def __iter__(self) -> Iterator[tuple[Array, ...]]:
+        if self._origin is not None:
+            # Only now, because get_dataset_size builds a tree like an iterator's, but never reads it.
+            self.epoch, self._origin.epoch = self._origin.epoch, self._origin.epoch + 1
+            self._origin = None
         epoch, self.epoch = self.epoch, self.epoch + 1
         converter = Converter(get_backend("mindspore"))
         for names, arrays, receipts in read_epoch(self.node, epoch):
@@ -45,8 +49,7 @@ class PipelineDataset(GeneratorDataset):  # type: ignore[misc]
     def parse_tree(self, getter_mode: bool = False) -> Any:
         # MindSpore calls this on a private copy of the dataset, in which only the source is shared.
         shared: _Passes = self.source  # type: ignore[has-type]
-        self.source = _Passes(shared.node, shared.epoch)
-        shared.epoch += not getter_mode
+        self.source = _Passes(shared.node, shared.epoch, None if getter_mode else shared)
         return super().parse_tree(getter_mode)
 
     def get_batch_size(self) -> int:

@@ -21,11 +21,12 @@ class Batch(Operation):
         size = arguments.integer("batch_size", batch_size, 1)
         drop = arguments.flag("drop_remainder", drop_remainder)
         super().__init__(child, f"{self.name}({size}{', drop_remainder=True' if drop else ''})")
-        self.batch_size, self.batch_axes, self.short = size, child.batch_axes + 1, False
+        self.batch_size, self.batch_axes, self._ends_short = size, child.batch_axes + 1, False
         if child.length is not None:
             full, rest = divmod(child.length, size)
-            self.short = bool(rest) and not drop
-            self.length = full + self.short
+            self._ends_short = bool(rest) and not drop
+            self.length = full + self._ends_short
+        self.short |= self._ends_short
         self._check()
 
     def _check(self) -> None:
@@ -53,7 +54,7 @@ class Batch(Operation):
         )
 
     def read(self, request: Request) -> Block:
-        if self.short and self.length in (request.positions + 1).tolist():
+        if self._ends_short and self.length in (request.positions + 1).tolist():
             members, slots = self._members(request)
             counts = np.bincount(slots)
         else:
@@ -85,7 +86,7 @@ class Batch(Operation):
         """The child's elements in the requested batches, and the slot of each one's batch."""
         width = min(self.batch_size, self.child.length or self.batch_size)
         members, slots = request.spread(width), np.arange(len(request)).repeat(width)
-        if not self.short:
+        if not self._ends_short:
             return members, slots
         present = members.positions < self.child.length
         return members.select(present), slots[present]

@@ -29,7 +29,7 @@ def parts(child: Node, sizes: Sequence[float], randomize: bool, seed: int, strat
         starts = accumulate([0, *counts])
         nodes: list[Node] = [Slice(base, *each) for each in zip(labels, starts, counts, strict=False)]
     else:
-        members = stratified(_strata(base, stratify), counts, salted if randomize else None)
+        members = stratified(read_strata(base, stratify), counts, salted if randomize else None)
         how = f", stratify={stratify!r}, seed={seed if randomize else None})"
         nodes = [Select(base, label.replace(")", how), kept) for label, kept in zip(labels, members, strict=True)]
     if randomize and child.reshuffles:
@@ -60,7 +60,7 @@ def stratified(strata: Array, counts: Sequence[int], seed: int | None) -> list[A
     return [kept[permute(np.arange(len(kept)), len(kept), seed + 1)] for kept in members]
 
 
-def _strata(node: Node, name: str) -> Array:
+def read_strata(node: Node, name: str) -> Array:
     arguments.one_of("column", name, node.names)
     if node.spec[name].shape != ():
         raise ArgumentError(

@@ -1,0 +1,103 @@
+import os
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import datasets_core as dc
+from datasets_core.catalogue import registry
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """No test reaches a mirror, the user's cache, or another test's registrations."""
+    folder = tmp_path_factory.mktemp("cache")
+    for name in [name for name in os.environ if name.startswith("DATASETS_CORE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("DATASETS_CORE_OFFLINE", "1")
+    monkeypatch.setenv("DATASETS_CORE_CACHE", str(folder))
+    before = dict(registry.entries)
+    yield folder
+    registry.entries.clear()
+    registry.entries.update(before)
+
+
+def _real_files(variable, default=None):
+    folder = os.environ.get(variable, default)
+    if folder and Path(folder).is_dir():
+        return Path(folder).resolve()
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Set {variable}; see docs/architecture.md.")
+
+
+@pytest.fixture(scope="session")
+def fashion_dir():
+    return _real_files("FASHION_MNIST_DIR", "/usr/share/datasets/fashion-mnist")
+
+
+@pytest.fixture(scope="session")
+def mnist_files():
+    """A folder with MNIST's test split in mnist/ and QMNIST's label files in qmnist/."""
+    return _real_files("MNIST_FILES_DIR")
+
+
+@pytest.fixture(scope="session")
+def whole():
+    """All of an unbatched pipeline, as one array for each column."""
+    return lambda dataset: next(iter(dataset.batch(len(dataset))))
+
+
+@pytest.fixture(scope="session")
+def numbers():
+    """A pipeline whose one column, x, counts its rows."""
+    return lambda count: dc.ArrayDataset({"x": np.arange(count)})
+
+
+@pytest.fixture(scope="session")
+def values():
+    """The first column of one pass, as lists."""
+    return lambda items: [item[0].tolist() for item in items]
+
+
+@pytest.fixture
+def producers():
+    """The producer threads that are alive and that this test started."""
+    before = set(threading.enumerate())
+    return lambda: [each for each in set(threading.enumerate()) - before if "producer" in each.name]
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "The condition never came true."
+            time.sleep(0.005)
+
+    return wait
+
+
+class CountingSource:
+    spec = dc.Spec(x=((), "int64"))
+
+    def __init__(self, length):
+        self.length, self.reads = length, []
+
+    def __len__(self):
+        return self.length
+
+    def read(self, indices):
+        self.reads.append(indices.tolist())
+        return {"x": indices}
+
+
+@pytest.fixture(scope="session")
+def counting_source():
+    return CountingSource

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+import datasets_core as dc
+from datasets_core.catalogue.locate import DATA
+
+
+@pytest.fixture(scope="module")
+def fashion():
+    return dc.Contract.load(DATA / "fashion-mnist.json")
+
+
+def test_the_shipped_contracts_were_recorded_from_the_real_files(fashion, fashion_dir, mnist_files, tmp_path):
+    fresh = dc.Contract.record(dc.load("fashion-mnist", root=fashion_dir))
+    fresh.save(tmp_path / "c.json")
+    assert (fresh.digest, fresh.rows, fresh.spec) == (fashion.digest, 60_000, fashion.spec)
+    assert (tmp_path / "c.json").stat().st_size <= 300_000
+    assert (
+        dc.Contract.record(dc.load("mnist", "test", root=mnist_files)).digest
+        == dc.Contract.load(DATA / "mnist.json").digest
+    )
+
+
+def test_the_test_split_and_random_subsets_pass(fashion, fashion_dir):
+    assert fashion.differences(dc.load("fashion-mnist", "test", root=fashion_dir)) == []
+    train = dc.load("fashion-mnist", root=fashion_dir)
+    for seed, size in enumerate([500] * 15 + [3, 30, 100, 100, 3000]):
+        assert fashion.differences(train.shuffle(seed=seed).take(size)) == []
+
+
+def test_mnist_fails_even_without_its_class_names(fashion, mnist_files, whole):
+    image, label = whole(dc.load("mnist", "test", root=mnist_files, size=500))
+    assert any("distributed differently" in each for each in fashion.differences({"image": image, "label": label}))
+
+
+def with_one_nan(x):
+    x = x.astype("float32")
+    x[3, 4, 5] = np.nan
+    return x
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda x, y: (x.astype("float32"), y), "type float32, but the contract has uint8"),
+        (lambda x, y: (x, y.astype("int64")), "'label' has the type int64"),
+        (lambda x, y: (x.transpose(0, 3, 1, 2), y), r"shape \(1, 28, 28\)"),
+        (lambda x, y: (255 - x, y), "distributed differently"),
+        (lambda x, y: (x.swapaxes(1, 2), y), "different average picture"),
+        (lambda x, y: (x[:, ::-1], y), "do not fit their rows"),
+        (lambda x, y: (x // 2, y), "distributed differently"),
+        (lambda x, y: ((x * 0.8).astype("uint8"), y), "distributed differently"),
+        (lambda x, y: (x[y != 3], y[y != 3]), r"Class 3 \(Dress\) is missing"),
+        (lambda x, y: (x, y + 1), "holds the labels 10"),
+        (lambda x, y: (x, (y + 1) % 10), r"labelled 2 \(Pullover\) .* likeness is 1 \(Trouser\)"),
+        (lambda x, y: (x, np.random.default_rng(0).permutation(y)), "do not fit their rows"),
+        (lambda x, y: (x, np.int32([0, 1, 2, 3, 4, 5, 6, 9, 8, 7])[y]), r"labelled 7 \(Sneaker\)"),
+        (lambda x, y: (with_one_nan(x), y), "1 NaN value"),
+    ],
+)
+def test_changed_images_fail(fashion, whole, change, message):
+    image, label = change(*whole(dc.load("fashion-mnist-mini", "test")))
+    with pytest.raises(dc.ContractError, match=message) as caught:
+        fashion.check(dc.ArrayDataset({"image": image, "label": label}))
+    assert isinstance(caught.value, AssertionError) and all(
+        each in str(caught.value) for each in caught.value.differences
+    )
+
+
+def table(seed, rows=1000):
+    rng = np.random.default_rng(seed)
+    size, tokens = rng.uniform(0, 1, rows), [rng.integers(0, 50, n) for n in rng.integers(1, 9, rows)]
+    return {
+        "size": size,
+        "price": 3 * size + rng.normal(0, 0.2, rows),
+        "gaps": np.where(rng.random(rows) < 0.1, np.nan, 1.0),
+        "tokens": tokens,
+        "length": np.array(list(map(len, tokens))),
+        "city": rng.choice(["Oslo", "Lima"], rows),
+        "hot": np.eye(3)[rng.integers(0, 3, rows)],
+    }
+
+
+@pytest.fixture(scope="module")
+def tabular():
+    return dc.Contract.record(table(0), text_values=["city"])
+
+
+def test_fresh_samples_of_a_table_pass(tabular):
+    assert [tabular.differences(table(seed, rows)) for seed, rows in enumerate([5, 50, 1000, 5000], 1)] == [[]] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("size", lambda x: np.r_[x[1:], 5], "'size' has values from .* to 5,"),
+        ("size", lambda x: np.r_[x[1:], np.inf], "1 inf value"),
+        ("size", lambda x: x**3, "'size' is distributed differently"),
+        ("price", np.random.default_rng(0).permutation, "correlation of 'size' with 'price'"),
+        ("gaps", lambda x: np.ones_like(x), "0.0% NaN"),
+        ("tokens", lambda rows: [row + 1 for row in rows], "'tokens' has values from 1 to 50"),
+        ("tokens", lambda rows: [np.tile(rows[0], 9), *rows[1:]], r"Axis tokens\[0\] has lengths"),
+        ("length", lambda x: x[::-1], "'length' differs from the length"),
+        ("city", lambda x: np.r_[x[1:], ["Kiev"]], "does not list: 'Kiev'"),
+        ("hot", lambda x: x * 0.9, "not one-hot"),
+    ],
+)
+def test_a_changed_table_fails(tabular, name, change, message):
+    data = table(1)
+    with pytest.raises(dc.ContractError, match=message):
+        tabular.check({**data, name: change(data[name])})
+
+
+def test_every_difference_is_reported_at_once(tabular):
+    data = {**table(1), "extra": np.zeros(1000)}
+    del data["gaps"]
+    data["size"] = data["size"].astype("float32") - 9
+    found = "\n".join(tabular.differences(data))
+    assert all(each in found for each in ("'gaps' is missing", "'extra' is not in", "type float32", "values from -8"))

@@ -1,0 +1,81 @@
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import datasets_core as dc
+import stubs
+
+VERSION_1 = Path(__file__).with_name("version-1.json")
+TEXT = VERSION_1.read_text()
+
+
+def test_a_file_of_format_version_1_opens_whole(tmp_path):
+    contract = dc.Contract.load(VERSION_1)
+    contract.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == TEXT
+    assert (contract.rows, contract.label, list(contract.spec)) == (80, "y", ["image", "x", "ids", "size", "city", "y"])
+    assert [value.tolist() for value in next(iter(stubs.twin(contract)))[2:]] == [[4, 4, 4, 4, 4], 5, "Lima", 1]
+    contract.check(stubs.twin(contract))
+
+
+def test_the_file_is_strict_and_sorted_json():
+    def sorted_object(pairs):
+        assert [key for key, _ in pairs] == sorted(key for key, _ in pairs)
+        return dict(pairs)
+
+    assert json.loads(TEXT, object_pairs_hook=sorted_object, parse_constant=pytest.fail)["version"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_bom_and_crlf_change_nothing(tmp_path, encoding):
+    (tmp_path / "c.json").write_bytes(TEXT.replace("\n", "\r\n").encode(encoding))
+    assert dc.Contract.load(tmp_path / "c.json") == dc.Contract.load(VERSION_1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is damaged"),
+        (TEXT[:2000], "is damaged"),
+        (TEXT.replace('"rows": 80', '"rows": NaN'), "is damaged"),
+        (TEXT.replace('"basis"', '"bassis"'), "is damaged: 'basis' is missing"),
+        (TEXT.replace('"uint8"', '"object"'), "is damaged"),
+        (
+            TEXT.replace(' "format"', '<<<<<<< HEAD\n=======\n>>>>>>> theirs\n "format"'),
+            "merge conflict markers, from line",
+        ),
+        (TEXT.replace('"version": 1', '"version": 2'), "version 2, newer .* Upgrade"),
+        ('{"name": "package"}', "not a contract"),
+        ("[" * 100_000, "is damaged"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_file_is_explained(tmp_path, text, message):
+    (tmp_path / "c.json").write_text(text)
+    with pytest.raises(dc.ContractError, match=message) as caught:
+        dc.Contract.load(tmp_path / "c.json")
+    assert "c.json" in str(caught.value)
+
+
+def places(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(min(len(value), 2)):
+            yield from places(value[key], (*path, key))
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(list(places(json.loads(TEXT)))[1:]), st.sampled_from(["delete", None, "x", [], {}]))
+def test_a_contract_with_a_part_replaced_is_refused_or_still_works(tmp_path, path, replacement):
+    document = parent = json.loads(TEXT)
+    for key in path[:-1]:
+        parent = parent[key]
+    parent.pop(path[-1]) if replacement == "delete" else parent.__setitem__(path[-1], replacement)
+    (tmp_path / "c.json").write_text(json.dumps(document))
+    with suppress(dc.DatasetError):
+        contract = dc.Contract.load(tmp_path / "c.json")
+        assert isinstance(contract.differences(stubs.twin(contract, size=5)), list)
