@@ -1,0 +1,35 @@
+# Each target makes the environment that it needs. MindSpore needs Python 3.10 to 3.12.
+PYTHON ?= $(shell for python in python3 python3.12 python3.11 python3.10; do \
+	$$python -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 13))' 2>/dev/null \
+	&& echo $$python && break; done)
+
+export DATASETS_CORE_OFFLINE = 1
+
+.PHONY: demo test lint bench
+
+demo: .venv-demo/ready
+	@.venv-demo/bin/pytest examples/demo --dataset-mode both -v --no-header
+
+# One BLAS thread for each worker, or they fight over the cores.
+test: .venv/ready
+	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --dataset-mode both -n 2 -q -rs
+
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python benchmarks/run.py
+
+.venv-demo/ready: PACKAGES = -c constraints.txt -e '.[mindspore]' pytest
+.venv/ready: PACKAGES = -c constraints.txt -e '.[dev,faker,jax,mindspore,pandas,torch]'
+.venv-bench/ready: PACKAGES = -r benchmarks/requirements.txt -e .
+.venv-bench/ready: benchmarks/requirements.txt
+
+%/ready: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "No Python 3.10 to 3.12 found. Name one: make PYTHON=/path/to/python"; exit 1; }
+	@echo "Installing into $* (several GB; the first time takes a few minutes)"
+	@$(PYTHON) -m venv $*
+	@$*/bin/python -m pip install --quiet --disable-pip-version-check --no-compile $(PACKAGES)
+	@touch $@

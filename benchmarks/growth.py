@@ -1,0 +1,61 @@
+"""Time and memory as the data, or the run, gets longer."""
+
+import tempfile
+import threading
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import psutil
+from measure import drain, race, unpack_fashion
+
+import datasets_core as dc
+
+
+def larger_file(folder):
+    images = dc.read_idx(unpack_fashion(folder) / "train-images-idx3-ubyte")
+    pipelines, heap = {}, {}
+    for times in (1, 10):
+        dc.write_idx(Path(folder, str(times)), np.tile(images, (times, 1, 1)))
+        tracemalloc.start()
+        pipelines[times] = dc.IdxDataset(image=Path(folder, str(times))).format_images("unit").shuffle().batch(64)
+        drain(pipelines[times])
+        heap[times] = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    seconds = race("", {times: lambda each=each: drain(each) for times, each in pipelines.items()}).seconds
+    ratio, extra = seconds[10] / seconds[1] / 10, (heap[10] - heap[1]) / (9 * len(images))
+    return [
+        ("Time per row, 600,000 rows against 60,000", f"{ratio:.2f} times", "at most 1.5", ratio <= 1.5),
+        ("Peak heap for each further row", f"{extra:.1f} bytes", "index arrays only: at most 16", extra <= 16),
+    ]
+
+
+def sparse_file(folder):
+    rows = 6_400_000
+    with Path(folder, "sparse").open("wb") as file:
+        file.write(np.array([2051, rows, 28, 28], ">u4").tobytes())
+        file.seek(16 + (rows - 1) * 784)
+        file.write(b"\7" * 784)
+    start = time.perf_counter()
+    (last,) = next(iter(dc.IdxDataset(image=Path(folder, "sparse")).skip(rows - 1)))
+    took = time.perf_counter() - start
+    return [("Open a 5 GB file and read its last row", f"{took * 1000:.1f} ms", "right, and at once", (last == 7).all() and took < 0.1)]
+
+
+def many_epochs():
+    process, marks = psutil.Process(), []
+    with dc.load("fashion-mnist-mini").format_images("unit").shuffle().batch(64).device_que() as queue:
+        queue.send()
+        for epochs in (100, 1000):
+            for _ in range(epochs):
+                drain(queue)
+            marks.append(np.array([process.memory_info().rss, threading.active_count(), process.num_fds()]))
+    memory, threads, files = marks[1] - marks[0]
+    found = f"{memory / 1e6:+.1f} MB, {threads:+} threads, {files:+} files"
+    return [("1,000 more epochs through the device queue", found, "flat", memory < 5e6 and not threads and not files)]
+
+
+def run():
+    with tempfile.TemporaryDirectory() as folder:
+        return larger_file(folder) + sparse_file(folder) + many_epochs()

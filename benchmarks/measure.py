@@ -1,0 +1,57 @@
+"""Timing, and the results that every benchmark returns."""
+
+import gc
+import os
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FASHION = Path(os.environ.get("FASHION_MNIST_DIR", "/usr/share/datasets/fashion-mnist"))
+OURS = "datasets-core"
+
+
+@dataclass
+class Target:
+    """That `ours` takes at most `ratio` times as long as `peer`."""
+
+    ours: str
+    peer: str
+    ratio: float
+
+
+@dataclass
+class Race:
+    work: str
+    seconds: dict
+    targets: list = field(default_factory=list)
+
+
+def race(work, contenders, targets=(), rounds=9, budget=4):
+    """Each contender's best time. They take turns, so that a busy moment hits all of them alike.
+
+    One that has used `budget` seconds sits out from the third round on.
+    """
+    times = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, run in contenders.items():
+            if len(times[name]) < 2 or sum(times[name]) < budget:
+                gc.collect()
+                start = time.perf_counter()
+                run()
+                times[name].append(time.perf_counter() - start)
+    return Race(work, {name: min(each) for name, each in times.items()}, list(targets))
+
+
+def drain(batches):
+    for _ in batches:
+        pass
+
+
+def unpack_fashion(folder):
+    """Plain copies of the files, where torchvision looks for them."""
+    import datasets_core as dc
+
+    raw = Path(folder, "FashionMNIST", "raw")
+    for path in FASHION.glob("*.gz"):
+        dc.write_idx(raw / path.stem, dc.read_idx(path))
+    return raw
