@@ -11,7 +11,11 @@ ROWS, EPOCHS = 20_000, 3
 
 def sources(split, size):
     real = dc.load("fashion-mnist", split, root=FASHION, size=size)
-    return {"real": real, "twin": stubs.twin("fashion-mnist", split, size=size), "noise": stubs.SyntheticDataset(real.spec, size, split=split)}
+    return {
+        "real": real,
+        "twin": stubs.twin("fashion-mnist", split, size=size),
+        "noise": stubs.SyntheticDataset(real.spec, size, split=split),
+    }
 
 
 def train(dataset):

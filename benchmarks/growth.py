@@ -40,7 +40,14 @@ def sparse_file(folder):
     start = time.perf_counter()
     (last,) = next(iter(dc.IdxDataset(image=Path(folder, "sparse")).skip(rows - 1)))
     took = time.perf_counter() - start
-    return [("Open a 5 GB file and read its last row", f"{took * 1000:.1f} ms", "right, and at once", (last == 7).all() and took < 0.1)]
+    return [
+        (
+            "Open a 5 GB file and read its last row",
+            f"{took * 1000:.1f} ms",
+            "right, and at once",
+            (last == 7).all() and took < 0.1,
+        )
+    ]
 
 
 def many_epochs():

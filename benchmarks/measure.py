@@ -26,8 +26,8 @@ class Race:
     targets: list = field(default_factory=list)
 
 
-def race(work, contenders, targets=(), rounds=9, budget=4):
-    """Each contender's best time. They take turns, so that a busy moment hits all of them alike.
+def race(work, contenders, targets=(), rounds=9, budget=4, summary=min):
+    """Each contender's best time, or another `summary`. They take turns, so that a busy moment hits all of them alike.
 
     One that has used `budget` seconds sits out from the third round on.
     """
@@ -39,7 +39,7 @@ def race(work, contenders, targets=(), rounds=9, budget=4):
                 start = time.perf_counter()
                 run()
                 times[name].append(time.perf_counter() - start)
-    return Race(work, {name: min(each) for name, each in times.items()}, list(targets))
+    return Race(work, {name: summary(each) for name, each in times.items()}, list(targets))
 
 
 def drain(batches):

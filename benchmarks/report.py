@@ -48,7 +48,9 @@ def races(results):
 
 
 def growth(results):
-    return table(["Work", "Found", "Target"], [[work, found, f"{goal} ({met(ok)})"] for work, found, goal, ok in results])
+    return table(
+        ["Work", "Found", "Target"], [[work, found, f"{goal} ({met(ok)})"] for work, found, goal, ok in results]
+    )
 
 
 def fidelity(results):
@@ -69,7 +71,9 @@ def verdicts(results):
     def cell(score):
         return "fails (error)" if score is None else f"{'passes' if passes(score) else 'fails'} ({score:.2f})"
 
-    rows = [[name, kind, *map(cell, scores.values())] for kind, each in variants.items() for name, scores in each.items()]
+    rows = [
+        [name, kind, *map(cell, scores.values())] for kind, each in variants.items() for name, scores in each.items()
+    ]
     sound, bugs = variants["sound"].values(), variants["bug"].values()
     passed = {data: sum(passes(scores[data]) for scores in sound) for data in ("real", "twin", "noise")}
     agreed = sum(passes(scores["twin"]) == passes(scores["real"]) for scores in bugs)
@@ -85,7 +89,8 @@ def machine():
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     processor = model[1] if model else platform.machine()
-    return f"{os.cpu_count()} cores of an {processor}, {platform.system()}, Python {platform.python_version()}; {versions}."
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"Measured on {os.cpu_count()} cores ({processor}), {system}; {versions}."
 
 
 def chart(results):

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from importlib.metadata import entry_points
 from pathlib import Path
+from statistics import median
 
 from measure import OURS, Target, race
 
@@ -16,7 +17,9 @@ def run():
 
         def python(*arguments):
             environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-            return lambda: subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, check=True)
+            return lambda: subprocess.run(
+                [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, check=True
+            )
 
         # Other plugins are off, or their cost would hide ours.
         others = [f"-pno:{each.name}" for each in entry_points(group="pytest11") if each.name != "pytest_datasets_core"]
@@ -25,7 +28,8 @@ def run():
             OURS: python("-m", "pytest", *others),
             "without the plugin": python("-m", "pytest", *others, "-pno:pytest_datasets_core"),
         }
+        # Medians, because a whole process now and then has a lucky run that is worth more than the difference.
         return [
-            race("Start Python and import", imports, [Target(OURS, "import numpy", 1.5)], rounds=40, budget=20),
-            race("An empty pytest run", runs, [Target(OURS, "without the plugin", 1.03)], rounds=60, budget=30),
+            race("Start Python and import", imports, [Target(OURS, "import numpy", 1.5)], 40, 20, median),
+            race("An empty pytest run", runs, [Target(OURS, "without the plugin", 1.03)], 100, 60, median),
         ]

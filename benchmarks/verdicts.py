@@ -78,7 +78,10 @@ BUGS = {
     "Softmax before the loss": {"network": lambda: mlp(after=[nn.Softmax()])},
     "Dropout rate taken for a keep rate": {"network": lambda: mlp(before=[nn.Dropout(p=0.99)])},
     "Trained on one batch": {"prepare": lambda rows: unit(rows).take(64), "prepare_test": unit},
-    "Half the classes filtered out": {"prepare": lambda rows: unit(rows).filter(lambda y: y < 5, "label"), "prepare_test": unit},
+    "Half the classes filtered out": {
+        "prepare": lambda rows: unit(rows).filter(lambda y: y < 5, "label"),
+        "prepare_test": unit,
+    },
 }
 
 

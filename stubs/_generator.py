@@ -45,7 +45,11 @@ class ColumnGenerator(ABC):
 
 
 class Rows:
-    """The rows that one column is asked for, and its source of randomness."""
+    """The rows that one column is asked for, and its source of randomness.
+
+    A generator of your own can rely on `indices`, `len()`, `shape`, `unit`, `column` and `length`.
+    The rest is internal.
+    """
 
     def __init__(
         self,

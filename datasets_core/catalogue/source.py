@@ -35,16 +35,14 @@ class CatalogueSource(BuiltinSource):
         return labels[:, 0] if labels.ndim == 2 else labels
 
     def read(self, indices: Array) -> Block:
-        stored = self._files.read(indices)
-        images, fields = stored["image"], stored["label"].astype(np.int32)
-        fields = fields[:, None] if fields.ndim == 1 else fields
-        if not self._as_stored:
-            images = np.ascontiguousarray(images.swapaxes(1, 2)) if self._entry.transposed else images
-            if self._entry.first_label:
-                fields[:, 0] -= self._entry.first_label
-        block = {"image": images.reshape(*images.shape, 1)}
-        for number, name in enumerate(list(self.spec)[1:]):
-            block[name] = np.ascontiguousarray(fields[:, number])
+        images = self._files.arrays["image"].take(indices, axis=0)
+        if self._entry.transposed and not self._as_stored:
+            images = np.ascontiguousarray(images.swapaxes(1, 2))
+        block = {"image": images.reshape(*images.shape, 1), "label": self.labels[indices].astype(np.int32)}
+        if self._entry.first_label and not self._as_stored:
+            block["label"] -= self._entry.first_label
+        for number, name in enumerate(self._entry.label_fields if self._extra_columns else (), 1):
+            block[name] = self._files.arrays["label"][indices, number].astype(np.int32)
         return block
 
     def _check_images(self) -> None:

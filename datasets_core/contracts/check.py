@@ -12,6 +12,8 @@ from .profile import Bounds, Profile
 from .record import label_counts
 from .survey import Survey
 
+_RARE_ROWS = 10
+
 
 def differences(profile: Profile, survey: Survey) -> list[str]:
     found = list(_schema(profile, survey))
@@ -94,10 +96,20 @@ def _labels(profile: Profile, survey: Survey, drift: Drift) -> Iterator[str]:
     if counts is None:
         yield f"Column {name!r} no longer holds class labels."
         return
-    if new := [label for label in counts if label not in profile.label_counts]:
+    new = [label for label in counts if label not in profile.label_counts]
+    if new and not _within_a_tail(profile, new, sum(map(counts.__getitem__, new)), survey.rows, drift):
         known = _some(list(profile.label_counts))
         yield f"Column {name!r} holds the labels {_some(new)}, but the contract has {known}."
     yield from drift.class_shares(counts)
+
+
+def _within_a_tail(profile: Profile, labels: list[int], count: int, rows: int, drift: Drift) -> bool:
+    """Whether new values are to be expected: a label that nobody declared may be a count, with rare large values."""
+    name = str(profile.label)
+    if profile.spec[name].classes or name not in profile.bounds or min(profile.label_counts.values()) > _RARE_ROWS:
+        return False
+    allowed = profile.bounds[name].lowest <= min(labels) and max(labels) <= profile.bounds[name].highest
+    return allowed and not drift.differs(count / rows, rows, 0, profile.rows, 0)
 
 
 def _lengths(profile: Profile, survey: Survey) -> Iterator[str]:

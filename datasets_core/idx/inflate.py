@@ -12,17 +12,24 @@ from .header import FETCH_AGAIN, HEAD_BYTES, Header, parse
 
 _CHUNK_BYTES = 1 << 18
 _MOST_LAYERS = 3
+_BEST_GZIP_RATIO = 1032
 
 
 class Inflated:
     """A file's header and, on iteration, all of its bytes, which are checked against that header."""
 
-    def __init__(self, path: Path, stream: BinaryIO) -> None:
-        self._path, self._stream = path, stream
+    def __init__(self, path: Path, stream: BinaryIO, most_bytes: int | None) -> None:
+        self._path, self._stream, self._most_bytes = path, stream, most_bytes
         self._head = self._read(HEAD_BYTES)
         self.header: Header = parse(self._head, path)
 
     def __iter__(self) -> Iterator[bytes]:
+        # A file that is quick to inflate gets the exact diagnosis below.
+        if self._most_bytes and 1 << 26 < self._most_bytes < self.header.file_bytes:
+            raise IdxError(
+                f"{self._path} is truncated: its header ({self.header}) needs {self.header.file_bytes} bytes, "
+                f"but a gzip file of its size holds at most {self._most_bytes}. {FETCH_AGAIN}"
+            )
         chunk, total = self._head, 0
         while chunk:
             total += len(chunk)
@@ -43,6 +50,8 @@ def inflated(path: Path, file: BinaryIO) -> Iterator[Inflated]:
     """Unwrap every layer of compression. `file` must have no name, so that xopen goes by its content."""
     from xopen import xopen
 
+    gzipped, depth = file.read(2) == b"\x1f\x8b", 0
+    file.seek(0)
     with ExitStack() as layers:
         with _explained(path, None):
             for _ in range(_MOST_LAYERS):
@@ -50,8 +59,8 @@ def inflated(path: Path, file: BinaryIO) -> Iterator[Inflated]:
                 inner = xopen(file, "rb", threads=0)
                 if inner is file:
                     break
-                file = layers.enter_context(inner)
-        yield Inflated(path, file)
+                file, depth = layers.enter_context(inner), depth + 1
+        yield Inflated(path, file, path.stat().st_size * _BEST_GZIP_RATIO if gzipped and depth == 1 else None)
 
 
 @contextmanager

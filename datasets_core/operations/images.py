@@ -68,10 +68,10 @@ class FormatImages(Elementwise):
         if not self._scale:
             return np.ascontiguousarray(pixels)
         scaled = pixels.astype(np.float32, order="C")
-        top = 256**pixels.itemsize - 1
-        scaled /= np.float32(top if self._scale == "unit" else top / 2)
+        top = 256.0**pixels.itemsize - 1
+        scaled /= top if self._scale == "unit" else top / 2
         if self._scale == "symmetric":
-            scaled -= np.float32(1)
+            scaled -= 1
         return scaled
 
 

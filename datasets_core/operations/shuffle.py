@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from .. import arguments, hashing
 from ..blocks import Array
 from ..permutation import permute
@@ -27,5 +29,9 @@ class Shuffle(Operation):
         return self.child.settle(self.route(request))
 
     def _permute(self, positions: Array, epoch: int) -> Array:
-        seed = hashing.key("shuffle", self._seed, epoch if self._reshuffle else 0)
-        return permute(positions, self._count, seed)
+        return permute(positions, self._count, _key(self._seed, epoch if self._reshuffle else 0))
+
+
+@lru_cache(maxsize=64)
+def _key(seed: int, epoch: int) -> int:
+    return hashing.key("shuffle", seed, epoch)

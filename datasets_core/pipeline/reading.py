@@ -17,8 +17,8 @@ from .request import Receipt, Request
 #: Column names, one array for each, and what to call when the consumer takes the item.
 Item = tuple[Sequence[str], tuple[Array, ...], Sequence[Receipt]]
 
-# Large enough to spread the cost of a read, small enough to stay in the processor's last cache.
-_BYTES_PER_READ = 1 << 22
+# Large enough to spread the cost of a read, small enough that its memory is reused and stays in cache.
+_BYTES_PER_READ = 1 << 21
 _ITEMS_PER_READ = 1024
 
 

@@ -61,7 +61,8 @@ class Request:
     def spread(self, width: int) -> Request:
         """Each position p widened to the `width` positions from p * width."""
         table = self._table.repeat(width, axis=1)
-        table[0] = (self.positions[:, None] * width + np.arange(width)).ravel()
+        table[0] *= width
+        table[0] += np.arange(width)[None].repeat(len(self), axis=0).ravel()
         return self._with(table)
 
     def in_passes(self, length: int, stride: int) -> Request:
@@ -89,7 +90,8 @@ class Request:
 
 
 def _groups(epochs: Array) -> Iterator[tuple[int, Array | slice]]:
-    if len(epochs) and not np.count_nonzero(epochs != epochs[0]):
+    # Nearly always there is one epoch, and comparing bytes is the quickest way to see that.
+    if len(epochs) and (raw := epochs.tobytes()) == raw[:8] * len(epochs):
         yield int(epochs[0]), slice(None)
     else:
         for epoch in np.unique(epochs):

@@ -98,8 +98,7 @@ def test_old_callers_use_the_queues_methods_on_the_stub_and_still_iterate_it(pro
     assert len(list(stub)) == 10 and stub.get_data_info() == (TYPES, SHAPES) and stub.queue_name
     assert stub.get_send_info()[0][:2] == [1, 4]
     stub.stop_send(), stub.continue_send()
-    del stub
-    gc.collect()
+    stub.release()
     assert not producers()
 
 

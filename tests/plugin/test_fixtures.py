@@ -57,7 +57,8 @@ def test_swap_datasets_makes_unchanged_code_follow_the_mode(pytester, run):
 
         def rows():
             with ThreadPoolExecutor() as pool:
-                return len(pool.submit(load, "mnist", root="/srv/data").result()), len(mnist.load_dir("/srv").train_labels)
+                loaded = pool.submit(load, "mnist", root="/srv/data").result()
+            return len(loaded), len(mnist.load_dir("/srv").train_labels)
         """,
         test_it="""
         import pytest, production

@@ -117,3 +117,10 @@ def test_every_difference_is_reported_at_once(tabular):
     data["size"] = data["size"].astype("float32") - 9
     found = "\n".join(tabular.differences(data))
     assert all(each in found for each in ("'gaps' is missing", "'extra' is not in", "type float32", "values from -8"))
+
+
+def test_a_count_that_was_taken_for_the_label_may_have_a_longer_tail():
+    counts = np.repeat(np.arange(6), [400, 300, 200, 80, 18, 2])
+    contract = dc.Contract.record({"visits": counts})
+    assert contract.label == "visits" and contract.differences({"visits": np.r_[counts, 7]}) == []
+    assert "holds the labels -1" in contract.differences({"visits": np.r_[counts, -1]})[0]

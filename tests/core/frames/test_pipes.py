@@ -84,7 +84,7 @@ def test_shuffle_is_seeded_mixes_frames_and_leaves_global_state_alone():
 def test_filter_where_and_a_buffered_shuffle_stream_an_endless_source():
     for operate, lead in (
         (lambda pipe: pipe.filter(lambda row: row.n % 2 == 0), 700),
-        (lambda pipe: pipe.where(lambda frame: frame.n % 2 == 0), 700),
+        (lambda pipe: pipe.where(lambda rows: rows.n % 2 == 0), 700),
         (lambda pipe: pipe.shuffle(buffer_size=100), 0),
     ):
         numbers = count()

@@ -97,6 +97,13 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split() == ["refused"] * 6
 
 
+def test_a_gzip_file_too_small_for_its_claim_is_refused_without_inflating_it(tmp_path):
+    content = bytes.fromhex("00000801 f0000000") + np.random.default_rng(0).bytes(100_000)
+    (tmp_path / "a").write_bytes(gzip.compress(content))
+    with pytest.raises(dc.IdxError, match="needs 4026531848 bytes, but a gzip file of its size holds at most"):
+        dc.read_idx(tmp_path / "a")
+
+
 EDITS = st.lists(st.tuples(st.integers(0, 90), st.integers(0, 3), st.binary(max_size=3)), min_size=1, max_size=3)
 
 
