@@ -34,7 +34,10 @@ def data_type(value: Any) -> np.dtype[Any]:
     try:
         return np.dtype(value).newbyteorder("=")
     except (TypeError, ValueError):
-        raise ArgumentTypeError(f"{value!r} is not a NumPy type. Pass one such as numpy.int32 or 'float32'.") from None
+        fix = "Pass one such as numpy.int32 or 'float32'."
+        if isinstance(value, int | float):
+            fix = "The shape and the type come first; give bounds by name."
+        raise ArgumentTypeError(f"{value!r} is not a NumPy type. {fix}") from None
 
 
 def one_of(what: str, value: object, known: Collection[Any]) -> None:

@@ -14,6 +14,8 @@ from .errors import ArgumentError, ArgumentTypeError
 Axis = int | str | None
 Shape = tuple[Axis, ...]
 
+LABEL_NAMES = ("class", "label", "labels", "target", "y")
+
 
 @dataclass(frozen=True, init=False, repr=False)
 class Column:
@@ -92,7 +94,7 @@ class Spec(Mapping[str, Column]):
 
 
 def likeliest_label(names: list[str]) -> str | None:
-    usual = [name for name in names if name.lower() in {"class", "label", "labels", "target", "y"}]
+    usual = [name for name in names if name.lower() in LABEL_NAMES]
     return (usual or names)[-1] if names else None
 
 

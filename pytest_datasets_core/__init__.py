@@ -53,6 +53,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "dataset_mode" in metafunc.fixturenames and _mode(metafunc.config) == "both":
+        if any("dataset_mode" in str(mark.args[:1]) for mark in metafunc.definition.iter_markers("parametrize")):
+            return
         modes = ["real"] if metafunc.definition.get_closest_marker("real_dataset") else ["fake", "real"]
         metafunc.parametrize("dataset_mode", modes, indirect=True, scope="session")
 

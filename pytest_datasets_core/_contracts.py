@@ -56,6 +56,8 @@ class Contracts:
                 )
             self._loaded[path] = dc.Contract.load(path)
         contract = self._loaded[path]
+        if (size or 0) > contract.rows:
+            raise dc.ArgumentError(f"size={size} is more than the {contract.rows} rows of {name!r}. Ask for fewer.")
         if mode == "fake":
             # With the name in the split, twins of two contracts share no randomness.
             options = {"seed": self._seed, "columns": columns, **({"size": size} if size else {})}
@@ -67,6 +69,9 @@ class Contracts:
         except dc.ContractError as error:
             error.args = (f"{name!r} has drifted from {path}; pytest --dataset-record records it again.\n{error}",)
             raise
+        # A new pipeline, and without any backend that the loader chose, as the twin is.
+        data = data._then(data._node)
+        data._backend = None
         return data if size is None else self._subset(data, size, contract.label)
 
     def _subset(self, data: Pipeline, size: int, label: str | None) -> Pipeline:

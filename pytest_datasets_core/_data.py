@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from datasets_core import DatasetNotFoundError, Pipeline
+from datasets_core import ArgumentError, DatasetNotFoundError, Pipeline
 from datasets_core.catalogue.load import Loader, Order, load_real, substituted
 from datasets_core.errors import DownloadError
 
@@ -40,6 +40,11 @@ class Data:
             order = Order.checked(name, split, size, self.seed)
             if mode == "real":
                 return self._real(order, load_real)
+            if (size or 0) > order.entry.rows.get(split, size or 0):
+                raise ArgumentError(
+                    f"size={size} is more than the {order.entry.rows[split]} rows of {name}'s {split} split, "
+                    "so this could not run on real data. Ask for fewer, or use stubs.twin."
+                )
             fake: Pipeline = self._stubs.twin(name, split, seed=self.seed, **({"size": size} if size else {}))
             return fake
 
@@ -73,5 +78,5 @@ class Data:
         except DatasetNotFoundError as error:
             raise DatasetNotFoundError(
                 f"{error}\nReal mode never falls back to fake data. "
-                "Pass --dataset-root FOLDER, or --dataset-download to fetch it."
+                "Pass --dataset-root=FOLDER, or --dataset-download to fetch it."
             ) from None

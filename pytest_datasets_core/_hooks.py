@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Generator
 from functools import partial
@@ -40,7 +41,8 @@ class DataTestHooks:
             # In both mode the test's id ends in its mode, and exists only in that mode.
             flags = [f"--dataset-mode={self._mode}", f"--dataset-seed={self._data.seed}"]
             flags += [f"--dataset-root={self._data.root}"] if self._data.root else []
-            replay = shlex.join(["pytest", str(item.config.cwd_relative_nodeid(report.nodeid)), *flags])
+            path = os.path.relpath(item.path, item.config.invocation_params.dir)
+            replay = shlex.join(["pytest", f"{path}::{str(item.nodeid).partition('::')[2]}", *flags])
             text = f"mode: {mode}, seed: {self._data.seed}\nreplay: {replay}"
             # On the traceback if there is one, since --show-capture=no hides a report's own sections.
             if hasattr(report.longrepr, "addsection"):

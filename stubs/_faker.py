@@ -58,6 +58,8 @@ class Fake(ColumnGenerator):
     ) -> None:
         if not isinstance(reference_date, datetime.date):
             raise ArgumentTypeError(f"reference_date must be a date or datetime, but got {reference_date!r}.")
+        if not isinstance(locale, str):
+            raise ArgumentTypeError(f"A column has one locale, but got {locale!r}. To mix them, concat two datasets.")
         if unique and pool is not None:
             raise ArgumentError("A pool repeats its values, so it cannot be unique. Leave out one of the two.")
         self._provider, self._args, self._kwargs = provider, args, {**kwargs, **(options or {})}
@@ -166,7 +168,7 @@ class Fake(ColumnGenerator):
             return float(value)  # type: ignore[arg-type]
         if isinstance(value, tuple | list):
             return [self._plain(each) for each in value]
-        raise self._unfit(f"a {type(value).__name__}")
+        raise self._unfit("an integer beyond int64" if isinstance(value, int) else f"a {type(value).__name__}")
 
     def _unfit(self, what: str) -> DatasetError:
         return ArgumentTypeError(

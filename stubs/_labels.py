@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from datasets_core import hashing
+from datasets_core import arguments, hashing
 from datasets_core.blocks import Array
 from datasets_core.errors import ArgumentError
 from datasets_core.permutation import permute
@@ -30,11 +30,16 @@ class Labels(ColumnGenerator):
         shape: ShapeLike = (),
         dtype: Any = None,
         *,
-        weights: Sequence[float] | None = None,
+        weights: Sequence[float] | Mapping[Any, float] | None = None,
         one_hot: bool = False,
     ) -> None:
         shape = as_shape(shape)
         self.column = Column(shape, np.int32 if dtype is None or one_hot else dtype, classes)
+        if isinstance(weights, Mapping):
+            by_name = {str(name): weight for name, weight in weights.items()}
+            for name in by_name:
+                arguments.one_of("class", name, self.column.classes or ())
+            weights = [by_name.get(name, np.nan) for name in self.column.classes or ()]
         self.count, self._one_hot = len(self.column.classes or ()), one_hot
         if one_hot:
             self.column = Column((*shape, self.count), np.float32 if dtype is None else dtype)

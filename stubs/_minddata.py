@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from functools import partial
 from typing import Any
 
@@ -49,6 +49,8 @@ class MindData:
         seed: int = 0,
         extra_batch: bool = False,
     ) -> None:
+        if not all(each is None or isinstance(each, Sized) for each in (np_types, output_shapes)):
+            raise ArgumentError("np_types and output_shapes need an entry for each column, as in (np.float32,).")
         if np_types is not None and output_shapes is not None and len(np_types) != len(output_shapes):
             raise ArgumentError(f"There are {len(np_types)} np_types but {len(output_shapes)} output_shapes.")
         backend_class(backend)
@@ -104,7 +106,8 @@ class MindData:
         return self._size
 
     def __iter__(self) -> Iterator[Any]:
-        if self._iter_num >= self._size + self._extra_batch:
+        # At 0, a subclass that keeps a count of its own may be anywhere, and otherwise a reset changes nothing.
+        if not 0 < self._iter_num < self._size + self._extra_batch:
             self.reset()
         return self
 

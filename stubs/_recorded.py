@@ -115,6 +115,8 @@ class _Recorded(ColumnGenerator):
         dtype, start = self.column.dtype, 0.0
         if (bounds := self._profile.bounds.get(self._name)) and numbers.dtype.kind == "f":
             numbers = numbers.clip(bounds.lowest, bounds.highest)
+        if step := self._profile.steps.get(self._name):
+            numbers = np.rint(numbers / step) * step
         if any((shares := self._profile.not_finite[self._name]).values()):
             unit = hashing.unit(rows.key("not finite"), rows.indices, numbers.shape[1])
             for kind, share in shares.items():

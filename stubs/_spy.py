@@ -13,6 +13,7 @@ from datasets_core import blocks, hashing
 from datasets_core.blocks import Array, Block
 from datasets_core.errors import ArgumentTypeError
 from datasets_core.native.wrap import from_dataset
+from datasets_core.operations.padded_batch import PaddedBatch
 from datasets_core.pipeline.dataset import NodeDataset
 from datasets_core.pipeline.node import Elementwise, Node, name_rows, scan
 from datasets_core.pipeline.pipeline import Pipeline
@@ -95,6 +96,8 @@ class Spy(Pipeline):
             raise ArgumentTypeError(
                 f"Rows of {self.spec} and {theirs.spec} can never be equal. Compare the two at the same step."
             )
+        if any(map(_padding_varies, (self._watch, theirs))):
+            raise ArgumentTypeError("Padding changes a row from batch to batch. Put the spy before padded_batch.")
         ours, others = _contents(self._watch), _contents(theirs)
         if not ours or not others:
             raise AssertionError("Nothing was consumed, so there is nothing to compare.")
@@ -147,12 +150,17 @@ def _contents(node: Node) -> dict[int, int]:
     return {digest: row for digests, rows in found for digest, row in zip(digests, rows.tolist(), strict=False)}
 
 
+def _padding_varies(node: Node) -> bool:
+    padded = any(isinstance(each, PaddedBatch) for each in node.walk())
+    return padded and any(column.variable for column in node.spec.values())
+
+
 def _row_types(node: Node) -> Iterator[tuple[str, object]]:
     for name, column in node.spec.items():
         yield (
             name,
             (
                 column.dtype.kind if column.dtype.kind in "SU" else column.dtype,
-                len(column.shape) - node.batch_axes,
+                [axis if isinstance(axis, int) else None for axis in column.shape[node.batch_axes :]],
             ),
         )

@@ -99,8 +99,13 @@ def show(options: Namespace) -> None:
 
 def verify(options: Namespace) -> int:
     """Read every file to its end, and check that the files fit each other."""
-    failed = False
-    for split in targets.splits(options.target, options.split, options.root):
+    splits = targets.splits(options.target, options.split, options.root)
+    expected = entries[options.target].files if options.target in entries and not options.split else ()
+    missing = [name for name in expected if name not in (split.name for split in splits)]
+    for name in missing:
+        print(f"error: the {name} split is missing. Fetch it, or pass --split.", file=sys.stderr)
+    failed = bool(missing)
+    for split in splits:
         try:
             headers = [check_idx(path) for path in split.paths]
             if len(headers) == 1:

@@ -49,7 +49,7 @@ def dataset(target: str, split: str | None, root: str | None) -> Any:
         return splits(target, split, root)[0].open()[0]
     sys.path.insert(0, str(Path.cwd()))
     try:
-        return pkgutil.resolve_name(target)()
+        return pkgutil.resolve_name(target.replace(".py:", ":"))()
     except Exception as error:
         raise ArgumentError(f"Calling {target}() failed: {type(error).__name__}: {error}") from error
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from .. import hashing
 from ..blocks import Array
 from ..spec import Column
 
@@ -39,6 +40,11 @@ def from_numbers(numbers: Array, dtype: np.dtype[np.generic]) -> Array:
         # The largest 64-bit integers round up when they become floats, and would overflow on the way back.
         numbers = np.clip(numbers, limits.min, limits.max if dtype.itemsize < 8 else np.nextafter(float(limits.max), 0))
     return numbers.astype(dtype, copy=False)
+
+
+def in_words(number: float, dtype: np.dtype[np.generic]) -> str:
+    """One of `as_numbers`, for a message."""
+    return str(from_numbers(np.array([number], np.float64), dtype)[0]) if dtype.kind in "mM" else f"{number:.7g}"
 
 
 def number_shape(column: Column) -> tuple[int, ...]:
@@ -77,5 +83,9 @@ def thinned(cells: Array) -> Array:
     """Cells of a variable-length column, at one width whatever the rows' length."""
     count = min(cells.shape[1], VARIABLE_CELLS)
     out = np.full((len(cells), VARIABLE_CELLS), np.nan)
-    out[:, :count] = cells[:, np.arange(count) * cells.shape[1] // max(count, 1)]
+    if count:
+        # One from each stretch, at a place that varies: an even stride could see one coordinate of boxes alone.
+        edges = np.arange(count + 1) * cells.shape[1] // count
+        places = hashing.mix(np.arange(count)) % np.diff(edges).astype(np.uint64)
+        out[:, :count] = cells[:, edges[:-1] + places.astype(np.int64)]
     return out

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ..spec import Column
+from .cells import in_words
 from .drift import Drift
-from .profile import Bounds, Profile
+from .profile import LENGTH_TYPE, Bounds, Profile
 from .record import label_counts
 from .survey import Survey
 
@@ -48,7 +50,14 @@ def _schema(profile: Profile, survey: Survey) -> Iterator[str]:
         if not _same_shape(want, have):
             yield f"Column {name!r} has the shape {have.shape}, but the contract has {want.shape}."
         if want.classes and have.classes and want.classes != have.classes:
-            yield f"Column {name!r} has the classes {_some(have.classes)}, but the contract has {_some(want.classes)}."
+            yield _classes(name, want.classes, have.classes)
+
+
+def _classes(name: str, want: tuple[str, ...], have: tuple[str, ...]) -> str:
+    lacks, adds = sorted(set(want) - set(have)), sorted(set(have) - set(want))
+    changes = [f"{verb} {_some(names)}" for verb, names in (("lacks", lacks), ("adds", adds)) if names]
+    change = " and ".join(changes) or "orders them differently"
+    return f"Column {name!r} has other classes than the contract: it {change}. In a table, use a CategoricalDtype."
 
 
 def _same_shape(want: Column, have: Column) -> bool:
@@ -76,18 +85,19 @@ def _constraints(profile: Profile, survey: Survey, name: str, drift: Drift) -> I
         yield f"Column {name!r} is not one-hot in every row, but the contract's is."
     if name in profile.bounds and name != profile.label:
         what = f"The text of column {name!r} has lengths" if dtype.kind in "SU" else f"Column {name!r} has values"
-        # Bounds are stored in their shortest form, which only the column's own type turns back into them.
-        slop = float(np.finfo(dtype).eps) if dtype.kind in "fc" and dtype.itemsize <= 8 else 0
-        yield from _range(what, tally.low, tally.high, profile.bounds[name], slop)
+        yield from _range(what, tally.low, tally.high, profile.bounds[name], dtype)
     if name in profile.texts:
         new = [text for text in tally.counts or () if text not in profile.texts[name]]
         if new or tally.counts is None:
             yield f"Column {name!r} holds text that the contract does not list: {_some(new) if new else 'many values'}."
 
 
-def _range(what: str, low: float, high: float, bounds: Bounds, slop: float = 0) -> Iterator[str]:
+def _range(what: str, low: float, high: float, bounds: Bounds, dtype: np.dtype[Any] = LENGTH_TYPE) -> Iterator[str]:
+    # Bounds are stored in their shortest form, which only the column's own type turns back into them.
+    slop = float(np.finfo(dtype).eps) if dtype.kind in "fc" and dtype.itemsize <= 8 else 0
     if low < bounds.lowest - slop * abs(bounds.lowest) or high > bounds.highest + slop * abs(bounds.highest):
-        yield f"{what} from {low:.7g} to {high:.7g}, but the contract has {bounds.low:.7g} to {bounds.high:.7g}."
+        ends = (in_words(each, dtype) for each in (low, high, bounds.low, bounds.high))
+        yield what + " from {} to {}, but the contract has {} to {}.".format(*ends)
 
 
 def _labels(profile: Profile, survey: Survey, drift: Drift) -> Iterator[str]:
@@ -99,7 +109,8 @@ def _labels(profile: Profile, survey: Survey, drift: Drift) -> Iterator[str]:
     new = [label for label in counts if label not in profile.label_counts]
     if new and not _within_a_tail(profile, new, sum(map(counts.__getitem__, new)), survey.rows, drift):
         known = _some(list(profile.label_counts))
-        yield f"Column {name!r} holds the labels {_some(new)}, but the contract has {known}."
+        hint = "" if profile.spec[name].classes else " If it is not the label, record with another label, or None."
+        yield f"Column {name!r} holds the labels {_some(new)}, but the contract has {known}.{hint}"
     yield from drift.class_shares(counts)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..blocks import Array
 from . import structure
-from .cells import thinned
+from .cells import in_words, thinned
 from .histogram import Histogram
 from .packing import Packed
 from .profile import Profile
@@ -22,6 +22,7 @@ from .survey import Survey
 
 _LOG_ODDS = 12
 _HISTOGRAM_FLOOR, _PICTURE_FLOOR, _CORRELATION_FLOOR, _RECOGNITION_FLOOR = 0.025, 0.08, 0.1, 0.12
+_VANISHED_FLOOR = 0.002
 _MOST_CELLS_COMPARED = 2_000_000
 
 
@@ -32,7 +33,7 @@ class Drift:
         shares = np.array(list(profile.label_counts.values()) or [profile.rows]) / profile.rows
         self._tilt = float(np.abs(shares - 1 / len(shares)).sum() / 2 * min(1, len(shares) / survey.rows))
 
-    def differs(self, share: float, rows: int, recorded: float, recorded_rows: int, floor: float) -> bool:
+    def differs(self, share: float, rows: int, recorded: float, recorded_rows: float, floor: float) -> bool:
         """A likelihood-ratio test of two shares, after `share` has been moved by `floor` towards `recorded`."""
         if abs(share - recorded) <= floor:
             return False
@@ -82,11 +83,18 @@ class Drift:
         # Bernstein's inequality. Rows count, not cells, since the cells of a row go together.
         odds = _LOG_ODDS * (1 / len(by_row) + 1 / recorded_rows)
         excess = np.abs(shares - expected) - np.sqrt(2 * variance * odds) - odds * 2 / 3
-        if excess[worst := excess.argmax()] > _HISTOGRAM_FLOOR + self._tilt:
+        worst = int(excess.argmax())
+        different = excess[worst] > _HISTOGRAM_FLOOR + self._tilt
+        if not different and cells.shape[1] == 1:
+            # A rare flag that is never set differs by less than the floor, but has clearly changed.
+            lost = np.where((shares == 0) | (shares == 1), np.abs(shares - expected), 0)
+            worst = int(lost.argmax())
+            different = self.differs(0, len(by_row), lost[worst], recorded_rows, _VANISHED_FLOOR + self._tilt)
+        if different:
             yield (
-                f"{title} is distributed differently: {shares[worst]:.0%} of its values are "
-                f"{'at most' if worst % 2 else 'below'} {histogram.values[worst // 2]:.6g}, "
-                f"but {expected[worst]:.0%} in the contract."
+                f"{title} is distributed differently: {shares[worst]:.1%} of its values are "
+                f"{'at most' if worst % 2 else 'below'} {in_words(histogram.values[worst // 2], histogram.dtype)}, "
+                f"but {expected[worst]:.1%} in the contract."
             )
 
     def _sequence(self, name: str, labels: Array | None) -> Iterator[str]:

@@ -19,7 +19,7 @@ _ROWS_PER_KNOT = 5
 
 class Histogram:
     def __init__(self, document: Mapping[str, Any], dtype: np.dtype[Any]) -> None:
-        self.whole = dtype.kind not in "fc"
+        self.dtype, self.whole = dtype, dtype.kind not in "fc"
         values = np.array(list(map(float, document["values"])))
         # A float32 such as 1/255 was stored in its shortest form, and has to become the same number again.
         self.values: Array = values if self.whole else values.astype(_real(dtype)).astype(np.float64)

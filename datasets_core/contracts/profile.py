@@ -72,6 +72,7 @@ class Profile:
             name: {kind: float(each["not_finite"].get(kind, 0)) for kind in ("nan", "inf", "-inf")}
             for name, each in columns.items()
         }
+        self.steps = {name: max(float(each["step"]), 1) for name, each in columns.items() if "step" in each}
         self.one_hot = {name for name, each in columns.items() if each.get("one_hot")}
         self.texts: dict[str, dict[str, int]] = {
             name: {text: int(count) for text, count in each["texts"].items()}

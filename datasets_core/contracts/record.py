@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from .. import arguments
 from ..blocks import Array
 from ..errors import ArgumentError
-from ..spec import Column, likeliest_label
+from ..spec import LABEL_NAMES, Column, likeliest_label
 from .histogram import blurred, shortest
 from .profile import LENGTH_TYPE
 from .record_statistics import add_statistics
@@ -83,6 +84,8 @@ def _constraints(survey: Survey, name: str, axes: dict[str, Any], enough: bool, 
         entry |= {"range": [int(tally.low), int(tally.high)], "allowed": [0, len(column.classes) - 1]}
     elif enough and np.isfinite(cells).any():
         entry |= _bounds(cells, tally.low, tally.high, column.dtype)
+    if enough and (step := _step(cells, column.dtype)):
+        entry["step"] = step
     if tally.hot is not None and not column.variable:
         entry["one_hot"] = True
     if with_texts:
@@ -92,6 +95,16 @@ def _constraints(survey: Survey, name: str, axes: dict[str, Any], enough: bool, 
             if np.array_equal(cells[:, 0], survey.sample[member].shapes[:, number]):
                 entry["length_of"] = axis
     return entry
+
+
+def _step(cells: Array, dtype: np.dtype[Any]) -> int | None:
+    """What all values are multiples of: 1 for floats that are whole, a day or a second for times."""
+    steps = [1] if dtype.kind == "f" else []
+    if dtype.kind in "mM" and np.datetime_data(dtype)[0] in ("s", "ms", "us", "ns"):
+        unit = np.timedelta64(1, np.datetime_data(dtype))
+        steps = [int(np.timedelta64(1, each) // unit) for each in ("D", "s")]
+    some = cells[:1000]
+    return next((step for step in steps if not (some[np.isfinite(some)] % step).any()), None)
 
 
 def _bounds(cells: Array, low: float, high: float, dtype: np.dtype[Any]) -> dict[str, Any]:
@@ -131,16 +144,24 @@ def _label(survey: Survey, wanted: str | bool | None, columns: dict[str, Any]) -
         if wanted not in counts:
             raise ArgumentError(
                 f"Column {wanted!r} is {survey.spec[wanted]}, but a label is one integer or one-hot vector for each "
-                f"row, with at most {MOST_LABELS} values."
+                f"row, with at most {MOST_LABELS} values. Make text a categorical."
             )
     elif wanted:
-        declared = [name for name in counts if survey.spec[name].classes]
         few = [
             name
             for name, found in counts.items()
             if 2 <= len(found) <= min(_MOST_INFERRED_CLASSES, survey.rows // 2) and "length_of" not in columns[name]
         ]
-        wanted = likeliest_label([name for name in few if name not in declared] + declared)
+        wanted = likeliest_label([name for name in counts if name in few or survey.spec[name].classes])
+        texts = [
+            name for name, column in survey.spec.items() if column.dtype.kind == "U" and name.lower() in LABEL_NAMES
+        ]
+        if texts and str(wanted).lower() not in LABEL_NAMES:
+            warnings.warn(
+                f"Column {texts[0]!r} is text, so it is not the label and a twin cannot be learnt. "
+                "Make it a categorical, or pass label=.",
+                stacklevel=4,
+            )
     if not isinstance(wanted, str):
         return None
     return {"column": wanted, "values": list(counts[wanted]), "counts": list(counts[wanted].values())}

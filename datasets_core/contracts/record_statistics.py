@@ -18,7 +18,7 @@ from .profile import LENGTH_TYPE, Profile
 from .survey import Survey
 from .synthesis import CALIBRATION_SHARES, Shaper, raw_cells
 
-_TWIN_ROWS, _ROWS_FOR_PIXELS = 4096, 4000
+_TWIN_ROWS, _ROWS_FOR_PIXELS, _CALIBRATION_VALUES = 4096, 4000, 500_000
 _MOST_LANES_OF_A_VECTOR, _MOST_LANES_OF_AN_IMAGE = 128, 16
 _MOST_CLASSES_OF_A_SEQUENCE = 16
 # An image weighs as much in the principal components as this many single numbers.
@@ -110,7 +110,11 @@ def _sequence(profile: Profile, survey: Survey, name: str, min_class_rows: int) 
 
 
 def _calibration(raw: Array) -> Array:
-    ordered = np.sort(raw.ravel()[:: 1 + raw.size // 500_000 * 2]).astype(np.float64)
+    values = raw.ravel()
+    if len(values) > _CALIBRATION_VALUES:
+        # Picked by hash: an even stride could fall on one colour channel alone.
+        values = values[(hashing.mix(np.arange(_CALIBRATION_VALUES)) % np.uint64(len(values))).astype(np.intp)]
+    ordered = np.sort(values).astype(np.float64)
     knots: Array = np.interp(CALIBRATION_SHARES * (len(ordered) - 1), np.arange(len(ordered)), ordered)
     # Wider at the ends, so that a value beyond those seen here is not flattened onto the last one.
     knots[[0, -1]] += np.array([-0.1, 0.1]) * (knots[-1] - knots[0])

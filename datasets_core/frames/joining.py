@@ -45,6 +45,8 @@ def join(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         if isinstance(dtype, pd.CategoricalDtype) and not isinstance(joined.dtypes.iloc[number], pd.CategoricalDtype):
             parts = [frame.iloc[:, number].astype("category").cat.categories for frame in frames]
             categories = parts[0].append([part for part in parts[1:] if len(part)]).unique()
+            # Sorted as pandas would, so that the codes do not depend on where the chunks were cut.
+            categories = categories if dtype.ordered else categories.sort_values()
             joined.isetitem(number, pd.Categorical(joined.iloc[:, number], categories, dtype.ordered))
     return joined
 

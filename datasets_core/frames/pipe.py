@@ -31,8 +31,7 @@ class FramePipe:
     """
 
     def __init__(self, frames: Iterable[pd.DataFrame] | Callable[[], Iterable[pd.DataFrame]]) -> None:
-        source: Any = [frames] if isinstance(frames, pd.DataFrame) else frames
-        self._pass: Callable[[], Iterator[pd.DataFrame]] = partial(checked, Passes(source))
+        self._pass: Callable[[], Iterator[pd.DataFrame]] = partial(checked, Passes(frames, whole=pd.DataFrame))
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         return self._pass()

@@ -38,10 +38,14 @@ def from_frame(frame: pd.DataFrame) -> Pipeline:
 
 
 def _array(name: str, series: pd.Series[Any]) -> Array:
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = pd.Series(series.to_numpy())
     if series.dtype == object:
         kind = pd.api.types.infer_dtype(series)
         if kind in ("date", "datetime"):
             series = pd.to_datetime(series, utc=True)
+        elif kind == "integer" and not -(2**63) <= series.min() <= series.max() < 2**63:
+            raise ArgumentError(f"Column {name!r} holds integers beyond int64. Convert it to text or floats first.")
         elif kind in ("boolean", "decimal", "floating", "integer", "mixed-integer-float"):
             series = series.astype({"boolean": "boolean", "integer": "Int64"}.get(kind, "Float64"))  # type: ignore[call-overload]
     if isinstance(series.dtype, pd.DatetimeTZDtype):

@@ -12,7 +12,7 @@ from .. import arguments, blocks, settings
 from ..arrays import ArrayDataset
 from ..backends import to_numpy
 from ..blocks import Array, Block
-from ..errors import ArgumentError, ArgumentTypeError
+from ..errors import ArgumentError, ArgumentTypeError, EndlessError
 from ..pipeline.pipeline import Pipeline
 from ..protocols import Dataset, Source
 from ..spec import Column, Spec, common_shape
@@ -30,7 +30,12 @@ def from_dataset(dataset: Any, columns: Sequence[str] | None = None) -> Pipeline
     pipeline = as_columns(dataset)
     if pipeline is None:
         pipeline = Pipeline(IndexedSource(dataset)) if indexable(dataset) else _in_memory(dataset)
-    return pipeline if columns is None else pipeline.rename(pipeline.get_col_names(), columns)
+    if columns is None:
+        return pipeline
+    names = pipeline.get_col_names()
+    if len(arguments.column_names("columns", columns)) != len(names):
+        raise ArgumentError(f"columns needs a name for each of {names}, but got {columns!r}.")
+    return pipeline.rename(names, columns)
 
 
 def as_columns(dataset: Any) -> Pipeline | None:
@@ -73,6 +78,8 @@ def stream(dataset: Any) -> Iterator[Block]:
     if indexable(dataset):
         items = (dataset[index] for index in range(len(dataset)))
     elif isinstance(dataset, Dataset):
+        if _repeats_without_end(dataset):
+            raise EndlessError("This MindSpore dataset is endless. Give repeat() a count, or use it before repeat().")
         items = dataset.create_dict_iterator(num_epochs=1, output_numpy=True)
     batched = batch_size_of(dataset) is not None
     for item in items:
@@ -81,6 +88,15 @@ def stream(dataset: Any) -> Iterator[Block]:
             shapes = {name: column.shape for name, column in block.items()}
             raise ArgumentError(f"The columns of a batch must share their first axis, but they are {shapes}.")
         yield block
+
+
+def _repeats_without_end(dataset: Any) -> bool:
+    kind, below = type(dataset).__name__, list(map(_repeats_without_end, getattr(dataset, "children", ())))
+    if kind == "RepeatDataset" and dataset.count == -1:
+        return True
+    if kind == "TakeDataset" and dataset.count != -1:
+        return False
+    return all(below) if kind == "ZipDataset" else any(below)
 
 
 def as_row(item: Any) -> Block:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from .. import arguments, blocks
 from ..backends import to_numpy
 from ..blocks import Array, Block
@@ -32,6 +34,7 @@ class Map(Elementwise):
             arguments.function("Each operation", fn)
         self._inputs = arguments.column_names("input_columns", input_columns or child.names[0], child.names)
         self._outputs = arguments.column_names("output_columns", output_columns or self._inputs)
+        self._types: dict[str, np.dtype[Any]] = {}
         self._untouched = [name for name in child.names if name not in self._inputs]
         # MindSpore's rule: as many outputs as inputs take their places, any other number comes first.
         if len(self._outputs) == len(self._inputs):
@@ -67,4 +70,9 @@ class Map(Elementwise):
         if len(values) != len(self._outputs):
             raise ValueError(f"it returned {len(values)} values for the columns {self._outputs}. Set output_columns.")
         # Copied at once: a function may return the same buffer for every element.
-        return [blocks.detach(to_numpy(value)) for value in values]
+        arrays = [blocks.detach(to_numpy(value)) for value in values]
+        for name, array in zip(self._outputs, arrays, strict=True):
+            dtype = np.dtype(array.dtype.kind) if array.dtype.kind in "SU" else array.dtype
+            if array.size and (first := self._types.setdefault(name, dtype)) != dtype:
+                raise TypeError(f"it returned {dtype} for {name!r}, but {first} before. Return one type throughout.")
+        return arrays

@@ -97,3 +97,11 @@ def test_errors_are_short_and_have_no_traceback(tmp_path, arguments, message):
         [sys.executable, "-m", "datasets_core", *arguments], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 1 and message in done.stderr and len(done.stderr.splitlines()) == 1
+
+
+def test_verify_of_a_name_wants_every_split(run, tmp_path):
+    for path in stubs.write_idx_folder(tmp_path / "data").glob("train-*"):
+        path.unlink()
+    assert "the train split is missing" in run("verify", "mnist", "--root", "data", status=1)
+    assert run("verify", "mnist", "--root", "data", "--split", "test").startswith("ok")
+    assert "is a folder" in run("show", "data", "--png", "data", status=1)

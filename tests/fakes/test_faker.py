@@ -109,6 +109,7 @@ def test_other_values_get_a_fitting_column(provider, dtype, shape):
         (lambda: Fake("emial"), "nearest are .*'email'"),
         (lambda: Fake("name", locale="xx_XX"), "no locale"),
         (lambda: Fake("name", colour=1), "colour"),
+        (lambda: Fake("name", locale=["en_US", "fr_FR"]), "one locale"),
         (lambda: Fake("profile"), "a dict"),
         (lambda: Fake("name", unique=True, pool=5), "cannot be unique"),
     ],

@@ -112,3 +112,11 @@ def test_a_dropped_queue_leaves_no_thread_while_its_stub_lives(producers):
 def test_without_types_and_shapes_it_says_what_it_needs():
     with pytest.raises(dc.StateError, match="np_types and output_shapes"):
         stubs.MindData(2).next()
+
+
+def test_a_subclass_with_its_own_count_and_our_iter_starts_over_too():
+    class OwnCount(OverridesEverything):
+        __iter__ = stubs.MindData.__iter__
+
+    stub = OwnCount(1, 2)
+    assert [len(list(stub)), len(list(stub))] == [3, 3]

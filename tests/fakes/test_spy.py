@@ -51,3 +51,13 @@ def test_a_leak_between_splits_is_found_by_content(numbers):
         train.assert_no_shared_rows(leaky)
     with pytest.raises(dc.ArgumentError, match="can never be equal"):
         train.assert_no_shared_rows(leaky.cast("x", "float32"))
+
+
+def test_padded_rows_are_not_compared_since_a_leak_would_be_missed():
+    rows = stubs.SyntheticDataset({"ids": stubs.Integers("n")}, 20)
+    before, after = stubs.Spy(rows), stubs.Spy(rows.padded_batch(8))
+    list(before.padded_batch(8)), list(after)
+    with pytest.raises(AssertionError, match="too, as its"):
+        before.assert_no_shared_rows(rows.take(5))
+    with pytest.raises(dc.ArgumentError, match="before padded_batch"):
+        after.assert_no_shared_rows(rows.take(5))

@@ -102,6 +102,7 @@ def test_normal_values_have_the_right_tails(whole):
         (Integers(20, low=-3, high=4), [1 / 7] * 7),
         (Integers(20, "uint8"), [1 / 256] * 256),
         (Labels(3, 20, weights=[1, 3, 6]), [0.1, 0.3, 0.6]),
+        (Labels(["a", "b"], 20, weights={"b": 1, "a": 9}), [0.9, 0.1]),
         (Booleans(20, p=0.2), [0.8, 0.2]),
     ],
 )
@@ -241,6 +242,7 @@ def test_a_user_can_add_a_kind_of_column():
         (lambda: Uniform(3, "float16", high=1e5), "float16 cannot hold high"),
         (lambda: Uniform(3, low=1, high=1), "no float32"),
         (lambda: Uniform(3, high=float("nan")), "cannot hold"),
+        (lambda: Uniform(0, 1), "give bounds by name"),
         (lambda: Uniform(3, "uint8"), "always 0"),
         (lambda: Uniform(3, "uint8", 0, 257), "uint8 holds 0 to 255"),
         (lambda: Integers(3, "uint32", -1, 5), "uint32 holds 0"),

@@ -52,7 +52,7 @@ def test_a_shipped_twin_passes_its_contract(name, size):
 
 @pytest.mark.parametrize(
     ("name", "digest"),
-    [("fashion-mnist", "2a8a2d814f83661e"), ("mnist", "4c99826a366cf812"), ("kmnist", "4952619b5b1649ab")],
+    [("fashion-mnist", "47ba6426f32ab152"), ("mnist", "aa47b7cdb3525284"), ("kmnist", "4952619b5b1649ab")],
 )
 @pytest.mark.parametrize("batch_size", [1, 7, 300])
 def test_rows_are_pinned_whatever_the_batch_size(name, digest, batch_size):

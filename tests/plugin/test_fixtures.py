@@ -115,3 +115,21 @@ def test_a_contracts_name_cannot_leave_its_folder(pytester, run):
     pytester.makepyfile("def test_it(dataset_contract): dataset_contract('../x', lambda: {'x': [1]})")
     run("--dataset-record").stdout.fnmatch_lines(["E *becomes part of a file name*"])
     assert not list(pytester.path.rglob("*.json"))
+
+
+def test_a_loaders_backend_does_not_make_the_modes_differ(pytester, run):
+    pytester.makepyfile(
+        """
+        import numpy as np, datasets_core as dc
+
+        class Lists(dc.Backend):
+            convert = staticmethod(np.ndarray.tolist)
+
+        dc.register_backend("lists", Lists)
+
+        def test_it(dataset_contract):
+            (x,) = next(iter(dataset_contract("mine", lambda: dc.ArrayDataset({"x": range(30)}).to("lists"))))
+            assert isinstance(x, np.ndarray)
+        """
+    )
+    run("--dataset-mode=both", "--dataset-record").assert_outcomes(passed=2)

@@ -51,7 +51,7 @@ def test_missing_real_data_fails_says_how_to_get_it_and_is_fetched_only_with_the
     pytester.makepyfile("def test_it(dataset_factory): dataset_factory('mnist')")
     result = run("--dataset-mode=real")
     result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["E *datasets-core fetch mnist*", "E *--dataset-root FOLDER, or --dataset-download*"])
+    result.stdout.fnmatch_lines(["E *datasets-core fetch mnist*", "E *--dataset-root=FOLDER, or --dataset-download*"])
     # Only a load that may download gets as far as being stopped by the offline switch.
     assert "DATASETS_CORE_OFFLINE" not in result.stdout.str()
     run("--dataset-mode=real", "--dataset-download").stdout.fnmatch_lines(["E *unset DATASETS_CORE_OFFLINE*"])
@@ -84,3 +84,31 @@ def test_differing_verdicts_are_listed_and_a_failure_says_how_to_replay_it(pytes
 def test_asking_too_late_in_both_mode_is_an_error_and_no_silent_single_run(pytester, run):
     pytester.makepyfile("def test_it(request): request.getfixturevalue('dataset_factory')")
     run("--dataset-mode=both").stdout.fnmatch_lines(["*cannot be run twice*"])
+
+
+def test_a_failure_can_be_replayed_from_a_subfolder(pytester, run, monkeypatch):
+    pytester.makeini("[pytest]")
+    pytester.makepyfile(**{"tests/test_m": "class TestIt:\n    def test_x(self, dataset_factory): assert False"})
+    monkeypatch.chdir(pytester.path / "tests")
+    result = run()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["replay: pytest test_m.py::TestIt::test_x --dataset-mode=fake*"])
+
+
+def test_a_size_beyond_the_real_rows_fails_alike_and_a_test_may_pick_its_own_mode(pytester, run):
+    pytester.makepyfile(
+        """
+        import pytest
+
+        def test_sizes(dataset_factory, dataset_contract):
+            with pytest.raises(ValueError, match="more than the 1000 rows"):
+                dataset_factory("fashion-mnist-mini", size=1001)
+            with pytest.raises(ValueError, match="more than the 30 rows"):
+                dataset_contract("few", lambda: {"x": range(30)}, size=31)
+
+        @pytest.mark.parametrize("dataset_mode", ["real"], indirect=True)
+        def test_own(dataset_mode):
+            assert dataset_mode == "real"
+        """
+    )
+    run("--dataset-mode=both", "--dataset-record").assert_outcomes(passed=3)

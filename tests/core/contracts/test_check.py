@@ -124,3 +124,15 @@ def test_a_count_that_was_taken_for_the_label_may_have_a_longer_tail():
     contract = dc.Contract.record({"visits": counts})
     assert contract.label == "visits" and contract.differences({"visits": np.r_[counts, 7]}) == []
     assert "holds the labels -1" in contract.differences({"visits": np.r_[counts, -1]})[0]
+
+
+def test_a_rare_flag_that_is_never_set_fails():
+    flags = np.arange(10_000) % 100 == 0
+    contract = dc.Contract.record({"fraud": flags}, label=None)
+    assert "100.0% of its values are" in contract.differences({"fraud": np.zeros(10_000, bool)})[0]
+    assert contract.differences({"fraud": flags[1:50]}) == []
+
+
+def test_changed_classes_are_named():
+    before, after = (dc.ArrayDataset({"y": [0, 1] * 10}, classes={"y": list(names)}) for names in ("abc", "abd"))
+    assert "lacks 'c' and adds 'd'" in dc.Contract.record(before).differences(after)[0]

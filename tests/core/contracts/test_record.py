@@ -193,3 +193,28 @@ def test_a_twin_of_sequences_keeps_shared_lengths_and_each_classes_tokens():
     assert fake.spec == real.spec and all(len(ids) == mask.sum() == size for ids, mask, size, _ in fake)
     bands = {(int(y), int(ids.mean() // 300)) for ids, _, _, y in fake}
     assert bands == {(int(y), int(ids.mean() // 300)) for ids, _, _, y in real} and len(bands) == 3
+
+
+@pytest.mark.parametrize("shape", [(32, 32, 3), (3, 32, 32), (20, 20, 4), (40, 40, 2)])
+def test_a_twin_keeps_the_colour_of_each_channel(whole, shape):
+    axis, rng = int(np.argmin(shape)), np.random.default_rng(0)
+    colour = np.expand_dims([180, 120, 50, 90][: shape[axis]], tuple({0, 1, 2} - {axis}))
+    contract = dc.Contract.record({"image": (rng.normal(0, 15, (100, *shape)) + colour).clip(0, 255).astype("uint8")})
+    (fake,) = whole(stubs.twin(contract))
+    assert np.abs(fake.mean(axis=0) - colour).mean() < 4 and contract.differences({"image": fake}) == []
+
+
+def test_a_twin_keeps_whole_numbers_and_whole_days(whole):
+    days = (np.datetime64("2023-01-01") + np.arange(700)).astype("M8[ns]")
+    contract = dc.Contract.record({"day": days, "count": np.r_[np.nan, np.arange(699.0) * 7]})
+    day, count = whole(stubs.twin(contract))
+    assert (day == day.astype("M8[D]")).all() and not np.nan_to_num(count % 1).any() and len(set(day)) > 150
+    later = contract.differences({"day": days + np.timedelta64(400, "D"), "count": np.arange(700.0) * 7})
+    assert "from 2024-02-05" in later[0]
+
+
+def test_the_last_likely_column_is_the_label_and_a_text_label_is_pointed_out():
+    columns = {"plan": [0, 1, 2] * 10, "churn": [0, 1] * 15}
+    assert dc.Contract.record(dc.ArrayDataset(columns, classes={"plan": 3})).label == "churn"
+    with pytest.warns(UserWarning, match="'label' is text.*categorical"):
+        dc.Contract.record({**columns, "label": ["spam", "ham"] * 15})

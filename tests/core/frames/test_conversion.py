@@ -38,6 +38,7 @@ def test_a_table_goes_to_a_dataset_and_back():
         (pd.Series([1, 2], dtype=object), np.int64([1, 2])),
         ([decimal.Decimal("1.5"), None], np.array([1.5, np.nan])),
         (pd.to_datetime(["2024-01-01 09:00+09:00"]).as_unit("s"), np.array(["2024-01-01T00"], "M8[s]")),
+        (pd.arrays.SparseArray([False, True]), np.array([False, True])),
         ([np.ones(2), np.zeros(2)], np.array([[1.0, 1], [0, 0]])),
     ],
 )
@@ -77,6 +78,7 @@ def test_changing_the_table_later_does_not_change_the_dataset(values):
         (pd.DataFrame({"t": ["a", None]}), "'t' is missing 1 values, the first in row 1.*fillna"),
         (pd.DataFrame({"c": pd.Categorical(["a", None])}), "'c' is missing"),
         (pd.DataFrame({"o": [{"a": 1}]}), "'o' .* cannot be converted"),
+        (pd.DataFrame({"n": [2**70, 1]}), "beyond int64"),
         (pd.DataFrame({"m": ["a", 1]}), "only numbers, only text"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "twice"),
     ],

@@ -58,10 +58,10 @@ def test_types_and_rows_survive_beside_empty_frames(operation):
 
 def test_categoricals_of_csv_chunks_stay_categorical():
     pipe = FramePipe(
-        lambda: pd.read_csv(io.StringIO("n,plan\n1,a\n2,b\n3,c\n4,\n"), chunksize=1, dtype={"plan": "category"})
+        lambda: pd.read_csv(io.StringIO("n,plan\n1,b\n2,c\n3,a\n4,\n"), chunksize=1, dtype={"plan": "category"})
     )
     (joined,) = pipe.concat(4)
-    assert list(joined.plan.cat.categories) == ["a", "b", "c"] and joined.plan.cat.codes.tolist() == [0, 1, 2, -1]
+    assert list(joined.plan.cat.categories) == ["a", "b", "c"] and joined.plan.cat.codes.tolist() == [1, 2, 0, -1]
 
 
 @given(st.lists(st.integers(0, 9), max_size=12), st.none() | st.integers(1, 30))
@@ -97,6 +97,10 @@ def test_an_integer_beside_a_float_stays_an_integer_in_a_row():
     seen = []
     list(to_frames([(big, 0.5)], columns=["n", "x"]).filter(lambda row: seen.append((row["n"], row.x))))
     assert seen == [(big, 0.5)] and type(seen[0][0]) is int
+
+
+def test_one_frame_is_a_pipe_of_one_frame():
+    assert [len(frame) for source in (TYPED, lambda: TYPED) for frame in FramePipe(source)] == [12, 12]
 
 
 def test_a_missing_verdict_counts_as_false():

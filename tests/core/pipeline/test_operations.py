@@ -226,3 +226,8 @@ def test_a_source_that_breaks_its_spec_is_caught(counting_source, block, message
     source.read = lambda indices: block
     with pytest.raises(dc.OperationError, match=message):
         list(dc.Pipeline(source))
+
+
+def test_a_map_whose_type_changes_between_rows_is_an_error(numbers):
+    with pytest.raises(dc.OperationError, match="row 5: .*float64 for 'x', but int64 before"):
+        list(numbers(10).map(lambda x: 0 if x < 5 else x / 4).batch(5))
