@@ -31,5 +31,5 @@ bench: .venv-bench/ready
 	@test -n "$(PYTHON)" || { echo "No Python 3.10 to 3.12 found. Name one: make PYTHON=/path/to/python"; exit 1; }
 	@echo "Installing into $* (several GB; the first time takes a few minutes)"
 	@$(PYTHON) -m venv $*
-	@$*/bin/python -m pip install --quiet --disable-pip-version-check --no-compile $(PACKAGES)
+	@$*/bin/python -m pip install -qq --disable-pip-version-check --no-compile $(PACKAGES)
 	@touch $@

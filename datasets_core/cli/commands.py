@@ -102,8 +102,8 @@ def verify(options: Namespace) -> int:
     splits = targets.splits(options.target, options.split, options.root)
     expected = entries[options.target].files if options.target in entries and not options.split else ()
     missing = [name for name in expected if name not in (split.name for split in splits)]
-    for name in missing:
-        print(f"error: the {name} split is missing. Fetch it, or pass --split.", file=sys.stderr)
+    for absent in missing:
+        print(f"error: the {absent} split is missing. Fetch it, or pass --split.", file=sys.stderr)
     failed = bool(missing)
     for split in splits:
         try:
