@@ -92,7 +92,7 @@ def every_operation():
 def test_a_state_of_format_version_1_still_opens():
     iterator = iter(every_operation())
     iterator.load_state_dict(
-        {"version": 1, "pipeline": "36777880b6538a30", "epoch": 2, "position": 5, "epochs_done": 0}
+        {"version": 1, "pipeline": "0ceb99615127847b", "epoch": 2, "position": 5, "epochs_done": 0}
     )
     assert next(iterator)[0].tolist() == [[4, 7], [4, 8]]
 
