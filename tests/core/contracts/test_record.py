@@ -125,9 +125,9 @@ COLUMNS = {
     "all_gaps": lambda rng, y: np.full(len(y), np.nan),
     "scales": lambda rng, y: rng.normal(size=(len(y), 9)) * 10.0 ** np.arange(-4, 5),
     "complex": lambda rng, y: (rng.normal(size=len(y)) + 1j * y).astype("complex64"),
-    "time": lambda rng, y: np.datetime64("2024-01-01", "ns") + rng.integers(0, 10**16, len(y)),
+    "time": lambda rng, y: (17 * 10**17 + rng.integers(0, 10**16, len(y))).astype("M8[ns]"),
     "day": lambda rng, y: np.where(
-        y == 1, np.datetime64("NaT"), np.datetime64("2024-01-01") + rng.integers(0, 99, len(y))
+        y == 1, np.datetime64("NaT", "D"), rng.integers(19_000, 19_099, len(y)).astype("M8[D]")
     ),
     "text": lambda rng, y: np.array(["é" * n for n in lengths(rng, len(y))]),
     "bytes": lambda rng, y: np.array([b"x" * n for n in lengths(rng, len(y))]),
@@ -205,7 +205,7 @@ def test_a_twin_keeps_the_colour_of_each_channel(whole, shape):
 
 
 def test_a_twin_keeps_whole_numbers_and_whole_days(whole):
-    days = (np.datetime64("2023-01-01") + np.arange(700)).astype("M8[ns]")
+    days = (np.datetime64("2023-01-01") + np.arange(700).astype("m8[D]")).astype("M8[ns]")
     contract = dc.Contract.record({"day": days, "count": np.r_[np.nan, np.arange(699.0) * 7]})
     day, count = whole(stubs.twin(contract))
     assert (day == day.astype("M8[D]")).all() and not np.nan_to_num(count % 1).any() and len(set(day)) > 150
