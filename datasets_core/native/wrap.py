@@ -91,12 +91,10 @@ def stream(dataset: Any) -> Iterator[Block]:
 
 
 def _repeats_without_end(dataset: Any) -> bool:
-    kind, below = type(dataset).__name__, list(map(_repeats_without_end, getattr(dataset, "children", ())))
-    if kind == "RepeatDataset" and dataset.count == -1:
+    """A later take() is no help: MindSpore's drains its input before it ends the epoch."""
+    if type(dataset).__name__ == "RepeatDataset" and dataset.count == -1:
         return True
-    if kind == "TakeDataset" and dataset.count != -1:
-        return False
-    return all(below) if kind == "ZipDataset" else any(below)
+    return any(map(_repeats_without_end, getattr(dataset, "children", ())))
 
 
 def as_row(item: Any) -> Block:

@@ -138,9 +138,9 @@ def test_a_genuine_dataset_can_be_wrapped_and_given_a_contract_and_a_twin(batch_
 
 
 def test_an_endless_genuine_dataset_is_refused_at_once():
-    with pytest.raises(dc.DatasetError, match="endless"):
-        dc.from_dataset(theirs().repeat().batch(2))
-    assert len(dc.from_dataset(theirs().repeat().take(30))) == 30
+    for endless in (theirs().repeat().batch(2), theirs().repeat().take(30)):
+        with pytest.raises(dc.DatasetError, match="endless"):
+            dc.from_dataset(endless)
 
 
 class TestGenuineAndNative(DatasetConformance):
