@@ -106,6 +106,11 @@ def as_shape(shape: Iterable[Axis] | int) -> Shape:
     )
 
 
+def without_width(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type, less its width if it is text: text of any width counts as one type."""
+    return np.dtype(dtype.kind) if dtype.kind in "SU" else dtype
+
+
 def common_shape(shapes: Iterable[Shape]) -> Shape | None:
     """The shape that covers all of `shapes`, with `None` where they differ. `None` if their ranks differ."""
     distinct = set(shapes)

@@ -13,6 +13,7 @@ from .backends import to_numpy
 from .blocks import content
 from .device_queue import DeviceQueue
 from .protocols import Dataset
+from .spec import without_width
 
 __all__ = ["DatasetConformance"]
 
@@ -74,7 +75,7 @@ class DatasetConformance:
         declared = [np.dtype(each) for each in dataset.output_types()]
         for number, item in enumerate(_epoch(dataset, dataset, "A for loop")):
             found = [to_numpy(value).dtype for value in item]
-            assert list(map(_type, found)) == list(map(_type, declared)), (
+            assert list(map(without_width, found)) == list(map(without_width, declared)), (
                 f"Item {number} has the types {found}, but output_types() is {declared}."
             )
 
@@ -139,10 +140,6 @@ def _epoch(dataset: Dataset, items: Iterable[Any], what: str) -> list[Any]:
 
 def _arrays(dataset: Dataset) -> list[Any]:
     return _epoch(dataset, dataset.create_tuple_iterator(num_epochs=1, output_numpy=True), "A new iterator")
-
-
-def _type(dtype: np.dtype[Any]) -> object:
-    return dtype.kind if dtype.kind in "SU" else dtype
 
 
 def _all_fit(found: list[list[int]], declared: list[list[int | None]], may_be_short: bool) -> bool:

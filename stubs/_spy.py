@@ -18,6 +18,7 @@ from datasets_core.pipeline.dataset import NodeDataset
 from datasets_core.pipeline.node import Elementwise, Node, name_rows, scan
 from datasets_core.pipeline.pipeline import Pipeline
 from datasets_core.pipeline.request import Request
+from datasets_core.spec import without_width
 
 
 class Spy(Pipeline):
@@ -160,7 +161,7 @@ def _row_types(node: Node) -> Iterator[tuple[str, object]]:
         yield (
             name,
             (
-                column.dtype.kind if column.dtype.kind in "SU" else column.dtype,
+                without_width(column.dtype),
                 [axis if isinstance(axis, int) else None for axis in column.shape[node.batch_axes :]],
             ),
         )

@@ -15,7 +15,7 @@ from ..blocks import Array, Block
 from ..errors import ContractError
 from ..native import wrap
 from ..pipeline.node import scan
-from ..spec import Column, Spec
+from ..spec import Column, Spec, without_width
 from .cells import cells_of, thinned
 from .tally import Tally, row_hashes
 
@@ -156,4 +156,4 @@ def _gathered(pieces: Iterable[Block]) -> Iterator[Block]:
 
 
 def _type(column: Array) -> object:
-    return column.dtype.kind if column.dtype.kind in "SU" else column.dtype.str
+    return without_width(column.dtype)

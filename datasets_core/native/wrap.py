@@ -15,7 +15,7 @@ from ..blocks import Array, Block
 from ..errors import ArgumentError, ArgumentTypeError, EndlessError
 from ..pipeline.pipeline import Pipeline
 from ..protocols import Dataset, Source
-from ..spec import Column, Spec, common_shape
+from ..spec import Column, Spec, common_shape, without_width
 
 _ROWS_PROBED = 32
 
@@ -131,7 +131,7 @@ def _probed(name: str, values: list[Array]) -> Column:
     if shape is None:
         raise ArgumentError(f"The rows of column {name!r} differ in their number of axes. Reshape them.")
     dtype = max(values, key=np.size).dtype
-    return Column(shape, dtype.kind if dtype.kind in "SU" else dtype)
+    return Column(shape, without_width(dtype))
 
 
 def _in_memory(dataset: Any) -> Pipeline:

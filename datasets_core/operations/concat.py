@@ -12,7 +12,7 @@ from ..blocks import Array, Block
 from ..errors import ArgumentError
 from ..pipeline.node import Node, Trace
 from ..pipeline.request import Request
-from ..spec import Column, Spec, common_shape
+from ..spec import Column, Spec, common_shape, without_width
 
 
 class Concat(Node):
@@ -41,7 +41,7 @@ class Concat(Node):
     def _covering(self, name: str) -> Column:
         columns = [child.spec[name] for child in self.children]
         shape = common_shape(column.shape for column in columns)
-        types = {column.dtype.kind if column.dtype.kind in "SU" else column.dtype for column in columns}
+        types = {without_width(column.dtype) for column in columns}
         if shape is None or len(types) > 1 or len({child.batch_axes for child in self.children}) > 1:
             raise ArgumentError(
                 f"concat cannot join column {name!r}, which is {' and '.join(map(str, columns))}. "

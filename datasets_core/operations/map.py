@@ -13,7 +13,7 @@ from ..blocks import Array, Block
 from ..errors import ArgumentError
 from ..pipeline.node import Elementwise, Node
 from ..pipeline.request import Request
-from ..spec import Spec
+from ..spec import Spec, without_width
 from .probe import probed_spec
 
 
@@ -72,7 +72,7 @@ class Map(Elementwise):
         # Copied at once: a function may return the same buffer for every element.
         arrays = [blocks.detach(to_numpy(value)) for value in values]
         for name, array in zip(self._outputs, arrays, strict=True):
-            dtype = np.dtype(array.dtype.kind) if array.dtype.kind in "SU" else array.dtype
+            dtype = without_width(array.dtype)
             if array.size and (first := self._types.setdefault(name, dtype)) != dtype:
                 raise TypeError(f"it returned {dtype} for {name!r}, but {first} before. Return one type throughout.")
         return arrays

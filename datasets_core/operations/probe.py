@@ -11,7 +11,7 @@ from ..blocks import Array
 from ..errors import ArgumentError
 from ..pipeline.node import Operation
 from ..pipeline.request import Request
-from ..spec import Column, Spec, common_shape
+from ..spec import Column, Spec, common_shape, without_width
 from .batch import widths
 
 _ELEMENTS_IF_LENGTHS_MAY_VARY = 16
@@ -48,4 +48,4 @@ def _column(node: Operation, name: str, elements: list[Array], request: Request)
         if old.classes and dtype.kind in "iu" and len(old.classes) - 1 <= np.iinfo(dtype).max:
             classes = old.classes
     # Text from a function is as wide as its longest value in each batch, so the spec gives no width.
-    return Column(shape, dtype.kind if dtype.kind in "SU" else dtype, classes)
+    return Column(shape, without_width(dtype), classes)
