@@ -14,7 +14,7 @@ from ..display.text import one_line
 from ..errors import ContractFileError, DatasetNotFoundError
 from . import keys
 
-FORMAT, VERSION = "datasets-core contract", 2
+FORMAT, VERSION = "datasets-core contract", 3
 MOST_BYTES = 64 * 2**20
 RECORD_AGAIN = "Restore it from version control, or record it again."
 
@@ -120,7 +120,7 @@ def _version_of(document: Any, path: Path) -> int:
         raise ContractFileError(
             f"{path} has format version {version}, newer than this release's {VERSION}. Upgrade datasets-core."
         )
-    if version not in (1, VERSION) or not isinstance(version, int):
+    if not isinstance(version, int) or version < 1:
         raise ContractFileError(f"{path} is damaged: its format version is {version!r}. {RECORD_AGAIN}")
     return version
 

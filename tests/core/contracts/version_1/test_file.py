@@ -51,7 +51,7 @@ def test_a_bom_and_crlf_change_nothing(tmp_path, encoding):
             TEXT.replace(' "format"', '<<<<<<< HEAD\n=======\n>>>>>>> theirs\n "format"'),
             "merge conflict markers, from line",
         ),
-        (TEXT.replace('"version": 1', '"version": 3'), "version 3, newer .* Upgrade"),
+        (TEXT.replace('"version": 1', '"version": 4'), "version 4, newer .* Upgrade"),
         ('{"name": "package"}', "not a contract"),
         ("[" * 100_000, "is damaged"),
     ],
