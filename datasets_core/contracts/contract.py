@@ -30,16 +30,6 @@ if TYPE_CHECKING:
 _DIFFERENCES_SHOWN = 40
 
 
-class _NotPassed(int):
-    """A default of False that can be told from a False that was passed."""
-
-    def __repr__(self) -> str:
-        return "False"
-
-
-_FALSE_UNLESS_A_PATH: Any = _NotPassed()
-
-
 class Contract:
     """What a dataset is like: its schema, limits, rules and statistics, but none of its rows.
 
@@ -70,7 +60,8 @@ class Contract:
         target: str | None = None,
         roles: Mapping[str, str] | None = None,
         ordered: bool = False,
-        text_values: bool | Sequence[str] = _FALSE_UNLESS_A_PATH,
+        group: str | bool | None = True,
+        text_values: bool | Sequence[str] | None = None,
         min_class_rows: int = 10,
         max_rows: int | None = None,
         **reading: Any,
@@ -86,9 +77,12 @@ class Contract:
             target: The column that holds a number to predict.
             roles: Corrects the guess of what a column is, as in `{"order": "id", "notes": "ignore"}`.
             ordered: Whether the rows are one series in time.
-            text_values: Whether to store the text that enough rows share: of all columns, or of the named ones.
-                For a path the default is True, since a loader compares with the spellings in its files.
-            min_class_rows: Nothing is stored that fewer rows share.
+            group: The column that names the entity which rows belong to, such as a patient. `True` guesses the
+                entities, and `None` says that each row is one.
+            text_values: Whether to store the text that enough entities share: of all columns, or of the named ones.
+                `None` stores no text of data in memory. Of a path it stores short vocabularies that do not look
+                personal, since a loader compares with the spellings in its files.
+            min_class_rows: Nothing is stored that fewer entities share.
             max_rows: The most rows to read.
             reading: For a path: `format`, that format's options such as `sep=";"`, and the `split` to model.
         """
@@ -99,8 +93,9 @@ class Contract:
         from .record import record
         from .storing import to_document
 
-        text_values = is_path(dataset) if text_values is _FALSE_UNLESS_A_PATH else text_values
-        options = Options.checked(label, target, roles, ordered, text_values, min_class_rows, max_rows)
+        options = Options.checked(
+            label, target, roles, ordered, text_values, min_class_rows, max_rows, group, of_a_path=is_path(dataset)
+        )
         if is_path(dataset):
             from .files.record import record as record_files
 

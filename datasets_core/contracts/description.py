@@ -21,6 +21,7 @@ from .kinds.ignored import Ignored
 from .kinds.kind import Kind, Quantity, Scalar, axis_name
 from .kinds.number import Number
 from .options import Options
+from .relational.parent import Parent, child_of
 from .rules.rule import Rule
 from .table import Table
 
@@ -33,6 +34,17 @@ class Summary(Struct, array_like=True):
 
     real: Knots
     twin: Knots
+
+
+class Audit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What recording found when it looked for real entities in the twin. See `privacy.audit`."""
+
+    #: Those in the sampled rows, and the fewest that share anything which is stored.
+    entities: int
+    threshold: int
+    #: How often a twin of half the entities matched those, and the others. None if no such trial was needed.
+    matches: tuple[int, int] | None = None
+    passed: bool = True
 
 
 @dataclass
@@ -84,6 +96,7 @@ class Description:
     joint: Joint = field(default_factory=Joint)
     baseline: Baseline = field(default_factory=Baseline)
     fidelity: Fidelity | None = None
+    audit: Audit | None = None
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     #: For data that was recorded from a path: how it lay in its files.
@@ -96,6 +109,11 @@ class Description:
     @cached_property
     def spec(self) -> Spec:
         return Spec({name: entry.column for name, entry in self.entries.items() if entry.place == "column"})
+
+    @cached_property
+    def parent_of(self) -> dict[str, Parent]:
+        """For each field that is drawn once for an entity."""
+        return {name: parent for parent in self.joint.parents for name in parent.fields}
 
     def column_of(self, name: str) -> str:
         """The column that a field is, or is a part of."""
@@ -110,13 +128,19 @@ class Description:
     def twin_column(self, name: str, size: int) -> Column:
         """The recorded column, with wider text if the twin's values need that."""
         entry, rules = self.entries[name], self.rules_of(name)
-        column = entry.kind.widened(name, entry.column, size)
+        column = entry.kind.widened(name, entry.column, self._values_among(self.parent_of.get(name), size))
         if column.dtype.kind in "SU" and rules and rules[0].replaces:
             sources = [self.twin_column(each, size).dtype for each in rules[0].inputs]
             width = max(each.itemsize for each in [column.dtype, *sources] if each.kind == column.dtype.kind)
             dtype = f"{column.dtype.kind}{width // np.dtype(f'{column.dtype.kind}1').itemsize}"
             return Column(column.shape, dtype, missing=column.missing)
         return column
+
+    def _values_among(self, parent: Parent | None, rows: int) -> int:
+        """How many values of a parent's field a twin of so many rows may draw."""
+        if parent is None:
+            return rows
+        return parent.entities_within(self._values_among(child_of(parent, self.joint.parents), rows))
 
     def longest(self, name: str, axis: int) -> int:
         """The greatest length that a variable axis has in the twin."""

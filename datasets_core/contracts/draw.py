@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..randomness import hashing
+from ..randomness.permutation import permute
 from ..schema.blocks import Array
 from ..schema.spec import Column
 from .field import Field, flag_of
 from .kinds.kind import Scalar, axis_name
+from .relational.parent import Parent, child_of, is_within
 from .sizes import afford
 from .table import Table
 
@@ -22,14 +24,20 @@ if TYPE_CHECKING:
 class Draw(Table):
     """All randomness is a hash of the seed, the split, a field's name and a row's entry in `indices`."""
 
-    def __init__(self, description: Description, seed: int, split: str, indices: Array) -> None:
+    def __init__(
+        self, description: Description, seed: int, split: str, indices: Array, parent: Parent | None = None
+    ) -> None:
+        """With a `parent`, the rows are its entities, and only its own fields and its ancestors' can be asked for."""
         super().__init__({}, description.kinds, len(indices))
+        self.parent = parent
         self.description, self.split, self.indices, self._seed = description, split, indices, seed
         self._row_keys = hashing.mix(indices, hashing.key(seed, split))
         #: The rows' own numbers. A row that is drawn again has another entry in `indices`, but keeps its place.
         self.places = indices
         #: Codes that the outcome must have, and NaN where it is free.
         self.forced: Array | None = None
+        #: `entities`, by the parent's name.
+        self.entity_numbers: dict[str, Array] = {}
 
     @property
     def is_training_split(self) -> bool:
@@ -39,7 +47,9 @@ class Draw(Table):
     def groups(self) -> Array | None:
         """`Recording.groups`, for these rows."""
         outcome = self.description.outcome
-        return None if outcome is None else self.once("groups", lambda: groups_of(self, outcome))
+        return (
+            None if outcome is None or not self._has(outcome) else self.once("groups", lambda: groups_of(self, outcome))
+        )
 
     def key(self, name: str, stream: str = "") -> int:
         return hashing.key(self._seed, self.split, name, stream)
@@ -69,7 +79,7 @@ class Draw(Table):
         """Where a field has no value."""
         gaps = np.zeros(len(self), bool)
         for flag in [flag_of(name)] if flag_of(name) in self.kinds else self.description.entries[name].gaps_of:
-            gaps |= self.field(flag).values
+            gaps |= self._has(flag) and self.field(flag).values
         return gaps
 
     def shapes(self, name: str) -> Array:
@@ -91,8 +101,31 @@ class Draw(Table):
             self.fields[name] = self._make(name)
         return self.fields[name]
 
+    def entities(self, parent: Parent) -> Array:
+        """The number of the entity that each row belongs to."""
+        if parent.name not in self.entity_numbers:
+            children = self._of_entities(child_of(parent, self.description.joint.parents))
+            self.entity_numbers[parent.name] = parent.entities(
+                children.places, children.indices, children.key(parent.name)
+            )
+        return self.entity_numbers[parent.name]
+
+    def _of_entities(self, parent: Parent | None) -> Draw:
+        """For each of these rows, its entity's."""
+        if parent is None or parent is self.parent:
+            return self
+        split = "train" if parent.closed else self.split
+        return self.once(
+            parent.name, lambda: _Entities(self.description, self._seed, split, self.entities(parent), parent)
+        )
+
+    def _has(self, name: str) -> bool:
+        return is_within(self.parent, self.description.parent_of.get(name), self.description.joint.parents)
+
     def _make(self, name: str) -> Field:
         kind, column, gaps = self.kinds[name], self.column(name), self.gaps(name)
+        if (owner := self._of_entities(self.description.parent_of.get(name))) is not self:
+            return Field(name, column, owner.field(name).values, gaps)
         rules = self.description.rules_of(name)
         if rules and rules[0].replaces:
             return Field(name, column, rules[0].enforce(name, None, self), gaps)
@@ -114,11 +147,23 @@ class Draw(Table):
         return field
 
 
+class _Entities(Draw):
+    """A Latin hypercube sample: even a dozen entities have the recorded shares of each attribute."""
+
+    def unit(self, name: str, stream: str = "") -> Array:
+        assert self.parent is not None
+        count, key = self.parent.count, self.key(name, stream)
+        blocks, places = np.divmod(self.indices, count)
+        turns = (hashing.mix(blocks, key) % np.uint64(count)).astype(np.int64)
+        unit: Array = (permute((places + turns) % count, count, key) + super().unit(name, stream)) / count
+        return unit.clip(max=1 - 2.0**-53)
+
+
 class Trial(Draw):
     """A draw whose `unit` values are spread evenly, so that few rows show a distribution well."""
 
-    def __init__(self, description: Description, rows: int) -> None:
-        super().__init__(description, 0, "trial", np.arange(rows))
+    def __init__(self, description: Description, rows: int, parent: Parent | None = None) -> None:
+        super().__init__(description, 0, "trial", np.arange(rows), parent)
 
     def unit(self, name: str, stream: str = "") -> Array:
         even = np.empty(len(self))

@@ -41,6 +41,8 @@ class Field:
     own_gaps: bool = True
     #: Each row's real shape, where `values` may hold a large picture at a smaller size. See `thinning`.
     full_shapes: Array | None = None
+    #: While recording: the entity that each row belongs to, which is what thresholds count. See `privacy.counting`.
+    entities: Array | None = None
 
     @staticmethod
     def of(name: str, column: Column, stored: Array, totals: Totals | None = None) -> Field:
@@ -77,6 +79,7 @@ class Field:
     def take(self, which: Array | slice) -> Field:
         taken = replace(self, values=self.values[which], missing=self.missing[which])
         taken.full_shapes = None if self.full_shapes is None else self.full_shapes[which]
+        taken.entities = None if self.entities is None else self.entities[which]
         taken._derived.update({key: rows[which] for key, rows in self._derived.items()})
         return taken
 
@@ -103,6 +106,10 @@ class Field:
     @cached_property
     def _derived(self) -> dict[object, Array]:
         return {}
+
+    def entities_of(self, rows: Array) -> Array | None:
+        """`entities`, for some of the rows."""
+        return None if self.entities is None else self.entities[rows]
 
     @property
     def single(self) -> bool:

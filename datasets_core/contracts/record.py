@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from ..forms.intake import Intake
+from ..schema.blocks import Array
 from .checks.measuring import measure
 from .description import Description, Entry
 from .draw import Draw
@@ -22,7 +23,9 @@ from .kinds.signal import Signal
 from .kinds.tensor import Tensor
 from .options import Options
 from .pictures.links import lost_links
+from .privacy.audit import audit
 from .recording import Recording
+from .relational.effects import allow_for_entities
 from .rules.rule import Rule
 from .rules.search import Search
 from .sample import Sample
@@ -43,15 +46,11 @@ def record(intake: Intake, options: Options) -> Description:
     import sklearn.ensemble  # noqa: F401
 
     with threadpool_limits(1), np.errstate(all="ignore"):
-        recording = Recording(sample, options, intake.form)
-        description = _describe(recording, intake)
-        search = Search(recording)
-        description.rules = search.run()
-        trial = fit_joint(recording, description)
-        _drop_rules_that_cannot_be_kept(description, trial)
-        description.notes += _lost_rules(search.passed_over, trial)
+        description, recording = _audited(sample, options, intake)
         if options.ordered:
             allow_for_time(description, recording.table)
+        if recording.hierarchy.groupings:
+            allow_for_entities(description, recording)
         twin = twin_rows(description)
         measure(description, recording.table, twin)
         description.warnings += [*_weaknesses(description), *lost_links(recording)]
@@ -61,6 +60,42 @@ def record(intake: Intake, options: Options) -> Description:
     description.warnings += _personal_classes(description)
     description.notes = _notes(description, recording) + description.notes
     return description
+
+
+def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[Description, Recording]:
+    """The model, made coarser until its twin matches recorded entities no more often than others."""
+    threshold = options.min_class_rows
+    while True:
+        description, recording = _fit(sample, options, intake, threshold)
+        if options.ordered:
+            return description, recording
+
+        def refit(rows: Array, threshold: int = threshold) -> Description:
+            return _fit(sample.take(rows), options, intake, threshold)[0]
+
+        description.audit = audit(description, recording, refit)
+        # Beyond the number of entities, a threshold leaves nothing more to take out.
+        if description.audit.passed or threshold > description.audit.entities:
+            break
+        threshold *= 2
+    if threshold > options.min_class_rows:
+        description.notes.append(
+            f"A trial twin matched recorded entities more often than others, so the model is coarser: it holds nothing "
+            f"that fewer than {threshold} share."
+        )
+    return description, recording
+
+
+def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tuple[Description, Recording]:
+    """The kinds, the rules and the joint model."""
+    recording = Recording(sample, options, intake.form, threshold)
+    description = _describe(recording, intake)
+    search = Search(recording)
+    description.rules = search.run()
+    trial = fit_joint(recording, description)
+    _drop_rules_that_cannot_be_kept(description, trial)
+    description.notes += _lost_rules(search.passed_over, trial)
+    return description, recording
 
 
 def _describe(recording: Recording, intake: Intake) -> Description:
@@ -153,6 +188,7 @@ def _personal_classes(description: Description) -> list[str]:
 
 def _notes(description: Description, recording: Recording) -> list[str]:
     notes = [recording.choice.note] if recording.choice.note else []
+    notes += recording.hierarchy.sentences()
     hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
     if hidden:
         notes.append(f"The twin has stand-ins for the text of {some(hidden)}. text_values=True would keep it.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -16,12 +17,21 @@ from .description import Entry, Place
 from .draw import groups_of
 from .field import Field, flag_of
 from .kinds.category import Category
+from .kinds.identifier import Identifier
 from .kinds.ignored import Ignored
 from .kinds.kind import Kind, kinds
 from .kinds.number import Number
 from .kinds.one_hot import OneHot, class_of
+from .kinds.sequence import Sequence
+from .kinds.text import Text
 from .options import Options
 from .outcome_choice import choose
+from .privacy.counting import rows_that_span
+from .privacy.entities import is_constant
+from .privacy.sampled_entities import find_entities
+from .privacy.text_policy import TextPolicy
+from .relational.hierarchy import Hierarchy
+from .relational.parent import Parent, is_within
 from .sample import Sample
 from .table import Table
 
@@ -32,8 +42,10 @@ _DETAIL, _DETAIL_OF_A_WIDE_TABLE, _WIDE = (32, 200), (8, 16), 200
 
 
 class Recording:
-    def __init__(self, sample: Sample, options: Options, form: Form) -> None:
-        self.sample, self.options, self.form, self.min_rows = sample, options, form, options.min_class_rows
+    def __init__(self, sample: Sample, options: Options, form: Form, min_rows: int | None = None) -> None:
+        self.sample, self.options, self.form = sample, options, form
+        #: The fewest entities that must share whatever is stored. The audit may ask for more than the options do.
+        self.min_rows = min_rows or options.min_class_rows
         self.entries: dict[str, Entry] = {}
         self.kinds: dict[str, Kind] = {}
         #: The sampled columns, and the parts of those that have been entered.
@@ -47,8 +59,19 @@ class Recording:
         self.tuning = (places * _STRETCHES // len(sample) + 2 if options.ordered else places) % _JUDGING != 0
         widths = (field.values.shape[1] if field.values.ndim == 2 else 1 for field in sample.fields.values())
         self.detail = _DETAIL if sum(widths) <= _WIDE else _DETAIL_OF_A_WIDE_TABLE
+        self._samples: dict[str, Sample] = {}
         self._check_names()
         self.choice = choose(sample.fields, options)
+        #: `people_in_lists` holds, for the lists with attributes of people, the person of each item.
+        groupings, self.people_in_lists = find_entities(self)
+        self.hierarchy = Hierarchy(groupings, len(sample), self.min_rows, modelled=not options.ordered)
+        keys = {each.key for each in self.hierarchy.groupings}
+        if self.choice.label in keys and self.choice.label != options.label:
+            self.choice = choose({name: each for name, each in sample.fields.items() if name not in keys}, options)
+        for name, field in sample.fields.items():
+            field.entities = self.hierarchy.counted_for(name)
+        sure_label = self.choice.label if self.choice.names_may_stay else None
+        self.text = TextPolicy(options, sample.fields, sure_label, self.people_in_lists)
         #: The single value that is predicted, and each row's class or the group of its target.
         self.outcome: str | None = None
         self.groups: Array | None = None
@@ -59,7 +82,7 @@ class Recording:
     def kind_of(self, name: str) -> Kind:
         """The fitted kind of a column. A kind that leans on another column may ask for it, but not in a circle."""
         if name not in self.kinds:
-            self.enter(self.sample.fields[name], "column")
+            self.enter(self.sample.fields[name], "column", parent=self.hierarchy.parent_for(name))
         return self.kinds[name]
 
     def class_of(self, field: Field) -> type[Kind]:
@@ -77,15 +100,32 @@ class Recording:
             return Number
         if field.name == self.choice.label:
             return Category if field.single else OneHot
+        if field.name in self.people_in_lists and not field.is_text:
+            return Sequence
+        parent = self.parent_of.get(field.name)
+        if parent and parent.key == field.name:
+            # Each entity needs a value of its own.
+            if field.column.classes or self.options.names_text_of(field.name) or not Identifier.accepts(field):
+                return Category
+            return Text if Text.accepts(field) and Text.claims(field, self) else Identifier
         return next(each for each in known.values() if each.accepts(field) and each.claims(field, self))
 
-    def enter(self, field: Field, place: Place, part_of: Iterable[str] = ()) -> None:
-        """Fit a kind to a field, and to each of its parts."""
+    def enter(self, field: Field, place: Place, part_of: Iterable[str] = (), parent: Parent | None = None) -> None:
+        """Fit a kind to a field, and to each of its parts. That of a `parent` sees one row of each entity."""
         name = field.name
         if name in self.kinds or (place != "column" and name in self.sample.fields):
             raise ArgumentError(f"A column is named {name!r}, which a contract needs itself. Rename it.")
         self.table.fields[name] = field
-        kind = self.kinds[name] = self.class_of(field).fit(field, self)
+        if field.entities is None:
+            field.entities = self.hierarchy.counted_for(parent.name if parent else name)
+        if parent:
+            self.parent_of[name] = parent
+            parent.fields.append(name)
+            view = self._of_entities(parent, name)
+            own = view.table.field(name)
+        else:
+            view, own = self, field
+        kind = self.kinds[name] = view.class_of(own).fit(own, view)
         self.entries[name] = entry = Entry(name, field.column, kind, place)
         if isinstance(kind, Ignored):
             return
@@ -93,11 +133,14 @@ class Recording:
             entry.missing = _round_share(float(field.totals.missing if field.totals else field.missing.mean()))
         if entry.missing:
             self.flags[name] = flag_of(name)
-            self.enter(Field.numbers(flag_of(name), field.missing), "hidden")
+            lasts = parent and is_constant(field.missing.astype(np.intp), self.hierarchy.numbers_of(parent))
+            self.enter(Field.numbers(flag_of(name), field.missing), "hidden", parent=parent if lasts else None)
         entry.gaps_of = [self.flags[whole] for whole in part_of if whole in self.flags]
         self.needs[name] += [self.flags[name]] if entry.missing else entry.gaps_of
         for part in kind.parts(field):
-            self.enter(part, "hidden" if place == "hidden" else "part", [name])
+            owner = parent or self.hierarchy.parent_for(part.name)
+            part.entities = self.hierarchy.counted_for(part.name) if owner and not parent else field.entities
+            self.enter(part, "hidden" if place == "hidden" else "part", [name], owner)
             self.needs[name].append(part.name)
 
     def needed_for(self, names: Iterable[str]) -> set[str]:
@@ -110,11 +153,37 @@ class Recording:
         return found
 
     def keeps_text(self, name: str) -> bool:
-        """Whether text that enough rows share may be stored for a column, or for a part of one."""
-        wanted = self.options.text_values
-        if wanted is True or (name == self.choice.label and self.choice.names_may_stay):
-            return True
-        return any(name == each or name.startswith(f"{each}[") for each in wanted or ())
+        """Whether text that enough entities share may be stored for a column, or for a part of one."""
+        return self.text.keeps(self.sample.fields.get(name) or self.table.field(name))
+
+    @property
+    def rows_for_enough_entities(self) -> int:
+        """The threshold for a model that counts rows: so many belong to `min_rows` entities, whichever they are."""
+        return rows_that_span(self.min_rows, self.hierarchy.counted_for(""))
+
+    @property
+    def parents(self) -> list[Parent]:
+        return self.hierarchy.parents
+
+    @property
+    def parent_of(self) -> dict[str, Parent]:
+        return self.hierarchy.parent_of
+
+    def may_depend(self, name: str, other: str) -> bool:
+        """Whether a twin can draw a field given another. An attribute cannot follow what varies within its entity."""
+        return is_within(self.parent_of.get(name), self.parent_of.get(other), self.parents)
+
+    def _of_entities(self, parent: Parent, name: str) -> Recording:
+        """This recording as the kind of the attribute `name` sees it, with one row of each entity."""
+        view, rows = copy.copy(self), self.hierarchy.rows_of(parent)
+        if parent.name not in self._samples:
+            self._samples[parent.name] = self.sample.take(rows)
+        view.sample = self._samples[parent.name]
+        view.table = Table({name: self.table.field(name).take(rows)}, self.kinds, len(rows))
+        view.tuning = self.tuning[rows]
+        has_outcome = self.groups is not None and self.may_depend(name, str(self.outcome))
+        view.groups = self.groups[rows] if has_outcome and self.groups is not None else None
+        return view
 
     def zone_of(self, name: str) -> str | None:
         """The time zone in which the user sees a column. Its values are in UTC."""
@@ -122,6 +191,10 @@ class Recording:
         return next((getattr(dtype, "zone", None) for dtype in dtypes if dtype.name == name), None)
 
     def _check_names(self) -> None:
+        if isinstance(self.options.group, str):
+            arguments.one_of("column", self.options.group, self.sample.fields)
+            if not (key := self.sample.fields[self.options.group]).single:
+                raise ArgumentError(f"Column {key.name!r} is {key.column}, but a group is one value for each row.")
         for name, role in self.options.roles.items():
             arguments.one_of("column", name, self.sample.fields)
             arguments.one_of("role", role, kinds.by_tag())
@@ -129,7 +202,7 @@ class Recording:
                 raise ArgumentError(f"Column {name!r} is the target, and cannot also have the role {role!r}.")
             if name == self.options.label and role not in ("category", "one_hot"):
                 raise ArgumentError(f"Column {name!r} is the label, and cannot also have the role {role!r}.")
-        for name in [] if isinstance(self.options.text_values, bool) else self.options.text_values:
+        for name in self.options.text_values if isinstance(self.options.text_values, list) else ():
             arguments.one_of("column", name, self.sample.fields)
             if not self.sample.fields[name].is_text and self.sample.fields[name].single:
                 raise ArgumentError(f"Column {name!r} is not text. Leave it out of text_values.")

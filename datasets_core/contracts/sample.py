@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -90,6 +91,13 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    def take(self, rows: Array) -> Sample:
+        """Some of the sampled rows, as if the data had had only as large a part of its own."""
+        part = copy.copy(self)
+        part.rows, part.row_numbers = self.rows * len(rows) // len(self), self.row_numbers[rows]
+        part.fields = {name: field.take(rows) for name, field in self.fields.items()}
+        return part
 
     def _note(self, block: Block, declared: dict[str, Column]) -> None:
         for name, column in block.items():

@@ -17,7 +17,7 @@ from ..schema import arguments
 from ..schema.spec import Column, Spec
 from . import edits, sizes
 from .checks.baseline import Baseline
-from .description import Description, Entry, Place, Summary
+from .description import Audit, Description, Entry, Place, Summary
 from .fidelity import Fidelity
 from .joint.joint import Joint
 from .keys import BadValueError, at
@@ -72,6 +72,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: The model of each split that has a description of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
+    audit: Audit | None = None
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -117,6 +118,7 @@ def to_document(description: Description) -> dict[str, Any]:
         list(map(_plain, description.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         description.baseline,
+        description.audit,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -165,6 +167,7 @@ def from_document(content: dict[str, Any]) -> Description:
         ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
         joint=model.joint,
         baseline=model.baseline,
+        audit=model.audit,
         layout=fixed.get("layout"),
         splits=splits,
         **{key: getattr(document, key) for key in _SHARED},

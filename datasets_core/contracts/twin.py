@@ -49,6 +49,8 @@ class Twin:
         # Where nothing comes before the label, it can simply be set.
         searches = isinstance(self.description.joint.steps.get(self.description.outcome or ""), Outcome)
         searches |= bool(self.description.rules_of(self.description.outcome or ""))
+        # An entity's label cannot be set for one of its rows.
+        searches |= self.description.outcome in self.description.parent_of
         for number, (few, many) in enumerate(_TRIES):
             last = number == len(_TRIES) - 1
             tries = np.where(np.isnan(wanted[pending]) | (not searches) | last, few, many)
@@ -74,6 +76,9 @@ class Twin:
                 )
                 fields = [Field(name, fields[0].column, values, gaps)]
             final.fields[name] = fields[0]
+        for parent in self.description.joint.parents:
+            numbers = [draw.entities(parent)[picks] for _, draw, picks in rounds]
+            final.entity_numbers[parent.name] = np.concatenate(numbers)[order]
         return final
 
     def _sound(self, draw: Draw, wanted: Array) -> Array:

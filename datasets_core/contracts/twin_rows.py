@@ -30,6 +30,9 @@ def twin_rows(description: Description, most: int | None = None) -> Table:
     wanted = min(description.sampled + further, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
     if description.options.ordered:
         wanted = min(wanted, description.sampled) if arrays else description.sampled
+    if description.joint.parents:
+        # Further rows would be of new entities, where the real test rows are of those that a model has seen.
+        wanted = min(wanted, description.sampled)
     wanted = min(wanted, most or wanted)
     twin, pieces = Twin(description, 0, "judge", 1), []
     rows, size, step = 0, 0, 4 if arrays else _ROWS_PER_READ

@@ -167,7 +167,8 @@ class _Values:
             hint = f" It never holds {some(gone, _NAMED)}." if gone and self.vanished() else ""
             return self._holding(new, "which the contract does not list", hint)
         # No value that went unlisted had as many rows as a listed one.
-        most = self._share(min(self._min_rows - 1, self.kind.rare_rows) / self._recorded_rows)
+        largest = self.kind.largest_rare or self._min_rows - 1
+        most = self._share(min(largest, self.kind.rare_rows) / self._recorded_rows)
         commonest = self.found[new[0]] / len(self.names)
         if most.rise(commonest, self._worth) + math.log(commonest) > self.batch.needed:
             rarer = f"though any value that the contract does not list had at most {percent(float(most.value))}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from ..description import Description, Entry, Summary
 from ..distributions.histogram import Histogram, distance
 from ..distributions.knots import Knots, fit_knots
 from ..distributions.limits import usual_range
-from ..field import Field
+from ..field import Field, Totals
 from ..kinds.category import Category
 from ..kinds.kind import Quantity, Scalar
 from ..kinds.number import Number
+from ..privacy.counting import count_entities, first_of_each_entity
 from ..table import Table
 from . import links, probe, repeats
 from .baseline import Baseline, Extent, Marks
@@ -33,7 +34,11 @@ def measure(description: Description, real: Table, twin: Table) -> None:
     for name in twin.fields:
         entry = description.entries[name]
         if isinstance(entry.kind, Scalar):
-            entry.slack = _slack(entry.kind, twin.codes(name))
+            codes = [twin.codes(name)]
+            if (field := real.field(name)).entities is not None:
+                # The histogram may count entities, and a check counts rows. It knows no entities when it codes them.
+                codes += [real.codes(name), entry.kind.encode(replace(field, entities=None))]
+            entry.slack = max(_slack(entry.kind, each) for each in codes)
         if entry.place != "hidden":
             baseline.fields[name] = _marks(entry, real, twin, description.options.min_class_rows)
     baseline.fields = {name: marks for name, marks in baseline.fields.items() if marks != Marks()}
@@ -70,37 +75,54 @@ def _marks(entry: Entry, real: Table, twin: Table, min_rows: int) -> Marks:
         amounts = [each.amounts(name) for each in (real, twin)]
         # A time is compared to the second, where its code may count days.
         piled = amounts if kind.family == "time" else [each.codes(name) for each in (real, twin)]
-        marks.extent = _extent(amounts, piled, [kind.scale.histogram] * 2, min_rows, real.field(name))
+        field = real.field(name)
+        marks.extent = _extent(amounts, piled, [kind.scale.histogram] * 2, min_rows, field.entities, field.totals)
     if isinstance(kind, Number):
         marks.allowed = kind.allowed
         kind.usual = (marks.extent.low, marks.extent.high) if marks.extent else None
     if isinstance(kind, Category) and kind.nameless and kind.text:
-        found = Counter(real.field(name).present.tolist())
-        spellings = Counter(map(spelling, real.field(name).present))
-        marks.spellings = {each: count for each, count in sorted(spellings.items()) if count >= min_rows}
+        marks.spellings = _spellings(kind, real.field(name), min_rows)
         if not kind.rare_rows:
-            ranked = [value for value, _ in found.most_common()]
-            marks.alphabetical = sorted(range(len(ranked)), key=ranked.__getitem__)
+            present = ~real.field(name).missing
+            code_of = dict(zip(real.field(name).present, real.codes(name)[present].tolist(), strict=True))
+            marks.alphabetical = [int(code_of[value]) for value in sorted(code_of)]
     of_twin = kind.summaries(twin.field(name))
     for title, values in kind.summaries(real.field(name)).items():
         both = [values.astype(np.float64), of_twin[title].astype(np.float64)]
-        summary = entry.summaries[title] = Summary(*(_knots(each, min_rows) for each in both))
-        if extent := _extent(both, both, [summary.real.histogram, summary.twin.histogram], min_rows):
+        entities = real.field(name).entities
+        summary = entry.summaries[title] = Summary(_knots(both[0], min_rows, entities), _knots(both[1], min_rows, None))
+        if extent := _extent(both, both, [summary.real.histogram, summary.twin.histogram], min_rows, entities):
             marks.summaries[title] = extent
     return marks
 
 
+def _spellings(kind: Category, field: Field, min_rows: int) -> dict[str, int]:
+    """The rows of each `spelling` that enough entities have, as a part of all that the kind has counted."""
+    found, places = np.unique([spelling(text) for text in field.present], return_inverse=True)
+    holders = count_entities(places, field.entities_of(~field.missing))
+    counts = np.bincount(places) * (sum(kind.counts) + kind.rare_rows) / max(len(places), 1)
+    return {
+        str(each): round(count) for each, count, held in zip(found, counts, holders, strict=True) if held >= min_rows
+    }
+
+
 def _extent(
-    numbers: list[Array], piled: list[Array], histograms: list[Histogram], min_rows: int, field: Field | None = None
+    numbers: list[Array],
+    piled: list[Array],
+    histograms: list[Histogram],
+    min_rows: int,
+    entities: Array | None,
+    totals: Totals | None = None,
 ) -> Extent | None:
-    """Each list holds what is known of the real rows, and of the twin. `field` knows the rows that were not sampled."""
+    """Each list holds what is known of the real rows, and of the twin. `totals` know the rows that were not sampled."""
     real, twin = (np.sort(each[np.isfinite(each)]) for each in numbers)
     if not len(real):
         return None
     low, high = float(real[0]), float(real[-1])
-    if field and field.totals and np.isfinite(field.totals.low):
-        low, high = min(low, float(field.totals.low)), max(high, float(field.totals.high))
-    low, high = usual_range(real, low, high, min_rows)
+    if totals and np.isfinite(totals.low):
+        low, high = min(low, float(totals.low)), max(high, float(totals.high))
+    once_each = numbers[0][first_of_each_entity(numbers[0], entities)]
+    low, high = usual_range(np.sort(once_each[np.isfinite(once_each)]), low, high, min_rows)
     if len(twin) and (twin[0] < low or twin[-1] > high):
         twin_low, twin_high = usual_range(twin, float(twin[0]), float(twin[-1]), min_rows)
         low, high = twin_low if twin[0] < low else low, twin_high if twin[-1] > high else high
@@ -109,6 +131,6 @@ def _extent(
     return Extent(low, high, pile, float(f"{len(real) / len(numbers[0]):.2g}"))
 
 
-def _knots(values: Array, min_rows: int) -> Knots:
-    finite = values[np.isfinite(values)]
-    return fit_knots(finite, bool((finite % 1 == 0).all()), min_rows, _SUMMARY_STEPS, _SUMMARY_VALUES)
+def _knots(values: Array, min_rows: int, entities: Array | None) -> Knots:
+    finite, owners = values[np.isfinite(values)], None if entities is None else entities[np.isfinite(values)]
+    return fit_knots(finite, bool((finite % 1 == 0).all()), min_rows, _SUMMARY_STEPS, _SUMMARY_VALUES, owners)

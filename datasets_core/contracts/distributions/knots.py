@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from ...schema.blocks import Array
+from ..privacy.counting import first_of_each_entity
 from .histogram import Histogram
 
 #: Shares are stored as whole parts of this.
@@ -45,11 +46,17 @@ class Knots(Struct, frozen=True, dict=True, array_like=True):
         return Knots(self.values, self.before, on.tolist(), self.whole) if on.any() or any(self.before) else self
 
 
-def fit_knots(numbers: Array, whole: bool, min_rows: int, steps: int = 40, most_exact: int = 128) -> Knots:
-    """A histogram of finite `numbers`, with about `steps` knots besides the `most_exact` most common values."""
-    ordered = np.sort(numbers.astype(np.float64))
-    if not len(ordered):
+def fit_knots(
+    numbers: Array, whole: bool, min_rows: int, steps: int = 40, most_exact: int = 128, entities: Array | None = None
+) -> Knots:
+    """A histogram of finite `numbers`, with about `steps` knots besides the `most_exact` most common values.
+
+    With `entities`, the knots are placed as if each entity had each of its values once. The shares count rows.
+    """
+    rows = np.sort(numbers.astype(np.float64))
+    if not len(rows):
         return Knots([0], [0], [PARTS], whole)
+    ordered = rows if entities is None else np.sort(numbers[first_of_each_entity(numbers, entities)].astype(np.float64))
     distinct, counts = np.unique(ordered, return_counts=True)
     common = np.flatnonzero(counts >= min_rows)
     exact = distinct[common[np.argsort(-counts[common], kind="stable")[:most_exact]]]
@@ -63,12 +70,13 @@ def fit_knots(numbers: Array, whole: bool, min_rows: int, steps: int = 40, most_
     # The rows of a rare value that a knot happens to hit are spread, as if the knot had missed it.
     neighbours = np.searchsorted(ordered, values + _DENSE_GAP, "right") - np.searchsorted(ordered, values - _DENSE_GAP)
     keeps_its_rows = (up_to - below >= min_rows) | (whole & (neighbours > up_to - below))
+    below, up_to = (np.searchsorted(rows, values, side) for side in ("left", "right"))
     up_to = np.where(keeps_its_rows, up_to, below)
-    below[0], up_to[-1] = 0, len(ordered)
+    below[0], up_to[-1] = 0, len(rows)
     if len(values) > 1:
         up_to[0] = up_to[0] if keeps_its_rows[0] else 0
-        below[-1] = below[-1] if keeps_its_rows[-1] else len(ordered)
-    bounds = np.rint(np.stack([below, up_to], axis=1).ravel() * (PARTS / len(ordered))).astype(int)
+        below[-1] = below[-1] if keeps_its_rows[-1] else len(rows)
+    bounds = np.rint(np.stack([below, up_to], axis=1).ravel() * (PARTS / len(rows))).astype(int)
     parts = np.diff(bounds, prepend=0)
     stored = [int(value) for value in values.tolist()] if whole else values.tolist()
     return Knots(stored, parts[::2].tolist(), parts[1::2].tolist(), whole)

@@ -95,7 +95,8 @@ def _options_for(spec: Spec, first: Description) -> Options:
         target=first.target if first.target and _is_alike(first, first.target, spec) else None,
         roles={name: role for name, role in options.roles.items() if role == "ignore" and name in spec}
         | {name: role for name, role in options.roles.items() if _is_alike(first, name, spec)},
-        text_values=texts if isinstance(texts, bool) else [name for name in texts if _is_alike(first, name, spec)],
+        text_values=[name for name in texts if _is_alike(first, name, spec)] if isinstance(texts, list) else texts,
+        group=options.group if isinstance(options.group, bool) or options.group in spec else True,
     )
 
 
@@ -123,7 +124,8 @@ def _own_twin_is_truer(own: Description) -> bool:
     Tables with their real spellings do. Stand-ins for text, and pictures that were modelled apart, may not.
     """
     is_table = not any(column.shape for column in own.spec.values())
-    return is_table and own.options.text_values is True and not own.warnings
+    has_stand_ins = any(own.kinds[name].gains_from_text() for name in own.spec)
+    return is_table and not has_stand_ins and not own.warnings
 
 
 def _first_rows(data: DataFiles, split: Split, description: Description) -> int | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..privacy.counting import count_entities
 from .outcome import DEPTH
 
 _MOST_TREES, _PATIENCE, _LEARNING_RATE = 100, 10, 0.2
@@ -29,7 +30,7 @@ class Trees(NamedTuple):
     leaves: Array
 
 
-def boost(inputs: Array, start: Array, loss: Loss, min_rows: int) -> Trees:
+def boost(inputs: Array, start: Array, loss: Loss, min_rows: int, entities: Array | None) -> Trees:
     """Trees that improve on the predictions `start`. `inputs` holds a row of whole numbers for each input."""
     predictions, held_out = start.copy(), np.arange(start.shape[1]) % _HOLD_OUT == 0
     fitted = np.flatnonzero(~held_out)
@@ -55,21 +56,23 @@ def boost(inputs: Array, start: Array, loss: Loss, min_rows: int) -> Trees:
             questions.append((int(useful[tried[choice]]), int(edges[tried[choice], edge])))
             cells += (bins[tried[choice]] > edge) << level
         places.append(cells)
-        predictions += _leaves(cells[fitted], residuals[:, fitted], curvature[:, fitted], min_rows)[:, cells]
+        large = count_entities(cells[fitted], None if entities is None else entities[fitted], 2**DEPTH) >= min_rows
+        predictions += _leaves(cells[fitted], residuals[:, fitted], curvature[:, fitted], large)[:, cells]
         residuals, curvature, losses = loss(predictions)
         history.append(losses[held_out].mean() + price * len(history))
     # With the trees and their number settled, the rows that were held out teach the leaves too.
     count, predictions, leaves = int(np.argmin(history)), start.copy(), [np.empty((len(start), 0))]
     for cells in places[:count]:
-        leaves.append(_leaves(cells, *loss(predictions)[:2], min_rows))
+        leaves.append(_leaves(cells, *loss(predictions)[:2], count_entities(cells, entities, 2**DEPTH) >= min_rows))
         predictions += leaves[-1][:, cells]
     return Trees(questions[: count * DEPTH], np.concatenate(leaves, axis=1))
 
 
-def _leaves(cells: Array, residuals: Array, curvature: Array, min_rows: int) -> Array:
+def _leaves(cells: Array, residuals: Array, curvature: Array, large: Array) -> Array:
+    """Each leaf's correction, shape (outputs, leaves). It is 0 for a leaf that is not `large`."""
     weights = _by_leaf(cells, curvature) + _SHRINKAGE * curvature.mean() + 1e-9
     values: Array = _LEARNING_RATE * _by_leaf(cells, residuals) / weights
-    values[:, np.bincount(cells, minlength=2**DEPTH) < min_rows] = 0
+    values[:, ~large] = 0
     return values
 
 

@@ -12,6 +12,7 @@ from ..distributions.knots import fit_knots
 from ..distributions.packing import pack
 from ..distributions.shaping import fit_calibration
 from ..kinds.kind import Quantity, Scalar
+from ..privacy.counting import entities_among
 from .conditional import Amount, Choice, Conditional, Echo, residual_quantiles
 from .lookup_fitting import find_lookup
 from .predictor import MOST_LEAVES
@@ -38,16 +39,17 @@ def fit_conditional(
     name: str, inputs: list[str], real: Table, trial: Draw, min_rows: int, keyed_by: str | None
 ) -> Conditional:
     kind, known = real.scalar(name), np.isfinite(real.codes(name))
-    conditional = Conditional(keyed_by=keyed_by)
-    if not inputs or known.sum() < 2 * min_rows or np.ptp(real.codes(name)[known]) == 0:
+    conditional, entities = Conditional(keyed_by=keyed_by), real.field(name).entities
+    if not inputs or not _are_enough(known, entities, min_rows) or np.ptp(real.codes(name)[known]) == 0:
         return conditional
     conditional.echo = None if keyed_by else _fit_echo(name, inputs, real, min_rows)
     if conditional.echo:
         differs = real.amounts(name) != real.amounts(conditional.echo.field)
         known &= differs
         codes = real.codes(name)[known]
-        conditional.echo.rest = fit_knots(codes, kind.scale.histogram.whole, min_rows)
-        if known.sum() < 2 * min_rows:
+        owners = real.field(name).entities_of(known)
+        conditional.echo.rest = fit_knots(codes, kind.scale.histogram.whole, min_rows, entities=owners)
+        if not _are_enough(known, entities, min_rows):
             return conditional
     common = 0 if conditional.echo else _values_to_choose(kind)
     picks = real.levels(name) - 2
@@ -56,27 +58,32 @@ def fit_conditional(
 
     def choice_among(rows: Array) -> Choice:
         target = real.scores(name)[rows] if common > 1 else picks[rows].astype(float)
-        return _fit_choice(Candidates(real, inputs, rows, min_rows), picks[rows], common, target)
+        return _fit_choice(Candidates(real, inputs, rows, min_rows, entities), picks[rows], common, target)
 
     if common:
         conditional.choice = choice_among(known)
         gain += _gain_of_counts(np.array(conditional.choice.counts))
     rest = known & (picks == common)
-    if not kind.unordered and rest.sum() >= 2 * min_rows and np.ptp(real.codes(name)[rest]) > 0:
+    if not kind.unordered and _are_enough(rest, entities, min_rows) and np.ptp(real.codes(name)[rest]) > 0:
         conditional.amount, narrowing = _fit_amount(
-            Candidates(real, inputs, rest, min_rows), real.scores(name)[rest], real.standardised(name)[rest]
+            Candidates(real, inputs, rest, min_rows, entities), real.scores(name)[rest], real.standardised(name)[rest]
         )
         gain += narrowing * rest.sum() / known.sum()
     found = None if conditional.echo or keyed_by else find_lookup(name, inputs, real, min_rows)
     if found and found.beats(gain):
         # The amount stays: it only ranks the rows, and does that best for having seen all of them.
         conditional.lookup, unlisted = found.lookup, known & ~found.listed
-        conditional.choice = choice_among(unlisted) if common and unlisted.sum() >= 2 * min_rows else None
+        conditional.choice = choice_among(unlisted) if common and _are_enough(unlisted, entities, min_rows) else None
     if conditional.amount:
         _calibrate(conditional, conditional.amount, name, trial)
     elif conditional.choice and not conditional.choice.predictor.splits:
         conditional.choice = None
     return conditional
+
+
+def _are_enough(rows: Array, entities: Array | None, min_rows: int) -> bool:
+    """To fit a model to: the rows of two leaves, and the entities of one."""
+    return bool(rows.sum() >= 2 * min_rows) and entities_among(rows, entities) >= min_rows
 
 
 def _gain_of_counts(counts: Array) -> float:
@@ -115,7 +122,8 @@ def _fit_echo(name: str, inputs: list[str], real: Table, min_rows: int) -> Echo 
     if not best[1]:
         return None
     rows = np.isfinite(own) & np.isfinite(real.amounts(best[1]))
-    differs, candidates = (own != real.amounts(best[1]))[rows].astype(np.intp), Candidates(real, inputs, rows, min_rows)
+    differs = (own != real.amounts(best[1]))[rows].astype(np.intp)
+    candidates = Candidates(real, inputs, rows, min_rows, real.field(name).entities)
     return Echo(best[1], _fit_choice(candidates, differs, 1, differs.astype(float)))
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from ..relational.parent import Parent
+from ..relational.steps import EntityKey, EntitySize
 from ..series.model import InSeries, Series
 from .conditional import Conditional
 from .factors import Factored, Factors
@@ -13,6 +15,8 @@ from .outcome import Outcome
 class Joint(Struct, omit_defaults=True, forbid_unknown_fields=True):
     order: list[str] = []
     #: A field that a rule computes has none.
-    steps: dict[str, Conditional | Factored | InSeries | Outcome] = {}
+    steps: dict[str, Conditional | Factored | InSeries | Outcome | EntitySize | EntityKey] = {}
     factors: Factors | None = None
     series: Series | None = None
+    #: Each stands after its child.
+    parents: list[Parent] = []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...schema.blocks import Array
+from ..privacy.counting import count_entities
 from .lookup import LEVELS, Cell, Lookup, cells_of
 
 if TYPE_CHECKING:
@@ -57,11 +58,12 @@ class _Search:
         self._real, self._min_rows, self._known = real, min_rows, real.levels(name) > 0
         self._levels = real.levels(name)[self._known]
         self._shares = np.bincount(self._levels) / len(self._levels)
+        self._entities = real.field(name).entities_of(self._known)
 
     def gain(self, keys: list[str]) -> float:
         """Each row is foretold from the others: by its listed value, or else by the histogram."""
         cells, levels, counts, rows = self._count(keys)
-        listable = (levels >= 2) & (rows >= self._min_rows)
+        listable = (levels >= 2) & (rows >= self._min_rows) & self._are_shared(keys)
         is_listed = listable & (counts >= _ROWS_TO_LIST)
         unlisted = rows - np.bincount(cells, counts * is_listed)[cells]
         # Without its own row, a value may drop off the list. Half a row is always left for what is not listed.
@@ -72,7 +74,8 @@ class _Search:
 
     def found(self, keys: list[str], gain: float) -> Found | None:
         cells, levels, counts, rows = self._count(keys)
-        able = np.flatnonzero((levels >= 2) & (rows >= self._min_rows) & (counts >= _ROWS_TO_LIST))
+        listable = (levels >= 2) & (rows >= self._min_rows) & self._are_shared(keys)
+        able = np.flatnonzero(listable & (counts >= _ROWS_TO_LIST))
         chosen = np.sort(able[np.argsort(-counts[able], kind="stable")[:_MOST_LISTED]])
         if not len(chosen):
             return None
@@ -81,6 +84,16 @@ class _Search:
         listed = self._known.copy()
         listed[self._known] = np.isin(self._pairs(keys), (cells * LEVELS + levels)[chosen])
         return Found(Lookup(keys, made, len(self._levels)), listed, gain)
+
+    def _are_shared(self, keys: list[str]) -> Array | bool:
+        """For each pair of `_count`, whether entities reach the thresholds that are set for rows."""
+        if self._entities is None:
+            return True
+        pairs, of_rows = np.unique(self._pairs(keys), return_inverse=True)
+        cells = np.unique(pairs // LEVELS, return_inverse=True)[1]
+        in_cell = count_entities(cells[of_rows], self._entities)[cells]
+        shared: Array = (in_cell >= self._min_rows) & (count_entities(of_rows, self._entities) >= _ROWS_TO_LIST)
+        return shared
 
     def _pairs(self, keys: list[str]) -> Array:
         pairs: Array = cells_of(self._real, keys)[self._known] * LEVELS + self._levels

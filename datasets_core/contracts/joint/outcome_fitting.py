@@ -11,6 +11,7 @@ import numpy as np
 from ...schema.blocks import Array
 from .. import learners
 from ..distributions.packing import pack
+from ..privacy.counting import entities_among
 from .boosting import boost
 from .conditional import Conditional, residual_quantiles
 from .conditional_fitting import agreement
@@ -33,7 +34,8 @@ def fit_outcome(
 ) -> Outcome | Conditional:
     """`visible` names the inputs that a user's model would see. If none of them tells anything, the twin's do not."""
     kind, known = real.scalar(name), np.isfinite(real.codes(name))
-    if not visible or known.sum() < 4 * min_rows or np.ptp(real.codes(name)[known]) == 0:
+    too_few = known.sum() < 4 * min_rows or entities_among(known, real.field(name).entities) < min_rows
+    if not visible or too_few or np.ptp(real.codes(name)[known]) == 0:
         return Conditional()
     real = real.take(np.flatnonzero(known))
     classes, numbers = np.unique(real.codes(name), return_inverse=True)
@@ -49,7 +51,7 @@ def fit_outcome(
     inputs = _strongest(real, inputs, contest.targets(answers))
     by_rank = _ranks_do_better(real, inputs, name, contest, answers)
     taught = real.scores(name) if by_rank and metric == "r2" else answers
-    outcome = _fit(inputs, by_rank, real, trial, contest, taught, min_rows)
+    outcome = _fit(inputs, by_rank, real, trial, contest, taught, min_rows, real.field(name).entities)
     outcome.classes = classes.tolist() if kind.unordered else []
     Tuning(outcome, name, trial, contest, _features(trial, visible)).run(wanted)
     return outcome
@@ -84,11 +86,18 @@ def _ranks_do_better(real: Table, names: list[str], name: str, contest: Contest,
 
 
 def _fit(
-    names: list[str], by_rank: bool, real: Table, trial: Table, contest: Contest, answers: Array, min_rows: int
+    names: list[str],
+    by_rank: bool,
+    real: Table,
+    trial: Table,
+    contest: Contest,
+    answers: Array,
+    min_rows: int,
+    entities: Array | None,
 ) -> Outcome:
     inputs, targets = linear_inputs(real, names, by_rank), contest.targets(answers).T
-    # A level that few rows have gets no weight of its own.
-    scales = (np.count_nonzero(inputs, axis=1) >= min_rows) / STEPS
+    # A level that few entities have gets no weight of its own.
+    scales = np.array([entities_among(each != 0, entities) >= min_rows for each in inputs]) / STEPS
     features = inputs.T * scales
     weights, penalty = learners.ridge_weights(features, targets.T)
     is_number = contest.metric == "r2"
@@ -111,7 +120,7 @@ def _fit(
         residuals, curvature, _ = loss(start)
         steps = residuals.sum(axis=1, keepdims=True) / (curvature.sum(axis=1, keepdims=True) + 1e-9)
         start += steps if is_number else steps.clip(-2, 2)
-    trees = boost(tree_inputs(real, names, inputs, linear), start, loss, min_rows)
+    trees = boost(tree_inputs(real, names, inputs, linear), start, loss, min_rows, entities)
     if trees.questions:
         outcome.questions, outcome.leaves = trees.questions, pack(trees.leaves)
     if is_number:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...schema.blocks import Array
+from ..privacy.counting import count_entities, entities_among
 from .predictor import Predictor, Split, Term, View, curve_points
 
 if TYPE_CHECKING:
@@ -28,15 +29,18 @@ _SCORE_BINS = np.array([-1.5, -0.85, -0.4, -0.001, 0.001, 0.4, 0.85, 1.5])
 class Candidates:
     """The fields that a predictor may use, in some rows of a table."""
 
-    def __init__(self, table: Table, names: list[str], rows: Array, min_rows: int) -> None:
+    def __init__(self, table: Table, names: list[str], rows: Array, min_rows: int, entities: Array | None) -> None:
+        """`entities` are those of all the table's rows. No weight and no leaf rests on fewer than `min_rows`."""
         self._table, self._names, self._rows, self._min_rows = table, names, rows, min_rows
-        self.count = int(rows.sum())
+        self._entities = None if entities is None else entities[rows]
+        self.count, self._independent = int(rows.sum()), entities_among(rows, entities)
         self._levels = {name: table.levels(name)[rows] for name in names if table.scalar(name).unordered}
         views: tuple[View, ...] = ("scores", "standardised")
         self._numeric = [(name, view) for name in names if name not in self._levels for view in views]
         matrix = [self._values(Term(name, view, [1.0])) for name, view in self._numeric]
         self._matrix = np.array(matrix, np.float32).reshape(len(matrix), self.count)
         self._smoothers: dict[tuple[str, int], _Smoother] = {}
+        self._large: dict[str, Array] = {}
         self._matrix -= self._matrix.mean(axis=1, keepdims=True)
 
     def terms(self, target: Array) -> list[Term]:
@@ -86,13 +90,29 @@ class Candidates:
                 min_samples_leaf=self._min_rows,
                 min_impurity_decrease=needed / (2 * math.log(2) * self.count),
                 random_state=0,
-            ).fit(np.array([total, *map(self._values, questions)], np.float32).T.round(3), classes)
-            _add_splits(tree.tree_, 0, 0, predictor.splits)
+            )
+            features = np.array([total, *map(self._values, questions)], np.float32).T.round(3)
+            tree.fit(features, classes)
+            _add_splits(tree.tree_, self._large_nodes(tree, features), 0, 0, predictor.splits)
             asked = sorted({split.question for split in predictor.splits} - {0})
             predictor.questions = [questions[number - 1] for number in asked]
             for split in predictor.splits:
                 split.question = [0, *asked].index(split.question)
         return predictor, predictor.leaf(self._table, predictor.total(self._table))[self._rows]
+
+    def _large_nodes(self, tree: Any, features: Array) -> Array:
+        """For each node of scikit-learn's tree, whether enough entities reach it."""
+        if self._entities is None:
+            return np.ones(tree.tree_.node_count, bool)
+        rows, nodes = tree.decision_path(features).nonzero()
+        return count_entities(nodes, self._entities[rows]) >= self._min_rows
+
+    def _large_levels(self, name: str) -> Array:
+        """For each level of a category, whether enough entities have it."""
+        if name not in self._large:
+            size = self._table.scalar(name).scale.level_count
+            self._large[name] = count_entities(self._levels[name], self._entities, size) >= self._min_rows
+        return self._large[name]
 
     def _values(self, term: Term) -> Array:
         values: Array = term.of(self._table)[self._rows]
@@ -101,7 +121,7 @@ class Candidates:
     def _effects(self, name: str, residual: Array) -> tuple[float, Term]:
         levels, size = self._levels[name], self._table.scalar(name).scale.level_count
         counts = np.bincount(levels, minlength=size)
-        sums = np.where(counts >= self._min_rows, np.bincount(levels, residual, size), 0)
+        sums = np.where(self._large_levels(name), np.bincount(levels, residual, size), 0)
         explained = (sums**2 / np.maximum(counts, 1)).sum() / residual.var()
         return _beyond_chance(explained, np.count_nonzero(sums) - 1), Term(
             name, "levels", list(sums / (counts + _SHRINKAGE))
@@ -113,7 +133,7 @@ class Candidates:
         for name in list(numbers)[:_CURVED_TERMS]:
             scores = self._table.scores(name)[self._rows]
             for count in _CURVE_POINTS:
-                if self.count < 2 * self._min_rows * count or self._table.field(name).distinct < count / 2:
+                if self._independent < 2 * self._min_rows * count or self._table.field(name).distinct < count / 2:
                     break
                 if (name, count) not in self._smoothers:
                     self._smoothers[name, count] = _Smoother(scores, count)
@@ -160,7 +180,8 @@ class Candidates:
     def _orders(self, name: str, counts: Array) -> list[Term]:
         """The levels' ranks along the first two directions in which their shares of the classes differ."""
         rows = counts.sum(axis=1, keepdims=True)
-        shares = np.where(rows >= self._min_rows, counts / np.maximum(rows, 1) - counts.sum(axis=0) / self.count, 0)
+        large = self._large_levels(name)[:, None]
+        shares = np.where(large, counts / np.maximum(rows, 1) - counts.sum(axis=0) / self.count, 0)
         directions = np.linalg.svd(shares * np.sqrt(rows), full_matrices=False)[2][: 1 if counts.shape[1] == 2 else 2]
         ranks = [np.unique((shares @ each).round(6), return_inverse=True)[1] for each in directions]
         return [Term(name, "levels", each.tolist()) for each in ranks]
@@ -195,11 +216,15 @@ def _beyond_chance(statistic: float, freedom: int) -> float:
     return float(statistic - extra - 3 * math.sqrt(2 * extra))
 
 
-def _add_splits(tree: Any, node: int, first_leaf: int, splits: list[Split]) -> int:
-    """Describe scikit-learn's tree from `node` down, and return the number after its last leaf."""
-    if tree.children_left[node] < 0:
+def _add_splits(tree: Any, large: Array, node: int, first_leaf: int, splits: list[Split]) -> int:
+    """Describe scikit-learn's tree from `node` down, and return the number after its last leaf.
+
+    A split is left out unless both its sides are `large`.
+    """
+    left, right = tree.children_left[node], tree.children_right[node]
+    if left < 0 or not (large[left] and large[right]):
         return first_leaf + 1
-    middle = _add_splits(tree, tree.children_left[node], first_leaf, splits)
-    end = _add_splits(tree, tree.children_right[node], middle, splits)
+    middle = _add_splits(tree, large, left, first_leaf, splits)
+    end = _add_splits(tree, large, right, middle, splits)
     splits.append(Split(int(tree.feature[node]), round(float(tree.threshold[node]), 4), first_leaf, middle, end))
     return end

@@ -68,7 +68,7 @@ class Boxes(Depicted, tag="boxes"):
         boxes = cls(replace(notation), Layout([], [], []), frame, valid=round(valid, 2))
         boxes.picture = frame[0] if len(frame) == 1 else None
         boxes._fit_frame(field, recording)
-        table, min_rows = recording.table, recording.min_rows
+        table, min_rows = recording.table, recording.rows_for_enough_entities
         objects = boxes._placed(field.name, table)
         objects = objects._replace(classes=boxes._fit_classes(field, recording, objects))
         areas = boxes.areas(field)
@@ -215,7 +215,10 @@ class Boxes(Depicted, tag="boxes"):
         if not self.frame:
             furthest = np.zeros((len(field), 2))
             np.maximum.at(furthest, np.repeat(np.arange(len(field)), counts)[sound], corners[sound, 2:])
-            ends = (fit_knots(each, self.notation.whole, recording.min_rows).values[-1] for each in furthest.T)
+            ends = (
+                fit_knots(each, self.notation.whole, recording.rows_for_enough_entities).values[-1]
+                for each in furthest.T
+            )
             width, height = (min(max(float(end), 1.0), 1e9) for end in ends)
             self.extent = width, height
         room = np.repeat(self.frames(recording.table), counts, axis=0) - corners[:, 2:]
@@ -236,7 +239,9 @@ class Boxes(Depicted, tag="boxes"):
             return objects.classes
         classes = ranked(values)
         keeps_text = recording.keeps_text(self.labels or field.name)
-        self.label = Attribute.fit(values, objects._replace(classes=classes), values, keeps_text, recording.min_rows)
+        self.label = Attribute.fit(
+            values, objects._replace(classes=classes), values, keeps_text, recording.rows_for_enough_entities
+        )
         return classes
 
 

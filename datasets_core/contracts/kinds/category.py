@@ -15,7 +15,7 @@ from ...randomness import hashing
 from ...randomness.permutation import computed
 from ...schema.blocks import Array
 from ...schema.spec import Column
-from ..distributions.knots import Knots
+from ..distributions.knots import Knots, rounded
 from ..distributions.pattern import Pattern, look_like_codes
 from ..field import Field
 from .kind import Kind, Scalar, kinds
@@ -55,6 +55,8 @@ class Category(Scalar, tag="category"):
     pattern: Pattern | None = None
     prefix: Literal["value_", "v"] = "value_"
     text: bool = False
+    #: About the most rows of one rare value, where that is `min_class_rows` or more since few entities have them all.
+    largest_rare: Count = 0
 
     def __post_init__(self) -> None:
         if 0 < len(self.values) < len(self.counts) or (self.classes and len(self.classes) != len(self.counts)):
@@ -76,7 +78,10 @@ class Category(Scalar, tag="category"):
         if classes and ((field.present >= 0) & (field.present < len(classes))).all():
             return cls(np.bincount(field.present.astype(np.intp), minlength=len(classes)).tolist(), [], list(classes))
         found = Counter(field.present.tolist())
-        common = {value: count for value, count in found.most_common() if _may_stay(value, count, found, recording)}
+        holders = recording.text.holders(field)
+        common = {
+            value: count for value, count in found.most_common() if _may_stay(value, holders[value], found, recording)
+        }
         rare = [count for value, count in found.items() if value not in common]
         named = not field.is_text or recording.keeps_text(field.name)
         values = sorted(common) if named else []
@@ -87,7 +92,11 @@ class Category(Scalar, tag="category"):
             lone_rows=rare.count(1),
             rare_values=_pool(len(rare), sum(rare)),
             text=field.is_text,
+            largest_rare=_round_up(max(rare)) if max(rare, default=0) >= recording.options.min_class_rows else 0,
         )
+        if not named:
+            # Never stored. Once entities count, the most frequent values need not be the common ones.
+            category.__dict__["recorded"] = {value: code for code, value in enumerate(common)}
         if field.is_text and (rare or not named):
             category.pattern = _pattern(field, recording, named, category.size)
             category.prefix = "value_" if _width(field) >= len(f"value_{2 * category.size}") else "v"
@@ -156,7 +165,9 @@ class Category(Scalar, tag="category"):
         names = self.names(field)
         found = Counter(names)
         code_of = self._codes
-        if self.nameless and not self.is_spelt_as_a_twin(field):
+        if self.nameless and field.entities is not None and "recorded" in self.__dict__:
+            code_of = self.__dict__["recorded"]
+        elif self.nameless and not self.is_spelt_as_a_twin(field):
             code_of = {name: code for code, (name, _) in enumerate(found.most_common(len(self.counts)))}
         known = {name: code_of[name] if name in code_of else self._rare_code(name) for name in found}
         codes = np.full(len(field), np.nan)
@@ -188,6 +199,10 @@ def _may_stay(value: Value, count: int, found: Counter[Value], recording: Record
         return count >= recording.min_rows
     small = value % 1 == 0 and -1 <= value < max(_SMALL_LABELS, 2 * len(found))
     return math.isfinite(value) and (count >= recording.min_rows or small)
+
+
+def _round_up(count: int) -> int:
+    return int(rounded(count, count / 3, direction=1))
 
 
 def _pool(values: int, rows: int) -> int:

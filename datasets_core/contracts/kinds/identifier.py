@@ -85,9 +85,11 @@ class Identifier(Kind, tag="id"):
     def fit(cls, field: Field, recording: Recording) -> Kind:
         repeats = _repeats(field, recording)
         if field.is_text:
-            pattern = Pattern.fit(field.present, recording.keeps_text(field.name), recording.min_rows)
+            pattern = Pattern.fit(
+                list(dict.fromkeys(field.present)), recording.keeps_text(field.name), recording.min_rows
+            )
             return cls(repeats, pattern.template)
-        if len(field.present) < recording.min_rows:
+        if field.distinct < recording.min_rows:
             return cls(repeats, start=1, counts_up=True)
         low, high = int(field.present.min()), int(field.present.max())
         coarse = 10 ** (len(str(high - low)) - 1)
@@ -138,7 +140,7 @@ class Identifier(Kind, tag="id"):
 
 def _repeats(field: Field, recording: Recording) -> Literal["never", "seldom", "freely"]:
     rows = len(field.present)
-    if field.distinct < rows:
+    if field.distinct < rows or field.name in recording.parent_of:
         return "freely"
     counts_up = not field.is_text and rows and int(field.present.max()) - int(field.present.min()) < 2 * rows
     enough = rows >= (_ROWS_OF_A_NAMED_KEY if _NAME.search(field.name) else _ROWS_OF_ANY_KEY)

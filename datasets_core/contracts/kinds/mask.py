@@ -196,7 +196,7 @@ class Mask(Depicted, tag="mask"):
 
     def _fit_classes(self, field: Field, recording: Recording) -> None:
         grids, table = self.planes.grids(field), recording.table
-        self._fit_values(field.name, grids, recording.min_rows)
+        self._fit_values(field.name, grids, recording.rows_for_enough_entities)
         masks = [each.clip(0).astype(np.intp) for each in self.classes(field)[:_ROWS_TO_FIT]]
         for name in _box_columns(recording):
             objects, some = boxes_kind(table, name).objects(name, table), grids[:_ROWS_TO_FIT]
@@ -215,7 +215,7 @@ class Mask(Depicted, tag="mask"):
             if number not in taken:
                 rows = np.flatnonzero(shares[:, number])[:_ROWS_PER_CLASS]
                 cells = [each == number for each in self.classes(field)[rows]]
-                self.regions.append(Region.fit(number, cells, recording.min_rows))
+                self.regions.append(Region.fit(number, cells, recording.rows_for_enough_entities))
 
     def _fit_values(self, name: str, grids: Array, min_rows: int) -> None:
         rows: dict[tuple[int | float, ...], int] = {}

@@ -16,6 +16,7 @@ from ..distributions.cells import from_numbers
 from ..distributions.knots import Knots, fit_knots
 from ..distributions.limits import Range, allowed_range
 from ..field import Field
+from ..privacy.counting import first_of_each_entity
 from .kind import Kind, Quantity, kinds
 
 if TYPE_CHECKING:
@@ -83,12 +84,15 @@ class Number(Quantity, tag="number"):
         number = cls(Knots([0], [0], [1], True), allowed, _decimals(finite), moves_on=moves_on)
         number.whole = number.decimals == 0 and len(finite) > 0 and finite.dtype.kind != "b"
         if number.decimals is not None and len(finite):
-            number._find_step(finite, recording.min_rows)
+            once_each = first_of_each_entity(field.values, field.entities)
+            own = field.take(once_each).present
+            number._find_step(own[np.isfinite(own)], recording.min_rows)
         codes = number.encode(field)
         steps, most_exact = recording.detail
         # That a column has gaps is stored anyway, and its twin must have some however few there are.
         min_rows = 1 if field.name in recording.flags.values() else recording.min_rows
-        number.knots = fit_knots(codes[np.isfinite(codes)], number.decimals is not None, min_rows, steps, most_exact)
+        known, whole = np.isfinite(codes), number.decimals is not None
+        number.knots = fit_knots(codes[known], whole, min_rows, steps, most_exact, field.entities_of(known))
         if number.decimals is not None and not number.origin:
             number._find_favourites(codes[number.scale.levels(codes) == 1])
         if len(finite) < len(field.present):

@@ -57,7 +57,10 @@ class PerBox(Kind, tag="per_box"):
         held, slots = boxes.notation.read(source)[2], slots_of(field)[1]
         objects, areas = boxes.objects(name, recording.table), boxes.areas(source)
         keeps_text = recording.keeps_text(field.name)
-        attributes = [Attribute.fit(each, objects, areas, keeps_text, recording.min_rows) for each in slots[held].T]
+        attributes = [
+            Attribute.fit(each, objects, areas, keeps_text, recording.rows_for_enough_entities)
+            for each in slots[held].T
+        ]
         per_box = cls(name, [boxes.label] if boxes.labels == field.name and boxes.label else attributes)
         if not held.all():
             blank = np.sort(slots[~held], axis=0)[np.count_nonzero(~held) // 2]

@@ -76,7 +76,7 @@ class PerToken(Kind, tag="per_token"):
         tokens, layout = tokens_kind(recording.table, name), layout_of(recording.table.field(name), recording)
         cells, raw = cells_of(field), Runs.of(field.values).items
         usable = np.isfinite(raw) if raw.dtype.kind == "f" else np.ones(len(raw), bool)
-        common = most_common(cells.items[usable], cells.rows[usable], recording.min_rows, MOST_TAGS)
+        common = most_common(cells.items[usable], cells.owners[usable], recording.min_rows, MOST_TAGS)
         values, numbers = raw[positions(common, cells.items)], positions(cells.items, common) % (len(common) + 1)
         zones = [zone for zone in np.unique(layout.zones).tolist() if zone not in (Zone.FIRST, Zone.SECOND)]
         by_zone = {zone: mode(numbers[layout.zones == zone]) for zone in zones}

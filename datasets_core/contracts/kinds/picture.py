@@ -23,6 +23,7 @@ from ..pictures.look import Look
 from ..pictures.miniatures import glance, miniature_size, stacks, with_channels
 from ..pictures.resizing import averaged, blended, picked
 from ..pictures.traits import contrast_of, features_of, gaps_to_fill, is_noise, traits_of
+from ..privacy.counting import bounded_contributions
 from ..thinning import SIDE_BESIDE_ARRAYS, at_most
 from .kind import Kind, Task, axis_lengths, axis_name, kinds
 
@@ -88,7 +89,8 @@ class Picture(Kind, tag="picture"):
         sizes = _sizes(field, layout)[sound]
         _refuse_too_large(field.name, sizes.astype(np.int64))
         size, channels = miniature_size(*np.median(sizes, axis=0)), max(each.pixels.shape[2] for each in glances)
-        look = fit_look(glances, size, channels, groups, recording.min_rows)
+        rows, min_rows = bounded_contributions(recording.min_rows, field.entities_of(sound), groups, len(glances))
+        look = fit_look(glances[rows], size, channels, None if groups is None else groups[rows], min_rows)
         if groups is not None:
             look = tuned(look, glances, groups, recording.tuning[sound], glances[0].pixels.dtype)
         encodings = Counter(each.encoding for each in glances if each.encoding)

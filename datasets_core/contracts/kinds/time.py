@@ -14,6 +14,7 @@ from ...schema.blocks import Array
 from ...schema.spec import Column
 from ..distributions.knots import Knots, fit_knots
 from ..field import Field
+from ..privacy.counting import entities_among
 from .kind import Kind, Quantity, kinds
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Time(Quantity, tag="time"):
         local = time.on_the_clock(field)
         local = local[np.isfinite(local)].astype(np.int64)
         time.step = int(np.gcd.reduce(local, initial=DAY))
-        if len(local) < recording.min_rows:
+        if entities_among(~field.missing, field.entities) < recording.min_rows:
             time.step = next(step for step in (DAY, SECOND, 1) if time.step % step == 0)
         days = np.unique(local // DAY)
         if len(days) and not time.duration and (time.step == DAY or np.ptp(days) > _DAYS_FOR_A_RHYTHM):
@@ -92,8 +93,14 @@ class Time(Quantity, tag="time"):
             if time.counts == "days" and len(weekdays) < 7 and len(days) >= _DAYS_FOR_WEEKDAYS * len(weekdays) / 6:
                 time.weekdays = weekdays.tolist()
         codes = time.encode(field)
-        time.knots = fit_knots(codes[np.isfinite(codes)], True, recording.min_rows, *recording.detail)
+        known = np.isfinite(codes)
+        time.knots = fit_knots(codes[known], True, recording.min_rows, *recording.detail, field.entities_of(known))
         return time
+
+    @classmethod
+    def spelt_as(cls, field: Field) -> Time:
+        """Not fitted, but able to read the field's `amounts`."""
+        return cls(Knots([0], [0], [1], True), 1, spelling=_spelling(field))
 
     @property
     def distribution(self) -> Knots:

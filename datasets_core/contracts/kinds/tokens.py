@@ -74,7 +74,7 @@ class Tokens(Kind, tag="tokens"):
         min_rows, room = recording.min_rows, chain_fitting.room_for_one(recording)
         rows = chain_fitting.rows_to_count(layout.body)
         body, groups = layout.body.take(rows), None if recording.groups is None else recording.groups[rows]
-        common = most_common(body.items, body.rows, min_rows, int(MOST_COMMON * room))
+        common = most_common(body.items, body.owners, min_rows, int(MOST_COMMON * room))
         rare = positions(body.items, common) < 0
         if len(common) and np.count_nonzero(body.count(rare)) < 2 * min_rows:
             # Too few to tell where stand-ins could lie, and one beyond the vocabulary would break an embedding.
@@ -273,6 +273,6 @@ def as_column(cells: Runs, column: Column) -> Array:
 
 def _closing(symbols: Runs, min_rows: int) -> list[tuple[int, float]]:
     last = symbols.remaining == 0
-    found = most_common(symbols.items[last], symbols.rows[last], min_rows, _MOST_CLOSING).tolist()
+    found = most_common(symbols.items[last], symbols.owners[last], min_rows, _MOST_CLOSING).tolist()
     shares = [(each, np.mean(symbols.items[last] == each), np.mean(symbols.items == each)) for each in found]
     return [(each, round(float(at_end - usual), 3)) for each, at_end, usual in shares if at_end > 3 * usual]

@@ -63,7 +63,7 @@ def room_for_one(recording: Recording) -> float:
 def fit_chain(symbols: Runs, size: int, groups: Array | None, min_rows: int, room: float = 1) -> Chain:
     """Of symbols below `size`. No pair, and no class's count, is kept that fewer than `min_rows` rows share."""
     previous = np.where(symbols.places == 0, size, np.roll(symbols.items, 1))
-    pairs, counts = shared(previous * size + symbols.items, symbols.rows, min_rows)
+    pairs, counts = shared(previous * size + symbols.items, symbols.owners, min_rows)
     listed = largest(
         pairs, counts, counts, size, int(MOST_PAIRS * room) if order_matters(previous, symbols, size) else 0
     )
@@ -73,10 +73,11 @@ def fit_chain(symbols: Runs, size: int, groups: Array | None, min_rows: int, roo
     chain = Chain(counts.tolist(), sorts, pairs=listed, starts=starts)
     if groups is None:
         return chain
-    large = np.sort(most_common(groups[groups >= 0], np.flatnonzero(groups >= 0), min_rows, MOST_GROUPS))
+    owners = np.arange(len(groups)) if symbols.entities is None else symbols.entities
+    large = np.sort(most_common(groups[groups >= 0], owners[groups >= 0], min_rows, MOST_GROUPS))
     lanes = positions(groups, large)[symbols.rows] % (len(large) + 1)
     sizes = np.bincount(lanes, minlength=len(large) + 1)
-    cells, counts = shared(lanes * size + symbols.items, symbols.rows, min_rows)
+    cells, counts = shared(lanes * size + symbols.items, symbols.owners, min_rows)
     share = sizes[cells // size] / max(len(lanes), 1)
     expected = share * np.array(chain.counts)[cells % size]
     surprise = np.abs(counts - expected) / np.sqrt(expected * (1 - share) + 1e-9)
@@ -101,7 +102,8 @@ def fit_staples(chain: Chain, symbols: Runs, groups: Array | None, min_rows: int
     wanted, found = rows_with(real), rows_with(chain.draw(0, rows, real.lengths, groups).symbols)
     members = np.bincount(lanes, minlength=len(chain.groups) + 1).repeat(size).clip(1)
     # Half the root of a class's rows is the greatest standard error of a count of them.
-    short = (wanted - found > _LEAST_SHORTFALL * members + 1.5 * np.sqrt(members)) & (wanted >= min_rows)
+    short = wanted - found > _LEAST_SHORTFALL * members + 1.5 * np.sqrt(members)
+    short &= np.isin(np.arange(len(short)), shared(lanes[real.rows] * size + real.items, real.owners, min_rows)[0])
     cells = np.flatnonzero(short & (np.arange(len(short)) % size < chain.common))
     chances = np.rint(PER_MILLE * (wanted - found)[cells] / (members - found)[cells]).astype(np.int64)
     chain.staples = largest(cells, chances, chances, size, MOST_STAPLES)

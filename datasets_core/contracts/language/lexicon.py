@@ -29,6 +29,7 @@ _TAIL_ROWS, _TAIL_ALLOWANCE, _LEAST_ALLOWANCE = 20, 10, 256
 def cells_of(field: Field) -> Runs:
     """A column of vectors as int64. Text is hashed, with 0 for the empty one. A float is taken bit for bit."""
     cells = Runs.of(field.values)
+    cells.entities = field.entities
     return cells.holding(as_integers(cells.items) if len(cells.items) else cells.items.astype(np.int64))
 
 
@@ -57,8 +58,8 @@ class Ids(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag
         limit = min(int(rounded(max([tops[-1], *reserved]) + reach, reach, direction=1)), 2**63 - 1)
         ids = cls(common.tolist(), reserved, Knots([0], [0], [1], True), limit)
         rare = body.where(~np.isin(body.items, ids._taken))
-        # Once for each row, so that no knot rests on one row's repeats.
-        uses = rare.items[np.unique(pair_numbers(rare.rows, rare.items), return_index=True)[1]]
+        # Once for each entity, so that no knot rests on one entity's repeats.
+        uses = rare.items[np.unique(pair_numbers(rare.owners, rare.items), return_index=True)[1]]
         ids.rare = fit_knots(uses - np.searchsorted(ids._taken, uses), True, min_rows, 24, 0)
         return ids
 

@@ -70,7 +70,9 @@ class Prose(Struct, omit_defaults=True, forbid_unknown_fields=True):
             tuned(chain, everything.words, recording, Drawn.identities),
             Marks.fit(marks.where(~inner), "", groups, min_rows, keeps_text),
             Marks.fit(marks.where(inner), usual[inner], groups, min_rows, keeps_text),
-            Marks.fit(Runs(wording.endings, words.lengths.clip(0, 1)), "", groups, min_rows, keeps_text),
+            Marks.fit(
+                Runs(wording.endings, words.lengths.clip(0, 1), words.entities), "", groups, min_rows, keeps_text
+            ),
             short,
             short and field.distinct == len(field.present),
         )
@@ -141,14 +143,14 @@ class Prose(Struct, omit_defaults=True, forbid_unknown_fields=True):
 def wording_of(field: Field) -> Wording:
     """Of single texts. Kept for as long as the field is, since fitting, features and summaries all need it."""
     if field not in _wordings:
-        _wordings[field] = Wording(decoded(np.where(field.missing, "", field.values), field.column))
+        _wordings[field] = Wording(decoded(np.where(field.missing, "", field.values), field.column), field.entities)
     return _wordings[field]
 
 
 def joined(field: Field) -> Field:
     """Rows of several texts, each as a single one."""
     texts = field.once("joined", lambda: np.array([" ".join(as_strings(row.ravel())) for row in field.values], object))
-    return Field(field.name, Column((), field.column.dtype), texts, field.missing)
+    return Field(field.name, Column((), field.column.dtype), texts, field.missing, entities=field.entities)
 
 
 def decoded(values: Array, column: Column) -> list[str]:

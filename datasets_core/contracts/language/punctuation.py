@@ -37,7 +37,7 @@ class Marks(Struct, forbid_unknown_fields=True):
         numbers, marks = numbered(found.items.tolist())
         may_stay = [len(mark) <= _LONGEST_MARK if keeps_text else is_everyday(mark) for mark in marks]
         unusual = (found.items != usual) & np.array(may_stay, bool)[numbers]
-        common = most_common(numbers[unusual], found.rows[unusual], min_rows, _MOST_MARKS)
+        common = most_common(numbers[unusual], found.owners[unusual], min_rows, _MOST_MARKS)
         symbols = np.where(unusual, positions(numbers, common), -1) % (len(common) + 1)
         chain = fit_chain(_led_back(found.holding(symbols), len(common)), len(common) + 1, groups, min_rows, _ROOM)
         return cls([marks[number] for number in common], chain)
@@ -59,4 +59,4 @@ def _led_back(symbols: Runs, usual: int) -> Runs:
     """
     prose = (symbols.lengths >= WORDS_OF_A_SENTENCE) & (2 * symbols.count(symbols.items == usual) > symbols.lengths)
     lasts = np.flatnonzero((symbols.remaining == 0) & (symbols.items != usual) & prose[symbols.rows])
-    return Runs(np.insert(symbols.items, lasts + 1, usual), symbols.lengths + symbols.count(lasts))
+    return Runs(np.insert(symbols.items, lasts + 1, usual), symbols.lengths + symbols.count(lasts), symbols.entities)

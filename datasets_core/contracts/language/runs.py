@@ -16,6 +16,8 @@ from ...schema.blocks import Array
 class Runs:
     items: Array
     lengths: Array
+    #: As `Field.entities`.
+    entities: Array | None = None
 
     @staticmethod
     def of(rows: Array) -> Runs:
@@ -42,6 +44,11 @@ class Runs:
         """Each item's row."""
         return np.arange(len(self)).repeat(self.lengths)
 
+    @property
+    def owners(self) -> Array:
+        """Each item's entity, which is what a threshold counts."""
+        return self.rows if self.entities is None else self.entities[self.rows]
+
     @cached_property
     def places(self) -> Array:
         """How many items stand before each in its row."""
@@ -55,14 +62,15 @@ class Runs:
         return remaining
 
     def holding(self, items: Array) -> Runs:
-        return Runs(items, self.lengths)
+        return Runs(items, self.lengths, self.entities)
 
     def where(self, kept: Array) -> Runs:
         """All rows, with some of their items."""
-        return Runs(self.items[kept], self.count(kept))
+        return Runs(self.items[kept], self.count(kept), self.entities)
 
     def take(self, rows: Array) -> Runs:
         chosen = Runs.blank(self.lengths[rows])
+        chosen.entities = None if self.entities is None else self.entities[rows]
         return chosen.holding(self.items[self.starts[rows][chosen.rows] + chosen.places])
 
     def count(self, found: Array) -> Array:
@@ -112,8 +120,9 @@ def as_units(bits: Array) -> Array:
 
 
 def shared(values: Array, rows: Array, min_rows: int) -> tuple[Array, Array]:
-    """The values that stand in at least `min_rows` different rows, and how often each occurs. `rows` must rise."""
-    order = np.argsort(values, kind="stable")
+    """The values that at least `min_rows` different rows or entities have, and how often each occurs."""
+    order = np.argsort(rows, kind="stable")
+    order = order[np.argsort(values[order], kind="stable")]
     values, rows = values[order], rows[order]
     new_value = np.ones(len(values), bool)
     new_value[1:] = values[1:] != values[:-1]

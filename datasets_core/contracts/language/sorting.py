@@ -47,7 +47,7 @@ def fit_sorts(previous: Array, symbols: Runs, size: int, min_rows: int) -> Sorts
             count, best = tried, gain
     as_first, as_second = _sorted(firsts, seconds, size, count)
     cells = np.append(as_first, count)[previous] * (count + 1) + as_second[symbols.items]
-    listed = np.isin(cells, shared(cells, symbols.rows, min_rows)[0])
+    listed = np.isin(cells, shared(cells, symbols.owners, min_rows)[0])
     found, seen = np.unique(np.where(listed, cells, cells - cells % (count + 1) + count), return_counts=True)
     pairs = Counts((found // (count + 1)).tolist(), (found % (count + 1)).tolist(), seen.tolist())
     return Sorts(count, as_first.tolist(), as_second.tolist(), pairs) if count > 1 else Sorts(1, [], [], pairs)

@@ -47,7 +47,7 @@ class Tags(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
 
         size, common = sizes[0], symbols < sizes[1]
         cells = symbols * (size + 1) + tags.items
-        found, counts = shared(cells[common], tags.rows[common], min_rows)
+        found, counts = shared(cells[common], tags.owners[common], min_rows)
         listed = np.isin(cells, found[np.argsort(-counts, kind="stable")[:_MOST_CELLS]])
         cells = np.where(listed, cells, symbols * (size + 1) + size)[np.isin(symbols, symbols[listed])]
         found, counts = np.unique(cells, return_counts=True)
@@ -55,7 +55,7 @@ class Tags(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         last = np.maximum.accumulate(np.where(tags.items != skipped, np.arange(len(tokens)), -1))
         last = np.append(-1, last)[:-1]
         previous = np.where(last >= tags.starts[tags.rows], tags.items[last], size)
-        pairs, seen = shared(previous * size + tags.items, tags.rows, min_rows)
+        pairs, seen = shared(previous * size + tags.items, tags.owners, min_rows)
         return cls(
             np.bincount(tags.items[~listed], minlength=size).tolist(),
             largest(found, counts, counts, size + 1, 2 * _MOST_CELLS),

@@ -48,7 +48,7 @@ class Vocabulary(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         """With the symbol of each word of `wording`."""
         words, size = wording.words, len(wording.vocabulary)
         short = wording.lengths[words.items] <= scripts.LONGEST_WORD
-        common = most_common(words.items[short], words.rows[short], min_rows, most)
+        common = most_common(words.items[short], words.owners[short], min_rows, most)
         opening = opens_a_sentence(words, wording.marks_before)
         # A capital that opens a sentence says little about its word.
         votes = np.bincount(words.items * _CASES + wording.cases, np.where(opening, 0.01, 1), size * _CASES)
@@ -56,7 +56,7 @@ class Vocabulary(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         styles = wording.scripts * _CASES + cases
         symbols = positions(words.items, common)
         rare = symbols < 0
-        bands = most_common(styles[words.items[rare]], words.rows[rare], min_rows, MOST_BANDS)
+        bands = most_common(styles[words.items[rare]], words.owners[rare], min_rows, MOST_BANDS)
         if not len(bands):
             bands = np.bincount(styles[words.items]).argmax(keepdims=True)
         symbols[rare] = len(common) + positions(styles[words.items[rare]], bands).clip(0)

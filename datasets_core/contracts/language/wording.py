@@ -19,12 +19,12 @@ _SENTENCE_ENDS = frozenset(".!?")
 class Wording:
     """Of each text's first `MOST_WORDS`, so that long documents cost no more than short ones."""
 
-    def __init__(self, texts: list[str]) -> None:
+    def __init__(self, texts: list[str], entities: Array | None = None) -> None:
         self._pieces = [scripts.split(text, MOST_WORDS) for text in texts]
         spelt, spellings = numbered([word for pieces in self._pieces for word in pieces[1::2]])
         folded, self.vocabulary = numbered([word.lower() for word in spellings])
         #: Each row's words, as places in `vocabulary`, which is in small letters.
-        self.words = Runs(folded[spelt], np.array([len(pieces) // 2 for pieces in self._pieces], np.int64))
+        self.words = Runs(folded[spelt], np.array([len(each) // 2 for each in self._pieces], np.int64), entities)
         #: The case of each word as it stood.
         self.cases = np.array(list(map(_case, spellings)), np.int64)[spelt]
         #: These two describe the entries of `vocabulary`.

@@ -51,9 +51,9 @@ class Depicted(Kind, kw_only=True):
             return
         rows = np.flatnonzero(recording.tuning)
         cells = np.nan_to_num(sizes_of(recording.table, self.picture)[rows]).clip(1, SIDE).prod(axis=1)
-        rows = rows[: max(int((cells.cumsum() <= _CELLS_TO_FIT).sum()), 4 * recording.min_rows)]
+        rows = rows[: max(int((cells.cumsum() <= _CELLS_TO_FIT).sum()), 4 * recording.rows_for_enough_entities)]
         if views := [view[1:] for view in self.views(name, recording.table, rows, SIDE)]:
-            self.look = fit_look(views, classes, recording.min_rows)
+            self.look = fit_look(views, classes, recording.rows_for_enough_entities)
 
     def paint(self, name: str, picture: str, canvases: list[Array], draw: Draw) -> None:
         if self.look is None or picture != self.picture:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..field import Field
+from ..privacy.counting import count_entities, first_of_each_entity, repeated_pairs
 from .rule import Rule, rules
 from .search import EVIDENCE
 
@@ -41,7 +42,7 @@ class Decides(Rule, tag="decides"):
             repeating = [name for name in names if table.field(name).distinct <= len(table.field(name).present) / 2]
             # The key with the fewest values says the most: a country follows from the region, not from the town.
             keys = sorted(repeating, key=lambda name: (table.field(name).distinct, name != outcome))
-            repeats = {key: _repeats(table.field(key)) for key in keys}
+            repeats = {key: _repeats(table.field(key), key in search.recording.parent_of) for key in keys}
             # Of two columns that decide each other, the later gives way, and what is predicted does not.
             for decided in sorted(repeating, key=lambda name: (name == outcome, -names.index(name))):
                 field = table.field(decided)
@@ -88,26 +89,74 @@ class Decides(Rule, tag="decides"):
         return False
 
     def violations(self, table: Table) -> Array:
-        """The rows that differ from most others with their key."""
-        keys, values = table.field(self.key).identities, table.field(self.decided).identities
-        rows = np.flatnonzero((keys >= 0) & (values >= 0))
-        width = int(values.max(initial=0)) + 1
-        pairs, counts = np.unique(keys[rows] * width + values[rows], return_counts=True)
-        usual = np.zeros(keys.max(initial=0) + 1, np.int64)
-        commonest_last = pairs[np.argsort(counts, kind="stable")]
-        usual[commonest_last // width] = commonest_last % width
-        broken = np.zeros(len(table), bool)
-        broken[rows] = values[rows] != usual[keys[rows]]
-        return broken
+        return _dissenting(table.field(self.key), table.field(self.decided))
 
 
-def _repeats(key: Field) -> Array:
-    """Two lists of rows: each row whose key came before, and the last row before it that had that key."""
-    order = np.argsort(key.identities, kind="stable")
-    ordered = key.identities[order]
-    again = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] >= 0))
-    pairs = np.array([order[again + 1], order[again]])
-    return pairs[:, np.argsort(pairs[0])]
+@rules.register
+class Attribute(Rule, tag="attribute"):
+    """A column that is constant within an entity. The twin draws it once for each, so this rule only checks it."""
+
+    priority: ClassVar[int] = 55
+    by_row: ClassVar[bool] = False
+    exact: ClassVar[bool] = True
+
+    key: str
+    attribute: str
+
+    @classmethod
+    def discover(cls, search: Search) -> Iterator[Rule]:
+        table = search.table
+        for parent in search.recording.parents:
+            for name in parent.fields if parent.key else ():
+                if name != parent.key and name in search.recording.sample.fields and name in search.names:
+                    rule = cls(
+                        str(parent.key), name, support=max(len(table) - table.field(str(parent.key)).distinct, 1)
+                    )
+                    if not rule.violations(table).any():
+                        yield rule
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.key, self.attribute]
+
+    @property
+    def outputs(self) -> list[str]:
+        return []
+
+    @property
+    def replaces(self) -> bool:
+        return False
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.key!r} decides {self.attribute!r}."
+
+    def is_certain(self, table: Table) -> bool:
+        return False
+
+    def violations(self, table: Table) -> Array:
+        return _dissenting(table.field(self.key), table.field(self.attribute))
+
+
+def _dissenting(key: Field, decided: Field) -> Array:
+    """The rows that differ from most others with their key."""
+    keys, values = key.identities, decided.identities
+    rows = np.flatnonzero((keys >= 0) & (values >= 0))
+    width = int(values.max(initial=0)) + 1
+    pairs, counts = np.unique(keys[rows] * width + values[rows], return_counts=True)
+    usual = np.zeros(keys.max(initial=0) + 1, np.int64)
+    commonest_last = pairs[np.argsort(counts, kind="stable")]
+    usual[commonest_last // width] = commonest_last % width
+    broken = np.zeros(len(key), bool)
+    broken[rows] = values[rows] != usual[keys[rows]]
+    return broken
+
+
+def _repeats(key: Field, is_attribute: bool) -> Array:
+    """The `repeated_pairs` of a key. An entity's attribute repeats only where two entities have it."""
+    rows = first_of_each_entity(key.identities, key.entities if is_attribute else None)
+    pairs: Array = rows[repeated_pairs(key.identities[rows])]
+    return pairs
 
 
 def _evidence(repeats: Array, decided: Field) -> float:
@@ -127,8 +176,9 @@ def _answers(search: Search, key: str, decided: str) -> list[float | None]:
     levels, count = table.levels(key)[known], table.scalar(key).scale.level_count
     answers = np.full(count, np.nan)
     answers[levels] = table.codes(decided)[known]
-    # A level that few rows have, or that stands for several keys, has no answer of its own.
+    holders = count_entities(levels, table.field(decided).entities_of(known), count)
+    # A level that few entities have, or that stands for several keys, has no answer of its own.
     several = np.bincount(levels, answers[levels] != table.codes(decided)[known], count) > 0
-    answers[(np.bincount(levels, minlength=count) < search.recording.min_rows) | several] = np.nan
+    answers[(holders < search.recording.min_rows) | several] = np.nan
     answers[:2] = np.nan
     return [None if np.isnan(answer) else answer for answer in answers.tolist()]

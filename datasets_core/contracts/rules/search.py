@@ -39,7 +39,7 @@ class Search:
         self.flags = {name: flag for name, flag in recording.flags.items() if recording.table.field(flag).distinct > 1}
         #: Without repeated rows, which would bear out any rule.
         self.table = recording.table.take(_first_copies(recording))
-        self._owned: set[str] = set()
+        self._owned = {parent.key for parent in recording.parents if parent.key}
         self._corrected: set[str] = set()
         self._sentences: set[str] = set()
         self._links: set[frozenset[str]] = set()
@@ -59,6 +59,9 @@ class Search:
     def allows(self, rule: Rule) -> bool:
         decides = rule.replaces or rule.keyed_by is not None
         if any(name in self._owned or (decides and name in self._corrected) for name in rule.outputs):
+            return False
+        entered = [name for name in rule.inputs + rule.outputs if name in self.recording.kinds]
+        if not all(self.recording.may_depend(name, each) for name in rule.outputs for each in entered):
             return False
         return not set(rule.outputs) & self.recording.needed_for(rule.inputs)
 
@@ -84,7 +87,8 @@ class Search:
             self._links.update(frozenset((output, each)) for output in rule.outputs for each in rule.inputs)
         self.rules.append(rule)
         for part in rule.parts(self.recording.table):
-            self.recording.enter(part, "hidden", rule.inputs + rule.outputs)
+            parent = self.recording.parent_of.get(rule.outputs[0])
+            self.recording.enter(part, "hidden", rule.inputs + rule.outputs, parent)
         for name in rule.outputs:
             self.recording.needs[name] += rule.inputs
         (self._owned if rule.replaces or rule.keyed_by else self._corrected).update(rule.outputs)

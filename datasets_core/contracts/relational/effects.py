@@ -1,0 +1,117 @@
+"""What the rows of one entity have in common besides its attributes: random intercepts."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...randomness import hashing
+from ...schema.blocks import Array
+from ..field import Field, flag_of
+from ..kinds.kind import Scalar
+from ..privacy.counting import repeated_pairs
+
+if TYPE_CHECKING:
+    from ..description import Description
+    from ..recording import Recording
+    from ..table import Table
+
+# An intercept is modelled from this intraclass correlation, if that is also this many standard errors above 0.
+_LEAST_CORRELATION, _STANDARD_ERRORS = 0.05, 3
+_MOST_INTERCEPTS, _LEVELS_MEASURED = 24, 10
+# A row that is worth this much counts as independent.
+_NEARLY_INDEPENDENT = 0.8
+
+
+def enter_intercepts(recording: Recording) -> list[str]:
+    """Give each parent a hidden attribute for each single value whose level differs between its entities.
+
+    Of a number that is the entity's intercept, and of a category its most frequent value. Returns their names.
+    """
+    hierarchy, table, entered = recording.hierarchy, recording.table, []
+    names = [
+        name
+        for name, entry in recording.entries.items()
+        if entry.place != "hidden" and name not in hierarchy.parent_of and isinstance(entry.kind, Scalar)
+    ]
+    for parent in hierarchy.parents:
+        numbers = hierarchy.numbers_of(parent)
+        correlations = {name: _correlation(recording, name, numbers) for name in names}
+        for name in sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]:
+            if correlations[name] > _LEAST_CORRELATION:
+                hidden, scale = f"{parent.name}[level of {name}]", table.scalar(name).scale
+                if table.scalar(name).unordered and scale.level_count > 4:
+                    field = Field.numbers(hidden, _modes(table.levels(name), numbers)[numbers], scale.level_count)
+                else:
+                    levels = _intercepts(_scores(table, name), numbers, correlations[name], hashing.key(hidden))
+                    field = Field.numbers(hidden, levels[numbers])
+                recording.enter(field, "hidden", parent=parent)
+                entered.append(hidden)
+    return entered
+
+
+def _modes(values: Array, entities: Array) -> Array:
+    """Each entity's most frequent value, shape (entities,)."""
+    counts = np.zeros((int(entities.max()) + 1, int(values.max()) + 1), np.int32)
+    np.add.at(counts, (entities, values), 1)
+    modes: Array = counts.argmax(axis=1)
+    return modes
+
+
+def _scores(table: Table, name: str) -> Array:
+    return np.where(table.field(name).missing, np.nan, table.scores(name))
+
+
+def _correlation(recording: Recording, name: str, entities: Array) -> float:
+    """The greatest `intraclass_correlation` of what a check measures of a field."""
+    table, kind = recording.table, recording.kinds[name]
+    if not isinstance(kind, Scalar):
+        measures = table.once(("summaries", name), lambda: list(kind.summaries(table.field(name)).values()))
+    elif kind.unordered:
+        # Whether the row has a rare value, and each of the most common ones.
+        measures = [table.levels(name) == level for level in range(1, min(kind.scale.level_count, _LEVELS_MEASURED))]
+    else:
+        measures = [_scores(table, name)]
+    return max((intraclass_correlation(each.astype(np.float64), entities) for each in measures), default=0.0)
+
+
+def intraclass_correlation(values: Array, entities: Array) -> float:
+    """The correlation of two values of one entity, or 0 if chance explains it. NaN is no value."""
+    later, earlier = values[repeated_pairs(np.where(np.isfinite(values), entities, -1))]
+    variance = float(np.nanvar(np.where(np.isfinite(values), values, np.nan))) if len(later) else 0.0
+    if not variance > 0:
+        return 0.0
+    correlation = 1 - float(np.mean((later - earlier) ** 2)) / (2 * variance)
+    return correlation if correlation > _STANDARD_ERRORS / math.sqrt(len(later)) else 0.0
+
+
+def _intercepts(values: Array, entities: Array, correlation: float, seed: int) -> Array:
+    """A draw from each entity's posterior, shape (entities,). A plain mean would hold the noise of its few rows."""
+    known = np.isfinite(values)
+    standard = (values[known] - values[known].mean()) / values[known].std()
+    count, within = int(entities.max()) + 1, max(1 - correlation, 1e-3)
+    precisions = 1 / correlation + np.bincount(entities[known], minlength=count) / within
+    means = np.bincount(entities[known], standard, count) / within / precisions
+    noise = hashing.normal_quantile(hashing.unit(seed, np.arange(count), 1)[:, 0])
+    intercepts: Array = means + noise / np.sqrt(precisions)
+    return intercepts
+
+
+def allow_for_entities(description: Description, recording: Recording) -> None:
+    """Lower each field's `worth` by Kish's design effect, so that a check passes the rows of other entities."""
+    for name, entry in description.entries.items():
+        if entry.place == "hidden":
+            continue
+        effect = 1.0
+        for grouping in recording.hierarchy.groupings:
+            measured = [name, flag_of(name)] if flag_of(name) in description.entries else [name]
+            correlation = max(_correlation(recording, each, grouping.numbers) for each in measured)
+            if name in grouping.attributes or description.column_of(name) in grouping.attributes:
+                correlation = 1.0
+            # The size of the entity that a random row belongs to.
+            size = float(grouping.sizes[grouping.numbers].mean())
+            effect = max(effect, 1 + (size - 1) * correlation)
+        if 1 / effect < _NEARLY_INDEPENDENT:
+            entry.worth = min(entry.worth, float(f"{1 / effect:.2g}"))
