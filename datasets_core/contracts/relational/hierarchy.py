@@ -67,7 +67,7 @@ class Hierarchy:
         return sizes
 
     def counted_for(self, column: str) -> Array | None:
-        """The `Field.entities` of a column or a parent: the people that its values belong to, or else its own entities."""
+        """The `Field.entities` of a column or a parent: the people whom it describes, or else its own entities."""
         owners = (each for each in reversed(self.groupings) if column in each.attributes)
         owner = self._grouping_of.get(column) or next(owners, None)
         candidates = list(owner.with_ancestors()) if owner else self.groupings

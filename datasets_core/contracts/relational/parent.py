@@ -16,7 +16,7 @@ from ..distributions.knots import Knots
 class Parent(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     """A twin's rows come in blocks about as long as the recorded sample, and each block has `count` entities.
 
-    Prefix sums of the entities' sizes lead from a place in the block to its entity, so a row is a function of its number.
+    Prefix sums of the entities' sizes lead from a place in the block to its entity, so a row needs no other row.
     """
 
     #: Also the name of the hidden field that holds an entity's size.
