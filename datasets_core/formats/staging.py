@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import OverwriteError
-from ..host import atomic
+from ..host import atomic, partial_files
 
 
 @contextmanager
@@ -18,15 +17,15 @@ def staged(folder: Path) -> Iterator[Path]:
     if folder.exists() and not folder.is_dir():
         raise OverwriteError(f"{folder} is a file. Name a folder to write into.")
     is_new = not folder.exists()
-    stage = (folder.parent if is_new else folder) / f".{os.urandom(8).hex()}.part"
-    stage.mkdir(parents=True)
-    try:
-        with atomic.naming_a_full_disk(folder):
+    with atomic.naming_a_full_disk(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # A killed run staged beside the folder if that was new then, and otherwise in it.
+        for place in [folder.parent] if is_new else [folder.parent, folder]:
+            partial_files.clear_abandoned(place)
+        with partial_files.created_folder(folder.parent if is_new else folder) as stage:
             yield stage
-        if not (is_new and _renamed(stage, folder)):
-            _move_content(stage, folder)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+            if not (is_new and _renamed(stage, folder)):
+                _move_content(stage, folder)
 
 
 def _renamed(stage: Path, folder: Path) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +14,8 @@ from ..errors import DiskFullError, OverwriteError
 from . import partial_files
 
 _NO_ROOM = {errno.ENOSPC: "is full", errno.EDQUOT: "is full as far as your quota goes"}
+# The largest contract, whose keys a formatter may have put in any order.
+_BYTES_TO_TELL_BY = 64 * 2**20
 
 
 @contextmanager
@@ -23,8 +25,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     A new file follows the umask, and one that replaces another keeps that one's mode and group.
     """
     path = path.resolve()
-    if path.is_dir():
-        raise OverwriteError(f"{path} is a folder. Name a file to write.")
+    _refuse_what_is_no_file(path)
     with naming_a_full_disk(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         partial_files.clear_abandoned(path.parent)
@@ -36,6 +37,29 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if old:
                 _copy_access(old, partial)
             partial.replace(path)
+
+
+def refuse_another_file(path: Path, sort: str, is_of_the_sort: Callable[[bytes], bool]) -> None:
+    """Raise `OverwriteError` unless `path` is free, an empty file, or an earlier output of the same sort.
+
+    Args:
+        path: A path that a user gave, which by a slip may be that of their data.
+        sort: What is about to be written, as in "a contract".
+        is_of_the_sort: Tells that from the start of a file's content.
+    """
+    _refuse_what_is_no_file(path)
+    if path.exists():
+        with path.open("rb") as file:
+            start = file.read(_BYTES_TO_TELL_BY)
+        if start and not is_of_the_sort(start):
+            raise OverwriteError(f"{path} exists and is not {sort}, so it is left alone. Name another file to write.")
+
+
+def _refuse_what_is_no_file(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise OverwriteError(
+            f"{path} is {'a folder' if path.is_dir() else 'a device or a pipe'}. Name a file to write."
+        )
 
 
 @contextmanager
