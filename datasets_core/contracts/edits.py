@@ -1,4 +1,4 @@
-"""What may be edited in a version 2 file. The model keeps a copy of the rest, and a checksum of itself.
+"""What may be edited in a file of version 2 or later. The model keeps a copy of the rest, and a checksum.
 
 Most keys describe what the model was fitted to. A `"decimals"` of 3 in place of 2 would make a twin's values ten times
 smaller without a word, and so would half a merge. The checksum finds such accidents. It is no defence against intent.
@@ -7,18 +7,60 @@ smaller without a word, and so would half a merge. The checksum finds such accid
 from __future__ import annotations
 
 import json
+import re
 import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import Struct
 
 from ..schema import arguments
 from .keys import BadValueError
 
+if TYPE_CHECKING:
+    from .description import Description
+
 _TEXT_TYPES = {"U": "text", "S": "bytes"}
 _NUMBER_TYPES = ("int16", "int32", "int64", "uint16", "uint32", "uint64", "float16", "float32", "float64")
 _LONGEST_QUOTE = 80
+_NAME_OR_FIGURE = re.compile(r"""(?<!\w)('[^']*'|"[^"]*")|-?\d[\d,.]*""")
+
+
+class Unedited(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """What recording wrote in the places that may be edited, where the rest of the model does not tell."""
+
+    #: By column: the editable keys of its line.
+    columns: dict[str, dict[str, Any]] = {}
+    #: The rules that recording itself left out of the check.
+    unchecked: list[str] = []
+    #: The `fingerprint` of each warning and note. Not its text, which goes from the file with its line.
+    remarks: list[str] = []
+
+    @classmethod
+    def of(cls, description: Description, lines: list[dict[str, Any]]) -> Unedited:
+        """Of a fresh recording, and the lines of its columns."""
+        columns = {
+            line["name"]: {
+                key: line[key] for key in ("missing", *description.kinds[line["name"]].editable) if key in line
+            }
+            for line in lines
+        }
+        return cls(
+            {name: keys for name, keys in columns.items() if keys},
+            sorted(description.unchecked),
+            [fingerprint(each) for each in (*description.warnings, *description.notes)],
+        )
+
+
+def fingerprint(remark: str) -> str:
+    """The same for two warnings or notes that differ only in their figures.
+
+    >>> fingerprint("'x1' has 60 rows.") == fingerprint("'x1' has 1,061 rows.") != fingerprint("'x2' has 60 rows.")
+    True
+    """
+    words = _NAME_OR_FIGURE.sub(lambda found: found[1] or "", remark)
+    return f"{zlib.crc32(words.encode(errors='replace')):08x}"
 
 
 def checksum(model: Mapping[str, Any]) -> str:
