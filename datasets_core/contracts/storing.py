@@ -72,6 +72,8 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: The model of each split that has a description of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
+    #: By this, recording again tells the edits. Version 2 has none.
+    unedited: edits.Unedited | None = None
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -117,6 +119,7 @@ def to_document(description: Description) -> dict[str, Any]:
         list(map(_plain, description.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         description.baseline,
+        unedited=edits.Unedited.of(description, document["columns"]),
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
