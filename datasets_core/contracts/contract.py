@@ -162,10 +162,15 @@ class Contract:
         return Files.of(self._held)
 
     def save(self, path: PathLike) -> None:
-        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not."""
+        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not.
+
+        It replaces only a contract. Any other file raises `OverwriteError`.
+        """
         from ..host import atomic
+        from .old_file import refuse_another_file
 
         path = Path(path).expanduser()
+        refuse_another_file(path)
         try:
             text = document.dumps(self._version, self._content)
             document.refuse_too_large(text, self._content, path)

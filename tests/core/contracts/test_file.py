@@ -209,11 +209,11 @@ def test_a_split_of_its_own_has_its_limits_at_the_top_and_its_model_last(load, t
 
 
 def test_save_does_not_write_a_file_that_is_too_large_to_load(contract, text, tmp_path, monkeypatch):
-    (tmp_path / "c.json").write_text("the old one")
+    (tmp_path / "c.json").write_text(old := text[:100], "utf-8")
     monkeypatch.setattr(document, "MOST_BYTES", len(text.encode()) - 1)
     with pytest.raises(dc.ContractFileError, match=r"was not written: it would take .* The largest are '"):
         contract.save(tmp_path / "c.json")
-    assert (tmp_path / "c.json").read_text() == "the old one"
+    assert (tmp_path / "c.json").read_text("utf-8") == old
     monkeypatch.setattr(document, "MOST_BYTES", len(text.encode()))
     contract.save(tmp_path / "c.json")
     assert dc.Contract.load(tmp_path / "c.json") == contract
