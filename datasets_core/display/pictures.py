@@ -37,9 +37,12 @@ def draw(image: Any, width: int | None = None) -> str:
 
 
 def write_sheet(path: Path, sections: Sequence[tuple[str, Sequence[Sample]]], per_row: int = 10) -> None:
-    """A PNG with a title and rows of captioned images for each section."""
-    from PIL import Image, ImageDraw, ImageFont
+    """A PNG with a title and rows of captioned images for each section. It replaces only another such sheet."""
+    from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
+    atomic.refuse_another_file(path, "a contact sheet", lambda start: b"tEXtSoftware\0datasets-core" in start[:100])
+    signature = PngImagePlugin.PngInfo()
+    signature.add_text("Software", "datasets-core")
     heights = [_LINE + _GAP + math.ceil(len(samples) / per_row) * (_CELL + _LINE + _GAP) for _, samples in sections]
     across = min(per_row, max(3, *(len(samples) for _, samples in sections)))
     mode = "RGB" if any(_is_colour(image) for _, samples in sections for image, _ in samples) else "L"
@@ -57,7 +60,7 @@ def write_sheet(path: Path, sections: Sequence[tuple[str, Sequence[Sample]]], pe
             pen.text((x, y + _CELL + 2), caption[:14], "black", ImageFont.load_default(12))
         top += height
     with atomic.replacing(path) as file:
-        sheet.save(file, "PNG", optimize=True)
+        sheet.save(file, "PNG", optimize=True, pnginfo=signature)
 
 
 def _is_colour(image: Array) -> bool:

@@ -231,6 +231,7 @@ def describe(dataset: object, filename: str) -> dict[str, object]:
     if filename:
         from ..host import atomic
 
+        atomic.refuse_another_file(Path(filename), "a dataset's description", lambda start: b'"op_type":' in start)
         with atomic.replacing(Path(filename)) as file:
             file.write(json.dumps(description).encode())
     return description
