@@ -36,6 +36,8 @@ def find_files(entry: CatalogueEntry, split: str, root: PathLike | None, downloa
                 return entry.storage.find(place, names, affinity)
         except DatasetNotFoundError as error:
             problems.append(str(error))
+        except PermissionError as error:
+            problems.append(f"{error.filename} cannot be read. Check its permissions.")
     missing = f"The {split} split of {entry.name} is not on this machine. {problems[0]}"
     if not download:
         raise DatasetNotFoundError(f"{missing} Or run `datasets-core fetch {entry.name}`.")
