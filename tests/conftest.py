@@ -46,7 +46,7 @@ def cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def few_plugins():
     """Flags for a pytest run inside a test. Other packages' plugins would double the time that it takes to start."""
-    return [f"-pno:{name}" for name in ("anyio", "faker", "huggingface_hub", "hypothesispytest")]
+    return [f"-pno:{name}" for name in ("anyio", "faker", "huggingface_hub", "hypothesispytest", "rerunfailures")]
 
 
 def _real_files(variable, default=None):
