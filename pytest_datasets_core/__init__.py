@@ -47,6 +47,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--dataset-seeds", type=int, metavar="N", help="run each data test with N seeds")
     group.addoption("--dataset-download", action="store_true", help="download real datasets that are missing")
     group.addoption("--dataset-record", action="store_true", help="record the contracts that the tests use")
+    group.addoption("--dataset-force", action="store_true", help="record though a split has gone or shrunk by half")
     parser.addini("dataset_contracts", "the folder of recorded contracts", default="contracts")
 
 
@@ -59,6 +60,8 @@ def pytest_configure(config: pytest.Config) -> None:
             f"--dataset-seeds is how many seeds to try, from 1 to {_MOST_SEEDS}, not {count}. "
             "To choose one seed, pass --dataset-seed."
         )
+    if config.getoption("dataset_force") and not config.getoption("dataset_record"):
+        raise pytest.UsageError("--dataset-force acts only on a recording. Pass --dataset-record too.")
     if config.getoption("dataset_record"):
         from ._recorded import RecordedSummary
 

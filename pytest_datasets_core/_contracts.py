@@ -29,9 +29,13 @@ _OPTIONS = ("label", "target", "roles", "ordered", "text_values", "min_class_row
 
 
 class Contracts:
-    def __init__(self, folder: Path, record: bool, seed: int, stubs: Any, loaded: dict[Path, dc.Contract]) -> None:
-        self._folder, self._record, self._seed, self._stubs = folder, record, seed, stubs
+    def __init__(
+        self, folder: Path, record: bool, force: bool, seed: int, stubs: Any, loaded: dict[Path, dc.Contract]
+    ) -> None:
+        self._folder, self._record, self._force, self._seed, self._stubs = folder, record, force, seed, stubs
         self._loaded = loaded
+        #: Why a file was not replaced, so that each of its tests fails without recording it again.
+        self._refusals: dict[Path, str] = {}
         #: What came of each recording, until a report takes it.
         self.recorded: list[Outcome] = []
         #: The warnings of the twins that were served, until a report takes them.
@@ -126,7 +130,7 @@ class Contracts:
         path = self._path(name, split)
         if path not in self._loaded:
             if self._record:
-                self.recorded.append(record(path, load, recording))
+                self._record_or_fail(path, load, recording)
             elif not path.exists():
                 pytest.fail(f"There is no contract at {path}. Run pytest --dataset-record, and commit the file.", False)
             self._loaded[path] = dc.Contract.load(path)
@@ -139,6 +143,17 @@ class Contracts:
         if (size or 0) > contract.rows:
             raise dc.ArgumentError(f"size={size} is more than the {contract.rows} rows of {name!r}. Ask for fewer.")
         return contract
+
+    def _record_or_fail(self, path: Path, load: Callable[[], Any], recording: dict[str, Any]) -> None:
+        __tracebackhide__ = True
+        if path not in self._refusals:
+            try:
+                self.recorded.append(record(path, load, recording, self._force))
+                return
+            except dc.OverwriteError as error:
+                self._refusals[path] = one_line(str(error))
+                self.recorded.append(Outcome(path.name, "not replaced", [self._refusals[path]], written=False))
+        pytest.fail(self._refusals[path], False)
 
     def _fake(
         self,
@@ -156,10 +171,19 @@ class Contracts:
 
     def _check(self, contract: dc.Contract, name: str, split: str, data: Any) -> None:
         __tracebackhide__ = True
+        from datasets_core.contracts.shrinkage import shrunken_data
+
+        path = self._path(name, split)
+        if lost := shrunken_data(contract, data):
+            shrunken = dc.ContractError(
+                f"{name!r} has under half the rows of {path}. {' '.join(lost)} Is the data only partly there? "
+                "If it is meant to be smaller, run pytest --dataset-record --dataset-force."
+            )
+            shrunken.differences = tuple(lost)
+            raise shrunken
         try:
             contract.check(data)
         except dc.ContractError as error:
-            path = self._path(name, split)
             error.args = (f"{name!r} has drifted from {path}; pytest --dataset-record records it again.\n{error}",)
             raise
 

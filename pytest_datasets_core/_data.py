@@ -33,7 +33,8 @@ class Data:
         self._stubs = our_stubs()
         folder = config.rootpath / config.getini("dataset_contracts")
         loaded = config.stash.setdefault(_LOADED, {})
-        self.contracts = Contracts(folder, bool(config.getoption("dataset_record")), self.seed, self._stubs, loaded)
+        record, force = bool(config.getoption("dataset_record")), bool(config.getoption("dataset_force"))
+        self.contracts = Contracts(folder, record, force, self.seed, self._stubs, loaded)
 
     def factory(self, mode: str) -> Callable[..., Pipeline]:
         def dataset_factory(name: str, split: str = "train", size: int | None = None) -> Pipeline:

@@ -19,26 +19,29 @@ _OPTIONS_OF_RELEASE_1 = ("label", "text_values", "min_class_rows")
 _CHANGES_SHOWN = 40
 
 
-def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any]) -> Outcome:
-    """Parallel workers may each get here. They write the same bytes, atomically."""
-    new, old, changes = dc.Contract.record(load(), **options), None, list[str]()
+def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], force: bool) -> Outcome:
+    """Raises `OverwriteError` if the file must stay. Parallel workers may each get here, and write the same bytes."""
+    from datasets_core.contracts.old_file import refuse_another_file
+    from datasets_core.contracts.replacement import replacement
+
+    refuse_another_file(path)
+    new, remarks = replacement(path, dc.Contract.record(load(), **options), load, force=force, flag="--dataset-force")
+    old, changes = None, list[str]()
     try:
         if path.exists():
             old = dc.Contract.load(path)
             changes = [] if old == new else _changes(old, new, load())
     except dc.DatasetError as error:
         old, changes = None, [one_line(f"The old file could not be compared: {error}")]
-    # The same rows may give another file: after an edit by hand, on another machine, or with another release.
+    # The same rows may give another file: on another machine, or with another release.
     if old and not changes and _sources(old) == _sources(new):
         return Outcome(path.name, one_line(f"{_summary(old)}; unchanged"), [], written=False)
     new.save(path)
     if old and not changes:
         changes = ["Its statistics differ from the old ones by no more than chance."]
-    if old and not isinstance(description_of(old), Description):
-        changes.append("The old file was of version 1.")
     if len(changes) > _CHANGES_SHOWN:
         changes[_CHANGES_SHOWN:] = [f"... and {len(changes) - _CHANGES_SHOWN} more"]
-    return Outcome(path.name, one_line(_summary(new)), changes, written=True)
+    return Outcome(path.name, one_line(_summary(new)), changes + remarks, written=True)
 
 
 def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
@@ -77,7 +80,7 @@ def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
 
 
 def _sources(contract: dc.Contract) -> object:
-    """All that a recording was made from."""
+    """All that a recording was made from, and the version of its file: an older one may hold what a newer does not."""
     held, files = description_of(contract), files_of(contract)
     if not isinstance(held, Description):
         return None
@@ -85,4 +88,4 @@ def _sources(contract: dc.Contract) -> object:
         [(each.name, each.rows, each.lacks, each.complete) for each in files.splits.values()],
         {name: each.digest for name, each in files.own.items()},
     )
-    return held.digest, held.rows, held.options, held.form, held.drop_remainder, held.layout, splits
+    return contract._version, held.digest, held.rows, held.options, held.form, held.drop_remainder, held.layout, splits

@@ -94,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     record.add_argument("--min-class-rows", type=int, default=10, metavar="N", help="store nothing that fewer share")
     record.add_argument("--max-rows", type=int, metavar="N", help="the most rows to read of a split")
+    record.add_argument("--force", action="store_true", help="record though a split has gone or shrunk to under half")
 
     check = add("check", contracts.check, "all that were recorded, or the first that is there")
     check.add_argument("target", help=_DATA)

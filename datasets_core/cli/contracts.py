@@ -6,8 +6,11 @@ import sys
 import warnings
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from ..contracts.contract import Contract, files_of, findings_of, refuse
+from ..contracts.old_file import refuse_another_file
+from ..contracts.replacement import replacement
 from ..display.text import printable
 from ..errors import ArgumentError, OverwriteError, TwinWarning
 from . import targets
@@ -19,17 +22,21 @@ _RECORDED_AS_ROWS = "idx"
 def record(options: Namespace) -> None:
     """Record a dataset's contract."""
     file = Path(options.contract).expanduser()
-    if file.exists() and file.suffix.lower() != ".json":
-        raise OverwriteError(f"{file} exists and is not a .json file. The contract to write comes last.")
+    try:
+        refuse_another_file(file)
+    except OverwriteError as error:
+        raise OverwriteError(f"{error} The contract to write comes last.") from None
     path = targets.path_of(options.target, options)
     data = None if path is None else targets.data_files(path, options)
-    if path is not None and file.exists() and file.samefile(path):
-        raise OverwriteError(f"{file} is the data itself. Name another file for the contract.")
     with_layout = data is not None and data.format.name != _RECORDED_AS_ROWS
+
+    def load() -> Any:
+        return data if with_layout else targets.dataset(options.target, options)
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TwinWarning)
         contract = Contract.record(
-            data if data and with_layout else targets.dataset(options.target, options),
+            load(),
             label=True if options.label is None else options.label or None,
             target=options.target_column,
             roles=dict(map(_role, options.role)) | dict.fromkeys(options.ignore, "ignore"),
@@ -39,9 +46,12 @@ def record(options: Namespace) -> None:
             max_rows=options.max_rows,
             **({"split": options.split} if with_layout else {}),
         )
+    contract, remarks = replacement(file, contract, load, force=options.force, flag="--force")
     contract.save(file)
     predicted = f"target: {contract.target}" if contract.target else f"label: {contract.label}"
     print(printable(f"Recorded {contract.rows:,} rows in {file} ({file.stat().st_size / 1000:.0f} KB); {predicted}"))
+    for remark in remarks:
+        print(f"  - {remark}")
     if contract.fidelity:
         print(contract.fidelity)
     for warning in contract.warnings:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ..contracts.contract import Contract, files_of
 from ..display.text import one_line
-from ..errors import OverwriteError
 from ..host import atomic
 from . import targets
+
+#: The report of every release has this content security policy, and it is rare elsewhere.
+_POLICY = b"""content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">"""
 
 
 def report(options: Namespace) -> None:
@@ -19,8 +21,8 @@ def report(options: Namespace) -> None:
     from ..contracts.report.page import Page
 
     path = None if options.html is None else Path(options.html).expanduser()
-    if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
-        raise OverwriteError(f"{path} exists and is not an .html file. Give --html the name of the page to write.")
+    if path:
+        atomic.refuse_another_file(path, "a report", _is_a_report)
     page = Page() if path else None
     contract, title, new = Contract.load(options.contract), Path(options.contract).name, None
     if options.against is not None:
@@ -35,3 +37,7 @@ def report(options: Namespace) -> None:
         with atomic.replacing(path) as file:
             file.write(content)
         print(one_line(f"Wrote {options.html} ({len(content) / 1000:,.0f} KB)"))
+
+
+def _is_a_report(page: bytes) -> bool:
+    return page.lstrip().startswith(b"<!doctype html>") and _POLICY in page

@@ -1,5 +1,6 @@
 """What --dataset-record tells and leaves alone, and recording options that are not the file's."""
 
+import json
 import re
 import shutil
 import warnings
@@ -63,6 +64,19 @@ def test_a_cached_twin_hides_nothing(dataset_path, options):
         dataset_path("files", size=5, **options)
 """
 
+HALF_COPIED = """
+import numpy as np
+
+def test_files(dataset_path):
+    dataset_path("files", "rows.csv", size=5)
+
+def test_in_memory(dataset_lookalike):
+    dataset_lookalike("amounts", lambda: {"x": np.random.default_rng(0).gamma(3, 1, 99)})
+
+def test_a_stream(dataset_contract):
+    dataset_contract("amounts", lambda: ({"x": x} for x in np.random.default_rng(0).gamma(3, 1, 99)))
+"""
+
 
 @pytest.fixture(scope="module")
 def contracts(tmp_path_factory):
@@ -98,10 +112,12 @@ def test_recording_says_what_changed_and_leaves_the_same_data_alone(contracts, p
         [
             "damaged.json: 200 rows",
             "  - The old file could not be compared: *is damaged*",
+            "  - The old file is too damaged to tell its edits*",
             "moving.json: 200 rows",
             "  - Column 'x' is about 1,000 times what it was*",
             "narrowed.json: 200 rows",
             "  - Column 'x' is above 1, its old limit*",
+            "  - Dropped, since the data does not meet it: 1 as the upper end of *",
             "outlier.json: 201 rows",
             "  - By the old contract: Column 'x' is above its limit *See row 200.",
             "steady.json: 200 rows; unchanged",
@@ -115,3 +131,44 @@ def test_options_that_are_not_the_files_are_an_error(contracts, pytester, run):
     shutil.copytree(contracts, pytester.path / "contracts")
     pytester.makepyfile(OPTIONS)
     run().assert_outcomes(passed=10)
+
+
+def test_half_copied_data_fails_real_mode_and_is_recorded_only_by_force(contracts, pytester, run):
+    folder = shutil.copytree(contracts, pytester.path / "contracts")
+    edited = json.loads((folder / "amounts.json").read_bytes())
+    edited["columns"][0]["tolerance"] = 0.1
+    (folder / "amounts.json").write_text(json.dumps(edited))
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    pd.read_csv(contracts / "rows.csv")[:99].to_csv("rows.csv", index=False)
+    pytester.makepyfile(HALF_COPIED)
+
+    real = run("--dataset-mode=real")
+    real.assert_outcomes(failed=3)
+    real.stdout.fnmatch_lines(["*The train split has 99 rows, but had 200*", *["*The data has 99 rows*-force*"] * 2])
+    refused = run("--dataset-record", "-Wignore::datasets_core.TwinWarning")
+    refused.assert_outcomes(failed=3)
+    refused.stdout.fnmatch_lines(["amounts.json: not replaced", "  - *99 rows, but had 200*add --dataset-force."])
+    assert before == {file: file.read_bytes() for file in folder.iterdir()}
+
+    forced = run("--dataset-record", "--dataset-force", "--dataset-mode=real", "-Wignore::datasets_core.TwinWarning")
+    forced.assert_outcomes(passed=3)
+    forced.stdout.fnmatch_lines(["""  - Carried over: "tolerance": 0.1 in column 'x'."""])
+    assert json.loads((folder / "amounts.json").read_bytes())["columns"][0]["tolerance"] == 0.1
+
+
+def test_recording_replaces_an_older_version_of_the_same_rows_but_never_a_data_file(contracts, pytester, run):
+    folder = pytester.mkdir("contracts")
+    (folder / "old.json").write_text((contracts / "amounts.json").read_text().replace('"version": 3', '"version": 2'))
+    (folder / "rows.json").write_text(rows := '{"x": 1}\n{"x": 2}\n')
+    pytester.makepyfile(
+        """
+        import numpy as np
+        def load(): return {"x": np.random.default_rng(0).gamma(3, 1, 200)}
+        def test_old(dataset_lookalike): dataset_lookalike("old", load)
+        def test_rows(dataset_lookalike): dataset_lookalike("rows", load)
+        """
+    )
+    result = run("--dataset-record", "--dataset-force")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["  - The old file was of version 2.", "  - *rows.json exists and is not a contract*"])
+    assert json.loads((folder / "old.json").read_bytes())["version"] == 3 and (folder / "rows.json").read_text() == rows

@@ -160,7 +160,7 @@ def test_columns_beyond_the_limit_are_listed_without_plots(orders, monkeypatch):
 def test_the_page_replaces_no_other_sort_of_file(orders, capsys):
     before = Path(orders).read_bytes()
     assert main(["report", orders, "--html", orders]) == 1
-    assert "is not an .html file" in capsys.readouterr().err and Path(orders).read_bytes() == before
+    assert "is not a report" in capsys.readouterr().err and Path(orders).read_bytes() == before
 
 
 def test_only_the_page_needs_the_extra_and_it_is_named(orders):
