@@ -16,12 +16,14 @@ from typing import Any
 import pytest
 
 import datasets_core as dc
+from datasets_core.host import partial_files
 
 #: Writes the folder that it is given, all of it or nothing.
 Write = Callable[[Path], object]
 #: Also gives the path in that folder that stands for the real one, and the warnings that go with the twin.
 WriteTwin = Callable[[Path], tuple[Path, Sequence[str]]]
 
+_TWINS = "datasets-core-twins"
 #: What an entry of the cache holds.
 _FILES, _FACTS = "files", "facts.json"
 _BYTES_PER_COPY = 1 << 16
@@ -42,11 +44,16 @@ class Folders:
 
         All that was made from another `source`, or by another release, is dropped from there.
         """
-        entry = self._cache() / name / _hashed(dc.__version__, source) / _hashed(*key)
-        if not entry.is_dir():
-            _fill(entry, write)
-        path, warnings = json.loads((entry / _FACTS).read_bytes())
-        return self._copy(entry / _FILES, name) / path, warnings
+        entry = Path(name, _hashed(dc.__version__, source), _hashed(*key))
+        # There is no cache with `-p no:cacheprovider`.
+        if hasattr(self._config, "cache"):
+            try:
+                return self._from_cache(self._config.cache.mkdir(_TWINS) / entry, name, write)
+            except OSError as error:
+                # The cache may be read-only, full, another user's, or only partly there. Our own errors are `write`'s.
+                if isinstance(error, dc.DatasetError) and not isinstance(error, dc.DiskFullError):
+                    raise
+        return self._from_cache(self._temporary.getbasetemp() / _TWINS / entry, name, write)
 
     def subset(self, name: str, key: tuple[object, ...], write: Write) -> Path:
         """Real rows may change and may be private, so they are kept for this run only, in its temporary folder."""
@@ -55,11 +62,11 @@ class Folders:
             write(folder)
         return self._copy(folder, name)
 
-    def _cache(self) -> Path:
-        # There is none with `-p no:cacheprovider`, or in a checkout that cannot be written to.
-        with suppress(AttributeError, OSError):
-            return self._config.cache.mkdir("datasets-core-twins")
-        return self._temporary.getbasetemp() / "datasets-core-twins"
+    def _from_cache(self, entry: Path, name: str, write: WriteTwin) -> tuple[Path, list[str]]:
+        if not entry.is_dir():
+            _fill(entry, write)
+        path, warnings = json.loads((entry / _FACTS).read_bytes())
+        return self._copy(entry / _FILES, name) / path, warnings
 
     def _copy(self, folder: Path, name: str) -> Path:
         copy = self._temporary.mktemp("dataset") / name
@@ -97,8 +104,19 @@ def _fill(entry: Path, write: WriteTwin) -> None:
             with staged(entry) as stage:
                 path, warnings = write(stage / _FILES)
                 (stage / _FACTS).write_text(json.dumps([str(path.relative_to(stage / _FILES)), warnings]))
+    partial_files.clear_abandoned(entry.parents[1])
     for stale in set(entry.parents[1].iterdir()) - {entry.parent}:
-        shutil.rmtree(stale, ignore_errors=True)
+        with suppress(OSError):
+            _drop(stale)
+
+
+def _drop(stale: Path) -> None:
+    """Remove the entries of another contract or release, unless another run is writing one."""
+    partial_files.clear_abandoned(stale)
+    if not any(map(partial_files.is_partial, [stale, *stale.iterdir()])):
+        # Moved away first: if this run is killed, half an entry must not be left to pass for a whole one.
+        with partial_files.created_folder(stale.parent) as doomed:
+            stale.rename(doomed / stale.name)
 
 
 def _copy_tree(source: str, copy: str) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Generator
 from numbers import Real
 from typing import Any
@@ -10,6 +11,9 @@ from typing import Any
 import pytest
 
 from ._runs import run_in, uses_data
+
+#: The properties of a test's earlier attempts. pytest keeps them in the list when a plugin runs the test again.
+_COUNTED = pytest.StashKey[list[tuple[str, object]]]()
 
 
 class NumberSummary:
@@ -23,15 +27,21 @@ class NumberSummary:
         if uses_data(item) and hasattr(item.config, "workerinput"):
             # A worker of pytest-xdist dies on a value that is not plain Python, as most accuracies are not.
             report.user_properties = [(name, _plain(value)) for name, value in report.user_properties]
+        # Each phase's report repeats the properties of those before it.
+        if uses_data(item) and report.when == "teardown":
+            counted, given = item.stash.get(_COUNTED, []), list(item.user_properties)
+            item.stash[_COUNTED] = given
+            is_continued = len(counted) <= len(given) and all(map(operator.is_, counted, given))
+            fresh = [(str(name), _plain(value)) for name, value in (given[len(counted) :] if is_continued else given)]
+            report.dataset_numbers = [
+                (name, float(value)) for name, value in fresh if isinstance(value, Real) and not isinstance(value, bool)
+            ]
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # Each phase's report repeats the properties of those before it.
-        if report.when == "teardown" and (run := run_in(report)):
-            for name, given in report.user_properties:
-                value = _plain(given)
-                if isinstance(value, Real) and not isinstance(value, bool):
-                    self._numbers.setdefault((run.test, str(name)), {}).setdefault(run.mode, []).append(float(value))
+        if run := run_in(report):
+            for name, value in getattr(report, "dataset_numbers", ()):
+                self._numbers.setdefault((run.test, name), {}).setdefault(run.mode, []).append(value)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not self._numbers:
