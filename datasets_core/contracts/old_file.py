@@ -35,6 +35,12 @@ def documents_in(path: Path) -> list[tuple[int, dict[str, Any]]]:
     return found
 
 
+def is_of_a_later_release(path: Path) -> bool:
+    with suppress(ValueError, RecursionError, LookupError, TypeError):
+        return bool(json.loads(path.read_bytes())["version"] > document.VERSION)
+    return False
+
+
 def _is_a_contract(content: bytes) -> bool:
     text = _decoded(content).strip()
     try:

@@ -16,7 +16,7 @@ from . import document
 from .contract import Contract, findings_of
 from .hand_edits import Document, Edit, RemarkEdit, Result, edits_in, remarks_in_doubt
 from .keys import BadValueError, at
-from .old_file import documents_in
+from .old_file import documents_in, is_of_a_later_release
 from .shrinkage import shrunken_recording
 
 _UNREADABLE = "The old file is too damaged to tell its edits. If it had any, make them again."
@@ -38,11 +38,17 @@ def replacement(
         path: Where a contract, sound or damaged, may lie already.
         new: A fresh recording.
         load: Gives its data. That is read only if there are edits, to leave out those that it does not meet.
-        force: Whether a split may have gone, or shrunk to under half. If not, that raises `OverwriteError`.
+        force: Goes on where a split has gone or shrunk to under half, or the file is of a later version.
+            Otherwise those raise `OverwriteError`.
         flag: How the user asks for `force`.
     """
     if not path.exists() or not path.stat().st_size:
         return new, []
+    if is_of_a_later_release(path) and not force:
+        raise OverwriteError(
+            f"{path} was not replaced: a later release wrote it, and this one cannot tell its edits. "
+            f"Upgrade datasets-core, or add {flag}."
+        )
     documents = documents_in(path)
     # Of the two sides of a merge, it is enough that one is of about the data's size.
     losses = [_losses(version, content, new) for version, content in documents]

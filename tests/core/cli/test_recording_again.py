@@ -216,6 +216,11 @@ def test_half_copied_data_replaces_a_contract_only_by_force(capsys):
     assert record("--force") == 0 and dc.Contract.load(FILE).rows == 149
 
 
+def test_a_file_of_a_later_release_is_not_taken_for_a_damaged_one(first):
+    with pytest.raises(dc.OverwriteError, match="a later release wrote it"):
+        again(as_json(first) | {"version": 99}, first, None)
+
+
 def test_half_the_rows_are_enough_and_so_is_a_stream_that_max_rows_cut_short():
     def rows(count):
         return ({"x": number**0.5} for number in range(count))
