@@ -73,6 +73,8 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
     audit: Audit | None = None
+    #: By this, recording again tells the edits. Version 2 has none.
+    unedited: edits.Unedited | None = None
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -119,6 +121,7 @@ def to_document(description: Description) -> dict[str, Any]:
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         description.baseline,
         description.audit,
+        unedited=edits.Unedited.of(description, document["columns"]),
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
