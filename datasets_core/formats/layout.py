@@ -40,6 +40,11 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         """What stands for the recorded path, once this layout has been written into `folder`."""
         return folder / self.named_file if self.named_file else folder
 
+    def paths(self) -> Iterator[str]:
+        """The files and folders that it names, from the folder that is written."""
+        for paths in self.splits.values():
+            yield from paths
+
     def habits(self, split: str) -> dict[str, object]:
         """What a loader of the split relies on, by its name in a sentence. A frozenset holds names in any order."""
         if self.named_file:

@@ -11,6 +11,7 @@ from datasets_core.catalogue.layouts import LAYOUTS, usual_splits
 from datasets_core.catalogue.registry import lookup
 from datasets_core.contracts.contract import description_of, files_of
 from datasets_core.contracts.damage import blaming
+from datasets_core.formats.disk_names import check_disk_takes
 from datasets_core.formats.layout import Layout
 from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.registry import format_for, format_named, formats
@@ -71,6 +72,7 @@ def write_files(
     if isinstance(size, Mapping) and size.keys() != files.splits.keys():
         raise dc.ArgumentError(f"size needs a number for each of the splits {list(files.splits)}, but got {size!r}.")
     with staged(folder) as stage, blaming(description_of(contract).file if contract else None, "writing its twin"):
+        check_disk_takes(files.paths(), stage)
         _damage(DataFiles(write_drawn(rows, size, files, stage), format_for(files).name), damage)
     return files.path_in(folder)
 
