@@ -3,7 +3,7 @@ import json
 import runpy
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
 import mindspore.dataset as ds
@@ -14,9 +14,12 @@ from mindspore.mindrecord import FileReader, FileWriter
 from PIL import Image
 
 import datasets_core as dc
+import stubs
 from datasets_core.formats.mindrecord import source
+from datasets_core.formats.mindrecord.header import sqlite_uri
+from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.registry import format_named, parse_layout
-from datasets_core.formats.writing import write_splits
+from datasets_core.formats.writing import write_splits, write_subset
 
 # Test modules cannot import one another by name.
 conformance = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "core/formats/test_conformance.py"))
@@ -169,3 +172,108 @@ def test_a_layouts_shards_are_the_files_that_it_lists(shards, files):
     document["splits"]["train"] = files
     with pytest.raises(dc.ContractFileError):
         parse_layout(document)
+
+
+def sentences(length, count):
+    random = np.random.default_rng(length)
+    ids = random.integers(1, 50, (count, length), "int32")
+    return [{"ids": each, "mask": np.ones(length, "int32"), "label": number % 2} for number, each in enumerate(ids)]
+
+
+def write_buckets(folder, buckets, declared=False):
+    folder.mkdir()
+    for name, (length, count) in buckets.items():
+        tokens = {"type": "int32", "shape": [length if declared else -1]}
+        write(folder / name, sentences(length, count), schema={"ids": tokens, "mask": tokens, "label": SCHEMA["label"]})
+    return folder
+
+
+BUCKETS = {"train_a": (8, 60), "train_b": (16, 30), "train_c": (40, 4), "test_a": (12, 20)}
+
+
+@pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+@pytest.mark.parametrize("declared", [False, True])
+def test_each_file_keeps_its_own_length_and_can_be_batched(tmp_path, declared):
+    contract = dc.Contract.record(real := write_buckets(tmp_path / "real", BUCKETS, declared))
+    twin = stubs.write_files(contract, tmp_path / "twin", size=20)
+    for folder in (twin, write_subset(DataFiles(real), tmp_path / "subset", 20)):
+        sizes = {}
+        for name, (length, _) in BUCKETS.items():
+            batches = ds.MindDataset(str(folder / name), ["ids", "mask"], 1, False).batch(20)
+            ((ids, mask),) = batches.create_tuple_iterator(num_epochs=1, output_numpy=True)
+            assert ids.shape == mask.shape == (len(ids), length) and theirs(folder / name)[0] == theirs(real / name)[0]
+            sizes[name] = len(ids)
+        assert sizes["train_a"] > sizes["train_b"] > sizes["train_c"] and sum(sizes.values()) == 40
+    assert contract.differences(real) == [] == contract.differences(twin)
+
+    swapped = write_buckets(tmp_path / "swapped", BUCKETS | {"train_a": (16, 30), "train_b": (8, 60)}, declared)
+    assert "In train_a, 'ids' has the shape (16,), but the contract has (8,)." in contract.differences(swapped)
+
+
+def test_a_small_file_of_another_length_is_not_missed_by_the_probe(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "ROWS_PROBED", 2)
+    rows = dc.from_path(write_buckets(tmp_path / "real", {"a": (3, 9), "b": (5, 1)}))
+    assert [len(row["ids"]) for row in ours(rows)] == [3] * 9 + [5]
+
+
+@pytest.mark.parametrize("edit", [{"shapes": {"ids": [2**40]}}, {"shapes": {"label": [2]}}, {"shapes": {"x": [2]}}])
+def test_a_layouts_buckets_fit_its_schema_and_a_page(tmp_path, edit):
+    layout = MINDRECORD.layout(write_buckets(tmp_path / "real", {"a": (3, 4), "b": (5, 4)}))
+    document = json.loads(msgspec.json.encode(layout))
+    document["records"]["train"]["buckets"][0] |= edit
+    with pytest.raises(dc.ContractFileError):
+        parse_layout(document)
+
+
+def test_a_subset_holds_real_rows_in_the_files_that_they_came_from(tmp_path):
+    (real := tmp_path / "real").mkdir()
+    write(real / "a.mindrecord", map(example, range(14)))
+    write(real / "b.mindrecord", [example(number) | {"weight": 0.1 + 0.2} for number in range(14, 18)])
+    subset = write_subset(DataFiles(real), tmp_path / "subset", 8)
+    kept = {name: theirs(subset / name)[1] for name in ("a.mindrecord", "b.mindrecord")}
+    assert sum(map(len, kept.values())) == 8
+    assert all(rows and row in theirs(real / name)[1] for name, rows in kept.items() for row in rows)
+
+
+def written(columns, folder):
+    rows = columns if isinstance(columns, dc.Pipeline) else dc.ArrayDataset(columns)
+    return write_splits({"train": rows}, MINDRECORD.usual_layout(rows.spec, ["train"]), folder)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"age": [np.nan, 1.5], "speed": [2.5, np.inf]},
+        {"1stFloor": [1.5, 2.5]},
+        {"t": [1.5, 2.5], "T": [3.5, 4.5]},
+        {"inc": [1, 2]},
+        {f"x{number}": [1, 2] for number in range(1100)},
+    ],
+    ids=["not finite", "a digit first", "case", "a name of the index", "many"],
+)
+def test_columns_that_the_index_cannot_take_are_written_without_one(tmp_path, columns):
+    columns = {**columns, "label": [0, 1]}
+    rows = theirs(written(columns, tmp_path / "data") / "train.mindrecord")[1]
+    np.testing.assert_equal({name: [row[name] for row in rows] for name in columns}, columns)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (lambda: {"age": [np.nan, 1.5]}, r"must index one .*\['age'\]"),
+        (lambda: {"text": ["a\0b", "c"]}, "'text' has text with a NUL"),
+        (lambda: dc.from_dataset([{"tags": np.arange(n), "label": n} for n in range(3)]), "'tags' is empty in some"),
+    ],
+)
+def test_what_a_mindrecord_cannot_hold_is_refused_with_its_column(tmp_path, rows, words):
+    with pytest.raises(dc.ArgumentError, match=words):
+        written(rows(), tmp_path / "data")
+    assert not list(tmp_path.iterdir())
+
+
+def test_sqlite_opens_an_index_on_a_unc_path(shards):
+    """On Linux, //tmp/x is /tmp/x, so the first folder can stand for the server."""
+    index = PureWindowsPath(f"/{shards}/test.mindrecord.db")
+    assert index.drive.startswith("\\\\")
+    with closing(sqlite3.connect(sqlite_uri(index), uri=True)) as database:
+        assert database.execute("SELECT COUNT(*) FROM INDEXES").fetchone() == (4,)

@@ -3,63 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
+import numpy as np
 
-from ...errors import ArgumentError, DamagedFileError
+from ...errors import DamagedFileError
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
 from ..damages import ANY_FILE, rewriting
-from ..format import Precedence
-from ..layout import Layout, check_relative, named_file, relative_splits
+from ..format import Precedence, note_rounding
+from ..layout import changed_files, named_file, relative_splits
 from ..parts import PartsFormat, columns_of, parse_options, shared_out
 from ..splits import ONLY_SPLIT
-from .header import MOST_SHARDS, Field, FieldName, index_of, read_header
-from .source import MindRecordSource, checked_headers
+from ..subsets import Choice, picked
+from .buckets import blocks_for, rows_for
+from .header import index_of, read_header
+from .layout import MindRecordLayout, Records
+from .source import MindRecordSource
+from .survey import changed_shapes, headers_of, records_of, sets_among
 from .write import usual_field, write_shards
 
 
 class _Options(msgspec.Struct):
     #: Columns whose length varies, though it may not in the rows that are probed.
     varying: tuple[str, ...] = ()
-
-
-class Records(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The files of one split. A schema's description is free text, and is not kept."""
-
-    fields: dict[FieldName, Field]
-    #: How many files each set of shards has, in the order of the split's files.
-    shards: tuple[Annotated[int, msgspec.Meta(ge=1, le=MOST_SHARDS)], ...] = (1,)
-    indexed: tuple[FieldName, ...] = ()
-
-
-class MindRecordLayout(Layout, frozen=True, kw_only=True, tag="mindrecord"):
-    records: dict[str, Records]
-    varying: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for split, files in self.splits.items():
-            if split not in self.records or sum(self.records[split].shards) != len(files):
-                raise ArgumentError(f"The split {split!r} needs a schema, and as many files as it has shards.")
-            list(self.shard_sets(split))
-
-    def shard_sets(self, split: str) -> Iterator[tuple[str, int]]:
-        """What to give MindSpore's writer, which numbers the shards itself: a path, and how many."""
-        files = list(self.splits[split])
-        for count in self.records[split].shards:
-            names, files = files[:count], files[count:]
-            digits = len(str(count - 1))
-            stem = names[0] if count == 1 else names[0][:-digits]
-            if count > 1 and (
-                not stem or stem.endswith("/") or names != [f"{stem}{n:0{digits}}" for n in range(count)]
-            ):
-                raise ArgumentError(f"{names} are not numbered as MindSpore numbers its shards.")
-            check_relative(stem)
-            yield stem, count
 
 
 def _without_index(files: Sequence[Path]) -> None:
@@ -109,20 +78,21 @@ class MindRecord(PartsFormat[MindRecordLayout]):
         return Pipeline(MindRecordSource(self.files(path, split), parse_options(options, _Options).varying))
 
     def layout(self, path: Path, **options: object) -> MindRecordLayout:
-        splits, records = {}, {}
-        varying = set(parse_options(options, _Options).varying)
-        for split, files in self.splits(path).items():
-            headers = checked_headers(files)
-            sets = list(dict.fromkeys(tuple(map(f.with_name, h.shards)) for f, h in zip(files, headers, strict=True)))
-            splits[split] = tuple(file for each in sets for file in each)
-            records[split] = Records(headers[0].fields, tuple(map(len, sets)), headers[0].indexed)
-            spec = self.open(path, split, **options).spec
-            varying |= {name for name, field in headers[0].fields.items() if field.shape and spec[name].variable}
+        stated = parse_options(options, _Options).varying
+        sets = {split: sets_among(files) for split, files in self.splits(path).items()}
+        specs = [self.open(path, split, **options).spec for split in sets]
+        arrays = {name for each in sets.values() for name, field in headers_of(each)[0].fields.items() if field.shape}
+        varying: dict[str, int] = {}
+        for name, column in (each for spec in specs for each in spec.items()):
+            if name in arrays and column.variable:
+                varying[name] = max(varying.get(name, 0), column.shape.count(None))
+        splits = {split: tuple(file for shards in each for file in shards) for split, each in sets.items()}
+        records = {split: records_of(each, varying, stated) for split, each in sets.items()}
         return MindRecordLayout(
             splits=relative_splits(path, splits),
             named_file=named_file(path),
             records=records,
-            varying=tuple(sorted(varying)),
+            varying=tuple(sorted({*varying, *stated})),
         )
 
     def usual_layout(self, spec: Spec, splits: Sequence[str]) -> MindRecordLayout:
@@ -132,12 +102,50 @@ class MindRecord(PartsFormat[MindRecordLayout]):
             varying=tuple(name for name, column in spec.items() if column.variable),
         )
 
+    def rows_to_write(
+        self, rows: Callable[[int], Pipeline], size: int, split: str, layout: MindRecordLayout
+    ) -> Pipeline:
+        """A loader may open each file by its name, so each gets a row at least."""
+        records = layout.records[split]
+        filled = sum(each.rows > 0 for each in records.buckets) or len(records.shards)
+        return rows_for(records.buckets, rows, max(size, filled))
+
     def write(self, rows: Mapping[str, Pipeline], layout: MindRecordLayout, folder: Path) -> None:
         for split in layout.splits:
             records, sets = layout.records[split], list(layout.shard_sets(split))
-            for (stem, count), part in zip(sets, shared_out(rows[split], len(sets)), strict=False):
-                block = columns_of(part, list(records.fields), stem)
-                write_shards(folder / stem, count, records.fields, records.indexed, block)
+            shares = [rows[split]] if records.buckets else shared_out(rows[split], len(sets))
+            parts = [columns_of(share, list(records.fields), sets[0][0]) for share in shares]
+            for number, part in enumerate(blocks_for(records.buckets, parts[0]) if records.buckets else parts):
+                stem, count = sets[number]
+                write_shards(folder / stem, count, records.fields_of(number), records.indexed, part)
+
+    def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
+        """Each row stays in the file, or the set of shards, that it is in."""
+        layout = self.layout(path, **options)
+        for split, files in self.splits(path).items():
+            sets = sets_among(files)
+            rows = Pipeline(MindRecordSource([file for shards in sets for file in shards], layout.varying))
+            ends = np.cumsum([sum(header.rows for header in shards.values()) for shards in sets])
+            groups = np.split(np.arange(len(rows)), ends[:-1])
+            chosen = choice.numbers(rows, size, groups if len(sets) > 1 else ())
+            parts = [np.intersect1d(group, chosen) for group in groups]
+            # As in a twin, no file is left out, since a loader may open each by its name.
+            parts = [part if len(part) else group[:1] for part, group in zip(parts, groups, strict=True)]
+            note_rounding(split, size, sum(map(len, parts)))
+            for (stem, count), shards, part in zip(layout.shard_sets(split), sets, parts, strict=True):
+                header = headers_of([shards])[0]
+                block = columns_of(picked(rows, part), list(header.fields), stem) if len(part) else {}
+                write_shards(folder / stem, count, header.fields, header.indexed, block)
+        return layout.path_in(folder)
+
+    def changes(self, path: Path, recorded: MindRecordLayout) -> Iterator[str]:
+        found = self.layout(path, **self.reading_options(recorded))
+        yield from changed_files(recorded, found)
+        for split, files in self.splits(path).items():
+            buckets = recorded.records[split].buckets if split in recorded.splits else ()
+            if buckets and found.splits[split] == recorded.splits[split]:
+                for shards, bucket in zip(sets_among(files), buckets, strict=False):
+                    yield from changed_shapes(shards, bucket, len(buckets))
 
     def reading_options(self, layout: MindRecordLayout) -> dict[str, object]:
         return {"varying": layout.varying}

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
 import msgspec
@@ -87,6 +87,13 @@ def index_of(file: Path) -> Path:
     return file.with_name(file.name + ".db")
 
 
+def sqlite_uri(database: PurePath) -> str:
+    """What opens a database for reading alone, without a lock."""
+    uri = database.as_uri()
+    # SQLite refuses a host in a URI, so the server of a UNC path goes into the path: file:////server/share.
+    return (uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)) + "?immutable=1"
+
+
 def read_header(file: Path) -> Header:
     refuse_foreign(file)
     with file.open("rb") as stream:
@@ -138,7 +145,7 @@ def _check_index(file: Path, header: Header) -> None:
     )
     bounds = {"last": len(header.page or ()), "size": header.page_size}
     try:
-        with closing(sqlite3.connect(f"{index.absolute().as_uri()}?immutable=1", uri=True)) as database:
+        with closing(sqlite3.connect(sqlite_uri(index.absolute()), uri=True)) as database:
             names = database.execute("SELECT NAME FROM SHARD_NAME LIMIT 2").fetchall()
             rows, strays = database.execute(f"SELECT COUNT(*), TOTAL({outside}) FROM INDEXES", bounds).fetchone()
     except sqlite3.Error as error:

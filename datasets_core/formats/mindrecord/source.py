@@ -27,17 +27,17 @@ _MOST_OPEN_SHARDS = 128
 
 
 class MindRecordSource(FileSource):
-    def __init__(self, files: Sequence[Path], varying: tuple[str, ...]) -> None:
-        super().__init__([*files, *map(index_of, files)], files, varying)
+    def __init__(self, files: Sequence[Path], varying: tuple[str, ...], probed: int | None = None) -> None:
+        super().__init__([*files, *map(index_of, files)], files, varying, probed)
         headers = checked_headers(files)
-        self.fields = headers[0].fields
+        self.fields = shared_fields(headers)
         # MindSpore logs a warning for each shard without rows.
         self._files = [file for file, header in zip(files, headers, strict=True) if header.rows]
         if not self._files:
             raise DamagedFileError(f"{files[0]} holds no rows.")
         self._ends = np.cumsum([header.rows for header in headers if header.rows])
         self._process, self._readers, self._lock = os.getpid(), dict[int, Any](), threading.Lock()
-        self.spec = self._probed_spec(varying)
+        self.spec = self._probed_spec(varying, probed or ROWS_PROBED)
 
     def __len__(self) -> int:
         return int(self._ends[-1])
@@ -85,12 +85,14 @@ class MindRecordSource(FileSource):
             )
         return self._readers[shard]
 
-    def _probed_spec(self, varying: tuple[str, ...]) -> Spec:
+    def _probed_spec(self, varying: tuple[str, ...], most: int) -> Spec:
         open_ended = [name for name, field in self.fields.items() if -1 in (field.shape or ()) and name not in varying]
-        count = min(len(self), ROWS_PROBED) if open_ended else 1
+        count = min(len(self), most) if open_ended else 1
         shapes: dict[str, set[tuple[int, ...]]] = {name: set() for name in open_ended}
-        for number in range(count):
-            row = self._row(number * len(self) // count)
+        # A small file may have a length of its own, and lie between two of the rows that are spread evenly.
+        starts = self._ends[:-1].tolist() if open_ended else []
+        for index in sorted({*(number * len(self) // count for number in range(count)), *starts}):
+            row = self._row(index)
             for name, seen in shapes.items():
                 seen.add(row[name].shape)
         columns = {name: declared_column(field) for name, field in self.fields.items()}
@@ -105,10 +107,25 @@ def checked_headers(files: Sequence[Path]) -> list[Header]:
         for shard in map(file.with_name, header.shards):
             if shard not in files:
                 raise DamagedFileError(f"{shard} is missing, but was written as one set with {file.name}. {GET_AGAIN}")
-        if headers and header.fields != headers[0].fields:
+        if headers and _types(header) != _types(headers[0]):
             raise not_one_dataset(files[0], file, "their schemas differ")
         headers.append(header)
     return headers
+
+
+def shared_fields(headers: Sequence[Header]) -> dict[str, Field]:
+    """The schema that covers those of all files, with -1 for an axis whose length they declare differently."""
+    fields = {}
+    for name, field in headers[0].fields.items():
+        axes = common_shape(header.fields[name].shape or () for header in headers) or ()
+        shape = tuple(axis if isinstance(axis, int) else -1 for axis in axes)
+        fields[name] = field if field.shape is None else Field(field.type, shape)
+    return fields
+
+
+def _types(header: Header) -> dict[str, tuple[str, int | None]]:
+    """Each field's type and number of axes."""
+    return {name: (each.type, None if each.shape is None else len(each.shape)) for name, each in header.fields.items()}
 
 
 def declared_column(field: Field) -> Column:
