@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+import shutil
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +17,14 @@ from ..columns import whole_columns
 from ..damages import ANY_FILE, rewriting
 from ..format import Format, Precedence
 from ..layout import Layout, named_file, relative_splits
-from ..listing import Found, no_affinity, walk
+from ..listing import Found, no_affinity, no_such_file, walk
 from ..splits import ONLY_SPLIT
+from ..subsets import Choice
 from . import records
 from .labelled import CifarSource, is_cifar_100, pickles_among, refuse_pickles, split_files, whole_file, write_records
 from .records import CIFAR_10, CIFAR_100, IMAGE_SHAPE, Variant, variant_of
+
+_PUBLISHED_BATCHES = 5
 
 
 class CifarLayout(Layout, frozen=True, kw_only=True, tag="cifar"):
@@ -65,7 +71,12 @@ class Cifar(Format[CifarLayout]):
         return {split: paths for split, paths in found.items() if paths}
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        return Pipeline(CifarSource(self.splits(path)[split]))
+        files = self.splits(path)[split]
+        numbers = [int(number) for file in files for number in re.findall(r"data_batch_(\d+)", file.name.lower())]
+        for number, following in pairwise(numbers):
+            if number + 1 < following <= _PUBLISHED_BATCHES:
+                raise no_such_file(files[0].with_name(f"data_batch_{number + 1}.bin"))
+        return Pipeline(CifarSource(files))
 
     def layout(self, path: Path, **options: object) -> CifarLayout:
         splits = self.splits(path)
@@ -113,6 +124,15 @@ class Cifar(Format[CifarLayout]):
             for label in labels:
                 if label.column in layout.class_names:
                     records.write_names(paths[0].parent, label, layout.class_names[label.column])
+
+    def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
+        """With the lists of class names as they stand, blank lines and all."""
+        written, root = super().write_subset(path, choice, size, folder, **options), _files(path)[0]
+        for first, *_ in self.splits(path).values():
+            for names in map(first.with_name, CifarSource.companions([first.name])):
+                if names.is_file():
+                    shutil.copyfile(names, folder / names.relative_to(root))
+        return written
 
 
 def _files(path: Path) -> tuple[Path, list[Found]]:

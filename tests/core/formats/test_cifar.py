@@ -114,3 +114,10 @@ def test_two_folders_of_one_split_must_agree_and_another_train_bin_is_passed_ove
     (tmp_path / "cifar-10-verify-bin/test_batch.bin").write_bytes(record(2) * 2)
     with pytest.raises(dc.ArgumentError, match="batches-bin and .*verify-bin hold different"):
         dc.load("cifar10", "test", root=tmp_path)
+
+
+def test_a_file_that_is_lost_between_two_others_is_named(tmp_path):
+    for name in ("data_batch_1.bin", "data_batch_2 (1).bin", "data_batch_3.bin"):
+        (tmp_path / name).write_bytes(bytes(3073))
+    with pytest.raises(dc.DatasetNotFoundError, match=r"no file .*data_batch_2.bin.* data_batch_2 \(1\).bin"):
+        dc.from_path(tmp_path)
