@@ -9,9 +9,9 @@ from .listing import walk
 from .opening import DataFiles
 from .pictures import is_picture
 
-# Notes for people, what tools leave behind, and the indexes and lists of classes that formats write themselves.
+# Notes for people, what tools leave behind, and the lists of classes that formats write themselves.
 _NEVER_MISSED = re.compile(
-    r"(licen[cs]e|readme|notice|_).*|thumbs\.db|desktop\.ini|.*\.(db|crc)|batches\.meta\.txt|\w+_label_names\.txt", re.I
+    r"(licen[cs]e|readme|notice).*|_[^.]*|thumbs\.db|desktop\.ini|.*\.crc|batches\.meta\.txt|\w+_label_names\.txt", re.I
 )
 
 
@@ -23,4 +23,5 @@ def bystanders(data: DataFiles) -> list[Path]:
         if not _NEVER_MISSED.fullmatch(each.name) and not is_picture(each.name)
     ]
     rows = {file for split in data.splits for file in data.files(split)} if others else set()
-    return [file for file in others if file not in rows]
+    indexes = {file.with_name(f"{file.name}.db") for file in rows} if data.format.name == "mindrecord" else set()
+    return [file for file in others if file not in rows and file not in indexes]

@@ -11,6 +11,7 @@ from ..errors import ArgumentError, ArgumentTypeError, DatasetNotFoundError
 from ..host.paths import PathLike
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
+from .image_folder.recognition import refuse_unless_understood
 from .layout import Layout
 from .listing import no_such_file
 from .registry import format_named, format_of
@@ -23,7 +24,8 @@ def from_path(path: PathLike, split: str | None = None, *, format: str | None = 
     Args:
         path: A file or a folder, in any of the formats that docs/files.md lists.
         split: One of the splits that the names of its files or folders tell. By default the one for training.
-        format: The format's name, where the files do not tell it or several formats share a folder.
+        format: The format's name, where the files do not tell it or several formats share a folder. With
+            "image_folder", folders are read as classes even if they seem to hold masks or annotations.
         options: The format's own, such as `decode=False` for an image folder.
     """
     files = DataFiles(path, format, options)
@@ -40,6 +42,8 @@ class DataFiles:
         if not self.path.exists():
             raise no_such_file(self.path, "file or folder")
         self.format = format_of(self.path) if format is None else format_named(format)
+        if format is None and self.format.name == "image_folder":
+            refuse_unless_understood(self.path)
         self.options = dict(options or {})
         for option in self.options:
             if not self.format.options:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,11 @@ _SAVING: dict[str, dict[str, Any]] = {
     "PNG": {"compress_level": 1},
     "WEBP": {"quality": 95, "method": 0},
 }
+_TIFF_WIDTH, _TIFF_HEIGHT, _ORIENTATION = 256, 257, 274
+_QUARTER_TURNS = (5, 6, 7, 8)
+
+#: The values that stand for black and for white in a picture of more than 8 bits.
+ValueRange = tuple[float, float]
 
 
 @cache
@@ -52,7 +57,7 @@ def is_picture(name: str) -> bool:
 
 
 @contextmanager
-def _within_limit(file: str | io.BytesIO) -> Iterator[Image.Image]:
+def _within_limit(file: BinaryIO) -> Iterator[Image.Image]:
     from PIL import Image
 
     with Image.open(file, formats=_decoders()) as picture:
@@ -68,7 +73,8 @@ def opened(path: str) -> Iterator[Image.Image]:
     from PIL import Image, UnidentifiedImageError
 
     try:
-        with _within_limit(path) as picture:
+        # Given a name, Pillow maps the file into memory, and then scrambles a TIFF that has to be turned.
+        with Path(path).open("rb") as file, _within_limit(file) as picture:
             yield picture
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise DamagedFileError(
@@ -81,10 +87,35 @@ def opened(path: str) -> Iterator[Image.Image]:
         raise DamagedFileError(f"{path} {fault}. {GET_AGAIN} Or move it out of the dataset.") from error
 
 
-def decode(path: str) -> Array:
-    """Rows of red, green and blue, as MindSpore decodes them: alpha is dropped, and EXIF's rotation not applied."""
+def size_of(picture: Image.Image) -> tuple[int, int]:
+    """The height and width that a picture has once it is decoded, from its header."""
+    tags = getattr(picture, "tag_v2", {})
+    # Pillow turns a TIFF as it decodes it. Before release 11, `size` does not allow for that until then.
+    if tags.get(_ORIENTATION) in _QUARTER_TURNS:
+        return tags[_TIFF_WIDTH], tags[_TIFF_HEIGHT]
+    return picture.height, picture.width
+
+
+def decode(path: str, value_range: ValueRange | None = None) -> Array:
+    """Rows of red, green and blue, as MindSpore decodes them: alpha is dropped, and only a TIFF is turned upright.
+
+    Grey of more than 8 bits is scaled from `value_range`. By default that is all of 16 bits or, since floats and
+    32-bit integers have no usual white, the picture's own extremes.
+    """
     with opened(path) as picture:
-        return _colour(picture)
+        return _colour(picture, value_range)
+
+
+def decode_grey(path: str, dtype: str) -> Array:
+    """A picture's own grey values, shape (height, width, 1). Raises if `dtype` cannot hold them."""
+    with opened(path) as picture:
+        picture.load()
+        values = np.asarray(picture if is_deep(picture.mode) else picture.convert("L"))
+    with np.errstate(invalid="ignore"):
+        cast = values.astype(dtype)
+    if cast.dtype.kind != "f" and not np.array_equal(cast, values):
+        raise DamagedFileError(f"{path} has values that {dtype} cannot hold. Pass dtype='float32'.")
+    return cast[:, :, None]
 
 
 def decode_bytes(content: bytes) -> Array | None:
@@ -115,9 +146,10 @@ def glance_at(content: bytes, least_side: int | None = None, deep: bool = False)
     try:
         with _within_limit(io.BytesIO(content)) as picture:
             # A camera's MPO is a JPEG file with further pictures after the first.
-            facts = picture.height, picture.width, (picture.format or "").replace("MPO", "JPEG"), picture.mode
+            facts = *size_of(picture), (picture.format or "").replace("MPO", "JPEG"), picture.mode
             if least_side:
                 picture.draft(None, (least_side, least_side))
+            picture.load()
             if deep and is_deep(picture.mode):
                 return Seen(np.asarray(picture).astype(np.float32)[:, :, None], *facts)
             if picture.mode in ("L", "LA", "RGBA"):
@@ -133,6 +165,19 @@ def is_deep(mode: str) -> bool:
     return mode == "F" or mode.startswith("I")
 
 
+def value_type(format: str | None, mode: str) -> str:
+    """NumPy's name for the type of a file's values. Older Pillows give a 16-bit PNG the mode I too."""
+    if not is_deep(mode):
+        return "uint8"
+    return "float32" if mode == "F" else "int32" if (format, mode) == ("TIFF", "I") else "uint16"
+
+
+def extremes_of(values: Array) -> ValueRange:
+    """The least and the greatest finite value."""
+    finite = values[np.isfinite(values)]
+    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+
+
 def stored_values(content: bytes) -> Array | None:
     """A file's own numbers, as a mask needs them: a palette's indices, and all 16 bits. None if it is no picture."""
     try:
@@ -146,8 +191,11 @@ def encode_values(values: Array, format: str, mode: str) -> bytes:
     """The inverse of `stored_values`, for an array with a last axis of channels. A palette is made of greys."""
     from PIL import Image
 
-    dtype = {"1": bool, "F": np.float32}.get(mode, np.uint16 if mode.startswith("I") else np.uint8)
-    picture, buffer = Image.fromarray((values[..., 0] if values.shape[2] == 1 else values).astype(dtype)), io.BytesIO()
+    values, buffer = values[..., 0] if values.shape[2] == 1 else values, io.BytesIO()
+    if is_deep(mode):
+        picture = _deep_picture(values, format, mode)
+    else:
+        picture = Image.fromarray(values.astype(bool if mode == "1" else np.uint8))
     if mode == "P":
         picture.putpalette(np.arange(256, dtype=np.uint8).repeat(3).tobytes())
     picture.save(buffer, format, lossless=True, optimize=False)
@@ -158,33 +206,64 @@ def is_grey(mode: str) -> bool:
     return mode in ("1", "L", "LA", "F") or mode.startswith("I")
 
 
-def _colour(picture: Image.Image) -> Array:
+def _colour(picture: Image.Image, value_range: ValueRange | None = None) -> Array:
+    picture.load()
     if picture.mode == "RGB":
         return np.array(picture)
-    if picture.mode.startswith("I"):
-        # Pillow would clip 16-bit grey to 255, which leaves the picture white.
-        grey = (np.asarray(picture).clip(0, 0xFFFF) >> 8).astype(np.uint8)
-        return np.stack([grey] * 3, axis=-1)
-    picture.load()
+    if is_deep(picture.mode):
+        # Pillow would clip the values to 255, which leaves the picture white, or black if they are fractions.
+        values = np.asarray(picture)
+        if value_range is None and value_type(picture.format, picture.mode) == "uint16":
+            grey = values >> 8
+        else:
+            low, high = value_range or extremes_of(values)
+            grey = np.rint(np.nan_to_num((values - np.float64(low)) / (high - low or 1)).clip(0, 1) * 255)
+        return np.stack([grey.astype(np.uint8)] * 3, axis=-1)
     # With this, Pillow would warn that the transparency is lost.
     picture.info.pop("transparency", None)
     return np.array(picture.convert("RGB"))
 
 
-def encode(pixels: Array, format: str, mode: str) -> bytes:
-    """Grey or colour pixels as a file of that format and, as far as Pillow can write it, of that mode."""
+def encode(pixels: Array, format: str, mode: str, *, value_range: ValueRange | None = None) -> bytes:
+    """Grey or colour pixels as a file of that format and, as far as Pillow can write it, of that mode.
+
+    In a mode of more than 8 bits, uint8 pixels are scaled to `value_range`, by default that of 16 bits or, for floats,
+    0 to 1. Pixels of another type are the file's own values.
+    """
     from PIL import Image
 
-    picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
-    buffer = io.BytesIO()
-    if is_deep(mode) and picture.mode == "F":
-        dtype = np.float32 if mode == "F" else np.int32 if mode == "I" and format == "TIFF" else np.uint16
-        picture = Image.fromarray((pixels if mode == "F" else np.rint(pixels)).reshape(pixels.shape[:2]).astype(dtype))
-    elif mode.startswith("I"):
-        picture = Image.fromarray(np.asarray(picture.convert("L")).astype(np.uint16) * 0x101)
-    elif mode == "P":
+    pixels, buffer = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, io.BytesIO()
+    if is_deep(mode):
+        if pixels.dtype == np.uint8:
+            low, high = value_range or (0, 1 if mode == "F" else 0xFFFF)
+            pixels = low + np.asarray(Image.fromarray(pixels).convert("L")) / 255 * (high - low)
+        picture = _deep_picture(pixels, format, mode)
+    else:
+        picture = Image.fromarray(_as_integers(pixels, "uint8"))
+    if mode == "P":
         picture = picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    elif mode in ("1", "L", "LA", "RGB", "RGBA", "CMYK", "F"):
+    elif mode in ("1", "L", "LA", "RGB", "RGBA", "CMYK"):
         picture = picture.convert(mode, dither=Image.Dither.NONE)
     picture.save(buffer, format, **_SAVING.get(format, {}))
     return buffer.getvalue()
+
+
+def _deep_picture(values: Array, format: str, mode: str) -> Image.Image:
+    from PIL import Image
+
+    if mode == "F":
+        return Image.fromarray(values.astype(np.float32))
+    whole = _as_integers(values, value_type(format, mode))
+    if mode == "I;16B":
+        return Image.frombytes(mode, (whole.shape[1], whole.shape[0]), whole.astype(">u2").tobytes())
+    # Pillow writes a PGM file of 16 bits only from the mode I.
+    return Image.fromarray(whole.astype(np.int32) if format == "PPM" else whole)
+
+
+def _as_integers(values: Array, dtype: str) -> Array:
+    """The nearest values that the type holds."""
+    if values.dtype == dtype:
+        return values
+    limits = np.iinfo(dtype)
+    nearest: Array = np.rint(np.nan_to_num(values.astype(np.float64))).clip(limits.min, limits.max).astype(dtype)
+    return nearest

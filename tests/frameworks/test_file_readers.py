@@ -92,3 +92,17 @@ def test_the_quick_starts_reader_finds_the_mindspore_layout(loader, fashion_dir,
     root = write_dataset(asked, loader, tmp_path / "a", "mindspore")
     for split in ("train", "test"):
         assert_same_rows(dc.load("fashion-mnist", split, root=root), msd.MnistDataset(str(root / split), shuffle=False))
+
+
+@pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+@pytest.mark.parametrize("subfolder", ["old", ".ipynb_checkpoints"])
+def test_a_subfolder_stops_mindspore_in_a_twin_and_a_subset_as_in_the_real_folder(tmp_path, subfolder):
+    for name in ("cat", "dog"):
+        (tmp_path / "real" / name).mkdir(parents=True)
+        for number in range(12):
+            Image.new("RGB", (4, 4), (number, 0, 0)).save(tmp_path / f"real/{name}/{number}.png")
+    (tmp_path / "real/cat" / subfolder).mkdir()
+    twin = stubs.write_files(tmp_path / "real", tmp_path / "twin", size=6)
+    for folder in (tmp_path / "real", twin, write_subset(DataFiles(tmp_path / "real"), tmp_path / "subset", 6)):
+        with pytest.raises(RuntimeError, match="should be file, but got directory"):
+            list(image_folder(folder).create_tuple_iterator(num_epochs=1))

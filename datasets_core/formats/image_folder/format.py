@@ -2,49 +2,58 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from ...errors import ArgumentError, DatasetNotFoundError
+from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
 from ...pipeline.pipeline import Pipeline
 from ...schema import arguments
 from ...schema.spec import Spec
 from ..damages import ANY_FILE
 from ..format import Format, Precedence
 from ..listing import walk
-from ..pictures import is_picture
+from ..pictures import ValueRange, is_picture, suffix_of, value_type
 from ..subsets import Choice
+from .annotations import NOTES
 from .changes import changes
-from .layout import Encoding, ImageFolderLayout, sorts_among_some, survey
-from .source import ImageFolderSource
-from .tree import Tree, split_folders
-from .write import copy_rows, folder_name, write_split, write_strays
+from .layout import Encoding, ImageFolderLayout
+from .source import Decoding, ImageFolderSource
+from .subset import copy_rows, groups_to_cover
+from .survey import header_of, survey
+from .tree import Tree, class_folders, label_names, says_images, split_folders
+from .write import folder_name, write_others, write_split
 
 #: MindSpore's default number of readers.
 _MOST_THREADS = 8
 #: A split's classes must make up one in this many of the recorded rows, or drawing its rows would take too long.
 _RAREST = 1000
 _FILES_TO_TELL_BY = 200
-_NOTES = ("licen", "readme", "notice", "thumbs.db", "desktop.ini")
+_FEWEST_PICTURES = 10
+_DTYPES = ("uint16", "int32", "float32")
 
 
 class ImageFolder(Format[ImageFolderLayout]):
     layout_type = ImageFolderLayout
     precedence = Precedence.PICTURES
-    options = ("decode", "shape", "threads")
+    options = ("decode", "shape", "dtype", "value_range", "shared_labels", "threads")
     damages = ANY_FILE
 
     def claims(self, path: Path) -> bool:
         """A folder with more pictures in and below it than other files in it: a table's one plot does not count."""
-        files = [each for each in islice(walk(path), _FILES_TO_TELL_BY) if not each.name.lower().startswith(_NOTES)]
-        pictures = sum(is_picture(each.name) for each in files)
-        others = sum(not each.folders and not is_picture(each.name) for each in files)
-        # Each picture may have its annotation beside it.
-        return pictures > others or pictures >= max(others // 3, 10)
+        pictures = others = 0
+        for number, (folders, name) in enumerate(each for each in walk(path) if not NOTES.match(each.name)):
+            # Annotations may come first and fill the count, as VOC's do.
+            if number < _FILES_TO_TELL_BY or any(map(says_images, folders)):
+                pictures += is_picture(name)
+                others += not folders and not is_picture(name)
+            # Each picture may have its annotation beside it.
+            if (folders or number >= _FILES_TO_TELL_BY) and pictures >= max(others // 3, _FEWEST_PICTURES):
+                return True
+        return pictures > others or pictures >= max(others // 3, _FEWEST_PICTURES)
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
         return {split: self.files(path, split) for split in _split_folders(path)}
@@ -57,19 +66,22 @@ class ImageFolder(Format[ImageFolderLayout]):
         return list(_split_folders(path))
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        decode = _decodes(options)
+        tree = _tree(path, split)
         threads = arguments.integer("threads", options.get("threads", min(os.cpu_count() or 1, _MOST_THREADS)), 1)
-        return Pipeline(ImageFolderSource(_tree(path, split), decode, _shape(options.get("shape")), threads))
+        classes = tree.classes
+        if _flag(options, "shared_labels"):
+            classes = label_names({each: class_folders(folder) for each, folder in _split_folders(path).items()}, split)
+        return Pipeline(ImageFolderSource(tree, classes, _decoding(tree, options), threads))
 
     def verify(self, path: Path, split: str, **options: object) -> None:
         super().verify(path, split, **{**options, "decode": True})
 
     def layout(self, path: Path, **options: object) -> ImageFolderLayout:
         trees = {split: _tree(path, split) for split in _split_folders(path)}
-        return survey(path.absolute(), trees, _decodes(options))
+        return survey(path.absolute(), trees, _stated_decoding(options), _flag(options, "shared_labels"))
 
     def reading_options(self, layout: ImageFolderLayout) -> dict[str, object]:
-        return {"decode": layout.decode, "shape": layout.shape}
+        return {name: getattr(layout, name) for name in (*Decoding._fields, "shared_labels")}
 
     def changes(self, path: Path, recorded: ImageFolderLayout) -> Iterator[str]:
         for split in filter(_split_folders(path).__contains__, recorded.splits):
@@ -83,6 +95,9 @@ class ImageFolder(Format[ImageFolderLayout]):
                 f"label with classes, but got {spec}. Choose another layout."
             )
         classes = sorted(map(folder_name, spec[spec.label].classes or ())) if spec.label else []
+        if len(set(classes)) < len(classes):
+            merged = next(name for name in classes if classes.count(name) > 1)
+            raise ArgumentError(f"Two classes would share the folder {merged!r}. Rename one, or choose another layout.")
         return ImageFolderLayout(
             splits={split: (split,) for split in splits},
             classes=dict.fromkeys(splits, tuple(classes)),
@@ -95,9 +110,9 @@ class ImageFolder(Format[ImageFolderLayout]):
         """Rows of only those classes that the split has pictures of."""
         plain = rows(size)
         label = plain.spec.label
-        if label is None or not layout.classes[split]:
+        if label is None or not layout.has_labels(split):
             return plain
-        filled = {name for name in layout.classes[split] if layout.folder_of(split, name) not in layout.empty}
+        filled = set(layout.filled_classes(split))
         wanted = [folder_name(name) in filled for name in plain.spec[label].classes or ()]
         if not any(wanted):
             raise ArgumentError(f"The {split} split shares no class with the recorded rows. Record its folder alone.")
@@ -116,13 +131,13 @@ class ImageFolder(Format[ImageFolderLayout]):
     def write(self, rows: Mapping[str, Pipeline], layout: ImageFolderLayout, folder: Path) -> None:
         for split in layout.splits:
             write_split(rows[split], split, layout, folder)
-        write_strays(layout.strays, folder)
+        write_others(layout, folder)
 
     def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
         for split in _split_folders(path):
             tree = _tree(path, split)
-            rows = Pipeline(ImageFolderSource(tree, decode=False, shape=None, threads=1))
-            chosen = choice.numbers(rows, size, list(map(np.array, sorts_among_some(tree).values())))
+            rows = Pipeline(ImageFolderSource(tree, tree.classes, Decoding(decode=False), threads=1))
+            chosen = choice.numbers(rows, size, groups_to_cover(tree))
             copy_rows(tree, chosen, folder / tree.folder.relative_to(path.absolute()))
         return folder
 
@@ -140,10 +155,43 @@ def _tree(path: Path, split: str) -> Tree:
     return tree
 
 
-def _decodes(options: Mapping[str, object]) -> bool:
-    if not isinstance(decode := options.get("decode", True), bool):
-        raise ArgumentError(f"decode is True or False, but got {decode!r}.")
-    return decode
+def _flag(options: Mapping[str, object], name: str) -> bool:
+    if not isinstance(value := options.get(name, True), bool):
+        raise ArgumentError(f"{name} is True or False, but got {value!r}.")
+    return value
+
+
+def _stated_decoding(options: Mapping[str, object]) -> Decoding:
+    dtype, value_range = options.get("dtype"), _value_range(options.get("value_range"))
+    if dtype is not None:
+        dtype = arguments.data_type(dtype).name
+        arguments.one_of("dtype", dtype, _DTYPES)
+        if value_range:
+            raise ArgumentError("dtype keeps the pictures' own values, and value_range scales them. Pass only one.")
+    return Decoding(_flag(options, "decode"), _shape(options.get("shape")), dtype, value_range)
+
+
+def _decoding(tree: Tree, options: Mapping[str, object]) -> Decoding:
+    """Floats and 32-bit integers have no usual scale, so a folder that starts with such a file keeps its values."""
+    stated, first = _stated_decoding(options), tree.pictures[0]
+    may_be_deep = suffix_of(first).lower() in (".tif", ".tiff", ".pfm")
+    if "dtype" in options or stated.value_range or not stated.decode or not may_be_deep:
+        return stated
+    try:
+        (_, format, mode), _ = header_of(tree, first)
+    except DamagedFileError:  # It is named when its row is read.
+        return stated
+    dtype = value_type(format, mode)
+    return stated._replace(dtype=dtype) if dtype in ("int32", "float32") else stated
+
+
+def _value_range(given: object) -> ValueRange | None:
+    match given:
+        case None:
+            return None
+        case (int() | float() as low, int() | float() as high) if -math.inf < low < high < math.inf:
+            return float(low), float(high)
+    raise ArgumentError(f"value_range is the values of black and of white, as in (0, 4095), but got {given!r}.")
 
 
 def _shape(shape: object) -> tuple[int, int] | None:

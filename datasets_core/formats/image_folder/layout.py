@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-import re
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
 import msgspec
 
 from ...errors import ArgumentError
-from .. import pictures
 from ..layout import Layout, check_name, check_relative
-from .tree import Tree
+from .tree import label_names
 
-_USUAL_STRAYS = re.compile(r"thumbs\.db|desktop\.ini|\.ds_store|\.git\w+|(licen[cs]e|readme|notice)(\.\w+)?", re.I)
-#: For pictures that lie deeper than their class folder, in folders whose names may be personal.
-_ANY_FOLDER = "pictures"
-#: The pictures of a split whose headers a check or a subset reads, spread evenly over it.
-_MOST_HEADERS = 2000
-
-#: A picture file's suffix, format and mode.
-Sort = tuple[str, str, str]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 
 
-class Encoding(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One sort of picture file, under Pillow's names, and how many of them there were."""
+class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One sort of picture file, under Pillow's names, with where and how many of them there were."""
 
     suffix: Annotated[str, msgspec.Meta(pattern=r"^\.[A-Za-z0-9]+\Z")]
     format: str
@@ -35,6 +25,10 @@ class Encoding(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     files: Positive = 1
     #: The split that they were in. None stands for all.
     split: str | None = None
+    #: Their class folder's place among the split's `classes`. None stands for all that have pictures.
+    class_number: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    #: The path from the class folder to theirs, if they did not lie straight in it.
+    subfolder: str | None = None
 
 
 class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
@@ -45,13 +39,18 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
     encodings: tuple[Encoding, ...]
     #: The height and width, if all pictures share them.
     shape: tuple[Positive, Positive] | None = None
+    #: These four are the options with which the rows were read.
     decode: bool = True
-    #: The folder inside each class folder in which its pictures lie.
+    dtype: Literal["uint16", "int32", "float32"] | None = None
+    value_range: tuple[float, float] | None = None
+    shared_labels: bool = False
+    #: The `subfolder` of every encoding that names none. Only contracts of version 2 have it.
     inner_folder: str | None = None
     #: The class folders without a picture.
     empty: tuple[str, ...] = ()
-    #: Other files. MindSpore stumbles over those in class folders, so a twin has them too.
+    #: Other files, and folders in class folders that hold no row. MindSpore stumbles over both, so a twin has them too.
     strays: tuple[str, ...] = ()
+    stray_folders: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -61,93 +60,62 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
         for names in self.classes.values():
             for name in names:
                 check_name(name)
-        if self.inner_folder is not None:
-            check_name(self.inner_folder)
-        for path in (*self.empty, *self.strays):
+        for split, names in self.classes.items():
+            if any(
+                each.class_number is not None and each.class_number >= len(names) for each in self.encodings_of(split)
+            ):
+                raise ArgumentError(f"An encoding has a class_number beyond the {len(names)} classes of {split!r}.")
+        if self.value_range and not -math.inf < self.value_range[0] < self.value_range[1] < math.inf:
+            raise ArgumentError("value_range needs a finite value for black, and a greater one for white.")
+        subfolders = filter(None, [self.inner_folder, *(each.subfolder for each in self.encodings)])
+        for path in (*self.empty, *self.strays, *self.stray_folders, *subfolders):
             check_relative(path)
+
+    def has_labels(self, split: str) -> bool:
+        return bool(label_names({each: self.classes[each] for each in self.splits}, split))
+
+    def filled_classes(self, split: str) -> list[str]:
+        """The class folders that have pictures."""
+        empty = set(self.empty)
+        return [name for name in self.classes[split] if self.folder_of(split, name) not in empty]
 
     def encodings_of(self, split: str) -> list[Encoding]:
         return [each for each in self.encodings if each.split in (None, split)]
+
+    def class_of(self, encoding: Encoding, split: str) -> str | None:
+        return None if encoding.class_number is None else self.classes[split][encoding.class_number]
+
+    def subfolders(self, split: str) -> set[str]:
+        """The folders below the split's class folders, from the dataset's own."""
+        folders = tuple(self.folder_of(split, name, "") for name in self.classes[split])
+        found, filled = {path for path in self.stray_folders if path.startswith(folders)}, self.filled_classes(split)
+        for encoding in self.encodings_of(split):
+            if subfolder := encoding.subfolder or self.inner_folder:
+                only = self.class_of(encoding, split)
+                found |= {self.folder_of(split, name, subfolder) for name in ([only] if only else filled)}
+        return found
+
+    def paths(self) -> Iterator[str]:
+        yield from (*super().paths(), *self.strays)
+        for split, names in self.classes.items():
+            yield from (self.folder_of(split, name) for name in names)
+            yield from sorted(self.subfolders(split))
 
     def habits(self, split: str) -> dict[str, object]:
         # MindSpore takes every file in a class folder for a picture. Files beside the class folders harm nobody.
         folders = tuple(self.folder_of(split, name, "") for name in self.classes[split])
         return {
             "the folder": self.folder_of(split) or ".",
-            "the folder inside each class folder": self.inner_folder,
             "class folders": frozenset(self.classes[split]),
+            "folders inside class folders": frozenset(self.subfolders(split)),
             "stray files": frozenset(path for path in self.strays if path.startswith(folders)),
         }
 
     def sorts_of_files(self, split: str) -> dict[str, int]:
-        return {f"{each.format} {each.mode} {each.suffix}": each.files for each in self.encodings_of(split)}
+        files: Counter[str] = Counter()
+        for each in self.encodings_of(split):
+            files[f"{each.format} {each.mode} {each.suffix}"] += each.files
+        return dict(files)
 
     def folder_of(self, split: str, *below: str) -> str:
         return "/".join([*self.splits[split], *below])
-
-
-def survey(root: Path, trees: Mapping[str, Tree], decode: bool) -> ImageFolderLayout:
-    """The layout of a folder, for which every picture's header is read."""
-    sorts: Counter[tuple[str, Sort]] = Counter()
-    shapes = set()
-    for split, tree in trees.items():
-        for name in tree.pictures:
-            sort, shape = header_of(tree, name)
-            sorts[split, sort] += 1
-            shapes.add(shape)
-    starts = {split: tree.folder.relative_to(root).parts for split, tree in trees.items()}
-    empty, strays = [], set()
-    for split, tree in trees.items():
-        used = set(tree.labels)
-        empty += ["/".join([*starts[split], name]) for label, name in enumerate(tree.classes) if label not in used]
-        strays |= {"/".join([*starts[split], stray]) for stray in stand_ins(tree.strays)}
-    return ImageFolderLayout(
-        splits=starts,
-        classes={split: tuple(tree.classes) for split, tree in trees.items()},
-        encodings=tuple(Encoding(*sort, files, split) for (split, sort), files in sorted(sorts.items())),
-        shape=shapes.pop() if len(shapes) == 1 else None,
-        decode=decode,
-        inner_folder=_inner_folder(trees.values()),
-        empty=tuple(empty),
-        strays=tuple(sorted(strays)),
-    )
-
-
-def sorts_among_some(tree: Tree) -> dict[Sort, list[int]]:
-    """The numbers of the pictures of each sort, among a bounded sample that has every suffix."""
-    by_suffix = {pictures.suffix_of(name): number for number, name in enumerate(tree.pictures)}
-    spread = range(0, len(tree.pictures), -(-len(tree.pictures) // _MOST_HEADERS))
-    found: dict[Sort, list[int]] = {}
-    for number in sorted({*spread, *by_suffix.values()}):
-        found.setdefault(header_of(tree, tree.pictures[number])[0], []).append(number)
-    return found
-
-
-def header_of(tree: Tree, name: str) -> tuple[Sort, tuple[int, int]]:
-    """A picture's sort, and its height and width."""
-    with pictures.opened(f"{tree.folder}/{name}") as picture:
-        # A camera's JPEG with a preview inside counts as MPO.
-        format = "JPEG" if picture.format == "MPO" else str(picture.format)
-        return (pictures.suffix_of(name), format, picture.mode), (picture.height, picture.width)
-
-
-def stand_ins(strays: Iterable[str]) -> set[str]:
-    """Stray files by their usual names. Any other may be named for a picture, so only its suffix is kept."""
-    found = set()
-    for path in strays:
-        *folders, name = path.split("/")
-        suffix = pictures.suffix_of(name)
-        if not _USUAL_STRAYS.fullmatch(name):
-            name = ("._stray" if name.startswith(".") else "stray") + (suffix if suffix[1:].isalnum() else "")
-        # Beside class folders, a picture is no row. Its stand-in would be taken for a damaged one.
-        if not pictures.is_picture(name):
-            found.add("/".join([*folders[:1], name]))
-    return found
-
-
-def _inner_folder(trees: Iterable[Tree]) -> str | None:
-    nested = [path.split("/")[1:-1] for tree in trees for path in tree.pictures if path.count("/") > 1]
-    if not nested:
-        return None
-    is_convention = nested[0][0].lower() in ("images", "imgs", "img") and all(each == nested[0][:1] for each in nested)
-    return nested[0][0] if is_convention else _ANY_FOLDER

@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,39 +28,52 @@ _THREADED_FROM_BYTES = 4096
 _PICTURES_PER_THREAD = 8
 
 
+class Decoding(NamedTuple):
+    """How a file becomes a row. docs/files.md describes each, as an option of `from_path`."""
+
+    decode: bool = True
+    shape: tuple[int, int] | None = None
+    dtype: str | None = None
+    value_range: pictures.ValueRange | None = None
+
+
 class ImageFolderSource(BuiltinSource):
     """Pickled with its list of pictures. No file is held open, so each is looked at afresh when it is read."""
 
-    def __init__(self, tree: Tree, decode: bool, shape: tuple[int, int] | None, threads: int) -> None:
+    def __init__(self, tree: Tree, classes: Sequence[str], decoding: Decoding, threads: int) -> None:
+        """`classes` holds the class of each label. Without any, the rows have no label."""
         self._folder, self._pictures = tree.folder, tree.pictures
-        self._labels = np.array(tree.labels, np.int32)
-        self._decode, self._shape, self._threads = decode, shape, Threads(threads)
-        self.unmeasured, self.rows_at_once = decode, _PICTURES_PER_THREAD * threads
-        image = Column((*(shape or (None, None)), 3) if decode else (None,), np.uint8)
-        self.spec = Spec({"image": image} | ({"label": Column((), np.int32, tree.classes)} if tree.classes else {}))
+        labels = {name: label for label, name in enumerate(classes)}
+        self._labels = np.array([labels.get(name, 0) for name in tree.classes], np.int32)[tree.labels]
+        self._decoding, self._threads = decoding, Threads(threads)
+        self.unmeasured, self.rows_at_once = decoding.decode, _PICTURES_PER_THREAD * threads
+        pixels = Column((*(decoding.shape or (None, None)), 1 if decoding.dtype else 3), decoding.dtype or np.uint8)
+        image = pixels if decoding.decode else Column((None,), np.uint8)
+        self.spec = Spec({"image": image} | ({"label": Column((), np.int32, classes)} if classes else {}))
 
     def __len__(self) -> int:
         return len(self._pictures)
 
     def read(self, indices: Array) -> Block:
         paths = [f"{self._folder}{os.sep}{self._pictures[index]}" for index in indices.tolist()]
-        read = self._pixels if self._decode else _encoded
+        read = self._pixels if self._decoding.decode else _encoded
         images = list(map(read, paths)) if len(paths) < 2 or _are_small(paths[:2]) else self._threads.map(read, paths)
         column = self.spec["image"]
         if column.variable:
             block = {"image": blocks.ragged(images)}
         else:
-            block = {"image": np.array(images, np.uint8).reshape(len(images), *(self._shape or ()), 3)}
+            block = {"image": np.array(images, column.dtype).reshape(len(images), *column.shape)}
         return {**block, "label": self._labels[indices]} if "label" in self.spec else block
 
     def label_column(self, name: str) -> Array:
         return self._labels.copy()
 
     def _pixels(self, path: str) -> Array:
-        pixels = pictures.decode(path)
-        if self._shape and pixels.shape[:2] != self._shape:
+        _, shape, dtype, value_range = self._decoding
+        pixels = pictures.decode_grey(path, dtype) if dtype else pictures.decode(path, value_range)
+        if shape and pixels.shape[:2] != shape:
             raise DamagedFileError(
-                f"{path} has the height and width {pixels.shape[:2]}, not {self._shape}. "
+                f"{path} has the height and width {pixels.shape[:2]}, not {shape}. "
                 "Resize it, or open the folder without shape=."
             )
         return pixels

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import DamagedFileError
 from ..pictures import is_picture
-from ..splits import ONLY_SPLIT, in_order, is_hidden, split_named_in
+from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, is_hidden, split_named_in
 
-#: How far below a class folder pictures are sought.
-_DEEPEST = 4
+#: How far below a folder a picture is sought, to tell whether it is a class or a split.
+_DEEPEST = 5
+_WORDS_FOR_IMAGES = {"images", "imgs", "img", "jpegimages", "pngimages"}
 
 
 class Tree(NamedTuple):
@@ -25,27 +27,68 @@ class Tree(NamedTuple):
     #: For each picture, the number of its class.
     labels: list[int]
     strays: list[str]
+    #: The folders straight inside class folders, empty and hidden ones too.
+    subfolders: list[str]
 
     @classmethod
     def of(cls, folder: Path) -> Tree:
-        folders, files = _entries(folder)
-        if not any(_holds_pictures(folder / name) for name in folders if not is_hidden(name)):
-            return cls(
-                folder, [], list(filter(is_picture, files)), [], [name for name in files if not is_picture(name)]
-            )
-        tree = cls(folder, folders, [], [], files)
+        folders, files = class_folders(folder), entries(folder)[1]
+        if not folders:
+            others = [name for name in files if not is_picture(name)]
+            return cls(folder, [], list(filter(is_picture, files)), [], others, [])
+        tree = cls(folder, folders, [], [], files, [])
         for label, name in enumerate(folders):
-            for path, file in _files(folder, name):
-                (tree.pictures if is_picture(file) else tree.strays).append(path)
+            tree._add(name)
             tree.labels.extend([label] * (len(tree.pictures) - len(tree.labels)))
         return tree
+
+    def _add(self, path: str) -> None:
+        """Take in what is in and below a folder."""
+        folders, files = entries(self.folder / path)
+        for name in files:
+            (self.pictures if is_picture(name) else self.strays).append(f"{path}/{name}")
+        for name in folders:
+            if "/" not in path:
+                self.subfolders.append(f"{path}/{name}")
+            if not is_hidden(name) and not _leads_back(self.folder / path / name):
+                self._add(f"{path}/{name}")
+
+
+def class_folders(folder: Path) -> list[str]:
+    """`Tree.classes`, without listing them."""
+    folders = entries(folder)[0]
+    return folders if any(holds_pictures(folder / name) for name in folders if not is_hidden(name)) else []
+
+
+def label_names(classes: Mapping[str, Sequence[str]], split: str) -> list[str]:
+    """The class of each label in a split, given the class folders of all splits, the one for training first.
+
+    Splits that share a class are numbered alike: the first one's folders in their order, and then those that only
+    the others have. A later split whose one folder is called `images` or the like has no labels.
+    """
+    first = next(iter(classes.values()))
+    visible = {each: {name for name in names if not is_hidden(name)} for each, names in classes.items()}
+    related = [each for each in classes if not visible[each].isdisjoint(first)]
+    if split in related:
+        return [*first, *sorted({name for each in related for name in classes[each]} - set(first))]
+    return [] if len(visible[split]) == 1 and says_images(*visible[split]) else list(classes[split])
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", name.lower())
+
+
+def says_images(name: str) -> bool:
+    """Whether a folder's name says no more than that it holds images, as `train_images` does and `cat_images` not."""
+    words = set(words_of(name)) - {*SPLIT_NAMES, "part", "all"}
+    return bool(words) and words <= _WORDS_FOR_IMAGES
 
 
 def split_folders(root: Path) -> dict[str, Path]:
     """The folder of each split. A class may be called "train" too, but it has company and no folders in it."""
-    folders = [name for name in _entries(root)[0] if not is_hidden(name) and _holds_pictures(root / name)]
+    folders = [name for name in entries(root)[0] if not is_hidden(name) and holds_pictures(root / name)]
     told = {name: split for name in folders if (split := split_named_in(name))}
-    have_classes = any(not any(map(is_picture, _entries(root / name)[1])) for name in told)
+    have_classes = any(not any(map(is_picture, entries(root / name)[1])) for name in told)
     if not told or (len(told) < len(folders) and not (have_classes and 2 * len(told) >= len(folders))):
         return {ONLY_SPLIT: root}
     distinct = len(set(told.values())) == len(told)
@@ -53,39 +96,29 @@ def split_folders(root: Path) -> dict[str, Path]:
     return {split: found[split] for split in in_order(found)}
 
 
-def _holds_pictures(folder: Path, depth: int = _DEEPEST + 1) -> bool:
+def holds_pictures(folder: Path, depth: int = _DEEPEST) -> bool:
     try:
-        with os.scandir(folder) as entries:
+        with os.scandir(folder) as scanned:
             return any(
-                depth > 0 and not is_hidden(each.name) and _holds_pictures(Path(each), depth - 1)
+                depth > 0 and not is_hidden(each.name) and holds_pictures(Path(each), depth - 1)
                 if each.is_dir()
                 else is_picture(each.name)
-                for each in entries
+                for each in scanned
             )
     except OSError:
         return False
 
 
-def _files(root: Path, folder: str) -> Iterator[tuple[str, str]]:
-    """The path and the name of each file in and below a class folder."""
-    folders, files = _entries(root / folder)
-    for name in files:
-        yield f"{folder}/{name}", name
-    for name in folders:
-        if not is_hidden(name) and folder.count("/") < _DEEPEST and not _leads_back(root / folder / name):
-            yield from _files(root, f"{folder}/{name}")
-
-
 def _leads_back(folder: Path) -> bool:
-    """Whether it is a link to a folder above it, through which pictures would be counted again."""
-    return folder.is_symlink() and folder.parent.resolve().is_relative_to(folder.resolve())
+    """Whether it is a link to a folder on the way to it, through which pictures would be counted again."""
+    return folder.is_symlink() and any(each.resolve().is_relative_to(folder.resolve()) for each in folder.parents)
 
 
-def _entries(folder: Path) -> tuple[list[str], list[str]]:
+def entries(folder: Path) -> tuple[list[str], list[str]]:
     """The names of the folders and of the files, each in MindSpore's order, which puts capitals first."""
     try:
         with os.scandir(folder) as scanned:
-            entries = sorted((entry.name, entry.is_dir()) for entry in scanned)
+            found = sorted((entry.name, entry.is_dir()) for entry in scanned)
     except OSError as error:
         raise DamagedFileError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from error
-    return [name for name, is_folder in entries if is_folder], [name for name, is_folder in entries if not is_folder]
+    return [name for name, is_folder in found if is_folder], [name for name, is_folder in found if not is_folder]

@@ -166,7 +166,9 @@ def test_a_stated_shape_is_in_the_spec_and_is_checked(tmp_path):
         list(dc.from_path(tmp_path, shape=(6, 4)))
 
 
-@pytest.mark.parametrize("options", [{"shape": 32}, {"decode": "no"}, {"threads": 0}])
+@pytest.mark.parametrize(
+    "options", [{"shape": 32}, {"decode": "no"}, {"threads": 0}, {"dtype": "int8"}, {"value_range": (1, 1)}]
+)
 def test_a_bad_option_is_named(tmp_path, options):
     with pytest.raises(dc.ArgumentError, match=next(iter(options))):
         dc.from_path(put(tmp_path, "a.png"), **options)
@@ -218,6 +220,9 @@ def test_a_layout_keeps_folders_and_sorts_of_file_but_no_pictures_name(tmp_path)
         {"classes": {"train": [".."]}},
         {"classes": {"train": ["a/../../b"]}},
         {"inner_folder": "../.."},
+        {"encodings": [{"suffix": ".png", "format": "PNG", "mode": "L", "class_number": 1}]},
+        {"stray_folders": ["cat/../../x"]},
+        {"encodings": [{"suffix": ".png", "format": "PNG", "mode": "L", "subfolder": "../.."}]},
         {"strays": ["../x"]},
         {"empty": ["/x"]},
         {"encodings": [{"suffix": ".png/../../x", "format": "PNG", "mode": "L"}]},

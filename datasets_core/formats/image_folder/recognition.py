@@ -1,0 +1,72 @@
+"""Refusing a folder of pictures whose subfolders are not classes, or whose labels lie in other files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from ...errors import ArgumentError
+from ..listing import listed
+from ..pictures import suffix_of
+from ..splits import is_hidden, split_named_in
+from .annotations import annotation_files, sidecar_files
+from .inventory import Folder, inventory
+from .pairs import names_masks, paired_pictures
+from .tree import class_folders, holds_pictures, says_images, split_folders
+
+#: Pictures beside the class folders are previews, unless they are this many and a tenth of those seen in folders.
+_FEWEST_LOOSE = 10
+#: Pictures that Pillow decodes only with a plugin, or in a later release than the oldest that we allow.
+_OTHER_PICTURES = {".heic", ".heif", ".avif", ".jxl", ".exr", ".dcm", ".nii", ".dng", ".cr2", ".nef"}
+
+
+def refuse_unless_understood(root: Path) -> None:
+    """Raise `ArgumentError`, with what was seen, unless `root` holds just class folders or pictures without labels."""
+    folders, splits = inventory(root), list(split_folders(root).values())
+    starts = ["" if each == root else f"{each.name}/" for each in splits]
+    first = [name for name in class_folders(splits[0]) if not is_hidden(name) and holds_pictures(splits[0] / name)]
+    has_classes = len(first) > 1 and not any(map(says_images, first))
+    signs = chain(
+        paired_pictures(root, folders, has_classes),
+        sidecar_files(folders),
+        annotation_files(root, folders, starts[0] if has_classes else None),
+        _folders_of_no_class(folders, starts),
+        _pictures_without_a_decoder(folders),
+    )
+    if seen := next(signs, None):
+        raise ArgumentError(
+            f"{root} is not understood as a folder of classes: {seen}. Only class folders and pictures without labels "
+            "can be read. Pass a folder that holds nothing else or one table by itself, or read the rows with your "
+            "own loader and record those. If its folders really are the classes, pass format='image_folder'."
+        )
+
+
+def _folders_of_no_class(folders: Sequence[Folder], starts: Sequence[str]) -> Iterator[str]:
+    """What the names and the nesting of the folders say. `starts` holds the path of each split."""
+    pictures_below = {
+        folder.path: sum(len(each.pictures) for each in folders if each.path.startswith(folder.path))
+        for folder in folders
+    }
+    filled = {
+        folder.path: [name for name in folder.folders if pictures_below.get(f"{folder.path}{name}/")]
+        for folder in folders
+    }
+    for folder in folders:
+        inside = filled[folder.path]
+        is_split, is_class = folder.path in starts, folder.path not in starts and folder.parent in starts
+        if any(map(says_images, inside)) and len(inside) > 1 and (is_split or any(map(names_masks, inside))):
+            yield f"{folder} holds {listed(inside)}, which are not the names of classes"
+        if is_class and len(inside) > 1 and not folder.pictures:
+            is_alone = len(filled[folder.parent]) == 1
+            if is_alone or split_named_in(folder.name):
+                yield f"{folder} would be one class, but holds the folders {listed(inside)}"
+        loose = len(folder.pictures)
+        if inside and (is_split or not folder.path) and loose >= max(_FEWEST_LOOSE, pictures_below[folder.path] / 10):
+            yield f"{folder} holds {loose:,} pictures beside the folders {listed(inside)}, and they would be left out"
+
+
+def _pictures_without_a_decoder(folders: Sequence[Folder]) -> Iterator[str]:
+    for folder in folders:
+        if names := [name for name in folder.others if suffix_of(name).lower() in _OTHER_PICTURES]:
+            yield f"{folder} holds pictures that Pillow cannot decode, and they would be left out: {listed(names)}"
