@@ -13,6 +13,7 @@ from ...forms.registry import take_in
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Column, Spec
 from ..description import Description
+from ..kinds.category import Category
 from ..options import Options
 from ..record import record as record_rows
 from ..storing import to_document
@@ -112,9 +113,17 @@ def _needs_own_twin(own: Description, first: Description) -> bool:
     return not all(
         _is_alike(first, name, own.spec)
         and (column.shape == first.spec[name].shape or first.spec[name].variable)
-        and set(column.classes or ()) <= set(first.spec[name].classes or ())
+        and _classes_with_rows(own, name) <= _classes_with_rows(first, name)
         for name, column in own.spec.items()
     )
+
+
+def _classes_with_rows(description: Description, name: str) -> set[str]:
+    """A split may declare a class that only another split has rows of."""
+    classes, kind = description.spec[name].classes or (), description.kinds[name]
+    if not classes or not isinstance(kind, Category):
+        return set(classes)
+    return set(classes) - {each for each, count in zip(kind.classes, kind.counts, strict=False) if not count}
 
 
 def _own_twin_is_truer(own: Description) -> bool:

@@ -156,7 +156,7 @@ def test_rows_and_files_can_be_checked_against_each_others_contract(tables):
 
 def test_a_check_decodes_a_bounded_sample_of_pictures(pets, monkeypatch):
     decoded, decode = [], pictures.decode
-    monkeypatch.setattr(pictures, "decode", lambda path: decoded.append(path) or decode(path))
+    monkeypatch.setattr(pictures, "decode", lambda path, *rest: decoded.append(path) or decode(path, *rest))
     monkeypatch.setattr(checking, "MOST_ARRAY_ROWS", 12)
     assert pets[1].differences(pets[0]) == [] and len(set(decoded)) == 2 * 12
 
