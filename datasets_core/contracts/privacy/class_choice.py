@@ -1,0 +1,113 @@
+"""Which declared classes a contract may not store."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...schema.blocks import Array
+from .names import SHORT_VOCABULARY, looks_personal
+
+if TYPE_CHECKING:
+    from ..description import Description
+    from ..field import Field
+    from ..options import Options
+    from ..recording import Recording
+
+
+def classes_to_rename(recording: Recording, rows: int) -> list[str]:
+    """The columns whose classes get stand-ins, and the keys of any such lists that only the form holds.
+
+    Args:
+        recording: The sample and the options.
+        rows: The rows of the whole dataset.
+    """
+    fields, options = recording.sample.fields, recording.options
+    declared = [(name, field.column.classes) for name, field in fields.items() if field.column.classes]
+    private: dict[str, frozenset[str]] = {}
+    stored: set[frozenset[str]] = set()
+    for key, classes in [*declared, *recording.form.literals().items()]:
+        field = fields.get(key) or _field_that_uses(classes, fields, recording.choice.label)
+        column = field.name if field else key
+        is_long = len(classes) > SHORT_VOCABULARY
+        are_rare = is_long and (not field or _are_mostly_rare(_holders(recording, field, classes), recording, rows))
+        if _are_private(column, classes, are_rare, options):
+            private[key] = frozenset(classes)
+        else:
+            stored.add(frozenset(classes))
+    # Stand-ins would hide nothing of a list that another column stores.
+    return [key for key, classes in private.items() if classes not in stored]
+
+
+def noted_classes_to_rename(description: Description) -> list[str]:
+    """The same for classes that only a file's metadata declares, as it does for the labels in a list."""
+    keys = []
+    for name, classes in noted_classes(description.layout):
+        if name not in description.spec or not description.spec[name].classes:
+            most = max(SHORT_VOCABULARY, description.rows // description.options.min_class_rows)
+            keys += [name] if _are_private(name, classes, len(classes) > most, description.options) else []
+    return keys
+
+
+def noted_classes(value: object, column: str | None = None) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """The column and the names of each of Hugging Face's class labels in a layout, or in a part of one."""
+    if isinstance(value, list | tuple):
+        for each in value:
+            yield from noted_classes(each, column)
+    elif isinstance(value, dict) and value.get("_type") == "ClassLabel" and isinstance(value.get("names"), list):
+        yield column or "", tuple(map(str, value["names"]))
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            if column is None:
+                yield from noted_classes(each, "" if key == "features" else None)
+            else:
+                yield from noted_classes(each, column if "_type" in value else f"{column}.{key}".removeprefix("."))
+
+
+def _are_private(column: str, classes: Sequence[str], are_rare: bool, options: Options) -> bool:
+    if options.roles.get(column) == "ignore":
+        return not _only_count(classes)
+    is_named = isinstance(options.text_values, list) and column in options.text_values
+    return not is_named and not _only_count(classes) and (are_rare or looks_personal(column, classes))
+
+
+def _holders(recording: Recording, field: Field, classes: Sequence[str]) -> Array:
+    """For each class, how many of the sampled rows have it."""
+    number_of: dict[object, int] = {name: number for number, name in enumerate(classes)}
+    if not field.is_text:
+        number_of = {number: number for number in range(len(classes))}
+    holders: list[set[int]] = [set() for _ in classes]
+    for row in np.flatnonzero(~field.missing).tolist():
+        for value in np.ravel(field.values[row]).tolist():
+            if value in number_of:
+                holders[number_of[value]].add(row)
+    return np.array(list(map(len, holders)))
+
+
+def _are_mostly_rare(holders: Array, recording: Recording, rows: int) -> bool:
+    """Whether fewer than half the classes have enough holders in the whole dataset."""
+    sampled = len(recording.sample)
+    filled = float(np.mean(holders * (rows / sampled) >= recording.min_rows))
+    if sampled < rows and holders.sum() * (rows / sampled) >= recording.min_rows * len(holders):
+        # A small sample misses well-filled classes too: of equally likely ones, it finds this share.
+        filled /= -math.expm1(-holders.sum() / len(holders))
+    return filled < 0.5
+
+
+def _field_that_uses(classes: Sequence[str], fields: Mapping[str, Field], label: str | None) -> Field | None:
+    """For classes that name no column, as a PyTorch dataset's do: the label, or else the likeliest column."""
+    used = {}
+    for name, field in fields.items():
+        if field.column.dtype.kind in "iu" and len(field.column.shape) <= 1 and len(field.present):
+            values = np.unique(np.concatenate(list(field.present)) if field.column.variable else field.present)
+            if values.max(initial=0) < len(classes) or name == label:
+                used[name] = name == label, len(values)
+    return fields[max(used, key=used.__getitem__)] if used else None
+
+
+def _only_count(classes: Sequence[str]) -> bool:
+    """Whether the names are 0, 1, 2 and so on, or count from 1."""
+    return any(all(name == str(number) for number, name in enumerate(classes, start)) for start in (0, 1))

@@ -1,0 +1,157 @@
+"""Stand-ins for the names of files and folders that each belong to one person, and the real names back for a check."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ...formats.registry import parse_layout
+from ...formats.splits import SPLIT_NAMES, is_hidden, split_named_in
+from .names import looks_personal, words_of
+from .stand_ins import stand_ins
+
+if TYPE_CHECKING:
+    from ...formats.opening import DataFiles
+    from ..description import Description
+    from ..files.stored import Files
+
+# Words with which writers and published datasets name their files.
+_USUAL_WORDS = re.compile(
+    "|".join(SPLIT_NAMES) + r"|(part|shard|chunk|batch|fold|file|image|label|feature|target|input|set|row)(e?s)?"
+    r"|data|dataset|of|idx|ubyte|meta|year|quarter|month|week|day|hour|[a-z]"
+    r"|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?"
+)
+_SUFFIXES = re.compile(r"(\.(snappy|zstd|gzip))?\.[^\W\d_]\w*(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
+# Numbers count the files, and name nobody, if they lie within this many times as many, or are as small as a day's.
+_SPARSEST_COUNT, _SMALL_NUMBER = 3, 31
+# Some towns and products have two capitalised words, but not nearly all of a dozen.
+_FULL_NAME, _MANY_FULL_NAMES = re.compile(r"[A-Z][^\W\d_A-Z]+[ _.,-]+[A-Z][^\W\d_A-Z]+"), 12
+
+
+def with_stand_ins_for_files(description: Description, data: DataFiles) -> dict[str, Any] | None:
+    """The layout with stand-ins for its personal names, or None if it has none."""
+    layout = description.layout or {}
+    paths: dict[str, Sequence[str]] = layout["splits"]
+    # The user chose a file that was named. Class folders have the stand-ins of their classes.
+    if layout.get("named_file") or "classes" in layout:
+        return None
+    least, columns = description.options.min_class_rows, {word for name in description.spec for word in words_of(name)}
+    rows = {split["name"]: split["rows"] for split in description.splits}
+    have_few_rows = median(each for split in paths for each in _rows_of_files(data, split, rows[split])) < least
+    parts = {path: path.split("/") for each in paths.values() for path in each}
+    for depth in range(max(map(len, parts.values()), default=0)):
+        names = sorted({each[depth] for each in parts.values() if len(each) > depth})
+        renaming = _renaming(_personal(names, columns, have_few_rows), least)
+        for each in (each for each in parts.values() if len(each) > depth):
+            each[depth] = renaming.get(each[depth], each[depth])
+    renaming = {path: "/".join(each) for path, each in parts.items() if path != "/".join(each)}
+    if not renaming:
+        return None
+    renamed: dict[str, Any] = _with_files_renamed(layout, renaming)
+    return renamed
+
+
+def layout_changes(files: Files, data: DataFiles) -> Iterator[str]:
+    """As `Format.changes`, with each stand-in taken for the real file or class folder that is in its place."""
+    layout = msgspec.to_builtins(files.layout)
+    has_folders = "classes" in layout and any(each.renamed_classes for each in (files.first, *files.own.values()))
+    if not has_folders and not files.first.renamed_files:
+        yield from files.format.changes(data.path, files.layout)
+        return
+    real_of: dict[str, str] = {}
+    for split in filter(data.splits.__contains__, files.splits):
+        recorded = layout["classes" if has_folders else "splits"][split]
+        found = _class_folders(data, layout["splits"][split]) if has_folders else _files(data, split)
+        unmatched, new = sorted(set(recorded) - set(found)), sorted(set(found) - set(recorded))
+        if unmatched and new and len(unmatched) != len(new):
+            things = "class folders" if has_folders else "files"
+            yield f"The {split} split has {len(found):,} {things}, but the contract has {len(recorded):,}."
+            return
+        if not has_folders:
+            unmatched, new = (sorted(each, key=_suffixes) for each in (unmatched, new))
+        pairs = zip(unmatched, new, strict=False)
+        real_of |= {old: real for old, real in pairs if has_folders or _suffixes(old) == _suffixes(real)}
+    layout = with_folders_renamed(layout, real_of) if has_folders else _with_files_renamed(layout, real_of)
+    yield from files.format.changes(data.path, parse_layout(layout))
+
+
+def with_folders_renamed(layout: Any, renaming: Mapping[str, str]) -> Any:
+    """A layout as plain data, with its class folders renamed in every list of paths."""
+    if isinstance(layout, dict):
+        return {key: each if key == "splits" else with_folders_renamed(each, renaming) for key, each in layout.items()}
+    if isinstance(layout, list | tuple) and all(isinstance(each, str) for each in layout):
+        return ["/".join(renaming.get(name, name) for name in path.split("/")) for path in layout]
+    return layout
+
+
+def _with_files_renamed(value: Any, renaming: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {renaming.get(key, key): _with_files_renamed(each, renaming) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_files_renamed(each, renaming) for each in value]
+    return renaming.get(value, value) if isinstance(value, str) else value
+
+
+def _rows_of_files(data: DataFiles, split: str, rows: int) -> list[float]:
+    """About how many rows each file holds, judged by its size."""
+    sizes = [file.stat().st_size for file in data.files(split)]
+    return [rows * size / max(sum(sizes), 1) for size in sizes]
+
+
+def _personal(names: Sequence[str], columns: Collection[str], have_few_rows: bool) -> list[str]:
+    """Those of the names in one level of folders that may each tell of one person."""
+    words = {name: words_of(_stem(name)) for name in names}
+    everywhere = set.intersection(*map(set, words.values()))
+    numbers = {int(word) for each in words.values() for word in each if word.isdecimal() and word not in everywhere}
+    large = [number for number in numbers if number > _SMALL_NUMBER]
+    only_count = not large or max(large) - min(large) < _SPARSEST_COUNT * len(numbers)
+
+    def is_telling(word: str) -> bool:
+        if word.isdecimal():
+            return word not in everywhere and not only_count and int(word) > _SMALL_NUMBER
+        # A file may be named for the column that it holds.
+        return not (word in everywhere or word in columns or _USUAL_WORDS.fullmatch(word))
+
+    telling = {name: tuple(filter(is_telling, each)) for name, each in words.items()}
+    candidates = [name for name in names if telling[name]]
+    if len({telling[name] for name in candidates}) < 2:
+        return []
+    # What they all begin with says what they are, as a column's name does: patient_48213.
+    sort = "_".join(word for word in words[candidates[0]] if word in everywhere and not _USUAL_WORDS.fullmatch(word))
+    stems = [" ".join(telling[name]) for name in candidates]
+    is_personal = looks_personal(sort, list(map(_stem, candidates))) or looks_personal("", stems)
+    full_names = sum(bool(_FULL_NAME.search(name)) for name in candidates)
+    are_full_names = full_names >= max(_MANY_FULL_NAMES, 0.9 * len(candidates))
+    return candidates if have_few_rows or is_personal or are_full_names else []
+
+
+def _renaming(names: Sequence[str], least: int) -> dict[str, str]:
+    """Each stand-in has the suffixes of its name, and tells the same split."""
+    stems: dict[str | None, set[str]] = defaultdict(set)
+    for name in names:
+        stems[split_named_in(_stem(name))].add(_stem(name))
+    made: dict[str, str] = {}
+    for split, group in stems.items():
+        made |= zip(sorted(group), stand_ins(sorted(group), least, [split] if split else []), strict=True)
+    return {name: made[_stem(name)] + _suffixes(name) for name in names}
+
+
+def _suffixes(name: str) -> str:
+    return found[0] if (found := _SUFFIXES.search(name)) else ""
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(_suffixes(name))
+
+
+def _files(data: DataFiles, split: str) -> list[str]:
+    return [file.relative_to(data.path).as_posix() for file in data.files(split)]
+
+
+def _class_folders(data: DataFiles, start: Sequence[str]) -> list[str]:
+    return [each.name for each in data.path.joinpath(*start).glob("*") if each.is_dir() and not is_hidden(each.name)]
