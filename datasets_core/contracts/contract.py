@@ -96,6 +96,7 @@ class Contract:
 
         from ..forms.registry import take_in
         from .options import Options
+        from .privacy.redaction import redacted
         from .record import record
         from .storing import to_document
 
@@ -105,10 +106,11 @@ class Contract:
             from .files.record import record as record_files
 
             split = reading.pop("split", None)
-            description = record_files(_data_files(dataset, reading), options, split)
+            data = _data_files(dataset, reading)
+            description = redacted(record_files(data, options, split), data)
         else:
             _refuse_reading_options(reading)
-            description = record(take_in(dataset, options.ordered), options)
+            description = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
             version, content = document.parse(document.dumps(document.VERSION, to_document(description)), Path())
@@ -215,20 +217,14 @@ class Contract:
             return [] if self == new else changes(self._held, new._held, self._files, new._files)
 
     def literals(self) -> dict[str, list[object]]:
-        """For each column that has any, the values that the file holds word for word."""
-        held = self._held
-        found: dict[str, list[object]] = {name: list(column.classes or ()) for name, column in self.spec.items()}
-        if isinstance(held, Profile):
-            for name, texts in held.texts.items():
-                found[name] += texts
-        else:
-            for name, declared in held.form.literals().items():
-                found.setdefault(name, []).extend(declared)
-            for description in (held, *_own_descriptions(self)):
-                for name, entry in description.entries.items():
-                    if entry.place != "hidden":
-                        found.setdefault(name, []).extend([*(entry.column.classes or ()), *entry.kind.literals()])
-        return {name: list(dict.fromkeys(values)) for name, values in found.items() if values}
+        """All that the file holds exactly: for each column that has any, its words, classes, numbers and dates.
+
+        Names stand under keys in brackets, which get more brackets if a column is called so: `"[fields]"`,
+        `"[files]"`, and `"[form]"` and `"[layout]"` for any other text about how the data was held.
+        """
+        from .privacy.literals import literals
+
+        return literals(self._held, self._files)
 
     @property
     def fidelity(self) -> Fidelity | None:

@@ -90,6 +90,9 @@ class Description:
     layout: dict[str, Any] | None = None
     #: With a layout: a line for each split. `files.stored.Files` reads both.
     splits: list[dict[str, Any]] = field(default_factory=list)
+    #: The columns whose classes are stand-ins, and whether the names of the files are.
+    renamed_classes: list[str] = field(default_factory=list)
+    renamed_files: bool = False
     #: The file that it was loaded from, for messages.
     file: str | None = None
 

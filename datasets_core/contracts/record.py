@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 
 import numpy as np
@@ -16,12 +15,12 @@ from .draw import Draw
 from .findings import some
 from .joint.fitting import fit_joint
 from .judging import MOST_GAP, judge
-from .kinds.category import Category
 from .kinds.picture import Picture
 from .kinds.signal import Signal
 from .kinds.tensor import Tensor
 from .options import Options
 from .pictures.links import lost_links
+from .privacy.class_choice import classes_to_rename
 from .recording import Recording
 from .rules.rule import Rule
 from .rules.search import Search
@@ -33,8 +32,6 @@ from .twin_rows import twin_rows
 # A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
 _MOST_REDRAWN = 0.25
 _LOST_RULES_SHOWN = 3
-_PERSONAL = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\+?\d[\d ()-]{8,}\d$")
-_PERSONAL_NAME = re.compile(r"(^|[\W_])((first|last|full|user|sur)?_?name|e?_?mail|phone|address|ssn)s?$", re.I)
 
 
 def record(intake: Intake, options: Options) -> Description:
@@ -58,7 +55,7 @@ def record(intake: Intake, options: Options) -> Description:
         if not (options.ordered and judge_series(description, recording)):
             judge(description, recording, twin)
     _warn_if_nothing_can_be_learnt(description)
-    description.warnings += _personal_classes(description)
+    description.renamed_classes = classes_to_rename(recording, description.rows)
     description.notes = _notes(description, recording) + description.notes
     return description
 
@@ -133,22 +130,6 @@ def _warn_if_nothing_can_be_learnt(description: Description) -> None:
         "with roles=, or keep tests of learning to real data."
     )
     description.fidelity = fidelity and replace(fidelity, trusted=False)
-
-
-def _personal_classes(description: Description) -> list[str]:
-    found = []
-    for name, column in description.spec.items():
-        classes, kind = column.classes or (), description.kinds[name]
-        mostly_rare = isinstance(kind, Category) and 2 * sum(count <= 1 for count in kind.counts) > len(classes) > 20
-        named = bool(_PERSONAL_NAME.search(name)) and len(classes) > 20
-        if classes and (
-            named or mostly_rare or 2 * sum(bool(_PERSONAL.match(each)) for each in classes) > len(classes)
-        ):
-            found.append(
-                f"Column {name!r} declares {len(classes)} classes that look like personal values, and a contract "
-                "stores every declared class. Record it as plain text, and only its common values can be stored."
-            )
-    return found
 
 
 def _notes(description: Description, recording: Recording) -> list[str]:

@@ -131,7 +131,12 @@ class Recording:
                 raise ArgumentError(f"Column {name!r} is the label, and cannot also have the role {role!r}.")
         for name in [] if isinstance(self.options.text_values, bool) else self.options.text_values:
             arguments.one_of("column", name, self.sample.fields)
-            if not self.sample.fields[name].is_text and self.sample.fields[name].single:
+            field = self.sample.fields[name]
+            # A form's classes may name no column, as a PyTorch dataset's do.
+            has_classes = field.column.classes or any(
+                key == name or key not in self.sample.fields for key in self.form.literals()
+            )
+            if not field.is_text and field.single and not has_classes:
                 raise ArgumentError(f"Column {name!r} is not text. Leave it out of text_values.")
 
 

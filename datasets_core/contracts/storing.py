@@ -72,6 +72,8 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: The model of each split that has a description of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
+    renamed_classes: list[str] = []
+    renamed_files: bool = False
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -117,6 +119,8 @@ def to_document(description: Description) -> dict[str, Any]:
         list(map(_plain, description.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         description.baseline,
+        renamed_classes=description.renamed_classes,
+        renamed_files=description.renamed_files,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -165,6 +169,8 @@ def from_document(content: dict[str, Any]) -> Description:
         ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
         joint=model.joint,
         baseline=model.baseline,
+        renamed_classes=model.renamed_classes,
+        renamed_files=model.renamed_files,
         layout=fixed.get("layout"),
         splits=splits,
         **{key: getattr(document, key) for key in _SHARED},
