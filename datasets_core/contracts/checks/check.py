@@ -14,6 +14,7 @@ from ..kinds.category import Category
 from ..kinds.identifier import Identifier
 from ..kinds.ignored import Ignored
 from ..kinds.number import Number
+from ..privacy.class_names import too_many_classes, with_real_classes
 from ..sample import Sample
 from ..table import Table
 from . import categories, columns, relations, schema
@@ -39,11 +40,12 @@ class Reading(Sample):
 
 
 def differences(description: Description, sample: Sample, ignore: Collection[str]) -> list[Finding]:
-    ignored = {*ignore, *description.ignored}
+    ledger = sample.ledger if isinstance(sample, Reading) and sample.ledger.description is description else None
+    description, unpaired = with_real_classes(description, sample.spec)
+    ignored = {*ignore, *description.ignored, *unpaired}
     ignored |= {name for name in description.spec if isinstance(description.kinds[name], Ignored)}
     with np.errstate(all="ignore"):
         batch = _batch(description, sample)
-        ledger = sample.ledger if isinstance(sample, Reading) and sample.ledger.description is description else None
         names = [name for name in description.spec if name in sample.spec and name not in ignored]
         found = columns.findings(batch, names, ledger)
         batch, found, copies = _with_repeats(batch, names, found, ledger)
@@ -57,6 +59,7 @@ def differences(description: Description, sample: Sample, ignore: Collection[str
         _add_types(description, sample, names, found)
         return [
             *schema.of_names(description.spec, sample.spec, ignored),
+            *too_many_classes(description, [sample.fields[name] for name in unpaired if name not in ignore]),
             *copies,
             *(finding for name in names for finding in found.get(name, [])),
             *broken,

@@ -17,6 +17,7 @@ from ..checks.check import Reading, differences
 from ..damage import blaming
 from ..description import Description
 from ..findings import Finding
+from ..privacy.file_names import layout_changes
 from ..sample import Sample
 from .stored import Files
 
@@ -97,7 +98,7 @@ def _layout_differences(files: Files, data: DataFiles) -> Iterator[str]:
     yield from (f"The {split} split is missing." for split in files.splits if split not in data.splits)
     yield from (f"The {split} split is not in the contract." for split in data.splits if split not in files.splits)
     try:
-        yield from files.format.changes(data.path, files.layout)
+        yield from layout_changes(files, data)
     except UNREADABLE as error:
         yield str(error)
 
