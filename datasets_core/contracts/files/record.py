@@ -59,14 +59,14 @@ def _other_split(name: str, rows: Pipeline, first: Description) -> tuple[Split, 
         split.own, split.own_twin = to_document(own), True
         return split, own
     split.own, split.own_twin = to_document(own), _needs_own_twin(own, first) or _own_twin_is_truer(own)
+    # These sentences are stored, and a finding's own may quote a single row.
+    place = f" in {findings[0].column!r}" if findings[0].column else ""
     if split.own_twin:
-        first.notes.append(
-            f"The {name} split differs from the first, and has a twin of its own: {findings[0].statement}"
-        )
+        first.notes.append(f"The {name} split differs from the first{place}, and has a twin of its own.")
         warnings = [f"In the {name} split: {warning}" for warning in own.warnings]
     else:
         warnings = [
-            f"The {name} split differs from the first, and its twin does not: {findings[0].statement} "
+            f"The {name} split differs from the first{place}, and its twin does not. "
             "If a test depends on that, record the split's own path as well."
         ]
     first.warnings += warnings
