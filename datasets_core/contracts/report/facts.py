@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ...display.text import one_line
 from ..contract import Contract, description_of
@@ -38,20 +38,10 @@ def rules_of(contract: Contract) -> list[str]:
 
 
 def literals_of(contract: Contract) -> dict[str, str]:
-    """Under each column's name in quotes, and last the texts that say how the files are laid out."""
-    found: dict[str, Iterable[object]] = {repr(name): values for name, values in contract.literals().items()}
-    held = description_of(contract)
-    if isinstance(held, Description) and held.layout:
-        found["the files' layout"] = dict.fromkeys(_texts_in(held.layout))
-    return {title: ", ".join(map(repr, values)) for title, values in found.items()}
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(each)
-    elif isinstance(value, str) and value:
-        yield value
+    """Under each column's name in quotes, and last the names of fields and files under their titles in brackets."""
+    found = contract.literals()
+    titles = {name: name if name.startswith("[") and name not in contract.spec else repr(name) for name in found}
+    return {titles[name]: ", ".join(map(repr, values)) for name, values in found.items()}
 
 
 def outcome_of(new: NewData) -> str:
@@ -73,7 +63,7 @@ def as_text(contract: Contract, title: str, new: NewData | None, brief: bool = F
         lines += _section(f"Fidelity: {verdict.measure}", scores)
         lines += _section("Rules", rules_of(contract) or ["none"])
         lines += _section("Notes", contract.notes)
-        lines += _section("Stored word for word", literals or ["nothing"])
+        lines += _section("Stored word for word", literals)
     return "\n".join(map(one_line, lines))
 
 

@@ -74,6 +74,14 @@ class NewData:
         places = {name: place for name in self.recorded.spec if (place := finding.statement.find(repr(name))) >= 0}
         return replace(finding, column=min(places, key=places.__getitem__, default=None))
 
+    def _with_stand_ins(self, found: Field, recorded: Column) -> Field:
+        """Where the contract has stand-ins for the classes, each real class is plotted with the one in its place."""
+        real, stand_ins = found.column.classes or (), recorded.classes or ()
+        is_renamed = isinstance(self.recorded, Description) and found.name in self.recorded.renamed_classes
+        if not is_renamed or len(real) != len(stand_ins) or set(real) == set(stand_ins):
+            return found
+        return replace(found, column=replace(found.column, classes=stand_ins))
+
     def field(self, name: str) -> Field | None:
         """None if the column is absent, or so changed that it shares no axis with the recorded one."""
         found, recorded = self.sample.fields.get(name) if self.sample else None, self.recorded.spec[name]
@@ -83,6 +91,6 @@ class NewData:
         if len(sorts) > 1 and not sorts <= set("biuf") and not sorts <= set("SU"):
             return None
         if found.single:
-            return found
+            return self._with_stand_ins(found, recorded)
         # Rows of a variable column may happen to agree in shape.
         return Field.of(name, Column(recorded.shape, found.column.dtype, found.column.classes), found.values)

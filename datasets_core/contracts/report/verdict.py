@@ -27,7 +27,6 @@ class Verdict(NamedTuple):
 
 def verdict_on(contract: Contract) -> Verdict:
     fidelity = contract.fidelity
-    # A warning that classes look like personal values takes nothing from a twin that was measured.
     if not fidelity.trusted if fidelity else contract.warnings:
         verdict = Verdict("distrusted", "Do not rely on this twin", "A test on it may not get the real verdict.")
     elif fidelity:

@@ -224,7 +224,7 @@ def test_any_text_is_saved_so_that_it_can_be_seen_and_loads_as_it_was(tmp_path):
     contract = dc.Contract.record({"\x07 name": np.array(odd * 20)}, label=None, text_values=True)
     contract.save(tmp_path / "c.json")
     assert all(line.isprintable() for line in (tmp_path / "c.json").read_text("utf-8").split("\n"))
-    assert dc.Contract.load(tmp_path / "c.json").literals() == {"\x07 name": sorted(odd)}
+    assert dc.Contract.load(tmp_path / "c.json").literals() == {"\x07 name": sorted(odd), "[fields]": ["\x07 name"]}
 
 
 def test_a_twin_too_large_for_the_memory_limit_is_refused_before_it_is_made(monkeypatch):

@@ -47,6 +47,7 @@ def test_without_text_values_only_the_labels_names_are_stored_and_recording_says
     contract.save(tmp_path / "c.json")
     assert not any(word in (tmp_path / "c.json").read_text() for word in ("Oslo", "Lima", "parcel"))
     texts = {name: values for name, values in contract.literals().items() if isinstance(values[0], str)}
+    del texts["[fields]"]
     assert texts == {"label": ["cat", "dog"]} and "'city'" in caplog.text and "text_values=True" in caplog.text
 
 
@@ -57,11 +58,4 @@ def test_literals_lists_the_common_values(real):
 
 def test_a_guessed_label_without_a_telling_name_keeps_its_names_out():
     contract = dc.Contract.record({"doctor": ["Zebulon", "Quixote"] * 60})
-    assert contract.label == "doctor" and contract.literals() == {}
-
-
-def test_declared_classes_stay_and_are_warned_of_if_they_look_personal():
-    emails = pd.Categorical([f"person{number % 30}@corp.example" for number in range(300)])
-    with pytest.warns(dc.TwinWarning, match="'contact' declares 30 classes that look like personal values"):
-        contract = dc.Contract.record(pd.DataFrame({"contact": emails}))
-    assert contract.literals()["contact"] == list(emails.categories)
+    assert contract.label == "doctor" and contract.literals() == {"[fields]": ["doctor"]}
