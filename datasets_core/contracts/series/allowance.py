@@ -42,7 +42,7 @@ def allow_for_time(description: Description, table: Table) -> None:
         measures = [table.codes(name)] if isinstance(kind, Scalar) else list(kind.summaries(field).values())
         if flag_of(name) in description.entries:
             measures.append(field.missing.astype(np.float64))
-        entry.worth = 0.0 if name in moving else float(f"{min(map(_worth, measures), default=1):.2g}")
+        entry.worth = 0.0 if name in moving else float(f"{min([entry.worth, *map(_worth, measures)]):.2g}")
         if isinstance(kind, Number):
             kind.allowed = (None, None) if name in moving else _limits(kind, table.amounts(name), not entry.worth)
     doubtful = [rule for rule in description.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]

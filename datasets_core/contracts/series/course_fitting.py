@@ -65,6 +65,11 @@ def dominates(track: Track) -> bool:
     return bool(levels.var() > _DOMINANT)
 
 
+def is_of_the_calendar(period: float) -> bool:
+    """Whether a wave goes round once or a few times in a day, a week or a year."""
+    return any(math.isclose(period * rounds, usual) for usual in _USUAL_PERIODS for rounds in (1, 2, 3, 4))
+
+
 def _has_a_lonely_knot(progress: Array, pieces: int, min_rows: int) -> bool:
     near = np.bincount(np.rint(progress * pieces).astype(np.intp), minlength=pieces + 1)
     return bool(((near > 0) & (near < min_rows)).any())

@@ -18,7 +18,8 @@ from ..kinds.number import Number
 from ..rules.clock import main_clock
 from .calendar import CYCLES, Part, part_of
 from .chain import Chain, carried_forward, common_states, fit_chain, states_of
-from .course_fitting import pieces_for
+from .course_fitting import dominates, pieces_for
+from .disguise import disguise, is_smooth, redistributed, secret_of
 from .memory import Memory, Source, shifted
 from .memory_fitting import fit_lone_source, fit_sources, settle
 from .model import MOST_RUN_UP, InSeries, Series
@@ -74,6 +75,7 @@ def fit_series(recording: Recording, description: Description, taken: set[str]) 
     beats, causes = series.beats(rows, ticks), _causes(walked)
     fitted = [fit_track(name, table, beats, causes, most_waves, recording.min_rows) for name in tracked]
     series.tracks = [each.track for each in fitted]
+    _disguise(series, fitted, recording, description)
     if fitted:
         is_regime = bool(chained) and chained[0] not in recording.flags.values()
         series.memory, series.run_up = settle(_memory(fitted, states, 0 if is_regime else None, recording.min_rows))
@@ -98,6 +100,29 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     is_wild = low < high and len(tame) < len(ordered)
     knots = fit_knots(tame, kind.knots.whole, recording.min_rows, *recording.detail) if is_wild else kind.knots
     return replace(kind, knots=knots, favourites=[])
+
+
+def _disguise(series: Series, fitted: list[Fitted], recording: Recording, description: Description) -> None:
+    """Gives smooth numbers another course, and those that it leads another histogram, which a check leaves alone."""
+    table = recording.table
+    smooth = [each.track for each in fitted if is_smooth(each.rest[each.known])]
+    if not smooth:
+        return
+    key = secret_of(np.array([table.codes(track.field) for track in smooth]))
+    changed = disguise(series.tracks, smooth, key, series.ticks is not None and series.ticks.unit != "number")
+    led = [track.field for track in changed if dominates(track)]
+    # A copy or a sum has no track, but its histogram tells as much. Lookups are by the levels of their key's.
+    computed = (rule for rule in description.rules if rule.replaces and set(rule.inputs) & set(led))
+    led += [name for rule in computed for name in rule.outputs]
+    for name in led:
+        if isinstance(kind := recording.kinds[name], Number):
+            description.entries[name].worth = 0.0
+            if any(rule.keyed_by == name for rule in description.rules):
+                continue
+            codes = redistributed(table.codes(name)[np.isfinite(table.codes(name))], key)
+            whole = kind.knots.whole
+            knots = fit_knots(np.rint(codes) if whole else codes, whole, recording.min_rows, *recording.detail)
+            recording.kinds[name] = description.entries[name].kind = replace(kind, knots=knots)
 
 
 def _is_a_chain(table: Table, name: str) -> bool:

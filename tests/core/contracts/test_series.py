@@ -6,6 +6,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
+from datasets_core.contracts.contract import description_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -286,3 +287,52 @@ def test_the_test_file_of_a_series_comes_after_its_training_file(tmp_path):
     folder = stubs.write_files(record(tmp_path / "real"), tmp_path / "twin", size=120)
     train, test = (pd.read_csv(folder / f"{split}.csv") for split in ("train", "test"))
     assert train.day.max() < test.day.min() == "2020-10-01" and test.x.mean() > train.x.mean() + 10
+
+
+def smooth_series(rows=800):
+    rng, time = np.random.default_rng(0), np.arange(rows)
+    heading = np.cumsum(rng.normal(0, 0.06, rows))
+    return {
+        "slow sine": {"x": np.sin(3 * np.pi * time / rows)},
+        "sine": {"x": 50 + np.sin(2 * np.pi * time / 123.4)},
+        "running mean": {"x": np.convolve(np.cumsum(rng.normal(size=rows + 49)), np.ones(50) / 50, "valid")},
+        "running total": {"x": np.cumsum(rng.poisson(20, rows))},
+        "track": {"lat": 55.9 + np.cumsum(np.cos(heading)) / 1e4, "lon": np.cumsum(np.sin(heading)) / 1e4 - 3.2},
+    }
+
+
+@pytest.mark.parametrize("name", smooth_series())
+def test_the_twin_of_a_smooth_series_is_as_smooth_but_takes_another_course(name):
+    real = pd.DataFrame(smooth_series()[name])
+    contract = record(real)
+    twins = [stubs.lookalike(contract, size=len(real), seed=seed) for seed in range(4)]
+    twin, average = twins[0], sum(twins) / len(twins)
+    assert ((average - real).std() > 0.2 * real.std()).all()
+    assert ((twin.mean() - real.mean()).abs() < 0.3 * real.std()).all()
+    assert (twin.std() / real.std()).between(0.75, 1.3).all()
+    assert (twin.diff().abs().mean() / real.diff().abs().mean()).between(0.6, 1.6).all()
+    for column in real:
+        assert link(twin[column], twin[column], 20) == pytest.approx(link(real[column], real[column], 20), abs=0.05)
+    assert contract.fidelity.trusted and contract.differences(real) == contract.differences(twin) == []
+    assert contract.compare(record(real[:-3])) == []
+
+
+def test_the_histogram_of_a_running_total_and_of_its_copy_does_not_tell_its_course():
+    total = smooth_series()["running total"]["x"]
+    description = description_of(record({"x": total, "copy": total}))
+    for kind in description.kinds.values():
+        told = kind.amounts_at(kind.scale.histogram.quantile(np.linspace(0, 1, len(total))))
+        assert np.abs(told - total).mean() > 0.15 * total.std()
+
+
+def test_smooth_numbers_that_moved_together_still_do():
+    level = smooth_series()["running mean"]["x"]
+    twin = stubs.lookalike(record({"x": level, "y": 5 - 2 * level + 0.5 * wander(800, 0.1)}), size=800)
+    assert link(twin["x"], twin["y"]) < -0.95 and np.std(twin["x"] - level) > 0.2 * level.std()
+
+
+def test_a_smooth_daily_rhythm_stays_near_its_hour():
+    hours = pd.date_range("2020-01-01", periods=720, freq="h")
+    real = pd.Series(np.sin(2 * np.pi * hours.hour.to_numpy() / 24) + 0.002 * wander(720, 0.1), hours)
+    twin = stubs.lookalike(record(real), size=720)
+    assert twin.groupby(twin.index.hour).mean().idxmax() in (4, 5, 7, 8)
