@@ -91,7 +91,8 @@ class Signal(Kind, tag="signal"):
         rows = rows[: max(np.searchsorted(field.shapes.prod(axis=1)[rows].cumsum(), _MOST_VALUES), _LEAST_ROWS)]
         raw = signal._runs(field.take(rows))
         pooled = raw.pooled()
-        signal.channels = [_channel(each, len(pooled), len(rows), recording.min_rows) for each in pooled]
+        shared = (raw.without_lone_values(number, recording.min_rows) for number in range(len(pooled)))
+        signal.channels = [_channel(each, len(pooled), len(rows), recording.min_rows) for each in shared]
         if len(rows) < max(recording.min_rows, 2):
             return signal
         signal.normalised = _shared_deviation(raw, len(pooled))
@@ -103,7 +104,8 @@ class Signal(Kind, tag="signal"):
             1, np.arange(len(like)), groups if groups is None else groups[like], fitting.lengths[like]
         )
         signal.calibration = pack(np.array([fit_calibration(each) for each in trial.pooled()]), 2)
-        signal.usual = pack(measures.usual_outline(runs, len(pooled)))
+        modelled = signal._runs(field.take(rows[np.sort(fitting.used)])).changed(signal._scaled)
+        signal.usual = pack(measures.usual_outline(modelled, len(pooled)))
         others = [each.take(rows) for each in recording.sample.fields.values() if each is not field]
         others = [each for each in others if recording.options.roles.get(each.name) != "ignore"]
         signal.predicts = measures.predicted_by(runs, [each for each in others if each.name != recording.choice.label])

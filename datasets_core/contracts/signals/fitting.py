@@ -20,6 +20,8 @@ from .spectra import band_edges, band_powers
 _OUTLINE, _MOST_SHAPE_CELLS, _MOST_BANDS, _MOST_LOUDNESS_CELLS = 256, 1536, 64, 384
 _MOST_SHAPE_RANK, _MOST_LOUDNESS_RANK, _ROWS_PER_RANK, _MOST_FACTORS = 36, 12, 10, 64
 _MOST_STYLES, _ROWS_FOR_A_COVARIANCE = 8, 30
+# The leverage of a row is the share of its own values in what the directions give back of it.
+_MOST_LEVERAGE = 0.7
 # A variance is that of its own rows, and of this many more that have the wider group's.
 _SHRINKAGE = 2
 # The noise of up to this many channels is related, if two correlate by more than the second figure.
@@ -57,8 +59,8 @@ class Fitting:
             ),
         )
         self._members = large_groups(runs.count, groups, min_rows)
-        # Rows left out of the groups are left out of all averages, or subtraction would give them back.
-        self._used = np.concatenate(list(self._members.values()))
+        #: Rows left out of the groups are left out of all averages, or subtraction would give them back.
+        self.used = np.concatenate(list(self._members.values()))
 
         cells = runs.each(lambda stack: resampled(stack, points), channels, points).reshape(runs.count, -1)
         shape_centre, shape_basis, shape_scores = self._components(cells, _MOST_SHAPE_RANK)
@@ -82,9 +84,9 @@ class Fitting:
                     [np.pad(shape_basis, ((0, 0), (0, len(centre)))), np.pad(basis, ((0, 0), (cells.shape[1], 0)))]
                 )
             ),
-            "noise": pack(np.pad((loudness - centre - scores @ basis)[self._used].std(axis=0), (cells.shape[1], 0))),
+            "noise": pack(np.pad((loudness - centre - scores @ basis)[self.used].std(axis=0), (cells.shape[1], 0))),
         }
-        limits = np.quantile(loudness[self._used], [0.01, 0.99], axis=0)
+        limits = np.quantile(loudness[self.used], [0.01, 0.99], axis=0)
         self._layout = channels, points, edges
         self._envelope, self._limits = pack(self._envelope_of(rest, channels, points)), pack(limits)
         self._mixing = _mixing_of(rest, channels)
@@ -96,7 +98,7 @@ class Fitting:
     def model(self, shapes_apart: float = 1.0, noises_apart: float = 1.0, scatter: float = 1.0) -> Model:
         """The knobs: how far apart the classes lie, in shape and in noise, and how widely a style's rows scatter."""
         apart = np.where(np.arange(self._latent.shape[1]) < self._shape_rank, shapes_apart, noises_apart)
-        latent, centre = self._latent, self._latent[self._used].mean(axis=0)
+        latent, centre = self._latent, self._latent[self.used].mean(axis=0)
         pooled = _within(latent, list(itertools.chain(*self._styles.values())))
         own_factors = len(self._members) <= _MOST_FACTORS
         components: list[list[Any]] = []
@@ -121,7 +123,7 @@ class Fitting:
             return self.model()
         values = self.lengths.mean() * self._layout[0]
         affordable = max(int(_TRIAL_VALUES / values), 2 * _LEAST_ROWS_TO_TUNE)
-        rows = np.intersect1d(np.flatnonzero(tuning & (self._groups >= 0)), self._used)
+        rows = np.intersect1d(np.flatnonzero(tuning & (self._groups >= 0)), self.used)
         rows = rows[: min(affordable, _MOST_TRAINING_ROWS * _FOLDS // (_FOLDS - 1))]
         if len(rows) < _LEAST_ROWS_TO_TUNE:
             return self.model()
@@ -156,16 +158,22 @@ class Fitting:
         """The centre, the leading directions as they are stored, and each row's place along them."""
         from sklearn.utils.extmath import randomized_svd
 
-        centre = cells[self._used].mean(axis=0)
-        rank = max(min(most, cells.shape[1] * 3 // 4, len(self._used) // _ROWS_PER_RANK), 1)
-        _, lengths, directions = randomized_svd(cells[self._used] - centre, rank, n_iter=4, random_state=0)
-        scaled = directions * np.maximum(lengths / np.sqrt(len(self._used)), 1e-4)[:, None]
+        rows, rank = self.used, max(min(most, cells.shape[1] * 3 // 4, len(self.used) // _ROWS_PER_RANK), 1)
+        while True:
+            centre = cells[rows].mean(axis=0)
+            places, lengths, directions = randomized_svd(cells[rows] - centre, rank, n_iter=4, random_state=0)
+            # A row that is unlike all others would get a direction to itself, which would be that row.
+            shares_them = (places**2).sum(axis=1) < _MOST_LEVERAGE
+            if shares_them.all() or shares_them.sum() < max(len(self.used) / 2, 2):
+                break
+            rows = rows[shares_them]
+        scaled = directions * np.maximum(lengths / np.sqrt(len(rows)), 1e-4)[:, None]
         basis = Packed(pack(scaled), cells.shape[1]).values
         return centre, basis, (cells - centre) @ np.linalg.pinv(basis)
 
     def _envelope_of(self, rest: Runs, channels: int, points: int) -> Array:
         count = min(points, ENVELOPE_POINTS)
-        powers = rest.each(lambda stack: resampled(stack**2, count), channels, count)[self._used] + _SILENCE**2
+        powers = rest.each(lambda stack: resampled(stack**2, count), channels, count)[self.used] + _SILENCE**2
         envelope: Array = np.sqrt((powers / powers.mean(axis=-1, keepdims=True)).mean(axis=0))
         return envelope
 

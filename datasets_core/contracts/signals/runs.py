@@ -39,6 +39,21 @@ class Runs:
         """All values of each channel."""
         return np.concatenate([stack.swapaxes(0, 1).reshape(stack.shape[1], -1) for _, stack in self.stacks], axis=1)
 
+    def without_lone_values(self, channel: int, min_rows: int) -> Array:
+        """All values of a channel. One that is frequent, but in fewer than `min_rows` rows, is rounded."""
+        values: Array = np.concatenate([stack[:, channel].ravel() for _, stack in self.stacks])
+        ordered = [np.sort(stack[:, channel], axis=-1) for _, stack in self.stacks]
+        once_a_row = np.concatenate([each[np.diff(each, axis=-1, prepend=np.nan) != 0] for each in ordered])
+        distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+        holders = np.unique(once_a_row[np.isfinite(once_a_row)], return_counts=True)[1]
+        lone = distinct[(counts >= min_rows) & (holders < min_rows)]
+        if not len(lone):
+            return values
+        # A power of ten that cuts the range into 100 to 1,000 steps.
+        step = 10.0 ** np.floor(np.log10(np.ptp(distinct) / 100 or 1))
+        step = max(step, 1) if (distinct % 1 == 0).all() else step
+        return np.where(np.isin(values, lone), np.rint(values / step) * step, values)
+
 
 def by_length(lengths: Array) -> Iterator[tuple[int, Array]]:
     """Each length but 0, with the rows that have it."""

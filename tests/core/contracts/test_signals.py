@@ -139,3 +139,23 @@ def test_what_cannot_be_learnt_has_its_shapes_types_and_ranges_and_a_warning(mak
     values = np.concatenate([row[0].ravel() for row in twin])
     assert twin.spec == contract.spec and 20 <= values.min() < 30 and 190 < values.max() <= 200
     assert contract.fidelity is None or not contract.fidelity.trusted
+
+
+def few_waves():
+    rng, time = np.random.default_rng(0), np.linspace(0, 1, 120)
+    return np.sin(2 * np.pi * time) * rng.normal(1, 0.1, (30, 1)) + rng.normal(0, 0.02, (30, 120)), time
+
+
+def test_a_row_that_is_unlike_all_others_does_not_show_in_the_twin():
+    waves, time = few_waves()
+    mark = np.sin(14 * np.pi * time**2)
+    waves[7] += mark
+    twin = stubs.lookalike(dc.Contract.record({"x": waves, "label": np.arange(30) % 2}), size=300)["x"]
+    direction = np.linalg.svd(twin - twin.mean(axis=0), full_matrices=False)[2][:3]
+    assert np.linalg.norm(direction @ mark) < 0.5 * np.linalg.norm(mark)
+
+
+def test_a_value_at_which_one_row_rests_is_not_stored():
+    waves, _ = few_waves()
+    waves[7, 20:] = 0.731977
+    assert "731977" not in str(dc.Contract.record({"x": waves}, roles={"x": "signal"})._content)
