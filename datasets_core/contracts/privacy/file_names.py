@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from ...errors import ArgumentError
 from ...formats.registry import parse_layout
-from ...formats.splits import SPLIT_NAMES, is_hidden, split_named_in
+from ...formats.splits import SPLIT_NAMES, is_hidden
+from ..findings import some
 from .names import looks_personal, words_of
 from .stand_ins import stand_ins
 
@@ -44,9 +46,10 @@ def with_stand_ins_for_files(description: Description, data: DataFiles) -> dict[
     rows = {split["name"]: split["rows"] for split in description.splits}
     have_few_rows = median(each for split in paths for each in _rows_of_files(data, split, rows[split])) < least
     parts = {path: path.split("/") for each in paths.values() for path in each}
+    _refuse_columns_of_people(description, parts)
     for depth in range(max(map(len, parts.values()), default=0)):
         names = sorted({each[depth] for each in parts.values() if len(each) > depth})
-        renaming = _renaming(_personal(names, columns, have_few_rows), least)
+        renaming = _renaming(_personal(names, columns, have_few_rows), columns, least)
         for each in (each for each in parts.values() if len(each) > depth):
             each[depth] = renaming.get(each[depth], each[depth])
     renaming = {path: "/".join(each) for path, each in parts.items() if path != "/".join(each)}
@@ -125,19 +128,31 @@ def _personal(names: Sequence[str], columns: Collection[str], have_few_rows: boo
     sort = "_".join(word for word in words[candidates[0]] if word in everywhere and not _USUAL_WORDS.fullmatch(word))
     stems = [" ".join(telling[name]) for name in candidates]
     is_personal = looks_personal(sort, list(map(_stem, candidates))) or looks_personal("", stems)
-    full_names = sum(bool(_FULL_NAME.search(name)) for name in candidates)
-    are_full_names = full_names >= max(_MANY_FULL_NAMES, 0.9 * len(candidates))
-    return candidates if have_few_rows or is_personal or are_full_names else []
+    return candidates if have_few_rows or is_personal or _are_full_names(candidates) else []
 
 
-def _renaming(names: Sequence[str], least: int) -> dict[str, str]:
-    """Each stand-in has the suffixes of its name, and tells the same split."""
-    stems: dict[str | None, set[str]] = defaultdict(set)
-    for name in names:
-        stems[split_named_in(_stem(name))].add(_stem(name))
+def _refuse_columns_of_people(description: Description, paths: Collection[str]) -> None:
+    """Each .npy file gives its name to a column, and a twin must have the real columns."""
+    stems = sorted({_stem(path.rpartition("/")[2]) for path in paths}.intersection(description.spec))
+    if len(stems) > 1 and (looks_personal("", stems) or _are_full_names(stems)):
+        raise ArgumentError(
+            f"The files are read as the columns {some(stems)}, which look like the names of people, and a contract "
+            "stores the name of every column. Stack the arrays in one file, or number them as parts: x_0.npy, x_1.npy."
+        )
+
+
+def _are_full_names(names: Sequence[str]) -> bool:
+    return sum(bool(_FULL_NAME.search(name)) for name in names) >= max(_MANY_FULL_NAMES, 0.9 * len(names))
+
+
+def _renaming(names: Sequence[str], columns: Collection[str], least: int) -> dict[str, str]:
+    """Each stand-in has the suffixes of its name, and tells the same split and the same column."""
+    groups: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for stem in map(_stem, names):
+        groups[tuple(word for word in words_of(stem) if word in columns or word in SPLIT_NAMES)].add(stem)
     made: dict[str, str] = {}
-    for split, group in stems.items():
-        made |= zip(sorted(group), stand_ins(sorted(group), least, [split] if split else []), strict=True)
+    for kept, stems in groups.items():
+        made |= zip(sorted(stems), stand_ins(sorted(stems), least, kept), strict=True)
     return {name: made[_stem(name)] + _suffixes(name) for name in names}
 
 

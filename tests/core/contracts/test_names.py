@@ -240,6 +240,18 @@ def test_a_file_for_each_person_gets_a_stand_in(names, rows, first, tmp_path):
     assert "files, but the contract has" in " ".join(contract.differences(real))
 
 
+def test_parts_of_arrays_keep_their_columns_and_an_array_for_each_person_is_refused(tmp_path):
+    for folder, stems in (("parts", ["x_48213", "x_77120", "y_48213", "y_77120"]), ("people", PEOPLE)):
+        (tmp_path / folder).mkdir()
+        for stem in stems:
+            np.save(tmp_path / folder / f"{stem}.npy", noise(3))
+    contract = dc.Contract.record(tmp_path / "parts", label=None)
+    assert not held(["48213"], contract, tmp_path) and contract.differences(tmp_path / "parts") == []
+    assert list(dc.from_path(stubs.write_files(contract, tmp_path / "twin", size=6)).spec) == ["x", "y"]
+    with pytest.raises(dc.ArgumentError, match="look like the names of people"):
+        dc.Contract.record(tmp_path / "people", label=None)
+
+
 def test_a_real_subset_has_the_real_names(tmp_path):
     names = [f"{name}.csv" for name in PEOPLE]
     write_tables(tmp_path / "real", names, 20)
