@@ -75,6 +75,8 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     audit: Audit | None = None
     #: By this, recording again tells the edits. Version 2 has none.
     unedited: edits.Unedited | None = None
+    renamed_classes: list[str] = []
+    renamed_files: bool = False
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -122,6 +124,8 @@ def to_document(description: Description) -> dict[str, Any]:
         description.baseline,
         description.audit,
         unedited=edits.Unedited.of(description, document["columns"]),
+        renamed_classes=description.renamed_classes,
+        renamed_files=description.renamed_files,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -171,6 +175,8 @@ def from_document(content: dict[str, Any]) -> Description:
         joint=model.joint,
         baseline=model.baseline,
         audit=model.audit,
+        renamed_classes=model.renamed_classes,
+        renamed_files=model.renamed_files,
         layout=fixed.get("layout"),
         splits=splits,
         **{key: getattr(document, key) for key in _SHARED},
