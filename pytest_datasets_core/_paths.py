@@ -79,8 +79,6 @@ class Paths:
         recording = {key: value for key, value in options.items() if key in Options.__struct_fields__}
         reading = {key: value for key, value in options.items() if key not in recording}
         format = reading.pop("format", None)
-        if recording.get("text_values") is None:
-            recording["text_values"] = True
         contract = self._data.contracts.of_files(
             name, lambda: DataFiles(self._real(name, real), format, reading), recording
         )

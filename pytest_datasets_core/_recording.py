@@ -47,12 +47,15 @@ def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], forc
 def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
     """Words on each recording option that is not the file's. One that is left out has its default."""
     held = description_of(contract)
-    asked = Options.checked(**{"text_values": files_of(contract) is not None, **given})
+    asked = Options.checked(**given, of_a_path=files_of(contract) is not None)
     names = list(Options.__struct_fields__)
     if isinstance(held, Description):
         recorded = held.options
     else:
         recorded, names = Options(), [name for name in names if name not in _OPTIONS_OF_RELEASE_1]
+    # A version 2 file holds True for a path whose `text_values` was left out.
+    if asked.text_values == "vocabularies" and recorded.text_values is True and contract._version == 2:
+        names.remove("text_values")
     # Naming the label that was guessed asks for nothing else.
     if recorded.label is True and asked.label == (contract.label or False):
         names = [name for name in names if name != "label"]

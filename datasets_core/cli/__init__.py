@@ -90,8 +90,15 @@ def _parser() -> argparse.ArgumentParser:
     record.add_argument("--ignore", action="append", default=[], metavar="COLUMN", help="store and check nothing of it")
     record.add_argument("--ordered", action="store_true", help="the rows are one series in time")
     record.add_argument(
-        "--text-values", action=argparse.BooleanOptionalAction, help="store common text; by default only of a path"
+        "--group", metavar="COLUMN", help="the entity that rows repeat, or '' for none; found by default"
     )
+    texts = record.add_mutually_exclusive_group()
+    texts.add_argument(
+        "--text-values",
+        action=argparse.BooleanOptionalAction,
+        help="store common text; by default a path's vocabularies",
+    )
+    texts.add_argument("--keep-text", action="append", metavar="COLUMN", help="store the common text of this column")
     record.add_argument("--min-class-rows", type=int, default=10, metavar="N", help="store nothing that fewer share")
     record.add_argument("--max-rows", type=int, metavar="N", help="the most rows to read of a split")
     record.add_argument("--force", action="store_true", help="record though a split has gone or shrunk to under half")

@@ -42,7 +42,7 @@ def of_the_whole(old: Held, new: Held) -> Iterator[str]:
             yield f"The target is {new.target!r}, but was {old.target!r}."
         if type(old.form) is not type(new.form) and old.layout is None and new.layout is None:
             yield f"The data has the form {tag_of(new.form)!r}, but had {tag_of(old.form)!r}."
-        for option in ("roles", "ordered", "text_values", "min_class_rows", "max_rows"):
+        for option in ("roles", "ordered", "group", "text_values", "min_class_rows", "max_rows"):
             if (was := getattr(old.options, option)) != (given := getattr(new.options, option)):
                 yield f"It was recorded with {option}={given!r}, and before with {was!r}."
 

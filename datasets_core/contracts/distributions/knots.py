@@ -14,7 +14,7 @@ from .histogram import Histogram
 
 #: Shares are stored as whole parts of this.
 PARTS = 100_000
-# Whole numbers with neighbours this near are a dense range, in which one value tells nothing about a row.
+# Whole numbers with enough neighbours this near are a dense range, in which one value tells nothing about a row.
 _DENSE_GAP = 4
 
 
@@ -69,7 +69,7 @@ def fit_knots(
     below, up_to = (np.searchsorted(ordered, values, side) for side in ("left", "right"))
     # The rows of a rare value that a knot happens to hit are spread, as if the knot had missed it.
     neighbours = np.searchsorted(ordered, values + _DENSE_GAP, "right") - np.searchsorted(ordered, values - _DENSE_GAP)
-    keeps_its_rows = (up_to - below >= min_rows) | (whole & (neighbours > up_to - below))
+    keeps_its_rows = (up_to - below >= min_rows) | (whole & (neighbours >= min_rows))
     below, up_to = (np.searchsorted(rows, values, side) for side in ("left", "right"))
     up_to = np.where(keeps_its_rows, up_to, below)
     below[0], up_to[-1] = 0, len(rows)

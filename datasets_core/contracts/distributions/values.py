@@ -24,11 +24,13 @@ class Values(Struct, frozen=True, omit_defaults=True):
     not_finite: dict[str, float] = {}
 
     @classmethod
-    def fit(cls, numbers: Array, rows: int, min_rows: int) -> Values:
-        """`numbers` holds the `as_numbers` of `rows` rows."""
+    def fit(cls, numbers: Array, rows: int, min_rows: int, owners: Array | None = None) -> Values:
+        """`numbers` holds the `as_numbers` of `rows` rows. With `owners`, the entity of each, thresholds count those."""
         numbers = numbers.ravel()
         if len(numbers) > _MOST_VALUES:
-            numbers = numbers[(hashing.mix(np.arange(_MOST_VALUES)) % np.uint64(len(numbers))).astype(np.intp)]
+            picks = (hashing.mix(np.arange(_MOST_VALUES)) % np.uint64(len(numbers))).astype(np.intp)
+            numbers, owners = numbers[picks], None if owners is None else owners[picks]
+        owners = None if owners is None else owners[np.isfinite(numbers)]
         finite = numbers[np.isfinite(numbers)].astype(np.float64)
         found = (np.isnan(numbers), numbers == np.inf, numbers == -np.inf)
         shares = {
@@ -36,7 +38,7 @@ class Values(Struct, frozen=True, omit_defaults=True):
         }
         # One row may repeat a value many times, so with fewer rows than `min_rows` no value counts as common.
         least = min_rows if rows >= min_rows else len(finite) + 1
-        return cls(fit_knots(finite, bool((finite % 1 == 0).all()), least, 96, 256), shares)
+        return cls(fit_knots(finite, bool((finite % 1 == 0).all()), least, 96, 256, owners), shares)
 
     @classmethod
     def fit_rows(cls, numbers: Array, min_rows: int) -> Values:

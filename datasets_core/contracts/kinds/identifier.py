@@ -53,6 +53,8 @@ class Identifier(Kind, tag="id"):
     start: int = 0
     span: Annotated[int, Meta(ge=1, le=2**62)] = 1
     counts_up: bool = False
+    #: Set for a key that rows repeat, where -1 for an unknown entity would otherwise pass as one more.
+    never_negative: bool = False
 
     def __post_init__(self) -> None:
         if self.pattern is not None:
@@ -83,6 +85,13 @@ class Identifier(Kind, tag="id"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
+        kind = cls._of_values(field, recording)
+        if field.name in recording.parent_of:
+            kind.never_negative = not field.is_text and bool(field.present.min(initial=0) >= 0)
+        return kind
+
+    @classmethod
+    def _of_values(cls, field: Field, recording: Recording) -> Identifier:
         repeats = _repeats(field, recording)
         if field.is_text:
             pattern = Pattern.fit(
@@ -129,7 +138,10 @@ class Identifier(Kind, tag="id"):
         return column
 
     def offences(self, field: Field) -> dict[str, Array]:
-        return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
+        found = {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
+        if self.never_negative and not field.is_text:
+            found["is negative"] = ~field.missing & (field.values < 0)
+        return found
 
     def oddities(self, field: Field) -> dict[str, Array]:
         return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "seldom" else {}

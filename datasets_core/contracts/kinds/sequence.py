@@ -12,6 +12,7 @@ from ...schema.spec import Column
 from ..distributions.cells import as_numbers, thinned
 from ..distributions.values import Values
 from ..field import Field
+from ..privacy.counting import count_entities
 from .kind import Kind, axis_lengths, kinds
 
 if TYPE_CHECKING:
@@ -38,15 +39,23 @@ class Sequence(Kind, tag="sequence"):
     def fit(cls, field: Field, recording: Recording) -> Kind:
         rows = blocks.ragged([_some(row) for row in field.values])
 
-        def values_of(chosen: Array) -> Values:
-            return Values.fit(np.concatenate(list(chosen)), len(chosen), recording.min_rows)
+        entities = np.arange(len(field)) if field.entities is None else field.entities
+        # The entity of each value: the person that it describes, or else its row's.
+        owners = blocks.ragged([np.full(len(row), entity) for row, entity in zip(rows, entities, strict=True)])
+        if (people := recording.people_in_lists.get(field.name)) is not None:
+            owners = blocks.ragged(list(map(_some, np.split(people, field.shapes[:-1, 0].cumsum()))))
 
-        sequence = cls(values_of(rows))
+        def values_of(chosen: Array | slice) -> Values:
+            numbers, own = (np.concatenate(list(each[chosen])) for each in (rows, owners))
+            return Values.fit(numbers, len(rows[chosen]), recording.min_rows, own.astype(np.int64))
+
+        sequence = cls(values_of(slice(None)))
         if recording.groups is not None:
-            groups, counts = np.unique(recording.groups, return_counts=True)
+            groups, places = np.unique(recording.groups, return_inverse=True)
+            counts = count_entities(places, field.entities)
             if len(groups) <= _MOST_GROUPS:
                 large = groups[counts >= recording.min_rows].tolist()
-                sequence.by_group = {group: values_of(rows[recording.groups == group]) for group in large}
+                sequence.by_group = {group: values_of(recording.groups == group) for group in large}
         return sequence
 
     def parts(self, field: Field) -> list[Field]:

@@ -17,6 +17,7 @@ from ..distributions.knots import Knots, fit_knots
 from ..distributions.packing import Packed, pack
 from ..distributions.shaping import CALIBRATION_STEPS, Shaper, fit_calibration
 from ..field import Field
+from ..privacy.counting import bounded_contributions
 from ..signals import measures
 from ..signals.model import Model
 from ..signals.recognising import MOST_CHANNELS, as_channels, channels_of, long_axes, looks_like_a_signal, time_axis
@@ -88,16 +89,19 @@ class Signal(Kind, tag="signal"):
         signal = cls(time_axis(field), [])
         signal.padding = signal._padding_of(field)
         rows = np.flatnonzero(signal._lengths(field))
+        classes = None if recording.groups is None else recording.groups[rows]
+        kept, min_rows = bounded_contributions(recording.min_rows, field.entities_of(rows), classes, len(rows))
+        rows = rows[kept]
         rows = rows[: max(np.searchsorted(field.shapes.prod(axis=1)[rows].cumsum(), _MOST_VALUES), _LEAST_ROWS)]
         raw = signal._runs(field.take(rows))
         pooled = raw.pooled()
-        shared = (raw.without_lone_values(number, recording.min_rows) for number in range(len(pooled)))
-        signal.channels = [_channel(each, len(pooled), len(rows), recording.min_rows) for each in shared]
-        if len(rows) < max(recording.min_rows, 2):
+        shared = (raw.without_lone_values(number, min_rows) for number in range(len(pooled)))
+        signal.channels = [_channel(each, len(pooled), len(rows), min_rows) for each in shared]
+        if len(rows) < max(min_rows, 2):
             return signal
         signal.normalised = _shared_deviation(raw, len(pooled))
         runs, groups = raw.changed(signal._scaled), None if recording.groups is None else recording.groups[rows]
-        fitting = Fitting(runs, groups, recording.min_rows)
+        fitting = Fitting(runs, groups, min_rows)
         signal.model = fitting.tuned(measures.views, recording.tuning[rows], recording.choice.target is not None)
         like = np.resize(np.arange(len(rows)), int(np.clip(_CALIBRATION_VALUES * len(rows) / pooled.size, 64, 2048)))
         trial = signal.model.sample(

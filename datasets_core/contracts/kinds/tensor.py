@@ -17,6 +17,7 @@ from ..distributions.packing import Packed, pack
 from ..distributions.shaping import CALIBRATION_STEPS, Shaper, fit_calibration, noisy_pixels
 from ..distributions.values import Values, shared_range
 from ..field import Field
+from ..privacy.counting import bounded_contributions
 from .kind import Kind, kinds
 
 if TYPE_CHECKING:
@@ -47,18 +48,22 @@ class Tensor(Kind, tag="tensor"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        cells = cells_of(as_numbers(field.values))
-        tensor = cls(Values.fit_rows(cells, recording.min_rows), cells.shape[1])
-        limits = shared_range(cells, recording.min_rows)
+        rows, min_rows = bounded_contributions(recording.min_rows, field.entities, recording.groups, len(field))
+        cells, classes = (
+            cells_of(as_numbers(field.values))[rows],
+            None if recording.groups is None else recording.groups[rows],
+        )
+        tensor = cls(Values.fit_rows(cells, min_rows), cells.shape[1])
+        limits = shared_range(cells, min_rows)
         if len(cells) < 2 or limits is None:
             return tensor
         cells = np.where(np.isfinite(cells), cells.astype(np.float64).clip(*limits), np.nan)
         finite = cells[np.isfinite(cells)]
         tensor.mean = float(finite.mean(dtype=np.float64))
         tensor.deviation = float(f"{finite.std(dtype=np.float64):.4g}") or 1.0
-        tensor.mixture = fit_mixture(tensor._scaled(cells), recording.groups, recording.min_rows)
+        tensor.mixture = fit_mixture(tensor._scaled(cells), classes, min_rows)
         indices = np.arange(_ROWS_FOR_CALIBRATION)
-        groups = None if recording.groups is None else recording.groups[indices % len(cells)]
+        groups = None if classes is None else classes[indices % len(cells)]
         raw = noisy_pixels(*tensor._mixture.sample(0, indices, groups), 1, indices)
         tensor.calibration = pack(fit_calibration(raw), 2)
         return tensor

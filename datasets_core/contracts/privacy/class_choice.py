@@ -27,6 +27,7 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
     """
     fields, options = recording.sample.fields, recording.options
     declared = [(name, field.column.classes) for name, field in fields.items() if field.column.classes]
+    keys = {each.key for each in recording.hierarchy.groupings}
     private: dict[str, frozenset[str]] = {}
     stored: set[frozenset[str]] = set()
     for key, classes in [*declared, *recording.form.literals().items()]:
@@ -34,7 +35,7 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
         column = field.name if field else key
         is_long = len(classes) > SHORT_VOCABULARY
         are_rare = is_long and (not field or _are_mostly_rare(_holders(recording, field, classes), recording, rows))
-        if _are_private(column, classes, are_rare, options):
+        if _are_private(column, classes, are_rare or column in keys, options):
             private[key] = frozenset(classes)
         else:
             stored.add(frozenset(classes))
@@ -75,7 +76,7 @@ def _are_private(column: str, classes: Sequence[str], are_rare: bool, options: O
 
 
 def _holders(recording: Recording, field: Field, classes: Sequence[str]) -> Array:
-    """For each class, how many of the sampled rows have it."""
+    """For each class, how many of the sampled entities have it."""
     number_of: dict[object, int] = {name: number for number, name in enumerate(classes)}
     if not field.is_text:
         number_of = {number: number for number in range(len(classes))}
@@ -83,13 +84,15 @@ def _holders(recording: Recording, field: Field, classes: Sequence[str]) -> Arra
     for row in np.flatnonzero(~field.missing).tolist():
         for value in np.ravel(field.values[row]).tolist():
             if value in number_of:
-                holders[number_of[value]].add(row)
+                holders[number_of[value]].add(row if field.entities is None else int(field.entities[row]))
     return np.array(list(map(len, holders)))
 
 
 def _are_mostly_rare(holders: Array, recording: Recording, rows: int) -> bool:
     """Whether fewer than half the classes have enough holders in the whole dataset."""
     sampled = len(recording.sample)
+    # More rows may be more of the same entities.
+    rows = sampled if recording.parents else rows
     filled = float(np.mean(holders * (rows / sampled) >= recording.min_rows))
     if sampled < rows and holders.sum() * (rows / sampled) >= recording.min_rows * len(holders):
         # A small sample misses well-filled classes too: of equally likely ones, it finds this share.

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 
-_PEOPLE = (
-    "patient|subject|subj|participant|respondent|person|people|individual|user|customer|client|member|employee|worker"
-    "|student|pupil|child|mother|household|family|author|speaker|player|driver|doctor|physician|teacher|owner|buyer"
-    "|seller|donor|guest|passenger|borrower|applicant|rater|reviewer|annotator|sender|recipient|account"
+PEOPLE = (
+    "user|customer|client|patient|person|people|employee|student|member|author|owner|doctor|physician|nurse|teacher"
+    "|driver|passenger|player|speaker|sender|recipient|reviewer|annotator|applicant|participant|contact|manager"
+    "|guest|buyer|seller|assignee|reporter|borrower|tenant|donor|mother|father|spouse|child|respondent|pupil|rater"
 )
+# These too are the keys of people, but their text may as well be a topic or a type.
+_PEOPLE_OR_TOPICS = "subject|subj|individual|worker|household|family|account"
 _THINGS = (
     "town|city|county|state|province|region|country|nation|continent|district|neighbou?rhood|zip|zipcode|postcode"
     "|postal|airport|origin|dest|destination|station|product|item|brand|model|type|category|class|label|genre|species|language|currency"
     "|department|status|fold|split|year|month|week|day|hour"
 )
 _ENDING = "(_?(id|key|no|nr|num|number|code|name))?"
-_PERSON = re.compile(rf"(^|_)({_PEOPLE}){_ENDING}$|^(id|idnr|pid|uid)$")
+_PERSON = re.compile(rf"(^|_)({PEOPLE}|{_PEOPLE_OR_TOPICS}){_ENDING}$|^(id|idnr|pid|uid)$")
 _THING = re.compile(rf"(^|_)({_THINGS}){_ENDING}$")
 _KEY = re.compile(r"(^|_)(id|key|uid|uuid|guid)$")
 _IDENTIFIER = re.compile(r"(^|_)(birth\w*|born|dob|phone|mobile|ssn|passport|iban|imei)(_(no|num|number))?$")
@@ -40,6 +42,14 @@ def names_an_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(_words(name)))
 
 
+def words_of(name: str) -> list[str]:
+    """The runs of letters and of digits, in lower case.
+
+    >>> words_of("billingAddress_2")
+    ['billing', 'address', '2']
+    """
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def _words(name: str) -> str:
-    """In small letters, with "_" between words."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+    return "_".join(words_of(name))

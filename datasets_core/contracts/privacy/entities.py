@@ -17,10 +17,8 @@ from ..distributions.pattern import look_like_codes
 from ..field import Field
 from . import column_names
 from .counting import repeated_pairs
-from .names import looks_personal
+from .names import SHORT_VOCABULARY, looks_personal
 
-#: A set of up to this many values is a vocabulary, unless there are signs that its values name entities.
-VOCABULARY = 60
 # An attribute agrees among an entity's rows this much of the way from chance to always (Cohen's kappa). The rest is
 # room for corrected entries, and for two entities that share a birth date.
 _LEAST_KAPPA = 0.9
@@ -155,10 +153,8 @@ class _Search:
         others = self._constant(self._without_blanks(seed), others)
         telling = [name for name in others if not column_names.names_a_thing(name) and not self._restates(seed, name)]
         # Two people may share a birth date, but hardly more.
-        is_identifier = (
-            column_names.names_an_identifier(seed) and np.bincount(numbers + 1)[1:].max() > _SHARED_BY_CHANCE
-        )
-        if not telling and not is_identifier:
+        is_shared = np.bincount(numbers + 1)[1:].max() > _SHARED_BY_CHANCE
+        if not telling and not (is_shared and column_names.names_an_identifier(seed) and self._is_personal(seed)):
             return None
         others += self._constant(numbers, [name for name in names[_MOST_COLUMNS:] if name != seed])
         grouping = self._grouping_of(numbers, [seed, *others])
@@ -192,7 +188,7 @@ class _Search:
         columns, sizes = [self._fields[name].identities for name in grouping.attributes], grouping.sizes
         fewer = (combined(columns[:place] + columns[place + 1 :]) for place in range(len(columns)))
         redundant = sum(each.max() + 1 > 0.8 * len(sizes) for each in fewer)
-        is_large = len(sizes) > VOCABULARY or _are_even(sizes)
+        is_large = len(sizes) > SHORT_VOCABULARY or _are_even(sizes)
         is_skewed = np.mean(sizes == 1) > 0.25 or sizes.std() > sizes.mean()
         return bool(is_large and not is_skewed and redundant > len(columns) / 2)
 
@@ -212,7 +208,7 @@ class _Search:
         own = [self._fields[name] for name in grouping.attributes if 2 * self._fields[name].distinct > count]
         if count < self._min_entities:
             return False
-        if count <= VOCABULARY:
+        if count <= SHORT_VOCABULARY:
             # A few words with one number each are a price list.
             words = [each for each in own if _are_words(each)]
             if any(column_names.names_a_thing(each.name) for each in own) or (words and len(own) - len(words) < 2):
@@ -226,23 +222,24 @@ class _Search:
             # Values that seldom repeat, and then with others: a few heavy entities among many.
             return len(telling) > 1 or int(grouping.sizes.max()) >= self._min_entities
         told_apart = int(combined([self._fields[name].identities for name in telling]).max()) + 1
-        return 2 * told_apart > count or (count > VOCABULARY and not field.is_text and _has_many_digits(field))
+        return 2 * told_apart > count or (count > SHORT_VOCABULARY and not field.is_text and _has_many_digits(field))
 
     def _is_named_key(self, name: str) -> bool:
         field = self._fields[name]
         if not _could_be_a_key(field) or field.distinct < 2:
             return False
         is_key = column_names.names_a_key(name) and not column_names.names_a_thing(name)
-        return self._is_personal(name) or (is_key and field.distinct > VOCABULARY)
+        return self._is_personal(name) or (is_key and field.distinct > SHORT_VOCABULARY)
 
     def _is_personal(self, name: str) -> bool:
         field = self._fields[name]
         if column_names.names_an_identifier(name) and _has_many_digits(field):
             return True
         if column_names.names_a_person(name) and _could_be_a_key(field):
-            # With few values, "owner" may as well head "first" and "second", and "driver" a count.
+            # A few words under "subject" may be topics, and a few numbers under "driver" a count.
             is_coded = column_names.names_a_key(name) or (field.is_text and not _are_words(field))
-            if field.distinct >= self._min_entities or (is_coded and field.distinct > 2):
+            least = 3 if is_coded else SHORT_VOCABULARY + 1 if _are_words(field) else self._min_entities
+            if field.distinct >= least:
                 return True
         texts = field.column.classes or (list(dict.fromkeys(field.present.tolist())) if field.is_text else ())
         return bool(texts) and looks_personal(name, texts)

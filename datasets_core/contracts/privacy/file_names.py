@@ -14,7 +14,8 @@ from ...errors import ArgumentError
 from ...formats.registry import parse_layout
 from ...formats.splits import SPLIT_NAMES, is_hidden
 from ..findings import some
-from .names import looks_personal, words_of
+from .column_names import words_of
+from .names import looks_personal
 from .stand_ins import stand_ins
 
 if TYPE_CHECKING:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from .column_names import PEOPLE, words_of
+
 #: A list of up to this many names is a vocabulary, such as the states of a country or the digits and letters.
 SHORT_VOCABULARY = 64
 _VALUES_LOOKED_AT = 500
@@ -28,14 +30,9 @@ _STREET = re.compile(
     re.IGNORECASE,
 )
 
-_ROLES = (
-    "user|customer|client|patient|person|people|employee|student|member|author|owner|doctor|physician|nurse|teacher"
-    "|driver|passenger|player|speaker|sender|recipient|reviewer|annotator|applicant|participant|contact|manager"
-    "|guest|buyer|seller|assignee|reporter|borrower|tenant|donor|mother|father|spouse|child"
-)
 # These are matched against a column's words, in lower case and joined by "_".
 _PERSONAL_COLUMN = re.compile(
-    rf"(^|_)({_ROLES})s?(_?(name|id|login|handle)s?)?(_\d+)?$"
+    rf"(^|_)({PEOPLE})s?(_?(name|id|login|handle)s?)?(_\d+)?$"
     r"|(^|_)(first|last|full|given|family|middle|maiden|sur|fore|nick|screen|display|f|l)_?names?$"
     r"|(^|_)(e_?mail|(tele|cell_?)?phone|mobile|fax|ssn|passport|iban|address|addr|street|login|social_security)"
     r"(e?s)?(_?(number|no|num|address|name|line)?_?\d*)$"
@@ -107,15 +104,6 @@ def looks_personal(column_name: str, values: Sequence[str]) -> bool:
     if words in ("name", "names"):
         return share(_CAPITALISED.fullmatch) > 0.5 or len(distinct) > SHORT_VOCABULARY
     return bool(_PERSONAL_COLUMN.search(words)) and share(_ANSWERS.fullmatch) < 0.5
-
-
-def words_of(name: str) -> list[str]:
-    """The runs of letters and of digits, in lower case.
-
-    >>> words_of("billingAddress_2")
-    ['billing', 'address', '2']
-    """
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def _is_a_contact(text: str) -> bool:

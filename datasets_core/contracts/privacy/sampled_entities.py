@@ -15,7 +15,8 @@ from ..census import dense_parts, row_hashes
 from ..field import Field
 from ..kinds.time import DAY, Time
 from ..kinds.vector import Vector
-from .entities import VOCABULARY, Grouping, combined, find_groupings
+from .entities import Grouping, combined, find_groupings
+from .names import SHORT_VOCABULARY
 
 if TYPE_CHECKING:
     from ..recording import Recording
@@ -81,9 +82,11 @@ def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
     by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
-    are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= VOCABULARY)
-    for each in contents:
-        are_copies |= not each.single and each.shapes.prod(axis=1) > _SMALL_ARRAY
+    are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= SHORT_VOCABULARY)
+    for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():
+        arrays = (each.values[row].ravel() for each in contents if not each.single)
+        # A blank image is nobody's.
+        are_copies[row] = any(each.size > _SMALL_ARRAY and (each != each[0]).any() for each in arrays)
     if not (are_copies & (copies > 1)).any():
         return []
     return [Grouping(combined([np.where(are_copies, numbers, rows + np.arange(rows))]), [])]

@@ -10,8 +10,7 @@ from typing import Any
 from ..field import Field, as_strings
 from ..options import Options
 from .counting import first_of_each_entity
-from .entities import VOCABULARY
-from .names import looks_personal
+from .names import SHORT_VOCABULARY, looks_personal
 
 # A longer value is a sentence, which somebody wrote.
 _LONGEST_TERM = 64
@@ -36,8 +35,8 @@ class TextPolicy:
             return name not in self.personal
         if name != self.label and wanted != "vocabularies":
             return False
-        texts = _distinct_texts(self.columns.get(name, field), VOCABULARY + 1)
-        is_vocabulary = 0 < len(texts) <= VOCABULARY and max(map(len, texts)) <= _LONGEST_TERM
+        texts = _distinct_texts(self.columns.get(name, field), SHORT_VOCABULARY + 1)
+        is_vocabulary = 0 < len(texts) <= SHORT_VOCABULARY and max(map(len, texts)) <= _LONGEST_TERM
         return (is_vocabulary or name == self.label) and not looks_personal(name, texts)
 
     def holders(self, field: Field) -> Counter[Any]:

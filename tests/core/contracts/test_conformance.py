@@ -108,6 +108,11 @@ def hours(n):
 #: For each rule: columns that follow it until "x" is shuffled.
 RULES = {
     "at_most": lambda rng, n: {"a": (a := rng.random(n)), "x": a + rng.random(n) / 2},
+    "attribute": lambda rng, n: {
+        "user": (a := rng.integers(0, 80, n)),
+        "x": rng.normal(size=80)[a],
+        "b": rng.random(n),
+    },
     "calendar": lambda rng, n: {"a": hours(n), "x": np.arange(n) % 24 < 6, "b": rng.random(n)},
     "clock": lambda rng, n: {"x": hours(n), "a": rng.random(n)},
     "continuity": lambda rng, n: {"x": np.convolve(rng.normal(size=n + 9), np.ones(10), "valid")},

@@ -85,7 +85,7 @@ def test_text_and_single_values_stay_out_unless_asked_for(saved):
     assert "Zebulon" not in text and not any(
         str(value) in text for name in ("pay", "phone") for value in data[name].tolist()
     )
-    assert "Zebulon" in saved(data, text_values=True)
+    assert "Zebulon" not in saved(data, text_values=True) and "Zebulon" in saved(data, text_values=["name"])
 
 
 def test_a_small_class_leaves_no_trace_in_the_structure(saved):

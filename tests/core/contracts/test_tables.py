@@ -155,12 +155,12 @@ def test_what_a_key_decides_keeps_its_relation_to_other_columns(rng):
 
 
 def test_recording_names_the_second_key_of_a_column_only_if_the_twin_loses_it(rng):
-    customer = rng.integers(0, 700, 2000)
-    real = pd.DataFrame({"customer": customer, "region": customer % 3, "branch": customer % 30}).astype(str)
+    street = rng.integers(0, 700, 2000)
+    real = pd.DataFrame({"road": street, "region": street % 3, "branch": street % 30}).astype(str)
     assert not dc.Contract.record(real, label=None, text_values=True).notes
-    real["branch"] = (customer % 3 * 10 + rng.integers(0, 10, 2000)).astype(str)
+    real["branch"] = (street % 3 * 10 + rng.integers(0, 10, 2000)).astype(str)
     (note,) = dc.Contract.record(real, label=None, text_values=True).notes
-    assert note.endswith("does not keep such as these: 'customer' decides 'region'.")
+    assert note.endswith("does not keep such as these: 'road' decides 'region'.")
 
 
 def test_a_key_stays_unique_though_a_feature_repeats_it(rng):
