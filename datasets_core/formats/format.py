@@ -72,7 +72,7 @@ class Format(ABC, Generic[L]):
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
         """The files of each split, the one for training first. Data that has no splits is one, named "train".
 
-        It goes by names, so that one damaged split hides no other.
+        It raises for no damaged file, so that one damaged split hides no other.
         """
 
     @abstractmethod
@@ -106,7 +106,12 @@ class Format(ABC, Generic[L]):
         return rows(size)
 
     def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
-        """Write some rows of each split into an empty folder, in the layout of `path`. Returns what stands for it."""
+        """Write some rows of each split into an empty folder, in the layout of `path`. Returns what stands for it.
+
+        A subset is the real bytes: any reader gets from it just what it gets for those rows from the real files.
+        Writing the rows again, as this does, keeps that promise only if `open` gives each value as it is stored.
+        Any other format copies its files or records, as `CopyingFormat` does.
+        """
 
         def chosen(rows: Pipeline, count: int) -> Pipeline:
             return picked(rows, choice.numbers(rows, count))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -24,9 +24,11 @@ from ..schema.blocks import Block
 from ..schema.missing import gaps_in, with_gaps
 from ..schema.spec import Column, Spec
 from .allowance import Allowance
+from .copying import CopyingFormat
 from .foreign import GET_AGAIN
 from .layout import Layout, named_file, relative_splits
-from .parts import OpenedSource, ParsedSource, PartsFormat, columns_of, naming_file, parse_options, shared_out
+from .parts import OpenedSource, ParsedSource, columns_of, naming_file, parse_options, shared_out
+from .stored_lines import StoredLines
 from .text_files import TextOptions, TextStyle, editing, read_lines, suffix_of, text_damages, text_style, write_lines
 from .time_spelling import Times, find_times, looks_like_time, order_told_by, settle_order, usual_times
 
@@ -80,7 +82,7 @@ def _cut_in_a_line(content: bytes) -> bytes:
     return content[: len(content) // 2].rstrip(b"]}\r\n")
 
 
-class Jsonl(PartsFormat[JsonlLayout]):
+class Jsonl(CopyingFormat[JsonlLayout]):
     layout_type = JsonlLayout
     options = Options.__struct_fields__
     files_called = ".jsonl or .ndjson"
@@ -97,6 +99,28 @@ class Jsonl(PartsFormat[JsonlLayout]):
                 return re.match(rb"(\xef\xbb\xbf)?\{.*\}\r?\n\{", stream.read(_BYTES_SNIFFED)) is not None
         except OSError:
             return False
+
+    def may_be_data(self, file: Path) -> bool:
+        """A .json file may be compressed, or have a single row, or a very long one."""
+        return suffix_of(file) == ".json"
+
+    def column_names(self, file: Path) -> Iterable[str] | None:
+        """The keys of the first rows, less those that some of them lack."""
+        rows = list(islice(_values(file, Options(), Allowance()), _LINES_SAMPLED))
+        if not rows or not all(isinstance(row, dict) for row in rows):
+            return None
+        return [key for key in rows[0] if all(key in row for row in rows)] or None
+
+    def stored_parts(self, path: Path, split: str, **options: object) -> list[list[StoredLines]]:
+        asked, parts = parse_options(options, Options), []
+        wanted = asked.nrows
+        for file in self.files(path, split):
+            with closing(_row_lines(file, asked, Allowance())) as lines:
+                spans = [(number, number) for number, _ in islice(lines, wanted)]
+            parts.append(StoredLines(file, asked.encoding, spans, whole=len(spans) != wanted))
+            if wanted is not None and not (wanted := wanted - len(spans)):
+                break
+        return [parts]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         return Pipeline(OpenedSource(_rows, self.files(path, split), parse_options(options, Options)))
@@ -148,11 +172,15 @@ def _read(files: Sequence[Path], options: Options) -> tuple[Lines, Pipeline]:
     return Lines(form.row, times), Pipeline(ParsedSource(Spec(spec), block))
 
 
-def _values(file: Path, options: Options, allowance: Allowance) -> Iterator[Any]:
+def _row_lines(file: Path, options: Options, allowance: Allowance) -> Generator[tuple[int, str], None, None]:
+    """The lines that are not empty, each with its number."""
     with closing(read_lines(file, options.encoding, allowance)) as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
+        yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _values(file: Path, options: Options, allowance: Allowance) -> Iterator[Any]:
+    with closing(_row_lines(file, options, allowance)) as lines:
+        for number, line in lines:
             try:
                 # Python writes NaN and Infinity, which stricter parsers refuse.
                 yield json.loads(line)

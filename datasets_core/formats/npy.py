@@ -12,10 +12,11 @@ from ..errors import ArgumentError
 from ..pipeline.pipeline import Pipeline
 from ..schema.blocks import Array
 from ..schema.spec import Spec
+from .copying import CopyingFormat, StoredPart
 from .damages import ANY_FILE, rewriting
 from .foreign import refuse_foreign
 from .layout import Layout, named_file, relative_splits
-from .parts import OpenedSource, PartsFormat, columns_of, parse_options, shared_out
+from .parts import OpenedSource, columns_of, parse_options, shared_out
 from .stored_arrays import (
     ArrayOptions,
     StoredArray,
@@ -23,6 +24,7 @@ from .stored_arrays import (
     chosen,
     column_called,
     huge_array,
+    joined_like,
     pickled_array,
     side_by_side,
 )
@@ -42,7 +44,23 @@ class NpyLayout(Layout, frozen=True, kw_only=True, tag="npy"):
             raise ArgumentError("Each .npy file needs the columns that it holds.")
 
 
-class Npy(PartsFormat[NpyLayout]):
+class _StoredFile(StoredPart[Array]):
+    def __init__(self, file: Path) -> None:
+        self.file, self._array = file, _mapped(file)
+        self.dialect = self._array.dtype
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def take(self, numbers: Array) -> Array:
+        return self._array[numbers]
+
+    def write(self, pieces: Sequence[Array], copy: Path) -> None:
+        with copy.open("xb") as out:
+            np.save(out, joined_like(self._array, pieces), allow_pickle=False)
+
+
+class Npy(CopyingFormat[NpyLayout]):
     layout_type = NpyLayout
     options = ArrayOptions.__struct_fields__
     files_called = ".npy"
@@ -55,6 +73,13 @@ class Npy(PartsFormat[NpyLayout]):
 
     def is_data(self, file: Path) -> bool:
         return file.suffix.lower() == ".npy"
+
+    def column_names(self, file: Path) -> list[str]:
+        return [_column_of(file)]
+
+    def stored_parts(self, path: Path, split: str, **options: object) -> list[list[_StoredFile]]:
+        columns = _by_column(self.files(path, split), parse_options(options, ArrayOptions))
+        return [list(map(_StoredFile, parts)) for parts in columns.values()]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         return Pipeline(OpenedSource(_rows, self.files(path, split), parse_options(options, ArrayOptions)))

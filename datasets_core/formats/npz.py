@@ -16,10 +16,11 @@ from ..pipeline.pipeline import Pipeline
 from ..schema.blocks import Array
 from ..schema.spec import Spec
 from .allowance import Allowance
+from .copying import CopyingFormat, StoredPart
 from .damages import ANY_FILE, rewriting
 from .foreign import GET_AGAIN, refuse_foreign
 from .layout import Layout, check_relative, named_file, relative_splits
-from .parts import OpenedSource, PartsFormat, columns_of, not_one_dataset, parse_options, shared_out
+from .parts import OpenedSource, columns_of, not_one_dataset, parse_options, shared_out
 from .splits import ONLY_SPLIT, in_order, split_named_in
 from .stored_arrays import (
     ArrayOptions,
@@ -28,6 +29,7 @@ from .stored_arrays import (
     chosen,
     column_called,
     huge_array,
+    joined_like,
     pickled_array,
     side_by_side,
 )
@@ -70,7 +72,36 @@ def _one_bit_changed(path: Path) -> bytes:
     return path.read_bytes().replace(checksum.to_bytes(4, "little"), (checksum ^ 1).to_bytes(4, "little"))
 
 
-class Npz(PartsFormat[NpzLayout]):
+class _StoredArchive(StoredPart[dict[str, Array]]):
+    """The arrays of one split in an archive, by their columns' names."""
+
+    def __init__(self, file: Path, split: str, options: ArrayOptions) -> None:
+        self.file, allowance = file, _allowance()
+        with _opened(file) as archive:
+            keys = _keys(file, archive, split, options)
+            self._members = {name: archive.getinfo(f"{key}.npy") for name, key in keys.items()}
+            self._arrays = {name: _array(file, archive, key, allowance) for name, key in keys.items()}
+        if len(set(map(len, self._arrays.values()))) > 1:
+            raise ArgumentError(f"The arrays of {file} differ in length. Name those that hold the rows with columns=.")
+        self.dialect = {name: array.dtype for name, array in self._arrays.items()}
+
+    def __len__(self) -> int:
+        return len(next(iter(self._arrays.values())))
+
+    def take(self, numbers: Array) -> dict[str, Array]:
+        return {name: array[numbers] for name, array in self._arrays.items()}
+
+    def write(self, pieces: Sequence[dict[str, Array]], copy: Path) -> None:
+        # The archive may hold another split already.
+        with zipfile.ZipFile(copy, "a") as archive:
+            for name, member in self._members.items():
+                if member.filename not in archive.namelist():
+                    rows = joined_like(self._arrays[name], [piece[name] for piece in pieces])
+                    np.save(buffer := io.BytesIO(), rows, allow_pickle=False)
+                    archive.writestr(zipfile.ZipInfo(member.filename), buffer.getvalue(), member.compress_type)
+
+
+class Npz(CopyingFormat[NpzLayout]):
     layout_type = NpzLayout
     options = ArrayOptions.__struct_fields__
     files_called = ".npz"
@@ -94,6 +125,14 @@ class Npz(PartsFormat[NpzLayout]):
         except DamagedFileError:
             return found
         return dict.fromkeys(in_order(told), found[ONLY_SPLIT]) if len(told) > 1 else found
+
+    def column_names(self, file: Path) -> list[str]:
+        with _opened(file) as archive:
+            return list(map(column_called, _members(archive)))
+
+    def stored_parts(self, path: Path, split: str, **options: object) -> list[list[_StoredArchive]]:
+        asked = parse_options(options, ArrayOptions)
+        return [[_StoredArchive(file, split, asked) for file in self.files(path, split)]]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         return Pipeline(OpenedSource(_rows, self.files(path, split), split, parse_options(options, ArrayOptions)))

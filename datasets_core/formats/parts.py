@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -22,7 +21,8 @@ from ..schema.spec import Spec
 from .columns import whole_columns
 from .format import Format, L
 from .source import FileSource
-from .splits import ONLY_SPLIT, files_by_split
+from .split_files import SplitFiles
+from .splits import ONLY_SPLIT
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 S = TypeVar("S", bound=msgspec.Struct)
@@ -33,22 +33,19 @@ class RowOptions(msgspec.Struct, frozen=True):
     nrows: Annotated[int, msgspec.Meta(ge=1)] | None = None
 
 
-class PartsFormat(Format[L]):
+class PartsFormat(SplitFiles, Format[L]):
     """A format whose files are told by their names. One file is read as this format, whatever it is called."""
 
     #: For a message: "x holds no .csv files".
     files_called: ClassVar[str]
 
-    @abstractmethod
-    def is_data(self, file: Path) -> bool: ...
-
     def claims(self, path: Path) -> bool:
-        return bool(files_by_split(path, self.is_data))
+        return self.has_data(path) if path.is_dir() else self.is_data(path)
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
         if not path.is_dir():
             return {ONLY_SPLIT: (path,)}
-        if not (found := files_by_split(path, self.is_data)):
+        if not (found := self.files_by_split(path)):
             raise DatasetNotFoundError(f"{path} holds no {self.files_called} files, nor split folders that do.")
         return found
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 
 #: What data without splits is called.
 ONLY_SPLIT = "train"
@@ -37,30 +36,3 @@ def in_order(splits: Iterable[str]) -> list[str]:
 def is_hidden(name: str) -> bool:
     """Whether a file or folder is an operating system's or a tool's own."""
     return name.startswith(".") or name == "__MACOSX"
-
-
-def files_by_split(path: Path, is_data: Callable[[Path], bool]) -> dict[str, tuple[Path, ...]]:
-    """`Format.splits` for a file, a folder of parts, files named for their splits, or folders that are.
-
-    Where some files tell a split, the others are left out. Empty if there are no data files.
-    """
-    if not path.is_dir():
-        return {ONLY_SPLIT: (path,)} if is_data(path) else {}
-    found: dict[str | None, list[Path]] = {}
-    for entry in _entries(path):
-        split = split_named_in(entry.name)
-        if not entry.is_dir():
-            files = [entry]
-        else:
-            files = [each for each in _entries(entry) if not each.is_dir()] if split else []
-        for file in filter(is_data, files):
-            found.setdefault(split, []).append(file)
-    named = {split: files for split, files in found.items() if split} or {ONLY_SPLIT: found.get(None, [])}
-    return {split: tuple(named[split]) for split in in_order(named) if named[split]}
-
-
-def _entries(folder: Path) -> list[Path]:
-    try:
-        return sorted(entry for entry in folder.iterdir() if not is_hidden(entry.name))
-    except OSError:
-        return []

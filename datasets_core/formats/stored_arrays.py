@@ -122,6 +122,13 @@ def side_by_side(arrays: Mapping[str, Sequence[Array]], where: Path) -> Pipeline
     return first.zip(others) if others else first
 
 
+def joined_like(real: Array, pieces: Sequence[Array]) -> Array:
+    """Runs of rows as one array, in the very type and memory order of `real`."""
+    joined = np.zeros((sum(map(len, pieces)), *real.shape[1:]), real.dtype, "F" if np.isfortran(real) else "C")
+    np.concatenate(pieces, out=joined)
+    return joined
+
+
 def _joined(name: str, parts: Sequence[Array], where: Path) -> Pipeline:
     first, *others = [ArrayDataset(columns_in(name, part)) for part in parts]
     for other in others:

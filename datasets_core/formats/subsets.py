@@ -39,7 +39,8 @@ class Choice:
         name = name if name and not rows.spec[name].shape else label_name(rows.spec)
         has_arrays, most = any(column.shape for column in rows.spec.values()), max(_CANDIDATES, 4 * count)
         if has_arrays and len(rows) > most and not knows_labels(rows):
-            candidates = np.sort(permute(np.arange(most), len(rows), seed))
+            members = np.array([group[seed % len(group)] for group in groups if len(group)], np.int64)
+            candidates = np.union1d(permute(np.arange(most), len(rows), seed).astype(np.int64), members)
             rows = picked(rows, candidates)
         labels = labels_of(rows, name) if name else np.zeros(len(rows), np.int8)
         classes = np.unique(labels, return_inverse=True)[1]
@@ -47,8 +48,8 @@ class Choice:
         # One row of each class that was given none. With more classes than rows, that would only trade one for another.
         absent = np.setdiff1d(classes, classes[kept]) if classes.max() < count else classes[:0]
         wanted = [np.flatnonzero(classes == each) for each in absent]
-        wanted += [np.flatnonzero(np.isin(candidates, group)) for group in groups]
         wanted += rows_with_gaps(rows).values()
+        wanted += [np.flatnonzero(np.isin(candidates, group)) for group in groups]
         return np.sort(candidates[_with_one_of_each(kept, wanted, classes, seed)])
 
 

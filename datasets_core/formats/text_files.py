@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import gzip
 import io
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import msgspec
 
@@ -16,13 +16,13 @@ from .allowance import Allowance
 from .damages import ANY_FILE, Damage, rewriting
 from .foreign import GET_AGAIN, refuse_foreign, what_instead
 from .parts import RowOptions
+from .split_files import COMPRESSION_SUFFIXES
 
 #: In characters. A longer line is refused before it is held whole.
 LONGEST_LINE = 1 << 26
 
 # About what a character of a table comes to while its short fields are Python objects.
 _BYTES_PER_CHARACTER = 16
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _BOM = "\ufeff"
 
 Newline = Literal["\n", "\r\n", "\r"]
@@ -57,7 +57,7 @@ def check_encoding(encoding: str) -> None:
 
 def suffix_of(path: Path) -> str:
     """The suffix before any that tells a compression, in lower case."""
-    return (Path(path.stem) if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
+    return (Path(path.stem) if path.suffix.lower() in COMPRESSION_SUFFIXES else path).suffix.lower()
 
 
 def read_lines(path: Path, encoding: str, allowance: Allowance) -> Generator[str, None, None]:
@@ -82,7 +82,7 @@ def write_lines(path: Path, lines: Iterable[str], style: TextStyle) -> None:
     from xopen import xopen
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    compression = path.suffix.lower()[1:] if path.suffix.lower() in _COMPRESSED else None
+    compression = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSION_SUFFIXES else None
     with (
         xopen(path, "wb", threads=0, format=compression) as file,
         io.TextIOWrapper(file, style.encoding, newline="") as text,
@@ -96,18 +96,24 @@ def write_lines(path: Path, lines: Iterable[str], style: TextStyle) -> None:
             ) from error
 
 
-def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
+@contextmanager
+def inflated(path: Path) -> Iterator[BinaryIO]:
+    """The content of a file that may be compressed."""
     from xopen import xopen
 
+    # Without a name, xopen goes by the content: a browser may have inflated a file and left its suffix.
+    with (
+        path.open("rb") as named,
+        open(named.fileno(), "rb", closefd=False) as nameless,
+        xopen(nameless, "rb", threads=0) as file,
+    ):
+        yield file
+
+
+def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
     refuse_foreign(path)
     try:
-        # Without a name, xopen goes by the content: a browser may have inflated a file and left its suffix.
-        with (
-            path.open("rb") as named,
-            open(named.fileno(), "rb", closefd=False) as nameless,
-            xopen(nameless, "rb", threads=0) as file,
-            io.TextIOWrapper(file, encoding, newline="") as text,
-        ):
+        with inflated(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
             line = _checked_start(path, text.readline(LONGEST_LINE + 1), encoding)
             while line:
                 if len(line) > LONGEST_LINE:
@@ -156,7 +162,7 @@ def text_damages(cut: Callable[[bytes], bytes]) -> dict[str, Damage]:
     """The damages of any text format. `cut` ends a file early, at a place where a reader can tell."""
 
     def truncate(files: Sequence[Path]) -> None:
-        compressed = files[0].suffix.lower() in _COMPRESSED
+        compressed = files[0].suffix.lower() in COMPRESSION_SUFFIXES
         (ANY_FILE["truncated"] if compressed else editing(cut))(files)
 
     wrong_encoding = editing(lambda content: content.decode(errors="replace").encode("utf-16"))

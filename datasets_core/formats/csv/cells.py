@@ -17,8 +17,10 @@ from ..allowance import Allowance
 from ..text_files import TextStyle, read_lines, text_style
 from .dialect import MOST_TITLE_ROWS, Dialect, Record, find_dialect, long_fields
 from .header import Note, Top, find_top
+from .missing import is_any_marker
 from .numbers import is_number
 from .options import Options
+from .stray_quotes import QuoteWatch
 
 #: How the name of a column starts that has none in the header.
 UNNAMED = "Unnamed: "
@@ -40,6 +42,13 @@ class Frame(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     #: One of each sort of line that stands between rows.
     between: tuple[Note, ...] = ()
     footer: tuple[Note, ...] = ()
+    #: Whether a quoted field holds one.
+    line_breaks: bool = False
+
+    @property
+    def has_comments(self) -> bool:
+        """Whether any stands below the first row."""
+        return any(note.sort == "comment" for note in (*self.between, *self.footer))
 
     def lines(self, rows: Sequence[str]) -> Iterator[str]:
         def notes(each: Sequence[Note]) -> list[str]:
@@ -57,6 +66,8 @@ class Cells(NamedTuple):
     rows: list[list[str]]
     #: The first rows, from which quoting is learnt.
     sample: list[Record]
+    #: The first and the last line of each row.
+    spans: list[tuple[int, int]]
 
 
 def read_cells(path: Path, options: Options, most_rows: int | None, allowance: Allowance) -> Cells:
@@ -67,7 +78,10 @@ def read_cells(path: Path, options: Options, most_rows: int | None, allowance: A
         sample = list(islice(records, _LINES_SAMPLED + options.rows_skipped))
         top = find_top(path, sample, options)
         body = _Body(path, top, options)
-        body.read(chain(sample[top.length :], records), most_rows)
+        quotes = QuoteWatch(dialect, top.width, {column for column in top.typed if column < top.width})
+        body.read(islice(quotes.watching(chain(sample, records)), top.length, None), most_rows)
+    if options.quotechar is None:
+        quotes.refuse_swallowed_rows(path)
     frame = Frame(
         text_style(path, options.encoding),
         dialect,
@@ -76,9 +90,10 @@ def read_cells(path: Path, options: Options, most_rows: int | None, allowance: A
         below_header=tuple(map(Note.of, top.below)),
         between=tuple(body.between),
         footer=tuple(map(Note.of, body.footer)),
+        line_breaks=quotes.line_breaks,
     )
     whole = [record for record in sample[top.length :] if len(record.cells) == top.width and record.filled]
-    return Cells(frame, _names(top, body.rows), body.rows, whole)
+    return Cells(frame, _names(top, body.rows), body.rows, whole, body.spans)
 
 
 class _Body:
@@ -88,6 +103,7 @@ class _Body:
         self._path, self._top, self._options = path, top, options
         self._header = top.header.cells if top.header and top.width > 1 else None
         self.rows: list[list[str]] = []
+        self.spans: list[tuple[int, int]] = []
         self.between: dict[Note, None] = {}
         self.footer: list[Record] = []
 
@@ -104,12 +120,13 @@ class _Body:
         for record in last[:start]:
             self._add(record)
         self.footer = last[start:]
-        del self.rows[most_rows or len(self.rows) :]
+        if most_rows:
+            del self.rows[most_rows:], self.spans[most_rows:]
 
     def _add(self, record: Record) -> None:
         cells, width = record.cells, self._top.width
-        if len(cells) == width and cells[0].strip() and cells != self._header:
-            self.rows.append(cells)
+        if len(cells) == width and cells[0].strip() and cells != self._header and record.text[0] != "#":
+            self._add_row(record, cells)
         elif self._is_aside(record):
             if len(self.between) < MOST_TITLE_ROWS:
                 self.between[Note.of(record)] = None
@@ -119,14 +136,25 @@ class _Body:
                 "Take that line out, or keep the files apart in one folder."
             )
         elif len(cells) == width or (len(cells) < width and self._options.pad_rows):
-            self.rows.append(cells + [""] * (width - len(cells)))
+            self._add_row(record, cells + [""] * (width - len(cells)))
         else:
             raise self._uneven(record)
 
+    def _add_row(self, record: Record, cells: list[str]) -> None:
+        self.rows.append(cells)
+        self.spans.append((record.first_line, record.line))
+
     def _is_aside(self, record: Record) -> bool:
-        if self._top.width == 1:
-            return record.is_blank
-        return not record.filled or (record.text.startswith("#") and len(record.cells) != self._top.width)
+        is_empty = record.is_blank if self._top.width == 1 else not record.filled
+        return is_empty or self._is_comment(record)
+
+    def _is_comment(self, record: Record) -> bool:
+        """A row of text may start with "#" too. One that starts with a number or a time cannot."""
+        if not record.text.startswith("#") or (len(record.cells) == self._top.width and record.text[1:2] != " "):
+            return False
+        first = record.cells[0].strip()
+        could_be_row = 0 not in self._top.typed or is_any_marker(first) or first[1:].isdecimal()
+        return bool(self._options.comment) or not could_be_row
 
     def _footer_length(self, last: Sequence[Record]) -> int:
         if self._options.skipfooter is not None:
@@ -139,12 +167,23 @@ class _Body:
             elif not self._is_remark(record):
                 break
         rows = last[: len(last) - length]
+        remarks = [record for record in last[len(rows) :] if not self._is_aside(record)]
+        if remarks and self._may_lack_all_but_text(rows):
+            raise ArgumentError(
+                f"Line {remarks[0].line} of {self._path} could be a note or a row. Pass skipfooter={length} to leave "
+                "it out, or skipfooter=0 to keep it."
+            )
         if len(rows) > 1 and _is_total(rows[-1]) and not any(map(_is_total, rows[:-1])):
             raise ArgumentError(
                 f"Line {rows[-1].line} of {self._path} looks like a row of totals. Pass skipfooter={length + 1} to "
                 f"leave it out, or skipfooter={length} to keep it."
             )
         return length
+
+    def _may_lack_all_but_text(self, last: Sequence[Record]) -> bool:
+        """Whether a row of this table may look like a remark."""
+        rows = chain(self.rows, (record.cells for record in last if not self._is_aside(record)))
+        return 0 not in self._top.typed and any(not any(cells[1:]) for cells in rows)
 
     def _is_remark(self, record: Record) -> bool:
         """Words in the first field alone. A spreadsheet pads them with separators to the table's width."""
@@ -160,6 +199,10 @@ class _Body:
             if len(record.cells) < self._top.width
             else "A field may hold the separator without quotes. If the header is further down, pass skiprows=."
         )
+        if record.text.startswith("#"):
+            advice += " If it is a comment, pass comment='#'."
+        if record.first_line < record.line:
+            advice += f" A quote opens in line {record.first_line}: if quotes are plain text, pass quotechar=''."
         return DamagedFileError(
             f"Line {record.line} of {self._path} has {len(record.cells)} fields, and the table has {self._top.width}. "
             + advice

@@ -25,10 +25,15 @@ _LINES_COMPARED = 8
 # The sniffer takes quadratic time over quotes, so it is shown none.
 _QUOTED_FIELD = re.compile(r'(?<![^,;\t| \r\n])"[^"]*(?:""[^"]*)*"')
 _WAS_QUOTED = "\x01"
+# As in MovieLens. Any other separator of several characters must be named.
+_DOUBLE_COLON = "::"
+# The csv module takes a separator of one character, so this stands for a longer one. No decoded text holds it.
+_LONG_SEPARATOR = "\ud800"
 
 
 class Record(NamedTuple):
-    #: The line on which it ends, counted from 1.
+    #: The lines on which it starts and ends, counted from 1.
+    first_line: int
     line: int
     cells: list[str]
     #: As it stands in the file.
@@ -53,15 +58,16 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     def records(self, path: Path, lines: Iterable[str]) -> Iterator[Record]:
         """Use it inside `long_fields`."""
         held: list[str] = []
+        is_long = len(self.sep) > 1
 
         def watched() -> Iterator[str]:
             for line in lines:
                 held.append(line)
-                yield line
+                yield line.replace(self.sep, _LONG_SEPARATOR) if is_long else line
 
         reader = csv.reader(
             watched(),
-            delimiter=self.sep,
+            delimiter=_LONG_SEPARATOR if is_long else self.sep,
             quotechar=self.quotechar or None,
             quoting=csv.QUOTE_MINIMAL if self.quotechar else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
@@ -69,7 +75,8 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
         )
         try:
             for cells in reader:
-                yield Record(reader.line_num, cells, "".join(held))
+                fields = [cell.replace(_LONG_SEPARATOR, self.sep) for cell in cells] if is_long else cells
+                yield Record(reader.line_num - len(held) + 1, reader.line_num, fields, "".join(held))
                 held.clear()
         except csv.Error as error:
             raise DamagedFileError(
@@ -89,7 +96,8 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
     def needs_quotes(self, cell: str) -> bool:
         marks = (self.sep, "\n", "\r", self.quotechar or self.sep)
-        return any(mark in cell for mark in marks) or (self.spaced and cell.startswith(" "))
+        # With the start of a long separator behind it, a cell's end may spell a whole one.
+        return any(mark in cell + self.sep[:-1] for mark in marks) or (self.spaced and cell.startswith(" "))
 
     def quote(self, cell: str) -> str:
         mark = self.quotechar
@@ -113,13 +121,16 @@ def long_fields() -> Iterator[None]:
 
 
 def find_dialect(path: Path, sample: Sequence[str], options: Options) -> Dialect:
-    text = _QUOTED_FIELD.sub(_WAS_QUOTED, "".join(sample)) if options.quotechar else "".join(sample)
+    text = _QUOTED_FIELD.sub(_WAS_QUOTED, "".join(sample)) if options.quotechar != "" else "".join(sample)
     lines = [line for line in re.split("[\r\n]", re.sub("[\"']", "x", text)) if line.strip()]
     sep = options.sep or _declared(lines) or _sniffed(path, lines) or ("\t" if suffix_of(path) == ".tsv" else ",")
     spaced = options.skipinitialspace
     if spaced is None:
         following = set(re.findall(f"{re.escape(sep)}(?=(.))", "\n".join(lines[-_LINES_COMPARED:])))
         spaced = sep == " " or following - {_WAS_QUOTED} == {" "}
+    if options.quotechar is None:
+        # pandas too takes quotes for plain text beside a separator of several characters.
+        return Dialect(sep, '"' if len(sep) == 1 else "", spaced)
     return Dialect(sep, options.quotechar, spaced)
 
 
@@ -133,6 +144,8 @@ def _sniffed(path: Path, lines: Sequence[str]) -> str | None:
     """The separator of the first run of lines that is a table. A title above it would mislead the sniffer."""
     if suffix_of(path) == ".tsv" and any("\t" in line for line in lines):
         return "\t"
+    if lines and _cuts_evenly(_DOUBLE_COLON, lines):
+        return _without_rival(path, _DOUBLE_COLON, lines)
     below = lines[1:]
     if "," in "".join(below) and "," not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?|NA|NULL", x) for x in below):
         raise ArgumentError(
@@ -145,15 +158,19 @@ def _sniffed(path: Path, lines: Sequence[str]) -> str | None:
         except csv.Error:
             continue
         if _cuts_evenly(sep, run):
-            if rivals := [each for each in _SEPARATORS if each != sep and _cuts_evenly(each, run)]:
-                raise ArgumentError(
-                    f"The fields of {path} could be separated by {sep!r} or by {rivals[0]!r}. Pass one as sep=."
-                )
-            return sep
+            return _without_rival(path, sep, run)
     if lines and not set(lines[0]) & set(_SEPARATORS) and _cut_by_spaces(lines[:_LINES_COMPARED]):
         raise ArgumentError(f"The fields of {path} may be separated by spaces. Pass sep=' ', or sep=',' if not.")
     # The rows are uneven. With the header's separator, the reader can say which of them is at fault.
     return max(_SEPARATORS, key=lines[0].count) if lines and set(lines[0]) & set(_SEPARATORS) else None
+
+
+def _without_rival(path: Path, sep: str, lines: Sequence[str]) -> str:
+    if rivals := [each for each in _SEPARATORS if each != sep and _cuts_evenly(each, lines)]:
+        raise ArgumentError(
+            f"The fields of {path} could be separated by {sep!r} or by {rivals[0]!r}. Pass one as sep=."
+        )
+    return sep
 
 
 def _cut_by_spaces(lines: Sequence[str]) -> bool:

@@ -5,24 +5,27 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from ...errors import ArgumentError
+from ...errors import ArgumentError, DatasetError
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
 from ..columns import whole_columns
+from ..copying import CopyingFormat
 from ..layout import Layout, changed_files, named_file, relative_splits
-from ..parts import OpenedSource, PartsFormat, parse_options, shared_out
+from ..parts import OpenedSource, parse_options, shared_out
+from ..stored_lines import StoredLines
 from ..text_files import editing, suffix_of, text_damages
 from ..time_spelling import Times
 from .columns import Words
 from .numbers import Numbers, is_number
 from .options import Options
-from .table import Table, read_table
+from .table import Table, read_parts, read_table
 
 # A check learns how a file is spelt from so many rows.
 _ROWS_TO_TELL_BY = 1000
@@ -59,7 +62,7 @@ def _with_two_rows_run_together(content: bytes) -> bytes:
     return before + line.rstrip(b"\r\n") + separator + line + after
 
 
-class Csv(PartsFormat[CsvLayout]):
+class Csv(CopyingFormat[CsvLayout]):
     layout_type = CsvLayout
     options = Options.__struct_fields__
     files_called = ".csv or .tsv"
@@ -67,6 +70,21 @@ class Csv(PartsFormat[CsvLayout]):
 
     def is_data(self, file: Path) -> bool:
         return suffix_of(file) in (".csv", ".tsv")
+
+    def column_names(self, file: Path) -> list[str] | None:
+        # To compare two files' names, it is enough to misread both alike.
+        for encoding in ("utf-8", "latin-1", "utf-16"):
+            with suppress(DatasetError):
+                return read_parts([file], Options(nrows=1, encoding=encoding, pad_rows=True))[0].names
+        return None
+
+    def stored_parts(self, path: Path, split: str, **options: object) -> list[list[StoredLines]]:
+        asked, files = _parsed(options), self.files(path, split)
+        parts, count = [], 0
+        for file, cells in zip(files, read_parts(files, asked), strict=False):
+            count += len(cells.spans)
+            parts.append(StoredLines(file, asked.encoding, cells.spans, count != asked.nrows, cells.frame.dialect))
+        return [parts]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         return Pipeline(OpenedSource(_rows, self.files(path, split), _parsed(options)))
@@ -98,6 +116,8 @@ class Csv(PartsFormat[CsvLayout]):
         found = {
             "sep": _agreed(frame.dialect.sep for frame in frames),
             "skipinitialspace": _agreed(frame.dialect.spaced for frame in frames),
+            "quotechar": _agreed(frame.dialect.quotechar for frame in frames if frame.line_breaks),
+            "comment": _agreed("#" for frame in frames if frame.has_comments),
             "header": _agreed(frame.header is not None for frame in frames),
             "skiprows": _agreed(len(frame.above) for frame in frames),
             "decimal": _agreed(each.decimal for each in spellings if isinstance(each, Numbers)),

@@ -1,7 +1,6 @@
-"""Finding the header among titles and notes, and telling it from a first row of values.
+"""Finding where the table starts, among titles and notes.
 
-Column names go into the contract word for word. So a row is taken for the header only on evidence,
-and of the lines around the table only their sort is kept: a title may name a client, a footer a total.
+Of the lines around the table only their sort is kept: a title may name a client, a footer a total.
 """
 
 from __future__ import annotations
@@ -15,10 +14,9 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from ...errors import ArgumentError, DamagedFileError
-from ..time_spelling import looks_like_time
 from .dialect import MOST_TITLE_ROWS, Dialect, Record
+from .first_line import is_header, is_value, typed_columns
 from .missing import is_any_marker
-from .numbers import is_number
 from .options import Options
 
 MOST_COLUMNS = 100_000
@@ -52,6 +50,8 @@ class Top(NamedTuple):
     below: Sequence[Record]
     #: The number of fields in a row.
     width: int
+    #: The columns that hold mostly numbers or times.
+    typed: set[int]
 
     @property
     def length(self) -> int:
@@ -68,8 +68,16 @@ def find_top(path: Path, sample: Sequence[Record], options: Options) -> Top:
     first, rows = sample[start], [record for record in sample[start + 1 + below :] if record.filled]
     if len(first.cells) > MOST_COLUMNS:
         raise DamagedFileError(f"{path} has {len(first.cells):,} columns, and the limit is {MOST_COLUMNS:,}.")
-    if not (_is_header(path, first, rows) if options.header is None else options.header):
-        return Top(sample[:start], None, [], len(first.cells))
+    typed, has_header = _typed_columns(rows), options.header
+    if has_header is None and (has_header := is_header(first.cells, [row.cells for row in rows])) is None:
+        raise ArgumentError(
+            f"Line {first.line} of {path} could be a header or a row of values. Pass header=True or False."
+        )
+    if options.skiprows is None:
+        _refuse_rows_above(path, sample[:start], first, has_header, typed)
+    if not has_header:
+        width = max(len(row.cells) for row in (first, *rows)) if options.pad_rows else len(first.cells)
+        return Top(sample[:start], None, [], width, typed)
     if options.skiprows is None and rows and _is_second_header(rows[0], rows[1:]):
         raise ArgumentError(
             f"Lines {first.line} and {rows[0].line} of {path} both look like a header. Leave one out: pass "
@@ -78,7 +86,27 @@ def find_top(path: Path, sample: Sequence[Record], options: Options) -> Top:
         )
     # R leaves the first field of the header out, above the rows' names.
     wider = bool(rows) and all(len(row.cells) == len(first.cells) + 1 for row in rows)
-    return Top(sample[:start], first, sample[start + 1 : start + 1 + below], len(first.cells) + wider)
+    return Top(sample[:start], first, sample[start + 1 : start + 1 + below], len(first.cells) + wider, typed)
+
+
+def _refuse_rows_above(path: Path, above: Sequence[Record], first: Record, has_header: bool, typed: set[int]) -> None:
+    """What was taken for a title may be a row that lacks some values, or a row of an earlier table."""
+    for number, record in enumerate(above):
+        if not record.filled or Note.of(record).sort == "sep" or record.text.startswith("# "):
+            continue
+        if has_header:
+            # Details of an export, such as "Account,123", have a word in front and one value.
+            values = [cell for column, cell in enumerate(record.cells) if column in typed and is_value(cell.strip())]
+            is_row = len(record.cells) == len(first.cells) and len(values) == len(typed) > 1
+            could_be_row = is_row or record.cells == first.cells
+        else:
+            touches_table = all(each.filled for each in above[number:])
+            could_be_row = touches_table and not _words_above(record, typed)
+        if could_be_row:
+            raise ArgumentError(
+                f"Line {record.line} of {path} could be a title or a part of the table. Pass skiprows={len(above)} to "
+                f"start at line {first.first_line}, or skiprows={number} to keep it, with pad_rows=True if it is short."
+            )
 
 
 def _skipped(path: Path, sample: Sequence[Record], skiprows: int | tuple[int, ...]) -> tuple[int, int]:
@@ -117,53 +145,16 @@ def _could_start_table(record: Record, width: int, rows: Sequence[Record]) -> bo
     return len(record.cells) >= width and not padded
 
 
-def _is_header(path: Path, first: Record, rows: Sequence[Record]) -> bool:
-    cells = [cell.strip() for cell in first.cells]
-    if rows and len(rows[0].cells) != len(cells):
-        return True
-    typed = _typed_columns(rows)
-    if _words_above(first, typed) or _counts_from_zero(cells):
-        return True
-    recurs = any(
-        cell and [cell] == [each.strip() for each in row.cells[column : column + 1]]
-        for column, cell in enumerate(cells)
-        for row in rows
-    )
-    values = [cell for cell in cells if _is_value(cell)]
-    if not values and not recurs:
-        return True
-    if values and (recurs or not all(value.isdecimal() or looks_like_time(value) for value in values)):
-        return False
-    raise ArgumentError(f"Line {first.line} of {path} could be a header or a row of values. Pass header=True or False.")
-
-
-def _counts_from_zero(cells: Sequence[str]) -> bool:
-    """So pandas names the columns of an array, after the unnamed index and before any that were added."""
-    numbers = [cell for cell in cells if _is_value(cell)]
-    return len(numbers) > 2 and numbers == [str(number) for number in range(len(numbers))]
-
-
 def _is_second_header(record: Record, rows: Sequence[Record]) -> bool:
     typed = _typed_columns(rows)
-    has_values = any(_is_value(cell.strip()) for cell in record.cells)
+    has_values = any(is_value(cell.strip()) for cell in record.cells)
     return not has_values and _words_above(record, typed) > 0
 
 
 def _typed_columns(rows: Sequence[Record]) -> set[int]:
-    """The columns that hold mostly numbers or times."""
-    values: Counter[int] = Counter()
-    words: Counter[int] = Counter()
-    for row in rows:
-        for column, cell in enumerate(map(str.strip, row.cells)):
-            if not is_any_marker(cell):
-                (values if _is_value(cell) else words)[column] += 1
-    return {column for column, count in values.items() if count > 4 * words[column]}
+    return typed_columns([row.cells for row in rows])
 
 
 def _words_above(record: Record, typed: set[int]) -> int:
     cells = [cell.strip() for column, cell in enumerate(record.cells) if column in typed]
-    return sum(not is_any_marker(cell) and not _is_value(cell) for cell in cells)
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or looks_like_time(cell)
+    return sum(not is_any_marker(cell) and not is_value(cell) for cell in cells)

@@ -10,7 +10,7 @@ from ..parts import Count
 from ..text_files import TextOptions
 from .numbers import Decimal, Thousands
 
-Separator = Annotated[str, msgspec.Meta(pattern=r"^[^\w\"'\r\n\x00]$", max_length=1)]
+Separator = Annotated[str, msgspec.Meta(pattern=r"^[^\w\"'\r\n\x00]+$", max_length=4)]
 Quote = Literal['"', "'", ""]
 Dtype = Literal["str", "float64"]
 
@@ -20,7 +20,9 @@ class Options(TextOptions, frozen=True):
 
     sep: Separator | None = None
     #: "" where quotes are ordinary characters.
-    quotechar: Quote = '"'
+    quotechar: Quote | None = None
+    #: Says that a line between rows is a comment if it starts with "# ", or with "#" and is not as wide as the table.
+    comment: Literal["#"] | None = None
     skipinitialspace: bool | None = None
     #: Whether there is one. Unlike pandas' argument it is no row number, which `skiprows` gives.
     header: bool | None = None

@@ -69,7 +69,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_table(files: Sequence[Path], options: Options) -> tuple[Table, Pipeline]:
-    parts = _read_parts(files, options)
+    parts = read_parts(files, options)
     first, rows = parts[0], [row for part in parts for row in part.rows]
     if not rows:
         raise DamagedFileError(f"{files[0]} holds a header and no rows. If that line is a row, pass header=False.")
@@ -89,7 +89,7 @@ def read_table(files: Sequence[Path], options: Options) -> tuple[Table, Pipeline
     return Table(first.frame, (*fields, *padding)), pipeline
 
 
-def _read_parts(files: Sequence[Path], options: Options) -> list[Cells]:
+def read_parts(files: Sequence[Path], options: Options) -> list[Cells]:
     parts: list[Cells] = []
     allowance, wanted = Allowance(), options.nrows
     for file in files:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import methodcaller
 from typing import Any
 
@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from ...errors import ArgumentError
 from ...forms.nested.flattener import Flattener
 from ...forms.nested.leaf import Leaf
-from ...forms.nested.structure import Structure
-from ...forms.tables.arrow import ArrowType, describe_arrow
+from ...forms.nested.structure import Structure, walk
+from ...forms.tables.arrow import ArrowType, describe_arrow, describe_field
 from ...host.extras import require
 from ...schema import blocks
 from ...schema.blocks import Block
 from ...schema.missing import NO_CLASS, gaps_in, with_gaps
 from ...schema.spec import Column
+from .examples import example_cells, fixed_binary_columns
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -34,6 +35,8 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     ordered: bool = False
     #: Whether a missing number is stored as what marks it, NaN or -1, and not as null.
     marked: bool = False
+    #: Whether the split's files list only their own classes, and so number them otherwise than another split's.
+    own_classes: bool = False
 
     @classmethod
     def usual(cls, name: str, column: Column) -> Field:
@@ -49,6 +52,11 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def columns(self) -> list[str]:
         return self.cell.columns if self.cell else [self.name]
 
+    @property
+    def byte_arrays(self) -> list[str]:
+        """The binary columns that are uint8 vectors."""
+        return [leaf.column for leaf in _leaves(self.cell) if leaf.holds == "buffer"] if self.cell else []
+
     def build(self, block: Block, spec: Mapping[str, Column]) -> Any:
         pa, kind = require("pyarrow"), self.type.make()
         if self.cell:
@@ -60,40 +68,78 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             index = kind.index_type if len(column.classes) < 2 ** (kind.index_type.bit_width - 1) else pa.int32()
             codes, words = pa.array(values, index, mask=gaps), pa.array(column.classes, kind.value_type)
             return pa.DictionaryArray.from_arrays(codes, words, ordered=self.ordered)
+        if pa.types.is_dictionary(kind) and gaps.all():
+            return pa.nulls(len(values), kind)
         array = pa.array(values.astype(_arrow_unit(values.dtype)), mask=None if self.marked else gaps)
         # A twin's times may be finer than the file's unit.
         return array.cast(kind, safe=values.dtype.kind not in "mM")
 
 
-def flatten_column(field: Any, values: Any, classes: Sequence[str]) -> tuple[Field, Block, dict[str, Column]]:
-    """`field` and `values` are Arrow's. `classes` are those that the file's metadata declares for it, if any."""
-    pa, name = require("pyarrow"), field.name
-    if hasattr(values.type, "storage_type"):
-        values = pa.chunked_array([chunk.storage for chunk in values.chunks], values.type.storage_type)
-    kind = values.type
-    stored = Field(name, describe_arrow(kind), nullable=field.nullable)
-    if pa.types.is_dictionary(kind) and values.null_count < len(values) and _is_text(kind.value_type):
+def flatten_column(
+    field: Any, values: Any, classes: Sequence[str], byte_arrays: Collection[str] | None
+) -> tuple[Field, Block, dict[str, Column]]:
+    """One column as flat ones, whose types follow from its Arrow type.
+
+    Args:
+        field: Arrow's, of a `storage_schema`.
+        values: Arrow's.
+        classes: Those that the file's metadata declares for it, if any.
+        byte_arrays: As the option of that name.
+    """
+    pa, name, kind = require("pyarrow"), field.name, field.type
+    values = values if values.type == kind else values.cast(kind)
+    stored = Field(name, replace(describe_field(field), nullable=True), nullable=field.nullable)
+    if holds_words(kind):
         # Together, the parts may have more words than their own small codes can number.
         whole = values.cast(pa.dictionary(pa.int32(), kind.value_type)).unify_dictionaries().combine_chunks()
-        codes = whole.indices.fill_null(NO_CLASS).to_numpy()
-        column = Column((), np.int32, whole.dictionary.to_pylist(), missing=NO_CLASS if whole.null_count else None)
+        codes, words = whole.indices.fill_null(NO_CLASS).to_numpy(), whole.dictionary.to_pylist()
+        column = Column((), np.int32, words or None, missing=NO_CLASS if whole.null_count else None)
         return replace(stored, ordered=kind.ordered), {name: codes}, {name: column}
-    if _is_plain(kind):
-        array, marker = with_gaps(values.drop_null().to_numpy(), values.is_valid().to_numpy())
-        column = Column((), array.dtype, missing=marker)
+    if not _is_plain(kind):
+        structure, block, spec = _flatten_cells(name, values, byte_arrays)
+        return replace(stored, cell=structure), block, spec
+    array, marker = with_gaps(values.drop_null().to_numpy(), values.is_valid().to_numpy())
+    column = Column((), array.dtype, missing=marker)
+    if classes and pa.types.is_signed_integer(kind):
         # Hugging Face marks a row without a class by -1.
-        if classes and array.dtype.kind == "i" and array.min() >= NO_CLASS and array.max() < len(classes):
-            column = Column((), array.dtype, classes, missing=NO_CLASS if array.min() < 0 else None)
-        marked = not values.null_count and bool(gaps_in(array, column.missing).any())
-        return replace(stored, marked=marked), {name: array}, {name: column}
-    flattener = Flattener(complete=True, name=name)
-    block, spec = flattener.flatten(_cells(values)), flattener.spec
+        labels = values.fill_null(NO_CLASS).to_numpy()
+        if labels.min() >= NO_CLASS and labels.max() < len(classes):
+            array, column = labels, Column((), labels.dtype, classes, missing=NO_CLASS if labels.min() < 0 else None)
+    marked = not values.null_count and bool(gaps_in(array, column.missing).any())
+    return replace(stored, marked=marked), {name: array}, {name: column}
+
+
+def holds_words(kind: Any) -> bool:
+    """Whether it is a dictionary of text, which is a column with classes."""
+    return require("pyarrow").types.is_dictionary(kind) and str(kind.value_type) in ("string", "large_string")
+
+
+def _flatten_cells(
+    name: str, values: Any, byte_arrays: Collection[str] | None
+) -> tuple[Structure, Block, dict[str, Column]]:
+    cells, flattener = _cells(values), Flattener(complete=True, name=name)
+    block = flattener.flatten(cells)
+    if byte_arrays is None:
+        byte_arrays = fixed_binary_columns(name, values.type)
+    if any(
+        leaf.holds == "nothing" or (leaf.holds == "bytes" and leaf.column in byte_arrays)
+        for leaf in _leaves(flattener.structure)
+    ):
+        # The flattener goes by values. So it is shown rows that have a value of each type, and these are cut off again.
+        flattener = Flattener(complete=True, name=name)
+        block = flattener.flatten([*cells, *example_cells(name, values.type, cells, byte_arrays)])
+        block = {key: column[: len(cells)] for key, column in block.items()}
+    spec = flattener.spec
     # Python's numbers have forgotten how wide they were.
-    for key, dtype in _number_types(name, kind):
+    for key, dtype in _number_types(name, values.type):
         if key in spec and spec[key].missing is None and (spec[key].dtype.kind == "f") == (dtype.kind == "f"):
             block[key] = blocks.apply(methodcaller("astype", dtype, copy=False), block[key])
             spec[key] = Column(spec[key].shape, dtype)
-    return replace(stored, cell=flattener.structure), block, spec
+    return flattener.structure, block, spec
+
+
+def _leaves(structure: Structure) -> list[Leaf]:
+    return [node for node in walk(structure.root) if isinstance(node, Leaf)]
 
 
 def _number_types(name: str, kind: Any) -> Iterator[tuple[str, np.dtype[Any]]]:
@@ -122,10 +168,6 @@ def _is_plain(kind: Any) -> bool:
     types = require("pyarrow").types
     tests = (types.is_integer, types.is_floating, types.is_boolean, types.is_timestamp, types.is_duration)
     return any(test(kind) for test in tests)
-
-
-def _is_text(kind: Any) -> bool:
-    return str(kind) in ("string", "large_string")
 
 
 def _arrow_unit(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ...errors import ArgumentError
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
+from ..copying import CopyingFormat
 from ..damages import ANY_FILE, rewriting
 from ..layout import Layout, named_file, relative_splits
-from ..parts import OpenedSource, PartsFormat, parse_options, shared_out
-from ..splits import ONLY_SPLIT, in_order, split_named_in
+from ..parts import OpenedSource, parse_options, shared_out
+from .classes import Classes, shared_classes
 from .columns import Field
-from .partitions import partition_values, partitioned_files
-from .table import Options, Table, read_table
+from .partitions import USUAL_FILE, partition_values
+from .reading import Options, opened_file
+from .stored import StoredTable, stored_tables
+from .table import Table, read_table
 
 
 class ParquetLayout(Layout, frozen=True, kw_only=True, tag="parquet"):
@@ -41,11 +47,12 @@ def _with_a_bad_page(path: Path) -> bytes:
     return content[:4] + b"\xff" * 8 + content[12:]
 
 
-class Parquet(PartsFormat[ParquetLayout]):
+class Parquet(CopyingFormat[ParquetLayout]):
     layout_type = ParquetLayout
     requires = ("pyarrow",)
     options = Options.__struct_fields__
     files_called = ".parquet"
+    reads_subfolders = True
     damages = {  # noqa: RUF012
         **ANY_FILE,
         "huge-header": rewriting(_with_a_huge_footer),
@@ -55,22 +62,40 @@ class Parquet(PartsFormat[ParquetLayout]):
     def is_data(self, file: Path) -> bool:
         return file.suffix.lower() in (".parquet", ".pq", ".parq")
 
-    def claims(self, path: Path) -> bool:
-        return super().claims(path) or bool(self._partitioned(path))
+    def may_be_data(self, file: Path) -> bool:
+        """Hive's parts have no suffix."""
+        with suppress(OSError), file.open("rb") as stream:
+            return not file.suffix and stream.read(4) == b"PAR1"
+        return False
 
-    def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
-        return self._partitioned(path) or super().splits(path)
+    def is_skipped(self, name: str) -> bool:
+        """As by pyarrow and Spark, whose own files and unfinished work have such names."""
+        return name.startswith((".", "_"))
+
+    def column_names(self, file: Path) -> list[str]:
+        with opened_file(file) as parquet:
+            return [name for name in parquet.schema_arrow.names if not name.startswith("__index_level_")]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        asked = parse_options(options, Options)
-        return Pipeline(OpenedSource(_rows, self.files(path, split), _root(path.absolute()), asked))
+        asked, splits = parse_options(options, Options), self.splits(path.absolute())
+        classes = shared_classes(splits, split, asked.columns)
+        return Pipeline(OpenedSource(_rows, splits[split], _root(path.absolute()), asked, classes))
+
+    def stored_parts(self, path: Path, split: str, **options: object) -> list[list[StoredTable]]:
+        return [stored_tables(self.files(path, split), _root(path), parse_options(options, Options).nrows)]
 
     def layout(self, path: Path, **options: object) -> ParquetLayout:
         asked, splits, root = parse_options(options, Options), self.splits(path), _root(path)
-        tables = {split: read_table(files, root, asked)[0] for split, files in splits.items()}
+        classes = shared_classes(splits, next(iter(splits)), asked.columns)
+        tables = {split: read_table(files, root, asked, classes)[0] for split, files in splits.items()}
+        # What one split holds in uint8 vectors, `reading_options` has all of them hold so.
+        alike = replace(asked, byte_arrays=_byte_arrays(*tables.values()))
+        for split, table in tables.items():
+            if _byte_arrays(table) != alike.byte_arrays:
+                tables[split] = read_table(splits[split], root, alike, classes)[0]
         for split, (first, *_) in splits.items():
             if depth := len(partition_values(first, root)):
-                splits[split] = (first.parents[depth] / "part-0.parquet",)
+                splits[split] = (first.parents[depth] / USUAL_FILE,)
         return ParquetLayout(
             splits=relative_splits(path, splits), named_file=named_file(path), tables=tables, columns=asked.columns
         )
@@ -82,26 +107,25 @@ class Parquet(PartsFormat[ParquetLayout]):
 
     def write(self, rows: Mapping[str, Pipeline], layout: ParquetLayout, folder: Path) -> None:
         for split, files in layout.splits.items():
+            first_row = 0
             for file, part in zip(files, shared_out(rows[split], len(files)), strict=False):
-                layout.tables[split].write(part, folder / file)
+                layout.tables[split].write(part, folder / file, first_row)
+                first_row += len(part)
 
     def reading_options(self, layout: ParquetLayout) -> dict[str, object]:
-        return {"columns": layout.columns}
+        return {"columns": layout.columns, "byte_arrays": _byte_arrays(*layout.tables.values())}
 
-    def _partitioned(self, path: Path) -> dict[str, tuple[Path, ...]]:
-        if files := partitioned_files(path, self.is_data):
-            return {ONLY_SPLIT: files}
-        folders = {split: entry for entry in sorted(path.glob("*")) if (split := split_named_in(entry.name))}
-        found = {split: partitioned_files(folders[split], self.is_data) for split in in_order(folders)}
-        return {split: files for split, files in found.items() if files}
+
+def _byte_arrays(*tables: Table) -> tuple[str, ...]:
+    return tuple(sorted({name for table in tables for field in table.fields for name in field.byte_arrays}))
 
 
 def _root(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def _rows(files: Sequence[Path], root: Path, options: Options) -> Pipeline:
-    return read_table(files, root, options)[1]
+def _rows(files: Sequence[Path], root: Path, options: Options, classes: Mapping[str, Classes]) -> Pipeline:
+    return read_table(files, root, options, classes)[1]
 
 
 FORMAT = Parquet()

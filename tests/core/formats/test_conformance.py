@@ -6,6 +6,7 @@ import shutil
 
 import msgspec
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import datasets_core as dc
@@ -48,6 +49,28 @@ def values(rows, names):
 
 def content(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def with_a_zero_in_one_line(file):
+    file.write_bytes(file.read_bytes().replace(b"5,", b"50,", 1).replace(b"\n", b"\r\n", 1))
+
+
+def with_a_note(file):
+    pq.write_table(pq.read_table(file).replace_schema_metadata({"by": "Ann"}), file)
+
+
+#: Changes to a file that its rows do not show, so that writing the rows again would undo them.
+RESPELLINGS = {"csv": with_a_zero_in_one_line, "jsonl": with_a_zero_in_one_line, "parquet": with_a_note}
+
+
+def records(format, file):
+    """What a file stores, in pieces."""
+    if format.name == "parquet":
+        return [pq.read_schema(file).metadata, *pq.read_table(file).to_pylist()]
+    if format.name == "mindrecord":
+        # Its pages are sized to its rows, and its header names them.
+        return values(rows := dc.from_path(file), rows.spec)
+    return file.read_bytes().splitlines(keepends=True)
 
 
 class Conformance:
@@ -102,6 +125,21 @@ class Conformance:
             assert len(kept) == size and kept == [row for row in values(real, real.spec) if row in kept]
             assert np.bincount(np.ravel(values(few, ["label"]))).tolist() == [size // 3] * 3
         assert content(path) == before
+
+    def test_a_subset_is_the_real_bytes(self, format, path, tmp_path):
+        respell = RESPELLINGS.get(format.name, lambda file: None)
+        for files in format.splits(path).values():
+            for file in files:
+                respell(file)
+        whole, few = (write_subset(DataFiles(path), tmp_path / str(size), size) for size in (12, 3))
+        for split, files in format.splits(path).items():
+            real = [record for file in files for record in records(format, file)]
+            kept, some = (
+                [r for file in format.files(each, split) for r in records(format, file)] for each in (whole, few)
+            )
+            assert kept == real
+            if format.name in RESPELLINGS:
+                assert len(some) < len(real) and some == [record for record in real if record in some]
 
     @pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
     def test_its_twin_lies_as_it_does_and_takes_every_damage(self, format, path, tmp_path):

@@ -1,0 +1,64 @@
+"""Noticing a quote that is plain text, and joins the rows up to the next one into a single field."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from ...errors import ArgumentError
+from .dialect import Dialect, Record
+from .first_line import is_value
+from .missing import is_any_marker
+
+# Two lines of one text may look like rows by chance. So many, with numbers in the right fields, do not.
+_LINES_BEYOND_CHANCE = 3
+
+
+class QuoteWatch:
+    """Sees each record of a table that is `width` fields wide, and whose `typed` columns hold numbers or times."""
+
+    def __init__(self, dialect: Dialect, width: int, typed: Collection[int]) -> None:
+        self._dialect, self._width, self._typed = dialect, width, typed
+        #: Whether any field holds a line break.
+        self.line_breaks = False
+        self._quotes_are_needed = False
+        self._quoted = self._unquoted = 0
+        self._suspect: Record | None = None
+
+    def watching(self, records: Iterable[Record]) -> Iterator[Record]:
+        mark = self._dialect.quotechar
+        for record in records:
+            if mark and mark in record.text:
+                self._see(record)
+            else:
+                self._unquoted += 1
+            yield record
+
+    def refuse_swallowed_rows(self, path: Path) -> None:
+        """Raise if a quoted field's lines are whole rows, and nothing shows that the file's writer quotes fields."""
+        record = self._suspect
+        if record is None:
+            return
+        beyond_chance = self._typed and record.line - record.first_line + 1 >= _LINES_BEYOND_CHANCE
+        if beyond_chance or not (self._quotes_are_needed or self._quoted > self._unquoted):
+            raise ArgumentError(
+                f"A quote that opens in line {record.first_line} of {path} closes in line {record.line}, and each of "
+                "those lines looks like a row. Pass quotechar='' if quotes are plain text in this file, or "
+                f"quotechar={self._dialect.quotechar!r} if the lines are one field."
+            )
+
+    def _see(self, record: Record) -> None:
+        if record.first_line == record.line:
+            self._quoted += any(self._dialect.quoted_cells(record)) if self._width == 1 else 0
+            self._quotes_are_needed |= record.text.count(self._dialect.sep) >= len(record.cells)
+            return
+        self.line_breaks = True
+        if not all(map(self._looks_like_a_row, re.findall(r"[^\r\n]+", record.text))):
+            self._quotes_are_needed = True
+        elif self._suspect is None or record.line - record.first_line > self._suspect.line - self._suspect.first_line:
+            self._suspect = record
+
+    def _looks_like_a_row(self, line: str) -> bool:
+        cells = [cell.strip() for cell in line.split(self._dialect.sep)]
+        return len(cells) == self._width and all(is_value(cells[n]) or is_any_marker(cells[n]) for n in self._typed)
