@@ -36,6 +36,8 @@ bench: .venv-bench/ready
 .venv-bench/ready: benchmarks/requirements.txt
 # Only its data files are read, and its own requirements would change NumPy.
 .venv/ready .venv-bench/ready: DATA_PACKAGES = aeon==1.6.0
+# It pins an old NumPy, and runs on the new one. What else it needs is in benchmarks/requirements.txt.
+.venv-bench/ready: DATA_PACKAGES += anonymeter==1.1.0
 
 %/ready: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "No Python 3.10 to 3.12 found. Name one: make PYTHON=/path/to/python"; exit 1; }

@@ -14,7 +14,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PACKAGES = {
     name: name
     for name in ["numpy", "pandas", "mindspore", "torch", "torchvision", "grain", "isal", "sdv", "evidently", "pandera"]
-} | {"mlx.data": "mlx-data", "sklearn": "scikit-learn"}
+} | {"anonymeter": "anonymeter", "mlx.data": "mlx-data", "sklearn": "scikit-learn"}
 
 
 def table(header, rows):

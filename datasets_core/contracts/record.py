@@ -172,7 +172,6 @@ def _notes(description: Description, recording: Recording) -> list[str]:
     notes += recording.hierarchy.sentences()
     hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
     if hidden:
-        notes.append(
-            f"The twin has stand-ins for the text of {some(hidden)}. text_values=True, or a list of columns, would keep it."
-        )
+        advice = "text_values=True, or a list of columns, would keep it."
+        notes.append(f"The twin has stand-ins for the text of {some(hidden)}. {advice}")
     return notes

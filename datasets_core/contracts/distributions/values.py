@@ -25,7 +25,7 @@ class Values(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def fit(cls, numbers: Array, rows: int, min_rows: int, owners: Array | None = None) -> Values:
-        """`numbers` holds the `as_numbers` of `rows` rows. With `owners`, the entity of each, thresholds count those."""
+        """`numbers` holds the `as_numbers` of `rows` rows. Thresholds count `owners`, the entity of each."""
         numbers = numbers.ravel()
         if len(numbers) > _MOST_VALUES:
             picks = (hashing.mix(np.arange(_MOST_VALUES)) % np.uint64(len(numbers))).astype(np.intp)

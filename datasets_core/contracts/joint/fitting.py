@@ -14,7 +14,7 @@ from ..field import Field, flag_of
 from ..kinds.category import Category
 from ..kinds.kind import Scalar
 from ..kinds.signal import Signal
-from ..relational.effects import enter_intercepts
+from ..relational.effects import enter_intercepts, intercept_name
 from ..relational.parent import Parent
 from ..relational.steps import EntityKey, EntitySize
 from ..series.fitting import fit_series
@@ -54,6 +54,8 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
     reals = {each and each.name: _real_rows(recording, each) for each in (None, *joint.parents)}
     earlier: list[str] = []
     inputs: list[str] = []
+    # These are residuals, which tell of the outcome alone.
+    of_the_outcome = {intercept_name(parent, str(outcome)) for parent in joint.parents}
     for name in tqdm(joint.order, desc="Fitting", unit="column", delay=2, disable=None, leave=False):
         parent = recording.parent_of.get(name)
         real, trial = reals[parent and parent.name], trials[parent and parent.name]
@@ -74,7 +76,8 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
         if recording.table.field(name).distinct > 1 and name != flag_of(str(outcome)) and not is_key:
             if name != clusters:
                 earlier.append(name)
-            if not wide or not (name in computed or isinstance(joint.steps[name], Factored)):
+            is_derived = wide and (name in computed or isinstance(joint.steps[name], Factored))
+            if not is_derived and name not in of_the_outcome:
                 inputs.append(name)
     return trials[None]
 

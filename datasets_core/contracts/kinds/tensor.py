@@ -49,10 +49,8 @@ class Tensor(Kind, tag="tensor"):
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
         rows, min_rows = bounded_contributions(recording.min_rows, field.entities, recording.groups, len(field))
-        cells, classes = (
-            cells_of(as_numbers(field.values))[rows],
-            None if recording.groups is None else recording.groups[rows],
-        )
+        cells = cells_of(as_numbers(field.values))[rows]
+        classes = None if recording.groups is None else recording.groups[rows]
         tensor = cls(Values.fit_rows(cells, min_rows), cells.shape[1])
         limits = shared_range(cells, min_rows)
         if len(cells) < 2 or limits is None:

@@ -9,7 +9,9 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from .. import learners
 from ..field import Field, flag_of
+from ..joint.outcome import input_rows
 from ..kinds.kind import Scalar
 from ..privacy.counting import repeated_pairs
 
@@ -17,12 +19,17 @@ if TYPE_CHECKING:
     from ..description import Description
     from ..recording import Recording
     from ..table import Table
+    from .parent import Parent
 
 # An intercept is modelled from this intraclass correlation, if that is also this many standard errors above 0.
 _LEAST_CORRELATION, _STANDARD_ERRORS = 0.05, 3
 _MOST_INTERCEPTS, _LEVELS_MEASURED = 24, 10
 # A row that is worth this much counts as independent.
 _NEARLY_INDEPENDENT = 0.8
+
+
+def intercept_name(parent: Parent, name: str) -> str:
+    return f"{parent.name}[level of {name}]"
 
 
 def enter_intercepts(recording: Recording) -> list[str]:
@@ -39,17 +46,42 @@ def enter_intercepts(recording: Recording) -> list[str]:
     for parent in hierarchy.parents:
         numbers = hierarchy.numbers_of(parent)
         correlations = {name: _correlation(recording, name, numbers) for name in names}
+        scores = {name: _scores(table, name) for name in names}
+        if (outcome := recording.outcome) in scores and _has_an_intercept(table, outcome):
+            scores[outcome] = _unexplained(recording, outcome)
+            correlations[outcome] = intraclass_correlation(scores[outcome], numbers)
         for name in sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]:
             if correlations[name] > _LEAST_CORRELATION:
-                hidden, scale = f"{parent.name}[level of {name}]", table.scalar(name).scale
-                if table.scalar(name).unordered and scale.level_count > 4:
+                hidden, scale = intercept_name(parent, name), table.scalar(name).scale
+                if not _has_an_intercept(table, name):
                     field = Field.numbers(hidden, _modes(table.levels(name), numbers)[numbers], scale.level_count)
                 else:
-                    levels = _intercepts(_scores(table, name), numbers, correlations[name], hashing.key(hidden))
+                    levels = _intercepts(scores[name], numbers, correlations[name], hashing.key(hidden))
                     field = Field.numbers(hidden, levels[numbers])
                 recording.enter(field, "hidden", parent=parent)
                 entered.append(hidden)
     return entered
+
+
+def _has_an_intercept(table: Table, name: str) -> bool:
+    """A number, or a category of two values."""
+    kind = table.scalar(name)
+    return not kind.unordered or kind.scale.histogram.values[-1] <= 1
+
+
+def _unexplained(recording: Recording, outcome: str) -> Array:
+    """What a linear model of the other single values leaves of the outcome, shape (rows,).
+
+    An intercept of the outcome itself would stand in for all that the features tell about an entity.
+    """
+    table, scores = recording.table, _scores(recording.table, outcome)
+    shown = (name for name, entry in recording.entries.items() if entry.place != "hidden" and name != outcome)
+    rows = [input_rows(table, name) for name in shown if isinstance(recording.kinds[name], Scalar)]
+    if not rows:
+        return scores
+    features, known = np.concatenate(rows, dtype=np.float32).T, np.isfinite(scores)
+    residuals: Array = scores - learners.linear(features[known], scores[known, None], features)[:, 0]
+    return residuals
 
 
 def _modes(values: Array, entities: Array) -> Array:

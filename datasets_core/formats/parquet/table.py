@@ -16,6 +16,7 @@ from ...pipeline.pipeline import Pipeline
 from ...schema import arguments
 from ...schema.blocks import Block
 from ...schema.spec import Column, Spec
+from ..disk_names import check_disk_takes
 from ..layout import check_name
 from ..parts import ParsedSource, columns_of, naming_file
 from .classes import Classes, renumbered, used_classes
@@ -40,7 +41,10 @@ class Table(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def write(self, rows: Pipeline, file: Path, first_row: int = 0) -> None:
         """`first_row` is the place of these rows in their split."""
         table = self._arrow_table(rows, file, first_row)
-        parts = self.folders.divide(table, self.partitions, file.parent) if self.partitions else [(file, table)]
+        parts = list(self.folders.divide(table, self.partitions, file.parent)) if self.partitions else [(file, table)]
+        if self.partitions:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            check_disk_takes([path.parent.relative_to(file.parent).as_posix() for path, _ in parts], file.parent)
         for path, part in parts:
             path.parent.mkdir(parents=True, exist_ok=True)
             require("pyarrow.parquet").write_table(part, path, compression=self.codec)
