@@ -65,10 +65,12 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
             alike = [each for each in usable if keys.get(each) == keys[name] and each not in recording.flags]
             joint.steps[name] = fit_conditional(name, [keys[name], *alike], real, trial, recording.min_rows, keys[name])
         elif name == outcome and name not in computed and name not in joint.steps:
-            known = [each for each in earlier if recording.may_depend(name, each)]
+            # The features' own intercepts would take their place in the model, and no user's model sees those.
+            unused = set(intercepts) - of_the_outcome
+            known = [each for each in earlier if recording.may_depend(name, each) and each not in unused]
             visible = [each for each in known if description.is_feature(each)]
             tuning = _real_rows(recording, parent, recording.tuning)
-            joint.steps[name] = fit_outcome(name, known, visible, tuning, trial, recording.min_rows)
+            joint.steps[name] = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, of_the_outcome)
         elif name not in computed and name not in joint.steps:
             joint.steps[name] = fit_conditional(name, usable[-WIDE:], real, trial, recording.min_rows, None)
         trials[None].field(name)

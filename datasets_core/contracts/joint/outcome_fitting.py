@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,7 +31,13 @@ _LEAST_VARIANCE, _MUCH_WIDER = 0.002, 1.3
 
 
 def fit_outcome(
-    name: str, inputs: list[str], visible: list[str], real: Table, trial: Draw, min_rows: int
+    name: str,
+    inputs: list[str],
+    visible: list[str],
+    real: Table,
+    trial: Draw,
+    min_rows: int,
+    intercepts: Collection[str],
 ) -> Outcome | Conditional:
     """`visible` names the inputs that a user's model would see. If none of them tells anything, the twin's do not."""
     kind, known = real.scalar(name), np.isfinite(real.codes(name))
@@ -53,7 +60,8 @@ def fit_outcome(
     taught = real.scores(name) if by_rank and metric == "r2" else answers
     outcome = _fit(inputs, by_rank, real, trial, contest, taught, min_rows, real.field(name).entities)
     outcome.classes = classes.tolist() if kind.unordered else []
-    Tuning(outcome, name, trial, contest, _features(trial, visible)).run(wanted)
+    unseen = np.array([trial.scores(each) for each in inputs if each in intercepts]).reshape(-1, len(trial))
+    Tuning(outcome, name, trial, contest, _features(trial, visible), unseen).run(wanted)
     return outcome
 
 

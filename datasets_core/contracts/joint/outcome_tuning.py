@@ -82,10 +82,22 @@ class _Try(NamedTuple):
     found: Array
 
 
+def _without(predictions: Array, inputs: Array) -> Array:
+    """What a linear model of `inputs`, shape (inputs, rows), leaves of predictions, shape (outputs, rows)."""
+    if not len(inputs):
+        return predictions
+    centred = inputs - inputs.mean(axis=1, keepdims=True)
+    residuals: Array = predictions - np.linalg.lstsq(centred.T, predictions.T, rcond=None)[0].T @ centred
+    return residuals
+
+
 class Tuning:
     """Searches the knobs with two scores that cost almost nothing, and corrects these by the real learners."""
 
-    def __init__(self, outcome: Outcome, name: str, trial: Draw, contest: Contest, features: Array) -> None:
+    def __init__(
+        self, outcome: Outcome, name: str, trial: Draw, contest: Contest, features: Array, unseen: Array
+    ) -> None:
+        """`unseen` holds the inputs that are as good as noise to a learner, shape (inputs, rows)."""
         self._outcome, self._contest, self._features = outcome, contest, features
         self._linear, self._trees = outcome.predictions(trial)
         self._noise = outcome.noise_of(name, trial, self._linear + self._trees)
@@ -94,8 +106,9 @@ class Tuning:
         self._ranked = scale.standardised(codes)
         self._counts = np.bincount(codes.astype(np.intp), minlength=len(outcome.classes)) if outcome.classes else None
         self._biases = np.zeros((len(self._linear), 1))
+        self._seen_linear, self._seen_trees = _without(self._linear, unseen), _without(self._trees, unseen)
         kept = learners.strongest(features, (self._linear + self._trees).T, 64)
-        basis = np.hstack([np.ones((len(trial), 1)), self._linear.T, features[:, kept]])
+        basis = np.hstack([np.ones((len(trial), 1)), self._seen_linear.T, features[:, kept]])
         self._basis, self._inverse = basis, np.linalg.pinv(basis.T @ basis, 1e-9, hermitian=True)
 
     def run(self, wanted: Array) -> None:
@@ -152,7 +165,7 @@ class Tuning:
         """The score of the best linear fit to these very rows, and of the model that drew the answers."""
         score, targets = partial(learners.score, self._contest.metric, answers), self._contest.targets(answers)
         fitted = self._basis @ (self._inverse @ (self._basis.T @ targets))
-        truth = self._linear + weight * self._trees
+        truth = self._seen_linear + weight * self._seen_trees
         if self._counts is not None:
             truth = truth + self._biases
             runner_up, leader = np.sort(truth, axis=0)[-2:]
