@@ -10,6 +10,7 @@ nav:
       - Coming from other tools: migrating.md
   - Twins:
       - Contracts and twins: contracts.md
+      - What a contract reveals: privacy.md
       - Tables: kinds/tables.md
       - Text and tokens: kinds/text.md
       - Signals and series: kinds/signals.md

@@ -28,7 +28,7 @@ from .options import Options
 from .outcome_choice import choose
 from .privacy.counting import rows_that_span
 from .privacy.entities import is_constant
-from .privacy.sampled_entities import find_entities
+from .privacy.sampled_entities import constants_of_one_person, find_entities
 from .privacy.text_policy import TextPolicy
 from .relational.hierarchy import Hierarchy
 from .relational.parent import Parent, is_within
@@ -70,6 +70,8 @@ class Recording:
             self.choice = choose({name: each for name, each in sample.fields.items() if name not in keys}, options)
         for name, field in sample.fields.items():
             field.entities = self.hierarchy.counted_for(name)
+        for name in constants_of_one_person(sample.fields) if options.group else ():
+            sample.fields[name].entities = np.zeros(len(sample), np.int64)
         sure_label = self.choice.label if self.choice.names_may_stay else None
         self.text = TextPolicy(options, sample.fields, sure_label, self.people_in_lists)
         #: The single value that is predicted, and each row's class or the group of its target.

@@ -15,8 +15,9 @@ from ..census import dense_parts, row_hashes
 from ..field import Field
 from ..kinds.time import DAY, Time
 from ..kinds.vector import Vector
+from .column_names import names_a_person, names_an_identifier
 from .entities import Grouping, combined, find_groupings
-from .names import SHORT_VOCABULARY
+from .names import SHORT_VOCABULARY, looks_personal
 
 if TYPE_CHECKING:
     from ..recording import Recording
@@ -50,6 +51,22 @@ def find_entities(recording: Recording) -> tuple[list[Grouping], dict[str, Array
     elif not found:
         found = _duplicates(fields)
     return found, _people_in_lists(fields, recording.min_rows, no_keys)
+
+
+def constants_of_one_person(fields: Mapping[str, Field]) -> list[str]:
+    """Where all rows are one person's, the constant columns that are that person's name, numbers or dates."""
+    constants = [each for each in fields.values() if each.single and each.distinct == 1]
+    exact = [each for each in constants if _is_exact(each)]
+    personal = [each.name for each in constants if each.is_text and looks_personal(each.name, [each.present[0]])]
+    personal += [each.name for each in exact if names_an_identifier(each.name) or names_a_person(each.name)]
+    return [*personal, *(each.name for each in exact)] if personal else []
+
+
+def _is_exact(constant: Field) -> bool:
+    """A date, or a number of four or more significant digits."""
+    if constant.column.dtype.kind in "iuf":
+        return bool(float(f"{constant.present[0]:.3g}") != constant.present[0])
+    return Time.accepts(constant)
 
 
 def _single_values(recording: Recording) -> dict[str, Field]:

@@ -64,6 +64,7 @@ SIZES = {
     "many with many rows": [12] * 80,
     "a dozen": [40] * 12,
     "fewer than the threshold": [60] * 5,
+    "two": [100] * 2,
     "one heavy among light ones": [30, *[1, 2, 3] * 100],
     "one heavy among single rows": [30, *[1] * 300],
 }
@@ -82,10 +83,17 @@ def test_no_value_of_one_person_is_stored_or_comes_back(sizes, keyless, tmp_path
     assert contract.differences(real) == contract.differences(twin) == []
 
 
-@pytest.mark.parametrize("sizes", [SIZES[name] for name in SIZES if name != "fewer than the threshold"])
+@pytest.mark.parametrize("sizes", [SIZES[name] for name in SIZES if len(SIZES[name]) >= 10])
 def test_columns_whose_names_tell_nothing_are_protected_too(sizes, tmp_path):
     real = visits(sizes)[["salary", "diagnosis", "phone", "birth", "pressure"]].set_axis(list("abcde"), axis=1)
     assert spelt_in(text_of(dc.Contract.record(real, label=None, text_values=True), tmp_path)) == []
+
+
+def test_the_rows_of_one_person_keep_her_name_numbers_and_dates_out(tmp_path):
+    real = visits([200]).drop(columns="diagnosis").assign(version=3)
+    contract = dc.Contract.record(real, label=None, text_values=True)
+    assert spelt_in(text_of(contract, tmp_path)) == [] and contract.literals()["version"] == [3]
+    assert contract.differences(real) == contract.differences(stubs.lookalike(contract)) == []
 
 
 def test_with_each_row_taken_for_an_entity_her_values_are_stored(tmp_path):
