@@ -61,6 +61,9 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
         elif name not in computed and name not in joint.steps:
             joint.steps[name] = fit_conditional(name, inputs[-WIDE:], real, trial, recording.min_rows, None)
         trial.field(name)
+        if name == outcome and clusters in inputs:
+            # In a twin the label need not equal its hidden copy, so what is drawn after it must follow the label.
+            inputs.remove(clusters)
         if recording.table.field(name).distinct > 1 and name != flag_of(str(outcome)):
             if name != clusters:
                 earlier.append(name)
