@@ -34,7 +34,8 @@ class Finding:
 
     def naming(self, name_of: Callable[[int], str]) -> str:
         """The sentence, with each row called what `name_of` calls its number: by its file, say."""
-        names = ", ".join(map(name_of, self.rows))
+        # A row that packs many samples may offend many times.
+        names = ", ".join(map(name_of, dict.fromkeys(self.rows)))
         if not self.rows:
             return printable(self.statement)
         more = f" and {self.count - len(self.rows):,} more" if self.count > len(self.rows) else ""

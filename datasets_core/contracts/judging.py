@@ -62,6 +62,9 @@ def judge(description: Description, recording: Recording, twin: Table) -> None:
     real_task, twin_task = (_task(description, table, len(training)) for table in (real, twin))
     if real_task is None or twin_task is None or len(real) < _ROWS_TO_MEASURE:
         return
+    if real_task.metric == "accuracy" and 1 - MOST_GAP <= learners.chance("accuracy", real_task.answers) < 1:
+        # Guessing the commonest class comes so near to every other score that no twin could fail.
+        real_task, twin_task = real_task._replace(metric="auc"), twin_task._replace(metric="auc")
     scores = _compared(description, (real_task, twin_task), len(training), len(test))
     if scores is None:
         return

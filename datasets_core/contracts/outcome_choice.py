@@ -25,7 +25,14 @@ _OUTCOME_WORDS = re.compile(
     r"|sentiment|spam|topic|intent)s?$",
     re.IGNORECASE,
 )
+# As in "fine_label", "label_ids" and "next_sentence_labels".
+_LABEL_WORDS = re.compile(r"(^|[\W_])label(s|_?ids?|_?idx)?$", re.IGNORECASE)
+# A column with one value in this share of the rows is no label, unless its name or its declared classes say so.
+_NEARLY_CONSTANT = 0.99
+# A value with no more rows than this is a stray, and no class.
+_ROWS_OF_A_STRAY = 3
 _NO_LABEL = re.compile(r"mask|weight|length|split|fold|(^|[\W_])(id|len|size|width|height|index)$", re.IGNORECASE)
+_NOT_PACKED = "The rows do not look like packs of many samples either. For several labels of one, pass label=None."
 _TO_CHANGE = "To change that, pass label= or target=."
 
 
@@ -43,14 +50,15 @@ def choose(fields: dict[str, Field], options: Options) -> Choice:
         if not Number.accepts(fields[options.target]) or fields[options.target].column.classes:
             raise ArgumentError(
                 f"Column {options.target!r} is {fields[options.target].column}, but a target is one number for each "
-                "row. Name a class with label=."
+                "row. Name a class with label=, or leave out target= for an array."
             )
     if isinstance(options.label, str):
         arguments.one_of("column", options.label, fields)
         if not 0 < _class_count(fields[options.label]) <= MOST_CLASSES:
             raise ArgumentError(
                 f"Column {options.label!r} is {fields[options.label].column}, but a label is one integer, text or "
-                f"one-hot vector for each row, with at most {MOST_CLASSES:,} values. Name a number with target=."
+                f"one-hot vector for each row, with at most {MOST_CLASSES:,} values. "
+                f"{'Name a number with target=.' if fields[options.label].single else _NOT_PACKED}"
             )
         return Choice(options.label, options.target, True)
     if options.target is not None or not options.label:
@@ -62,8 +70,12 @@ def choose(fields: dict[str, Field], options: Options) -> Choice:
     return _guess(candidates, fields)
 
 
+def is_named_as_a_label(name: str) -> bool:
+    return name.lower().rpartition(".")[2] in LABEL_NAMES or bool(_LABEL_WORDS.search(name))
+
+
 def _is_telling(name: str) -> bool:
-    return name.lower().rpartition(".")[2] in LABEL_NAMES or bool(_OUTCOME_WORDS.search(name))
+    return is_named_as_a_label(name) or bool(_OUTCOME_WORDS.search(name))
 
 
 def _guess(candidates: dict[str, Field], fields: dict[str, Field]) -> Choice:
@@ -81,7 +93,7 @@ def _guess(candidates: dict[str, Field], fields: dict[str, Field]) -> Choice:
         else:
             most = min(_GUESSED_CLASSES_BESIDE_ARRAYS if many else _GUESSED_CLASSES, len(field) // 2)
         if 2 <= _class_count(field) <= most:
-            if telling or not (_NO_LABEL.search(name) or _is_a_length(field, fields)):
+            if telling or not (_NO_LABEL.search(name) or _is_a_length(field, fields) or _is_nearly_constant(field)):
                 ranked.append((usual, telling, beside_arrays and bool(field.column.classes), position, name))
         elif usual and Number.accepts(field) and field.distinct > 2:
             return Choice(None, name, False, f"Took {name!r} for the number to predict. {_TO_CHANGE}")
@@ -98,6 +110,16 @@ def _class_count(field: Field) -> int:
     kind = field.column.dtype.kind
     whole = kind == "f" and bool(np.isfinite(field.present).all() and (field.present % 1 == 0).all())
     return len(field.column.classes or ()) or (field.distinct if kind in "biuSU" or whole else 0)
+
+
+def _is_nearly_constant(field: Field) -> bool:
+    """As a pixel at the edge is: one value in most rows, and strays that make up no classes."""
+    if not field.single or field.column.classes:
+        return False
+    *others, commonest = np.sort(np.bincount(field.identities[~field.missing])).tolist()
+    share = commonest / len(field.present)
+    are_strays = 2 * sum(count <= _ROWS_OF_A_STRAY for count in others) > len(others)
+    return bool(share >= _NEARLY_CONSTANT or (share > 0.5 and are_strays))
 
 
 def _is_a_length(field: Field, fields: dict[str, Field]) -> bool:

@@ -20,6 +20,7 @@ from ..schema.spec import Column, Spec
 from . import thinning
 from .census import Census, ColumnSeen, dense_parts, gathered
 from .field import Field, Totals, as_strings
+from .packing import Packing
 
 MOST_ROWS = 20_000
 #: A longer vector is not taken for a row of features.
@@ -77,10 +78,15 @@ class Sample:
         kept = self._compact()
         #: The rows that were read, and a hash of them that ignores their order.
         self.rows, self.digest = census.rows, census.digest
+        #: The rows of the dataset as far as is known, and whether the sample holds all of them.
+        self.available = max(self.rows, intake.length or 0)
+        self.is_whole = self.available == len(kept.row_numbers)
         #: Where each sampled row stood in the dataset.
         self.row_numbers = kept.row_numbers
         columns = {name: seen.column(intake.declared.get(name)) for name, seen in self._seen.items()}
         self.spec = Spec({name: _of_any_length_if_files(each, kept.block[name]) for name, each in columns.items()})
+        #: The columns as the data holds them, also after `unpack`.
+        self.stored_spec = self.spec
         self.fields = {
             name: Field.of(name, column, kept.block[name], self._tallies[name].totals(self.rows))
             for name, column in self.spec.items()
@@ -90,6 +96,17 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    def unpack(self, packing: Packing | None) -> None:
+        """Hold the samples that the rows pack in place of those rows. Each keeps the number of its row."""
+        if packing is None:
+            return
+        count = len(self) * packing.samples
+        which = np.arange(count) if packing.samples == 1 else permute(np.arange(min(count, MOST_ROWS)), count, 0)
+        self.fields = {name: packing.unpacked_field(field, which) for name, field in self.fields.items()}
+        self.spec = Spec({name: field.column for name, field in self.fields.items()})
+        self.row_numbers = self.row_numbers[which // packing.samples]
+        self.is_whole &= len(which) == count
 
     def _note(self, block: Block, declared: dict[str, Column]) -> None:
         for name, column in block.items():

@@ -92,3 +92,41 @@ def test_a_text_that_repeats_another_column_is_named_as_the_cause_of_an_easy_twi
     with pytest.warns(dc.TwinWarning, match="easier.*draws 'name' from what is predicted alone"):
         dc.Contract.record(table, roles={"name": "text"})
     assert dc.Contract.record(table, roles={"name": "ignore"}).fidelity.trusted
+
+
+@pytest.mark.parametrize("options", [{"label": "answer"}, {"target": "answer"}])
+@pytest.mark.parametrize("shape", [(), (8, 8)])
+def test_no_twin_is_trusted_where_the_answer_is_always_the_same(rng, options, shape):
+    data = {"x": rng.integers(0, 256, (300, *shape), "uint8"), "answer": np.zeros(300, np.int64)}
+    with pytest.warns(dc.TwinWarning) as caught:
+        assert not dc.Contract.record(data, **options).fidelity.trusted
+    assert any("guessing cannot be beaten" in str(each.message) for each in caught)
+
+
+@pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+def test_a_rare_class_beside_arrays_is_not_scored_by_accuracy(rng):
+    label = (np.arange(600) % 25 == 0).astype(np.int64)
+    images = rng.integers(0, 100, (600, 8, 8), "uint8") + 100 * label.astype("uint8")[:, None, None]
+    fidelity = dc.Contract.record({"image": images, "label": label}).fidelity
+    assert (fidelity.metric, fidelity.chance) == ("auc", 0.5) and fidelity.real > 0.9
+
+
+def test_no_twin_is_trusted_while_a_column_named_as_a_label_goes_unscored(rng):
+    x = rng.normal(size=(1500, 3))
+    data = {"x": x, "labels": x[:, :2] > [0, 1], "member": rng.logistic(3 * x[:, 2]) > 0}
+    with pytest.warns(dc.TwinWarning, match="'labels' is that of a label"):
+        contract = dc.Contract.record(data)
+    assert contract.label == "member" and not contract.fidelity.trusted
+    assert quietly(data, label="member").fidelity.trusted and quietly(data, roles={"labels": "ignore"}).fidelity.trusted
+
+
+@pytest.mark.parametrize("strays", [[12, 90, 133, 251], [255, 255, 255], range(1, 16)])
+def test_a_nearly_constant_column_is_not_guessed_to_be_the_label(rng, strays):
+    digit, edge = rng.integers(0, 5, 400), np.zeros(400, np.int64)
+    edge[: len(strays)] = strays
+    assert quietly({"digit": digit, "middle": rng.normal(20 * digit), "edge": edge}).label == "digit"
+
+
+@pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+def test_a_rare_class_is_still_guessed_to_be_the_label(rng):
+    assert dc.Contract.record({"x": rng.normal(size=600), "late": np.arange(600) % 30 == 0}).label == "late"
