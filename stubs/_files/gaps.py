@@ -5,14 +5,24 @@ One gap changes the type that pandas gives a column, and breaks a loader that do
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from datasets_core.contracts.description import Description
+from datasets_core.contracts.files.stored import Gaps, Split
+from datasets_core.contracts.kinds.vector import position_of
 from datasets_core.contracts.twin import Twin
+from datasets_core.engine.node import Elementwise, Node
+from datasets_core.engine.request import Request
 from datasets_core.formats.subsets import picked
-from datasets_core.pipeline.pipeline import Pipeline
+from datasets_core.pipeline.dataset import node_of
+from datasets_core.pipeline.pipeline import Pipeline, with_node
+from datasets_core.randomness import hashing
+from datasets_core.randomness.permutation import permute
+from datasets_core.schema.blocks import Array, Block
+from datasets_core.schema.spec import Column, Spec
 
 from .._twins.twin import twin_rows
 
@@ -23,15 +33,31 @@ _ROWS_PER_DRAW = 4096
 _ROWS_PER_SWAP = 4
 
 
-def rows_with_the_real_gaps(
+def rows_with_the_real_gaps(description: Description, split: Split, size: int, seed: int) -> Pipeline:
+    """The twin of a split. Gaps that its model does not give are put into rows that the seed picks."""
+    rows, lacking = _rows_with_drawn_gaps(description, split.name, size, seed, split.complete)
+    gaps = {name: Gaps(0.0, description.spec[name].missing) for name in lacking} | split.gaps
+    if not gaps:
+        return rows
+    return with_node(rows, _WithGaps(node_of(rows), description, gaps, size, hashing.key(seed, split.name)))
+
+
+def _rows_with_drawn_gaps(
     description: Description, split: str, size: int, seed: int, complete: Collection[str]
-) -> Pipeline:
-    """The twin's first rows, less those with a gap in a `complete` column. Later ones bring the gaps that they lack."""
+) -> tuple[Pipeline, list[str]]:
+    """The twin's first rows, less those with a gap in a `complete` column. Later ones bring the gaps that they lack.
+
+    With them come the columns that should have a gap, and still have none.
+    """
     columns = description.spec.items()
     with_gaps = [name for name, column in columns if description.entries[name].missing and not column.shape]
-    if not with_gaps or description.options.ordered:
-        return twin_rows(description, split, size, seed)
+    if not with_gaps or (description.packing and description.packing.samples > 1):
+        return twin_rows(description, split, size, seed), []
     twin, sought = Twin(description, seed, split, size), [name for name in with_gaps if name not in complete]
+    if description.options.ordered:
+        # No row of a series can be left out.
+        draw = twin.draw(np.arange(size))
+        return twin_rows(description, split, size, seed), [name for name in sought if not draw.gaps(name).any()]
     allowed: list[int] = []
     first_gaps: dict[str, int] = {}
     start, step = 0, min(size, _ROWS_PER_DRAW)
@@ -46,8 +72,55 @@ def rows_with_the_real_gaps(
                 first_gaps[name] = int(numbers[found][0])
         start, step = start + step, min(4 * step, _ROWS_PER_DRAW)
     if len(allowed) < size:
-        return twin_rows(description, split, size, seed)
+        return twin_rows(description, split, size, seed), []
     needed = set(first_gaps.values())
     needed -= set(sorted(needed.difference(allowed[:size]))[size // _ROWS_PER_SWAP :])
     kept = sorted([*needed, *(number for number in allowed[:size] if number not in needed)][:size])
-    return picked(twin_rows(description, split, kept[-1] + 1, seed), np.array(kept))
+    lacking = [name for name in sought if name not in first_gaps]
+    return picked(twin_rows(description, split, kept[-1] + 1, seed), np.array(kept)), lacking
+
+
+class _WithGaps(Elementwise):
+    """Empties a share of the cells of some columns or positions of vectors, and at least one of each."""
+
+    def __init__(self, child: Node, description: Description, gaps: Mapping[str, Gaps], size: int, key: int) -> None:
+        super().__init__(child, "with_gaps()")
+        self._description, self._gaps, self._size, self._key = description, gaps, size, key
+        self._samples = description.packing.samples if description.packing else 1
+
+    def make_spec(self) -> Spec:
+        columns = dict(self.child.spec)
+        for name, gaps in self._gaps.items():
+            whole = self._description.column_of(name)
+            columns[whole] = _with_room_for_gaps(columns[whole], gaps)
+        return Spec(columns)
+
+    def transform(self, block: Block, request: Request) -> Block:
+        block, count = dict(block), self._size * self._samples
+        samples = (request.positions[:, None] * self._samples + np.arange(self._samples)).ravel()
+        for name, gaps in self._gaps.items():
+            whole = self._description.column_of(name)
+            column = self.spec[whole]
+            emptied = permute(samples, count, hashing.key(self._key, name)) < max(round(gaps.share * count), 1)
+            cells = np.zeros((len(samples), block[whole].size // max(len(samples), 1)), bool)
+            cells[:, 0 if name == whole else position_of(name, self._description.spec[whole])] = emptied
+            block[whole] = _emptied(block[whole], cells.reshape(block[whole].shape), column)
+        return block
+
+
+def _with_room_for_gaps(column: Column, gaps: Gaps) -> Column:
+    """As a reader gives a column with gaps: whole numbers and booleans are floats, unless they have a marker."""
+    kind, marker = column.dtype.kind, gaps.missing_as
+    if kind in "SU":
+        marker = marker if isinstance(marker, str) else ""
+        dtype = np.result_type(column.dtype, np.array(marker, kind)) if column.dtype.itemsize else column.dtype
+        return replace(column, dtype=dtype, missing=marker)
+    if kind in "iu" and isinstance(marker, int):
+        return replace(column, missing=marker)
+    return Column(column.shape, np.float64) if kind in "biu" else column
+
+
+def _emptied(values: Array, cells: Array, column: Column) -> Array:
+    gap = column.missing if column.missing is not None else "NaT" if column.dtype.kind in "mM" else np.nan
+    dtype = column.dtype.kind if column.dtype.kind in "SU" else column.dtype
+    return np.where(cells, np.array(gap, dtype), values.astype(dtype))

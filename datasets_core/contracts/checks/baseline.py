@@ -9,6 +9,14 @@ from msgspec import Meta, Struct
 Count = Annotated[int, Meta(ge=0, le=2**40)]
 Strength = Annotated[float, Meta(ge=-1, le=1)]
 
+#: Under these words a ledger counts the rows without a value, and those with a category that is not listed.
+HAS_NO_VALUE, IS_UNLISTED = "has no value", "holds a value that the contract does not list"
+
+
+def key_of(name: str, words: str) -> str:
+    """The key in `Baseline.exceptions` of a column's test. That of a rule is its sentence."""
+    return f"{name!r} {words}"
+
 
 class Extent(Struct, array_like=True):
     """What a histogram does not tell of some numbers."""
@@ -45,6 +53,16 @@ class Link(Struct, array_like=True):
     apart: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
 
+class GapPattern(Struct, array_like=True):
+    """`follower` is mostly missing where the value of `leader` is in one of the `cells`, and seldom elsewhere."""
+
+    follower: str
+    leader: str
+    cells: list[Count]
+    #: The share of rows that go against that: in the real rows or in the twin, whichever is more.
+    exceptions: Annotated[float, Meta(ge=0, le=1)]
+
+
 class Probe(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """How well the label or the target follows from the other columns, by a small linear model."""
 
@@ -77,6 +95,10 @@ class Baseline(Struct, omit_defaults=True, forbid_unknown_fields=True):
     repeats: list[tuple[Count, Count]] = []
     links: list[Link] = []
     probe: Probe | None = None
+    gap_patterns: list[GapPattern] = []
+    #: Of data that is larger than its sample: the rows that a second pass tested, and those that failed each test.
+    tested_rows: Count = 0
+    exceptions: dict[str, Count] = {}
 
     def marks(self, name: str) -> Marks:
         return self.fields.get(name) or Marks()

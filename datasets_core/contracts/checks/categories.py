@@ -16,8 +16,10 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from ..description import Description, Entry
+from ..field import Field
 from ..findings import Finding, some
 from ..kinds.category import Category
+from .baseline import IS_UNLISTED, key_of
 from .batch import Batch, percent
 from .chance import ROWS_FOR_CERTAINTY, Share
 
@@ -47,6 +49,24 @@ def excused(batch: Batch, entry: Entry, kind: Category) -> Array:
     if kind.classes or len(kind.values) > len(kind.counts):
         rows[~field.missing] = [name in added for name in kind.names(field)]
     return rows
+
+
+def unlisted_rows(field: Field, entry: Entry, kind: Category) -> Array:
+    """Of a category that has names: the rows whose value was neither recorded nor added to the file."""
+    listed, rows = {*kind.values, *kind.classes, *(entry.column.classes or ())}, np.zeros(len(field), bool)
+    rows[~field.missing] = [name not in listed for name in kind.names(field)]
+    return rows
+
+
+def is_certain(batch: Batch, entry: Entry, kind: Category) -> bool:
+    """Whether one row with a new value is news: of a label, or in a table that has no rare value anywhere."""
+    description, recorded_rows = batch.description, sum(kind.counts) + kind.rare_rows
+    if not is_closed(kind) or batch.share(entry, 0.0, recorded_rows).slack or entry.worth < 1:
+        return False
+    if entry.name == description.outcome:
+        return recorded_rows >= _ROWS_FOR_A_CLOSED_LABEL
+    shown = (each.kind for each in description.entries.values() if each.place != "hidden")
+    return recorded_rows >= ROWS_FOR_CERTAINTY and all(is_closed(each) for each in shown if isinstance(each, Category))
 
 
 def finding(batch: Batch, entry: Entry, kind: Category) -> Finding | None:
@@ -266,22 +286,12 @@ class _Values:
         return self.entry.slack + tilt(self.batch.description, len(self.batch))
 
     def _too_many(self, new: list[Hashable], expected: float) -> bool:
-        if not expected and self._is_certain:
+        has_exceptions = key_of(self.entry.name, IS_UNLISTED) in self.batch.description.baseline.exceptions
+        if not expected and not has_exceptions and is_certain(self.batch, self.entry, self.kind):
             return True
         found = sum(map(self.found.__getitem__, new)) / len(self.names)
         share = self._rare_share(expected, self._slack) if expected else self._share(0.0)
         return share.rise(found, self._worth) > self.batch.needed
-
-    @property
-    def _is_certain(self) -> bool:
-        """Whether one row with a new value is news: of a label, or in a table that has no rare value anywhere."""
-        description = self.batch.description
-        if not is_closed(self.kind) or self._share(0.0).slack or self.entry.worth < 1:
-            return False
-        if self.entry.name == description.outcome:
-            return self._recorded_rows >= _ROWS_FOR_A_CLOSED_LABEL
-        shown = (entry.kind for entry in description.entries.values() if entry.place != "hidden")
-        return self._recorded_rows >= ROWS_FOR_CERTAINTY and all(is_closed(k) for k in shown if isinstance(k, Category))
 
     def _share(self, value: float | Array, slack: float = 0.0) -> Share:
         return self.batch.share(self.entry, value, self._recorded_rows, slack)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...forms.intake import Intake
+from ...schema.spec import Shape
 from ..description import Description
 from ..findings import Finding, some
 from ..kinds.category import Category
@@ -16,7 +16,7 @@ from ..kinds.ignored import Ignored
 from ..kinds.number import Number
 from ..sample import Sample
 from ..table import Table
-from . import categories, columns, relations, schema
+from . import categories, columns, excuses, relations, schema
 from .batch import Batch
 from .chance import evidence_needed
 from .ledger import Ledger
@@ -30,51 +30,72 @@ _A_FEW = 0.01
 _ByColumn = dict[str, list[Finding]]
 
 
-class Reading(Sample):
-    """A sample for a check, with the ledger of all the rows that were read."""
+def differences(description: Description, sample: Sample, ignore: Collection[str], ledger: Ledger) -> list[Finding]:
+    """Of a sample that is unpacked, and of the ledger of the rows that it was drawn from."""
+    ignored = _ignored(description, ignore)
+    repacked = [
+        Finding(f"Column {name!r} has the shape {found}, but the contract has {wanted}.", name)
+        for name, (found, wanted) in _repacked(description, sample).items()
+        if name not in ignored
+    ]
+    names = schema.of_names(description.spec, sample.spec, ignored)
+    return [*names, *repacked, *of_rows(description, sample, ignore, ledger, with_types=True)]
 
-    def __init__(self, description: Description, intake: Intake, max_rows: int | None = None) -> None:
-        self.ledger = Ledger(description, intake)
-        super().__init__(intake, ordered=description.options.ordered, max_rows=max_rows, watch=self.ledger.add)
 
-
-def differences(description: Description, sample: Sample, ignore: Collection[str]) -> list[Finding]:
-    ignored = {*ignore, *description.ignored}
-    ignored |= {name for name in description.spec if isinstance(description.kinds[name], Ignored)}
+def of_rows(
+    description: Description,
+    sample: Sample,
+    ignore: Collection[str],
+    ledger: Ledger | None = None,
+    *,
+    further: float = 0.0,
+    with_types: bool = False,
+) -> list[Finding]:
+    """The findings about the values of the columns that the sample has. Each needs `further` evidence than usual."""
+    ignored = {*_ignored(description, ignore), *_repacked(description, sample)}
     with np.errstate(all="ignore"):
-        batch = _batch(description, sample)
-        ledger = sample.ledger if isinstance(sample, Reading) and sample.ledger.description is description else None
+        batch = batch_of(description, sample)
+        batch.needed += further
         names = [name for name in description.spec if name in sample.spec and name not in ignored]
         found = columns.findings(batch, names, ledger)
         batch, found, copies = _with_repeats(batch, names, found, ledger)
         unsound = ignored | {name for name in found if not _excuse_a_few(batch, name, found[name])}
         batch, found = _without_echoes(batch, found)
         shifted = [name for name in _shifted(found) if not isinstance(description.kinds[name], Category)]
-        broken = list(relations.findings(batch, unsound, shifted))
+        broken = list(relations.findings(batch, unsound, shifted, None if sample.is_whole else ledger))
         found = {
             name: each for name, each in found.items() if name not in shifted or all(name != f.column for f in broken)
         }
-        _add_types(description, sample, names, found)
-        return [
-            *schema.of_names(description.spec, sample.spec, ignored),
-            *copies,
-            *(finding for name in names for finding in found.get(name, [])),
-            *broken,
-        ]
+        if with_types:
+            _add_types(description, sample, names, found)
+        return [*copies, *(finding for name in names for finding in found.get(name, [])), *broken]
 
 
-def _batch(description: Description, sample: Sample) -> Batch:
+def batch_of(description: Description, sample: Sample) -> Batch:
     table = Table({}, description.kinds, len(sample))
     for name in description.spec:
         if name in sample.fields and (field := schema.comparable(description.entries[name], sample.fields[name])):
             table.add(field)
     shown = [entry for entry in description.entries.values() if entry.place != "hidden"]
     subjects = sum(max(len(entry.summaries), 1) for entry in shown)
-    # A rule or a link is one test, where a distribution is eight.
-    subjects += (len(description.rules) + len(description.baseline.links)) // 8 + 1
-    batch = Batch(description, table, sample.row_numbers, sample.rows > len(sample), evidence_needed(subjects))
-    columns.excuse(batch)
+    # A rule, a link or a pattern of gaps is one test, where a distribution is eight.
+    baseline = description.baseline
+    subjects += (len(description.rules) + len(baseline.links) + len(baseline.gap_patterns)) // 8 + 1
+    batch = Batch(description, table, sample.row_numbers, not sample.is_whole, evidence_needed(subjects))
+    excuses.excuse(batch)
     return batch
+
+
+def _ignored(description: Description, ignore: Collection[str]) -> set[str]:
+    by_role = (name for name in description.spec if isinstance(description.kinds[name], Ignored))
+    return {*ignore, *description.ignored, *by_role}
+
+
+def _repacked(description: Description, sample: Sample) -> dict[str, tuple[Shape, Shape]]:
+    """The packed columns whose rows have another shape now: that shape, and the recorded one."""
+    recorded = description.packing.shapes if description.packing else {}
+    found = {name: column.shape for name, column in sample.stored_spec.items() if name in recorded}
+    return {name: (shape, recorded[name]) for name, shape in found.items() if shape != recorded[name]}
 
 
 def _with_repeats(

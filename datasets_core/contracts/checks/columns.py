@@ -14,21 +14,9 @@ from ..kinds.identifier import Identifier
 from ..kinds.kind import Quantity
 from ..kinds.number import Number, spelt
 from . import categories, gaps, quantities
+from .baseline import HAS_NO_VALUE, IS_UNLISTED, key_of
 from .batch import Batch, Rows
-from .ledger import HAS_NO_VALUE, Ledger
-
-
-def excuse(batch: Batch) -> None:
-    """Fills in `batch.excused`."""
-    for name, field in batch.table.fields.items():
-        entry = batch.description.entries[name]
-        rows = field.missing if field.own_gaps and not gaps.recorded_share(batch.description, entry) else False
-        if entry.place != "hidden" and isinstance(entry.kind, Number):
-            rows = rows | quantities.excused(batch, entry, entry.kind)
-        if entry.place != "hidden" and isinstance(entry.kind, Category):
-            rows = rows | categories.excused(batch, entry, entry.kind)
-        if np.any(rows):
-            batch.excused[name] = np.asarray(rows)
+from .ledger import Ledger, is_a_finding, was_tested_in_full
 
 
 def findings(batch: Batch, names: list[str], ledger: Ledger | None = None) -> dict[str, list[Finding]]:
@@ -59,15 +47,21 @@ def _of_field(batch: Batch, entry: Entry, of_all_rows: dict[str, Rows]) -> Itera
     found = _offence(batch, entry, of_all_rows)
     # Values seldom go missing at random, so that those which are left say nothing sure.
     if not found and not missing:
-        found = _oddity(batch, entry) or _drift(batch, entry)
+        found = _oddity(batch, entry) or _drift(batch, entry) or _unlisted(batch, entry, of_all_rows)
     if found:
         yield replace(found, statement=found.statement + quantities.hint_at_a_unit(batch, entry))
 
 
 def _offence(batch: Batch, entry: Entry, of_all_rows: dict[str, Rows]) -> Finding | None:
     field, kind = batch.table.field(entry.name), entry.kind
-    offences = {words: of_all_rows.get(words) or batch.rows(rows) for words, rows in kind.offences(field).items()}
-    if broken := [(words, rows) for words, rows in offences.items() if rows.total]:
+    # Limits and keys are judgements. Any other fact was seen only in the recording's sample, unless all was tested.
+    is_firm = isinstance(kind, Number | Identifier) or was_tested_in_full(batch.description)
+    broken = []
+    for words, offending in kind.offences(field).items():
+        rows = of_all_rows.get(words) or batch.rows(offending)
+        if is_a_finding(batch, key_of(entry.name, words), rows, is_firm or bool(offending.any())):
+            broken.append((words, rows))
+    if broken:
         statement = ", and ".join(f"{words} in {rows}" for words, rows in broken)
         return batch.finding(
             entry.name, f"{statement}.", max((rows for _, rows in broken), key=lambda rows: rows.total)
@@ -75,10 +69,20 @@ def _offence(batch: Batch, entry: Entry, of_all_rows: dict[str, Rows]) -> Findin
     if isinstance(kind, Number) and field.totals and batch.sampled and not of_all_rows:
         # Of the positions of a vector, only the extremes are known beyond the sample.
         ends = np.array([field.totals.low, field.totals.high]).astype(field.values.dtype)
-        for words, rows in kind.offences(replace(field, values=ends, missing=np.isnan(ends))).items():
-            if rows.any():
-                return batch.finding(entry.name, f"{words}: it reaches {spelt(float(ends[rows][0]))}.")
+        for words, beyond in kind.offences(replace(field, values=ends, missing=np.isnan(ends))).items():
+            if beyond.any():
+                return batch.finding(entry.name, f"{words}: it reaches {spelt(float(ends[beyond][0]))}.")
     return None
+
+
+def _unlisted(batch: Batch, entry: Entry, of_all_rows: dict[str, Rows]) -> Finding | None:
+    """A new category that so few rows have that the sample may have none of them."""
+    rows, kind = of_all_rows.get(IS_UNLISTED), entry.kind
+    if not rows or not isinstance(kind, Category) or not categories.is_certain(batch, entry, kind):
+        return None
+    if not is_a_finding(batch, key_of(entry.name, IS_UNLISTED), rows, was_tested_in_full(batch.description)):
+        return None
+    return batch.finding(entry.name, f"{IS_UNLISTED} in {rows}.", rows)
 
 
 def _oddity(batch: Batch, entry: Entry) -> Finding | None:

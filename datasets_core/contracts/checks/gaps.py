@@ -15,6 +15,9 @@ def finding(batch: Batch, entry: Entry, of_all_rows: Rows | None) -> Finding | N
         return None
     rows = of_all_rows or batch.rows(field.missing)
     if not entry.missing:
+        if not rows.total and field.totals and field.totals.missing and is_complete(description):
+            # Of the positions of a vector, only the share of gaps is known beyond the sample.
+            return batch.finding(entry.name, "has no value in some rows, but the contract has no missing values.")
         certain = rows.total and (is_complete(description) or flag_of(entry.name) in description.entries)
         if certain or batch.is_beyond_chance(entry, rows.total, rows.among, description.sampled):
             return batch.finding(entry.name, f"has no value in {rows}, but the contract has no missing values.", rows)

@@ -17,7 +17,7 @@ from ..kinds.category import Category
 from ..kinds.kind import Quantity, Scalar
 from ..kinds.number import Number
 from ..table import Table
-from . import links, probe, repeats
+from . import gap_patterns, links, probe, repeats
 from .baseline import Baseline, Extent, Marks
 from .categories import spelling
 from .spread import largest_pile
@@ -46,6 +46,8 @@ def measure(description: Description, real: Table, twin: Table) -> None:
     ]
     scalars = [name for name in steady if isinstance(description.kinds[name], Scalar)]
     baseline.links = links.discover(real, twin, scalars, description.outcome)
+    outcome_first = sorted(scalars, key=lambda name: name != description.outcome)
+    baseline.gap_patterns = gap_patterns.discover(real, twin, outcome_first, description.options.min_class_rows)
     if description.outcome in steady:
         some = slice(probe.MOST_ROWS)
         baseline.probe = probe.fit(description, real.take(some), twin.take(some), steady)

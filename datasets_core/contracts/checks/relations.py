@@ -16,10 +16,11 @@ from ..findings import Finding
 from ..kinds.category import Category
 from ..kinds.kind import Quantity
 from ..rules.rule import Rule
-from . import links, probe
+from . import gap_patterns, links, probe
 from .baseline import Link, Probe
 from .batch import Batch
 from .chance import Share, weakening
+from .ledger import Ledger, checked_rules, fields_of, is_a_finding, was_tested_in_full
 
 
 class _Broken(NamedTuple):
@@ -28,7 +29,9 @@ class _Broken(NamedTuple):
     finding: Finding
 
 
-def findings(batch: Batch, unsound: Collection[str], shifted: Collection[str]) -> Iterator[Finding]:
+def findings(
+    batch: Batch, unsound: Collection[str], shifted: Collection[str], ledger: Ledger | None = None
+) -> Iterator[Finding]:
     """Among the columns that are not `unsound`: one with a fault of its own would break all its relations too.
 
     A column that has only `shifted` is still held to its rules, since a broken rule can name the rows.
@@ -42,33 +45,37 @@ def findings(batch: Batch, unsound: Collection[str], shifted: Collection[str]) -
         return all(name in batch.table.fields for name in shown) and columns.isdisjoint(unsound)
 
     rules = [rule for rule in checked_rules(description) if usable(rule.inputs + rule.outputs, shifted)]
-    found = [_of_rule(batch, rule) for rule in rules]
+    found = [_of_rule(batch, rule, ledger) for rule in rules]
     model = description.baseline.probe
     if model and description.outcome and usable([description.outcome, *_read_by(model)]):
         found.append(_of_probe(batch, model, description.outcome))
     sound_links = [link for link in description.baseline.links if usable([link.first, link.second])]
-    found += [_of_link(batch, link) for link in sound_links if not _is_waived(description, link)]
+    found += [_of_link(batch, link) for link in sound_links if not _is_waived(description, link.first, link.second)]
+    for pattern in description.baseline.gap_patterns:
+        names = [pattern.follower, pattern.leader]
+        if usable(names) and not _is_waived(description, *names) and (each := gap_patterns.finding(batch, pattern)):
+            found.append(_Broken(_columns(description, names), each))
     yield from _one_for_each_cause([each for each in found if each], description, shifted)
 
 
-def checked_rules(description: Description) -> list[Rule]:
-    return [rule for rule in description.rules if rule.kept and rule.sentence not in description.unchecked]
+def broken_rules(batch: Batch) -> list[Rule]:
+    """Of a batch that has all columns."""
+    return [rule for rule in checked_rules(batch.description) if _of_rule(batch, rule, None)]
 
 
 def _read_by(model: Probe) -> list[str]:
     return [model.fields[place] for place, _ in model.features] or model.fields
 
 
-def _is_waived(description: Description, link: Link) -> bool:
-    """Whether the link only echoes a rule that was deleted from the file."""
+def _is_waived(description: Description, first: str, second: str) -> bool:
+    """Whether what ties two fields together only echoes a rule that was deleted from the file."""
     deleted = (rule for rule in description.rules if rule.sentence in description.unchecked)
-    return any({link.first, link.second} <= {*rule.inputs, *rule.outputs} for rule in deleted)
+    return any({first, second} <= set(fields_of(description, rule)) for rule in deleted)
 
 
-def _of_rule(batch: Batch, rule: Rule) -> _Broken | None:
+def _of_rule(batch: Batch, rule: Rule, ledger: Ledger | None) -> _Broken | None:
     description = batch.description
-    names = [name.removesuffix(flag_of("")) for name in rule.outputs + rule.inputs]
-    entries = [description.entries[name] for name in names if description.entries[name].place != "hidden"]
+    entries = [description.entries[name] for name in fields_of(description, rule)]
     fixed = description.kinds.get(rule.fixed_to or "")
     if isinstance(fixed, Quantity) and fixed.is_moving:
         return None
@@ -76,15 +83,19 @@ def _of_rule(batch: Batch, rule: Rule) -> _Broken | None:
     for entry in entries:
         if entry.name in batch.excused:
             broken = broken & ~batch.excused[entry.name]
-    if not broken.any():
+    rows = (ledger.violations(rule) if ledger else None) or batch.rows(broken)
+    if not rows.total:
         return None
-    if not rule.is_certain(batch.table):
+    if rule.is_certain(batch.table):
+        if not is_a_finding(batch, rule.sentence, rows, bool(broken.any()) or was_tested_in_full(description)):
+            return None
+    else:
         # Where it takes two rows to break a rule, more rows make more pairs than were recorded.
         recorded = description.sampled * (1 if rule.by_row else min(description.sampled / len(batch), 1))
+        known = description.baseline.exceptions.get(rule.sentence, 0) / max(description.baseline.tested_rows, 1)
         worth = min(entries, key=lambda entry: entry.worth).independent
-        if Share(0.0, worth(recorded)).rise(float(broken.mean()), worth(len(batch))) <= batch.needed:
+        if Share(known, worth(recorded)).rise(rows.total / rows.among, worth(rows.among)) <= batch.needed:
             return None
-    rows = batch.rows(broken)
     statement = f"A rule is broken in {rows}: {rule.sentence}"
     return _Broken(
         _columns(description, [each.name for each in entries]), Finding(statement, rows=rows.first, count=rows.total)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,15 +14,15 @@ from ...forms.registry import take_in
 from ...host.paths import PathLike
 from ...pipeline.pipeline import Pipeline
 from ...schema import arguments
-from ..checks.check import Reading, differences
-from ..damage import blaming
+from ..checks.ledger import is_heavy
+from ..checks.reading import Reading
 from ..description import Description
 from ..findings import Finding
-from ..sample import Sample
+from ..kinds.signal import Signal
 from .stored import Files
 
-#: The rows of each split that a check reads: of a table, and of pictures or sequences, which cost far more to read.
-MOST_TABLE_ROWS, MOST_ARRAY_ROWS = 100_000, 2000
+#: The rows of each split that a check reads where they hold pictures or clips, which cost far more than a table's.
+MOST_ARRAY_ROWS = 2000
 # What files that have changed can raise. An ArgumentError says that the recorded options do not fit them.
 UNREADABLE = (DamagedFileError, DatasetNotFoundError, ArgumentError)
 
@@ -39,44 +40,55 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
     columns = {name for each in (files.first, *files.own.values()) for name in each.spec}
     for split in present:
         try:
-            rows = files.format.open(data.path, split, **files.reading_options(split))
-            sample = sample_of(rows, files.own.get(split, files.first))
+            rows = open_split(files, data, split)
+            sample, own = split_findings(files, split, rows, ignore)
         except UNREADABLE as error:
             found.append(Finding(str(error)))
         else:
             columns |= set(sample.spec)
-            found += _placed(split_findings(files, split, sample, ignore), data, split, len(rows))
+            found += _placed(own, data, split, len(rows))
+            sample.tell_what_was_left_out(f"the {split} split")
+            if len(rows) == files.subset_options().get("nrows"):
+                message = f"The check read only the first {len(rows):,} rows of the {split} split, as nrows says."
+                logging.getLogger("datasets_core").warning(message)
     for name in ignore:
         arguments.one_of("column", name, sorted(columns))
     # A damaged file is met in the layout and again in the rows.
     return list(dict.fromkeys(found))
 
 
-def sample_of(rows: Pipeline, description: Description) -> Sample:
-    """The rows that a check reads. They are the same each time, so data that passed once passes again."""
-    is_table = all(len(column.shape) < 2 and not column.variable for column in rows.spec.values())
-    return Reading(description, take_in(rows), MOST_TABLE_ROWS if is_table else MOST_ARRAY_ROWS)
+def open_split(files: Files, data: DataFiles, split: str) -> Pipeline:
+    return files.format.open(data.path, split, **files.subset_options())
 
 
 def row_findings(
-    description: Description, sample: Sample, lacks: Collection[str] = (), ignore: Collection[str] = ()
-) -> list[Finding]:
-    """Of a split that `lacks` some of the description's columns."""
+    description: Description, rows: Pipeline, lacks: Collection[str] = (), ignore: Collection[str] = ()
+) -> tuple[Reading, list[Finding]]:
+    """Of a split that `lacks` some of the description's columns.
+
+    All rows are read of a table or a series. Of others, the same ones each time, so that what passed passes again.
+    """
+    is_dear = any(
+        is_heavy(description, name) or (column.variable and isinstance(description.kinds[name], Signal))
+        for name, column in description.spec.items()
+    )
+    max_rows = MOST_ARRAY_ROWS if is_dear and not description.options.ordered else None
+    sample = Reading(description, take_in(rows), [*lacks, *ignore], max_rows)
     gained = [name for name in lacks if name in sample.spec and name not in ignore]
     found = [Finding(f"Column {name!r} is not in the contract of this split.", name) for name in gained]
-    with blaming(description.file, "the check"):
-        return found + differences(description, sample, [*lacks, *ignore])
+    return sample, found + sample.findings()
 
 
-def split_findings(files: Files, split: str, sample: Sample, ignore: Collection[str]) -> list[Finding]:
-    lacks = files.splits[split].lacks
+def split_findings(files: Files, split: str, rows: Pipeline, ignore: Collection[str]) -> tuple[Reading, list[Finding]]:
+    line = files.splits[split]
+    first = line.allowing_its_gaps(files.first)
     if split not in files.own:
-        return row_findings(files.first, sample, lacks, ignore)
-    found = row_findings(files.own[split], sample, (), ignore)
+        return row_findings(first, rows, line.lacks, ignore)
+    sample, found = row_findings(files.own[split], rows, (), ignore)
     # A twin passes its contract, also where it is drawn like the first split.
-    if found and not files.splits[split].own_twin and not row_findings(files.first, sample, lacks, ignore):
-        return []
-    return found
+    if found and not line.own_twin and not row_findings(first, rows, line.lacks, ignore)[1]:
+        return sample, []
+    return sample, found
 
 
 def _other_format(files: Files, path: Path) -> str | None:

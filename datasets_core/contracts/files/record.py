@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from ...formats.bystanders import bystanders
-from ...formats.columns import rows_with_gaps
 from ...formats.format import Precedence
 from ...formats.opening import DataFiles
 from ...forms.registry import take_in
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Column, Spec
 from ..description import Description
+from ..findings import Finding
+from ..kinds.ignored import Ignored
+from ..kinds.vector import Vector
 from ..options import Options
 from ..record import record as record_rows
+from ..sample import Sample
 from ..storing import to_document
-from .checking import MOST_ARRAY_ROWS, MOST_TABLE_ROWS, row_findings, sample_of
-from .stored import Split
+from .checking import row_findings
+from .stored import Gaps, Split
 
 #: Options that say how much to read and how fast, and so are no part of a layout.
 _KEPT = ("nrows", "threads")
+#: Up to this share of gaps can be put anywhere in the first split's twin. More may follow a pattern of their own.
+_A_FEW_GAPS = 0.05
 
 
 def record(data: DataFiles, options: Options, first_split: str | None = None) -> Description:
@@ -31,33 +37,40 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
     data = DataFiles(data.path, data.format.name, reading)
     rows = data.open(first)
     description = record_rows(take_in(rows), options)
-    splits = {first: (Split(first, len(rows)), description)}
-    for name in layout.splits:
-        if name != first:
-            split, _ = splits[name] = _other_split(name, other := data.open(name), description)
-            split.complete = [] if split.own_twin else _complete_columns(other, description)
-    for split, checked_by in splits.values():
-        split.first_rows = _first_rows(data, split, checked_by)
+    splits = [Split(first, len(rows))]
+    splits += [_other_split(name, data.open(name), description) for name in layout.splits if name != first]
+    if isinstance(nrows := data.options.get("nrows"), int):
+        splits = [replace(split, first_rows=nrows) for split in splits]
     description.layout = msgspec.to_builtins(layout)
-    description.splits = [msgspec.to_builtins(split) for split, _ in splits.values()]
+    description.splits = [msgspec.to_builtins(split) for split in splits]
     _tell_of_bystanders(description, data)
     description.warnings += data.format.cautions(rows, layout, options.min_class_rows)
     return description
 
 
-def _other_split(name: str, rows: Pipeline, first: Description) -> tuple[Split, Description]:
-    """The split's line, and what checks it. Adds to the warnings and notes of `first`."""
+def _other_split(name: str, rows: Pipeline, first: Description) -> Split:
+    """The split's line. Adds to the warnings and notes of `first`."""
     split = Split(name, len(rows), [column for column in first.spec if column not in rows.spec])
-    findings = row_findings(first, sample_of(rows, first), split.lacks)
+    sample, findings = row_findings(first, rows, split.lacks)
+    _note_gaps(split, sample, first)
+    if findings and split.gaps and all(gaps.share <= _A_FEW_GAPS for gaps in split.gaps.values()):
+        _, findings = row_findings(split.allowing_its_gaps(first), rows, split.lacks)
+    _describe_if_it_differs(split, rows, first, findings)
+    if split.own_twin:
+        split.complete, split.gaps = [], {}
+    return split
+
+
+def _describe_if_it_differs(split: Split, rows: Pipeline, first: Description, findings: list[Finding]) -> None:
+    name = split.name
     if not findings and not first.options.ordered:
-        return split, first
+        return
     own = record_rows(take_in(rows), _options_for(rows.spec, first))
     if not findings:
         # Another stretch of a series passes the check, but has dates and a level of its own.
-        if not _own_twin_is_truer(own):
-            return split, first
-        split.own, split.own_twin = to_document(own), True
-        return split, own
+        if _own_twin_is_truer(own):
+            split.own, split.own_twin = to_document(own), True
+        return
     split.own, split.own_twin = to_document(own), _needs_own_twin(own, first) or _own_twin_is_truer(own)
     if split.own_twin:
         first.notes.append(
@@ -72,17 +85,21 @@ def _other_split(name: str, rows: Pipeline, first: Description) -> tuple[Split, 
     first.warnings += warnings
     if warnings and first.fidelity:
         first.fidelity = replace(first.fidelity, trusted=False)
-    return split, own
 
 
-def _complete_columns(rows: Pipeline, first: Description) -> list[str]:
-    """Those that have gaps in the first split and none here. Of a large split, that is not looked into."""
-    names = [name for name in first.spec if first.entries[name].missing and name in rows.spec]
-    has_arrays = any(column.shape for column in rows.spec.values())
-    if not names or len(rows) > (MOST_ARRAY_ROWS if has_arrays else MOST_TABLE_ROWS):
-        return []
-    gaps = rows_with_gaps(rows)
-    return [name for name in names if not rows.spec[name].shape and name not in gaps]
+def _note_gaps(split: Split, sample: Sample, first: Description) -> None:
+    """Fills in the columns in which only the first split has gaps, and those in which only this one has."""
+    for name in filter(sample.fields.__contains__, first.spec):
+        column, kind = sample.fields[name], first.kinds[name]
+        is_vector = isinstance(kind, Vector) and column.column.shape == first.spec[name].shape
+        for field in kind.parts(column) if is_vector else [column]:
+            if not field.single or first.entries[field.name].column.shape or isinstance(kind, Ignored):
+                continue
+            share = float(field.totals.missing if field.totals else np.mean(field.missing))
+            if share and not first.entries[field.name].missing:
+                split.gaps[field.name] = Gaps(float(f"{share:.2g}"), field.column.missing)
+            elif not share and first.entries[name].missing and sample.rows == sample.available:
+                split.complete.append(name)
 
 
 def _options_for(spec: Spec, first: Description) -> Options:
@@ -100,7 +117,7 @@ def _options_for(spec: Spec, first: Description) -> Options:
 
 
 def _is_alike(first: Description, name: str, spec: Spec) -> bool:
-    return name in spec and name in first.spec and _type(first.spec[name]) == _type(spec[name])
+    return name in spec and name in first.spec and _type(first.stored_spec[name]) == _type(spec[name])
 
 
 def _type(column: Column) -> object:
@@ -110,10 +127,10 @@ def _type(column: Column) -> object:
 def _needs_own_twin(own: Description, first: Description) -> bool:
     """Whether the files hold a column, a shape or a class that the first split's twin cannot give."""
     return not all(
-        _is_alike(first, name, own.spec)
-        and (column.shape == first.spec[name].shape or first.spec[name].variable)
+        _is_alike(first, name, own.stored_spec)
+        and (column.shape == first.stored_spec[name].shape or first.spec[name].variable)
         and set(column.classes or ()) <= set(first.spec[name].classes or ())
-        for name, column in own.spec.items()
+        for name, column in own.stored_spec.items()
     )
 
 
@@ -124,20 +141,6 @@ def _own_twin_is_truer(own: Description) -> bool:
     """
     is_table = not any(column.shape for column in own.spec.values())
     return is_table and own.options.text_values is True and not own.warnings
-
-
-def _first_rows(data: DataFiles, split: Split, description: Description) -> int | None:
-    """How far a check reads a file that cannot be sampled. Its start must stand for it, as a sorted file's does not."""
-    if "nrows" not in data.format.options:
-        return None
-    if isinstance(asked := data.options.get("nrows"), int):
-        return asked
-    if split.rows <= 2 * MOST_TABLE_ROWS:
-        return None
-    start = data.format.open(data.path, split.name, **{**data.options, "nrows": MOST_TABLE_ROWS})
-    lacks = [] if split.own else split.lacks
-    differs = row_findings(description, sample_of(start, description), lacks)
-    return None if differs else MOST_TABLE_ROWS
 
 
 def _tell_of_bystanders(description: Description, data: DataFiles) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -12,7 +12,14 @@ from ...formats.registry import AnyFormat, format_for, parse_layout
 from ...schema import arguments
 from ..description import Description
 from ..keys import at
-from ..storing import Count, from_document
+from ..storing import Count, Share, from_document
+
+
+class Gaps(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    #: Of the split's rows.
+    share: Share
+    #: What stands in a row without a value, if not NaN or NaT.
+    missing_as: int | str | None = None
 
 
 class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -24,12 +31,22 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     lacks: list[str] = []
     #: The columns in which the first split has gaps and this one has none.
     complete: list[str] = []
-    #: For a large file that can only be read from its start: the rows that a check reads.
+    #: Where this split has gaps and the first has none, under the names of columns or of a vector's positions.
+    gaps: dict[str, Gaps] = {}
+    #: The `nrows` that the files were recorded with. A number below `rows`, as older contracts have, means nothing.
     first_rows: Count | None = None
     #: Whether `own` makes the split's twin, and does not only check it.
     own_twin: bool = False
     #: A whole description, for a split that fails the check against the first.
     own: dict[str, Any] | None = None
+
+    def allowing_its_gaps(self, first: Description) -> Description:
+        """The first split's description, as if this split's shares of gaps had been written into its lines."""
+        raised = {
+            name: replace(first.entries[name], missing=max(first.entries[name].missing, gaps.share))
+            for name, gaps in self.gaps.items()
+        }
+        return replace(first, entries=first.entries | raised) if raised else first
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,9 @@ class Files:
             with at(f"splits[{split.name!r}].lacks"):
                 for name in (*split.lacks, *split.complete):
                     arguments.one_of("column", name, description.spec)
+            with at(f"splits[{split.name!r}].gaps"):
+                for name in split.gaps:
+                    arguments.one_of("column", name, description.entries)
             if split.own is not None:
                 with at(f"splits[{split.name!r}].own"):
                     own[split.name] = from_document(split.own)
@@ -70,8 +90,6 @@ class Files:
         cut = [each.first_rows for each in self.splits.values() if each.first_rows and each.first_rows >= each.rows]
         return {**self.reading_options(), "nrows": max(cut)} if cut else self.reading_options()
 
-    def reading_options(self, split: str | None = None) -> dict[str, object]:
-        """With which to open the real files: as when they were recorded, and no further than a check needs."""
-        options: dict[str, object] = self.format.reading_options(self.layout)
-        first_rows = self.splits[split].first_rows if split else None
-        return {**options, "nrows": first_rows} if first_rows else options
+    def reading_options(self) -> dict[str, object]:
+        """With which to open the real files as when they were recorded."""
+        return self.format.reading_options(self.layout)

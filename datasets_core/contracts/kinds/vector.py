@@ -56,6 +56,11 @@ class Vector(Kind, tag="features"):
         return from_numbers(values, column.dtype) if column.dtype.kind == "c" else values.astype(column.dtype, "C")
 
 
+def position_of(part: str, column: Column) -> int:
+    """The place in a flattened row of a part such as `x[3]`."""
+    return _names(part.rpartition("[")[0], column).index(part)
+
+
 def _names(name: str, column: Column) -> list[str]:
     if math.prod(number_shape(column)) > WIDEST_VECTOR:
         raise ValueError(f"a vector has at most {WIDEST_VECTOR} positions")

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # A column's values are worth a rule if they settle at least this share of the gaps, or of the rows without one.
 _SETTLED = 0.5
 _MOST_RULES_FOR_A_COLUMN = 2
+# A threshold nearly decides the gaps if it misplaces at most this share of the rows that a blind guess would.
+_NEARLY_DECIDED = 0.25
 
 
 @rules.register
@@ -103,6 +105,7 @@ class MissingFollows(Rule, tag="missing_follows"):
                             yield rule
                         if settled > 1.99:
                             break
+                    _draw_after_a_threshold(search, follower, leaders)
 
     @classmethod
     def _between(cls, search: Search, follower: str, leader: str) -> tuple[float, Rule]:
@@ -163,6 +166,26 @@ class MissingFollows(Rule, tag="missing_follows"):
             groups = table.field(self.leader).identities + 1
             broken &= (np.bincount(groups, broken) < np.bincount(groups) / 2)[groups]
         return broken
+
+
+def _draw_after_a_threshold(search: Search, follower: str, leaders: list[str]) -> None:
+    """Where a number nearly decides the gaps, a twin draws it first. Drawn after them, it would blur the threshold."""
+    table, flag = search.table, search.flags[follower]
+    gaps = table.field(follower).missing
+    numbers = [name for name in leaders if name != follower and not table.scalar(name).unordered]
+    misplaced = {name: _misplaced_by_a_threshold(table.codes(name), gaps) for name in numbers}
+    leader, blind = min(misplaced, key=misplaced.__getitem__, default=None), min(gaps.sum(), (~gaps).sum())
+    if leader is None or blind < search.recording.min_rows or misplaced[leader] > _NEARLY_DECIDED * blind:
+        return
+    if flag not in search.recording.needed_for([leader]):
+        search.recording.needs[flag].append(leader)
+
+
+def _misplaced_by_a_threshold(codes: Array, gaps: Array) -> int:
+    """The fewest rows that are on the wrong side of a cut, with the gaps below it or above it."""
+    places = np.unique(codes, return_inverse=True)[1]
+    with_gaps_above = np.bincount(places, gaps).cumsum() + ((~gaps).sum() - np.bincount(places, ~gaps).cumsum())
+    return int(min(with_gaps_above.min(), len(gaps) - with_gaps_above.max()))
 
 
 def _within(codes: Array, ranges: list[tuple[float | None, float | None]]) -> Array:

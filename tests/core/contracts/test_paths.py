@@ -9,7 +9,7 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.files import checking, record
+from datasets_core.contracts.files import checking
 from datasets_core.formats import pictures
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -154,22 +154,27 @@ def test_rows_and_files_can_be_checked_against_each_others_contract(tables):
     assert of_rows.differences(folder) == [] != of_rows.differences(folder / "test.csv")
 
 
-def test_a_check_decodes_a_bounded_sample_of_pictures(pets, monkeypatch):
+def test_a_check_decodes_a_bounded_sample_of_pictures_and_says_so(pets, monkeypatch, caplog):
     decoded, decode = [], pictures.decode
     monkeypatch.setattr(pictures, "decode", lambda path: decoded.append(path) or decode(path))
     monkeypatch.setattr(checking, "MOST_ARRAY_ROWS", 12)
     assert pets[1].differences(pets[0]) == [] and len(set(decoded)) == 2 * 12
+    assert "read 12 of the 30 rows of the val split" in caplog.text
 
 
-@pytest.mark.parametrize("is_sorted", [False, True])
-def test_a_check_reads_only_the_start_of_a_large_table_unless_that_is_unlike_the_rest(tmp_path, monkeypatch, is_sorted):
-    monkeypatch.setattr(record, "MOST_TABLE_ROWS", 300)
-    header, *lines = write_table(file := tmp_path / "large.csv", 1000).read_text().splitlines()
-    file.write_text("\n".join([header, *(sorted(lines) if is_sorted else lines), ""]))
-    contract = record_table(file)
-    assert contract.differences(file) == []
-    file.write_text(file.read_text() + "free,a word\n")
-    assert bool(contract.differences(file)) == is_sorted
+def test_a_check_reads_as_far_as_the_nrows_of_the_recording_and_says_so(tmp_path, caplog):
+    contract = record_table(file := write_table(tmp_path / "a.csv", 500), nrows=300)
+    file.write_text(file.read_text() + "free,-5000\n")
+    assert contract.differences(file) == [] and "only the first 300 rows" in caplog.text
+
+
+def test_an_older_contract_that_stops_a_check_early_is_checked_in_full(tmp_path):
+    record_table(file := write_table(tmp_path / "a.csv", 500)).save(saved := tmp_path / "a.json")
+    content = json.loads(saved.read_text())
+    content["splits"][0]["first_rows"] = 300
+    saved.write_text(json.dumps(content))
+    file.write_text(file.read_text() + "free,-5000\n")
+    assert "See row 500." in dc.Contract.load(saved).differences(file)[0]
 
 
 def test_a_file_of_labels_beside_pictures_is_warned_of(pets):
