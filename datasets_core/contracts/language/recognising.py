@@ -68,7 +68,7 @@ def looks_like_tokens(field: Field, recording: Recording) -> bool:
     if not field.column.variable and field.values.shape[1] < (_LEAST_WIDTH // 2 if named else _LEAST_WIDTH):
         return False
     if named:
-        return True
+        return not _has_ids_for_each_place(field)
     # Sparse counts end in zeros too, but are full of them.
     if np.mean(body.items == frame.padding) > 0.3 or _correlation(body.where(body.items >= 0)) > _MOST_CORRELATION:
         return False
@@ -221,6 +221,15 @@ def _bond(body: Runs) -> float:
         return float((counts * (counts - 1)).sum() + 50) / max(counts.sum(), 1) ** 2
 
     return recurrences(1) / min(recurrences(distance), recurrences(distance - 1))
+
+
+def _has_ids_for_each_place(field: Field) -> bool:
+    """As the fields of a recommender have: its ids recur, but each at one position only."""
+    if field.column.variable:
+        return False
+    rows = field.values[:_ROWS]
+    distinct = len(np.unique(rows))
+    return 2 * distinct <= rows.size and distinct == sum(len(np.unique(each)) for each in rows.T)
 
 
 def _places_are_alike(body: Runs) -> bool:
