@@ -75,7 +75,7 @@ class Contract:
         max_rows: int | None = None,
         **reading: Any,
     ) -> Contract:
-        """Read a dataset once, in bounded memory. The same rows give the same contract, in any order.
+        """Read a dataset in bounded memory. The same rows give the same contract, in any order.
 
         A `TwinWarning` says where the twin may not give the real verdict.
 
@@ -181,7 +181,7 @@ class Contract:
 
         Args:
             dataset: Anything that `from_dataset` takes, or a path. If the contract was recorded from files, their
-                layout is checked too, and each split from a sample of bounded size.
+                layout is checked too, and every split.
             ignore: Columns to leave out of the check.
         """
         return [finding.sentence for finding in findings_of(self, dataset, ignore)]
@@ -253,7 +253,7 @@ class Contract:
     @property
     def spec(self) -> Spec:
         """The columns of one row."""
-        return self._held.spec
+        return self._held.spec if isinstance(self._held, Profile) else self._held.stored_spec
 
     @property
     def rows(self) -> int:
@@ -334,14 +334,13 @@ def findings_of(
         survey = Survey(take_in(dataset))
         with blaming(held.file, "the check"):
             return list(map(Finding, differences(held, survey, ignored)))
-    from .checks.check import Reading
-    from .checks.check import differences as findings
+    from .checks.reading import Reading
 
-    sample = Reading(held, take_in(dataset, held.options.ordered))
+    sample = Reading(held, take_in(dataset, held.options.ordered), ignored)
     for name in ignored:
         arguments.one_of("column", name, {**held.spec, **sample.spec})
-    with blaming(held.file, "the check"):
-        return findings(held, sample, ignored)
+    sample.tell_what_was_left_out()
+    return sample.findings()
 
 
 def refuse(differences: Sequence[str]) -> None:

@@ -21,6 +21,7 @@ from .kinds.ignored import Ignored
 from .kinds.kind import Kind, Quantity, Scalar, axis_name
 from .kinds.number import Number
 from .options import Options
+from .packing import Packing
 from .rules.rule import Rule
 from .table import Table
 
@@ -74,6 +75,8 @@ class Description:
     target: str | None = None
     #: The single value that is predicted: the target, the label, or the class of a one-hot label.
     outcome: str | None = None
+    #: How a row of the data holds its samples, if it is not simply one. All else here describes a sample.
+    packing: Packing | None = None
     batch_size: int | None = None
     drop_remainder: bool = False
     rules: list[Rule] = field(default_factory=list)
@@ -96,6 +99,11 @@ class Description:
     @cached_property
     def spec(self) -> Spec:
         return Spec({name: entry.column for name, entry in self.entries.items() if entry.place == "column"})
+
+    @cached_property
+    def stored_spec(self) -> Spec:
+        """The columns of one row of the data, which may pack many samples."""
+        return self.packing.packed_spec(self.spec) if self.packing else self.spec
 
     def column_of(self, name: str) -> str:
         """The column that a field is, or is a part of."""

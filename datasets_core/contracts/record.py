@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ..forms.intake import Intake
 from .checks.measuring import measure
+from .checks.rehearsal import rehearse
 from .description import Description, Entry
 from .draw import Draw
 from .findings import some
@@ -21,6 +22,7 @@ from .kinds.picture import Picture
 from .kinds.signal import Signal
 from .kinds.tensor import Tensor
 from .options import Options
+from .packing_choice import choose_packing
 from .pictures.links import lost_links
 from .recording import Recording
 from .rules.rule import Rule
@@ -28,6 +30,7 @@ from .rules.search import Search
 from .sample import Sample
 from .series.allowance import allow_for_time
 from .series.judging import judge_series
+from .trust import doubt_an_empty_score
 from .twin_rows import twin_rows
 
 # A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
@@ -43,8 +46,10 @@ def record(intake: Intake, options: Options) -> Description:
     import sklearn.ensemble  # noqa: F401
 
     with threadpool_limits(1), np.errstate(all="ignore"):
+        sample.unpack(packing := choose_packing(sample.fields, options))
         recording = Recording(sample, options, intake.form)
         description = _describe(recording, intake)
+        description.packing = packing
         search = Search(recording)
         description.rules = search.run()
         trial = fit_joint(recording, description)
@@ -57,7 +62,9 @@ def record(intake: Intake, options: Options) -> Description:
         description.warnings += [*_weaknesses(description), *lost_links(recording)]
         if not (options.ordered and judge_series(description, recording)):
             judge(description, recording, twin)
+        rehearse(description, intake, sample)
     _warn_if_nothing_can_be_learnt(description)
+    doubt_an_empty_score(description, recording.table)
     description.warnings += _personal_classes(description)
     description.notes = _notes(description, recording) + description.notes
     return description
@@ -153,6 +160,8 @@ def _personal_classes(description: Description) -> list[str]:
 
 def _notes(description: Description, recording: Recording) -> list[str]:
     notes = [recording.choice.note] if recording.choice.note else []
+    if description.packing and description.packing.samples > 1:
+        notes.append(f"Took each row for {description.packing.samples:,} samples. If it is one, pass label=None.")
     hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
     if hidden:
         notes.append(f"The twin has stand-ins for the text of {some(hidden)}. text_values=True would keep it.")

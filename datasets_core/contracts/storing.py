@@ -24,6 +24,7 @@ from .keys import BadValueError, at
 from .kinds.kind import Kind, kinds
 from .members import Members, tag_of
 from .options import Options
+from .packing import Packing
 from .rules.rule import rules
 from .twin import Twin
 
@@ -72,6 +73,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: The model of each split that has a description of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
+    packing: Packing | None = None
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -117,6 +119,7 @@ def to_document(description: Description) -> dict[str, Any]:
         list(map(_plain, description.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         description.baseline,
+        description.packing,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -165,6 +168,7 @@ def from_document(content: dict[str, Any]) -> Description:
         ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
         joint=model.joint,
         baseline=model.baseline,
+        packing=model.packing,
         layout=fixed.get("layout"),
         splits=splits,
         **{key: getattr(document, key) for key in _SHARED},
@@ -182,7 +186,7 @@ def validate(description: Description) -> None:
             raise ValueError(
                 f"it needs more than {settings.max_bytes():,} bytes of memory, which DATASETS_CORE_MAX_BYTES sets"
             )
-        spec = Spec({name: description.twin_column(name, 1) for name in description.spec})
+        spec = Spec({name: description.twin_column(name, 1) for name in description.stored_spec})
         twin = Twin(description, 0, "train", 1, spec)
         draw = twin.draw(np.array([0 if description.options.ordered else 2**20]))
     for name in [name for name, column in spec.items() if not column.shape]:
