@@ -82,7 +82,7 @@ def _sources(contract: dc.Contract) -> object:
     if not isinstance(held, Description):
         return None
     splits = files and (
-        [(each.name, each.rows, each.lacks, each.complete) for each in files.splits.values()],
+        [(each.name, each.rows, each.lacks, each.complete, each.gaps) for each in files.splits.values()],
         {name: each.digest for name, each in files.own.items()},
     )
     return held.digest, held.rows, held.options, held.form, held.drop_remainder, held.layout, splits

@@ -99,6 +99,6 @@ def _contract_rows(contract: dc.Contract, seed: int, format: str | None) -> tupl
         )
 
     def rows(split: str, size: int) -> Pipeline:
-        return rows_with_the_real_gaps(files.twin_of(split), split, size, seed, files.splits[split].complete)
+        return rows_with_the_real_gaps(files.twin_of(split), files.splits[split], size, seed)
 
     return rows, files.layout

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+
+import numpy as np
 
 from datasets_core.contracts.description import Description
 from datasets_core.contracts.draw import Draw
+from datasets_core.contracts.packing import Packing
+from datasets_core.contracts.sizes import afford
 from datasets_core.contracts.twin import Twin
-from datasets_core.schema.blocks import Array
+from datasets_core.schema import blocks
+from datasets_core.schema.blocks import Array, Block
 
 from .._columns.computed import Computed
 from .._columns.generator import ColumnGenerator, Lengths, Rows
+
+# Of rows that pack many samples, about this many samples are drawn at a time.
+_SAMPLES_PER_DRAW = 16_384
 
 
 class RecordedColumns:
     """The generators and axes of one twin. All of them read one draw."""
 
     def __init__(self, description: Description, size: int, overrides: Mapping[str, object]) -> None:
-        self.description, self._size = description, size
-        self.spec = Twin(description, 0, "", size).spec
+        self.description, self.packing = description, description.packing or Packing()
+        self._size = size * self.packing.samples
+        self._sample_spec = Twin(description, 0, "", self._size).spec
+        self.spec = self.packing.packed_spec(self._sample_spec)
         # The other columns follow an overridden label, unless it is computed from them.
         label = overrides.get(description.label or "") if description.target is None else None
         self._follows_the_label = label is not None and not isinstance(label, Computed)
@@ -36,12 +47,35 @@ class RecordedColumns:
         }
 
     def draw(self, rows: Rows) -> tuple[Twin, Draw]:
-        def make() -> tuple[Twin, Draw]:
-            twin = Twin(self.description, rows.seed, rows.split, self._size, self.spec)
-            labels = rows.column(str(self.description.label)) if self._follows_the_label else None
-            return twin, twin.draw(rows.indices, labels)
+        """Of rows that are one sample each."""
+        return rows.once("draw", lambda: (twin := self._twin(rows), twin.draw(rows.indices, self._labels(rows))))
 
-        return rows.once("draw", make)
+    def column(self, rows: Rows, name: str) -> Array:
+        if self.packing.samples > 1:
+            return self.packing.packed(name, rows.once("samples", lambda: self._samples(rows))[name])
+        twin, draw = self.draw(rows)
+        return self.packing.packed(name, twin.column(draw, name))
+
+    def _samples(self, rows: Rows) -> Block:
+        """Sample `j` of row `i` is the twin's sample number `i * samples + j`."""
+        twin, labels, count = self._twin(rows), self._labels(rows), self.packing.samples
+        for name, shape in self.packing.shapes.items():
+            afford(name, len(rows), math.prod(shape) * self.spec[name].dtype.itemsize)
+        numbers = (rows.indices[:, None].astype(np.int64) * count + np.arange(count)).ravel()
+        runs = [slice(start, start + _SAMPLES_PER_DRAW) for start in range(0, len(numbers) or 1, _SAMPLES_PER_DRAW)]
+        return blocks.join_blocks([twin.read(numbers[run], None if labels is None else labels[run]) for run in runs])
+
+    def _twin(self, rows: Rows) -> Twin:
+        return Twin(self.description, rows.seed, rows.split, self._size, self._sample_spec)
+
+    def _labels(self, rows: Rows) -> Array | None:
+        """One for each sample, where the other columns follow an overridden label."""
+        if not self._follows_the_label:
+            return None
+        labels = rows.column(name := str(self.description.label))
+        if name not in self.packing.shapes:
+            return labels
+        return labels.ravel() if labels.size == len(rows) * self.packing.samples else None
 
 
 class _Recorded(ColumnGenerator):
@@ -49,8 +83,7 @@ class _Recorded(ColumnGenerator):
         self._columns, self._name, self.column = columns, name, columns.spec[name]
 
     def generate(self, rows: Rows) -> Array:
-        twin, draw = self._columns.draw(rows)
-        return twin.column(draw, self._name)
+        return self._columns.column(rows, self._name)
 
 
 class _RecordedLengths(Lengths):

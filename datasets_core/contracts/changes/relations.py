@@ -9,7 +9,7 @@ import numpy as np
 from ..checks import links, probe
 from ..checks.baseline import Link
 from ..checks.chance import weakening
-from ..checks.relations import checked_rules
+from ..checks.ledger import checked_rules
 from ..description import Description
 from ..field import flag_of
 from ..kinds.category import Category

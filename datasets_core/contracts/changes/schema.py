@@ -40,6 +40,8 @@ def of_the_whole(old: Held, new: Held) -> Iterator[str]:
     if isinstance(old, Description) and isinstance(new, Description):
         if old.target != new.target:
             yield f"The target is {new.target!r}, but was {old.target!r}."
+        if old.packing and new.packing and old.packing.samples != new.packing.samples:
+            yield f"A row packs {new.packing.samples:,} samples, but packed {old.packing.samples:,}."
         if type(old.form) is not type(new.form) and old.layout is None and new.layout is None:
             yield f"The data has the form {tag_of(new.form)!r}, but had {tag_of(old.form)!r}."
         for option in ("roles", "ordered", "text_values", "min_class_rows", "max_rows"):

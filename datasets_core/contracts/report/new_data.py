@@ -12,7 +12,7 @@ from ...schema.spec import Column
 from ..contract import Contract, description_of, files_of, findings_of, is_path
 from ..description import Description
 from ..field import Field
-from ..files.checking import UNREADABLE, sample_of, split_findings
+from ..files.checking import UNREADABLE, open_split, split_findings
 from ..files.stored import Files
 from ..findings import Finding, same_shape
 from ..sample import Sample
@@ -48,6 +48,7 @@ class NewData:
             self._choose_a_split(files, data, split)
         elif plots:
             self.sample = Sample(take_in(data, ordered), ordered=ordered)
+            self.sample.unpack(self.recorded.packing if isinstance(self.recorded, Description) else None)
 
     def _choose_a_split(self, files: Files, path: PathLike, asked: str | None) -> None:
         """The first whose rows differ, or else the first of all. Of files that cannot be read, a finding says why."""
@@ -58,11 +59,9 @@ class NewData:
             return
         for name in names if any(each.column for each in self.findings) else names[:1]:
             try:
-                rows = files.format.open(data.path, name, **files.reading_options(name))
-                sample = sample_of(rows, files.own.get(name, files.first))
+                sample, found = split_findings(files, name, open_split(files, data, name), ())
             except UNREADABLE:
                 continue
-            found = split_findings(files, name, sample, ()) if self.findings else []
             if found or self.sample is None:
                 self.sample, self.of_the_sample, self.recorded = sample, found, files.own.get(name, files.first)
                 self.split = name if len(files.splits) > 1 else None
