@@ -30,16 +30,6 @@ if TYPE_CHECKING:
 _DIFFERENCES_SHOWN = 40
 
 
-class _NotPassed(int):
-    """A default of False that can be told from a False that was passed."""
-
-    def __repr__(self) -> str:
-        return "False"
-
-
-_FALSE_UNLESS_A_PATH: Any = _NotPassed()
-
-
 class Contract:
     """What a dataset is like: its schema, limits, rules and statistics, but none of its rows.
 
@@ -70,7 +60,8 @@ class Contract:
         target: str | None = None,
         roles: Mapping[str, str] | None = None,
         ordered: bool = False,
-        text_values: bool | Sequence[str] = _FALSE_UNLESS_A_PATH,
+        group: str | bool | None = True,
+        text_values: bool | Sequence[str] | None = None,
         min_class_rows: int = 10,
         max_rows: int | None = None,
         **reading: Any,
@@ -86,9 +77,12 @@ class Contract:
             target: The column that holds a number to predict.
             roles: Corrects the guess of what a column is, as in `{"order": "id", "notes": "ignore"}`.
             ordered: Whether the rows are one series in time.
-            text_values: Whether to store the text that enough rows share: of all columns, or of the named ones.
-                For a path the default is True, since a loader compares with the spellings in its files.
-            min_class_rows: Nothing is stored that fewer rows share.
+            group: The column that names the entity which rows belong to, such as a patient. `True` guesses the
+                entities, and `None` says that each row is one.
+            text_values: Whether to store the text that enough entities share: of all columns, or of the named ones.
+                `None` stores no text of data in memory. Of a path it stores short vocabularies that do not look
+                personal, since a loader compares with the spellings in its files.
+            min_class_rows: Nothing is stored that fewer entities share.
             max_rows: The most rows to read.
             reading: For a path: `format`, that format's options such as `sep=";"`, and the `split` to model.
         """
@@ -96,19 +90,22 @@ class Contract:
 
         from ..forms.registry import take_in
         from .options import Options
+        from .privacy.redaction import redacted
         from .record import record
         from .storing import to_document
 
-        text_values = is_path(dataset) if text_values is _FALSE_UNLESS_A_PATH else text_values
-        options = Options.checked(label, target, roles, ordered, text_values, min_class_rows, max_rows)
+        options = Options.checked(
+            label, target, roles, ordered, text_values, min_class_rows, max_rows, group, of_a_path=is_path(dataset)
+        )
         if is_path(dataset):
             from .files.record import record as record_files
 
             split = reading.pop("split", None)
-            description = record_files(_data_files(dataset, reading), options, split)
+            data = _data_files(dataset, reading)
+            description = redacted(record_files(data, options, split), data)
         else:
             _refuse_reading_options(reading)
-            description = record(take_in(dataset, options.ordered), options)
+            description = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
             version, content = document.parse(document.dumps(document.VERSION, to_document(description)), Path())
@@ -162,10 +159,15 @@ class Contract:
         return Files.of(self._held)
 
     def save(self, path: PathLike) -> None:
-        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not."""
+        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not.
+
+        It replaces only a contract. Any other file raises `OverwriteError`.
+        """
         from ..host import atomic
+        from .old_file import refuse_another_file
 
         path = Path(path).expanduser()
+        refuse_another_file(path)
         try:
             text = document.dumps(self._version, self._content)
             document.refuse_too_large(text, self._content, path)
@@ -215,20 +217,14 @@ class Contract:
             return [] if self == new else changes(self._held, new._held, self._files, new._files)
 
     def literals(self) -> dict[str, list[object]]:
-        """For each column that has any, the values that the file holds word for word."""
-        held = self._held
-        found: dict[str, list[object]] = {name: list(column.classes or ()) for name, column in self.spec.items()}
-        if isinstance(held, Profile):
-            for name, texts in held.texts.items():
-                found[name] += texts
-        else:
-            for name, declared in held.form.literals().items():
-                found.setdefault(name, []).extend(declared)
-            for description in (held, *_own_descriptions(self)):
-                for name, entry in description.entries.items():
-                    if entry.place != "hidden":
-                        found.setdefault(name, []).extend([*(entry.column.classes or ()), *entry.kind.literals()])
-        return {name: list(dict.fromkeys(values)) for name, values in found.items() if values}
+        """All that the file holds exactly: for each column that has any, its words, classes, numbers and dates.
+
+        Names stand under keys in brackets, which get more brackets if a column is called so: `"[fields]"`,
+        `"[files]"`, and `"[form]"` and `"[layout]"` for any other text about how the data was held.
+        """
+        from .privacy.literals import literals
+
+        return literals(self._held, self._files)
 
     @property
     def fidelity(self) -> Fidelity | None:

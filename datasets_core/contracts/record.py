@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 
 import numpy as np
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from ..forms.intake import Intake
+from ..schema.blocks import Array
 from .checks.measuring import measure
 from .checks.rehearsal import rehearse
 from .description import Description, Entry
@@ -17,14 +17,16 @@ from .draw import Draw
 from .findings import some
 from .joint.fitting import fit_joint
 from .judging import MOST_GAP, judge
-from .kinds.category import Category
 from .kinds.picture import Picture
 from .kinds.signal import Signal
 from .kinds.tensor import Tensor
 from .options import Options
 from .packing_choice import choose_packing
 from .pictures.links import lost_links
+from .privacy.audit import audit
+from .privacy.class_choice import classes_to_rename
 from .recording import Recording
+from .relational.effects import allow_for_entities
 from .rules.rule import Rule
 from .rules.search import Search
 from .sample import Sample
@@ -36,8 +38,6 @@ from .twin_rows import twin_rows
 # A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
 _MOST_REDRAWN = 0.25
 _LOST_RULES_SHOWN = 3
-_PERSONAL = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\+?\d[\d ()-]{8,}\d$")
-_PERSONAL_NAME = re.compile(r"(^|[\W_])((first|last|full|user|sur)?_?name|e?_?mail|phone|address|ssn)s?$", re.I)
 
 
 def record(intake: Intake, options: Options) -> Description:
@@ -47,16 +47,12 @@ def record(intake: Intake, options: Options) -> Description:
 
     with threadpool_limits(1), np.errstate(all="ignore"):
         sample.unpack(packing := choose_packing(sample.fields, options))
-        recording = Recording(sample, options, intake.form)
-        description = _describe(recording, intake)
+        description, recording = _audited(sample, options, intake)
         description.packing = packing
-        search = Search(recording)
-        description.rules = search.run()
-        trial = fit_joint(recording, description)
-        _drop_rules_that_cannot_be_kept(description, trial)
-        description.notes += _lost_rules(search.passed_over, trial)
         if options.ordered:
             allow_for_time(description, recording.table)
+        if recording.hierarchy.groupings:
+            allow_for_entities(description, recording)
         twin = twin_rows(description)
         measure(description, recording.table, twin)
         description.warnings += [*_weaknesses(description), *lost_links(recording)]
@@ -65,9 +61,45 @@ def record(intake: Intake, options: Options) -> Description:
         rehearse(description, intake, sample)
     _warn_if_nothing_can_be_learnt(description)
     doubt_an_empty_score(description, recording.table)
-    description.warnings += _personal_classes(description)
+    description.renamed_classes = classes_to_rename(recording, description.rows)
     description.notes = _notes(description, recording) + description.notes
     return description
+
+
+def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[Description, Recording]:
+    """The model, made coarser until its twin matches recorded entities no more often than others."""
+    threshold = options.min_class_rows
+    while True:
+        description, recording = _fit(sample, options, intake, threshold)
+        if options.ordered:
+            return description, recording
+
+        def refit(rows: Array, threshold: int = threshold) -> Description:
+            return _fit(sample.take(rows), options, intake, threshold)[0]
+
+        description.audit = audit(description, recording, refit)
+        # Beyond the number of entities, a threshold leaves nothing more to take out.
+        if description.audit.passed or threshold > description.audit.entities:
+            break
+        threshold *= 2
+    if threshold > options.min_class_rows:
+        description.notes.append(
+            f"A trial twin matched recorded entities more often than others, so the model is coarser: it holds nothing "
+            f"that fewer than {threshold} share."
+        )
+    return description, recording
+
+
+def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tuple[Description, Recording]:
+    """The kinds, the rules and the joint model."""
+    recording = Recording(sample, options, intake.form, threshold)
+    description = _describe(recording, intake)
+    search = Search(recording)
+    description.rules = search.run()
+    trial = fit_joint(recording, description)
+    _drop_rules_that_cannot_be_kept(description, trial)
+    description.notes += _lost_rules(search.passed_over, trial)
+    return description, recording
 
 
 def _describe(recording: Recording, intake: Intake) -> Description:
@@ -142,27 +174,14 @@ def _warn_if_nothing_can_be_learnt(description: Description) -> None:
     description.fidelity = fidelity and replace(fidelity, trusted=False)
 
 
-def _personal_classes(description: Description) -> list[str]:
-    found = []
-    for name, column in description.spec.items():
-        classes, kind = column.classes or (), description.kinds[name]
-        mostly_rare = isinstance(kind, Category) and 2 * sum(count <= 1 for count in kind.counts) > len(classes) > 20
-        named = bool(_PERSONAL_NAME.search(name)) and len(classes) > 20
-        if classes and (
-            named or mostly_rare or 2 * sum(bool(_PERSONAL.match(each)) for each in classes) > len(classes)
-        ):
-            found.append(
-                f"Column {name!r} declares {len(classes)} classes that look like personal values, and a contract "
-                "stores every declared class. Record it as plain text, and only its common values can be stored."
-            )
-    return found
-
-
 def _notes(description: Description, recording: Recording) -> list[str]:
     notes = [recording.choice.note] if recording.choice.note else []
     if description.packing and description.packing.samples > 1:
         notes.append(f"Took each row for {description.packing.samples:,} samples. If it is one, pass label=None.")
+    notes += recording.hierarchy.sentences()
     hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
     if hidden:
-        notes.append(f"The twin has stand-ins for the text of {some(hidden)}. text_values=True would keep it.")
+        notes.append(
+            f"The twin has stand-ins for the text of {some(hidden)}. text_values=True, or a list of columns, would keep it."
+        )
     return notes

@@ -17,7 +17,7 @@ from ..schema import arguments
 from ..schema.spec import Column, Spec
 from . import edits, sizes
 from .checks.baseline import Baseline
-from .description import Description, Entry, Place, Summary
+from .description import Audit, Description, Entry, Place, Summary
 from .fidelity import Fidelity
 from .joint.joint import Joint
 from .keys import BadValueError, at
@@ -73,6 +73,11 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: The model of each split that has a description of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
+    audit: Audit | None = None
+    #: By this, recording again tells the edits. Version 2 has none.
+    unedited: edits.Unedited | None = None
+    renamed_classes: list[str] = []
+    renamed_files: bool = False
     packing: Packing | None = None
 
 
@@ -119,7 +124,11 @@ def to_document(description: Description) -> dict[str, Any]:
         list(map(_plain, description.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         description.baseline,
-        description.packing,
+        description.audit,
+        unedited=edits.Unedited.of(description, document["columns"]),
+        renamed_classes=description.renamed_classes,
+        renamed_files=description.renamed_files,
+        packing=description.packing,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -169,6 +178,9 @@ def from_document(content: dict[str, Any]) -> Description:
         joint=model.joint,
         baseline=model.baseline,
         packing=model.packing,
+        audit=model.audit,
+        renamed_classes=model.renamed_classes,
+        renamed_files=model.renamed_files,
         layout=fixed.get("layout"),
         splits=splits,
         **{key: getattr(document, key) for key in _SHARED},

@@ -14,6 +14,7 @@ from ..kinds.category import Category
 from ..kinds.identifier import Identifier
 from ..kinds.ignored import Ignored
 from ..kinds.number import Number
+from ..privacy.class_names import too_many_classes, with_real_classes
 from ..sample import Sample
 from ..table import Table
 from . import categories, columns, excuses, relations, schema
@@ -32,14 +33,16 @@ _ByColumn = dict[str, list[Finding]]
 
 def differences(description: Description, sample: Sample, ignore: Collection[str], ledger: Ledger) -> list[Finding]:
     """Of a sample that is unpacked, and of the ledger of the rows that it was drawn from."""
-    ignored = _ignored(description, ignore)
+    paired, unpaired = with_real_classes(description, sample.spec)
+    ignored = {*_ignored(description, ignore), *unpaired}
     repacked = [
         Finding(f"Column {name!r} has the shape {found}, but the contract has {wanted}.", name)
         for name, (found, wanted) in _repacked(description, sample).items()
         if name not in ignored
     ]
     names = schema.of_names(description.spec, sample.spec, ignored)
-    return [*names, *repacked, *of_rows(description, sample, ignore, ledger, with_types=True)]
+    classes = too_many_classes(paired, [sample.fields[name] for name in unpaired if name not in ignore])
+    return [*names, *repacked, *classes, *of_rows(description, sample, ignore, ledger, with_types=True)]
 
 
 def of_rows(
@@ -52,7 +55,8 @@ def of_rows(
     with_types: bool = False,
 ) -> list[Finding]:
     """The findings about the values of the columns that the sample has. Each needs `further` evidence than usual."""
-    ignored = {*_ignored(description, ignore), *_repacked(description, sample)}
+    description, unpaired = with_real_classes(description, sample.spec)
+    ignored = {*_ignored(description, ignore), *unpaired, *_repacked(description, sample)}
     with np.errstate(all="ignore"):
         batch = batch_of(description, sample)
         batch.needed += further

@@ -11,6 +11,7 @@ from ...schema.blocks import Array
 from ..field import flag_of
 from ..findings import Finding
 from ..kinds.category import Category
+from ..privacy.counting import count_entities
 from ..table import Table
 from . import gaps, links
 from .baseline import GapPattern
@@ -38,7 +39,10 @@ def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> l
         }
         leader = max(strengths, key=strengths.__getitem__, default=None)
         if leader and strengths[leader] > max(_LEAST_STRENGTH, _LEAST_ERRORS / math.sqrt(len(missing[some]))):
-            usual = _usual_cells(cells[leader], missing, min_rows).tolist()
+            holders = count_entities(cells[leader], real.field(follower).entities)
+            usual = [
+                each for each in _usual_cells(cells[leader], missing, min_rows).tolist() if holders[each] >= min_rows
+            ]
             in_real = np.mean(missing != _held_out(cells[leader], missing, min_rows))
             in_twin = np.mean(twin.field(follower).missing != np.isin(_cells(twin, leader), usual))
             # Without an exception, it is a rule.

@@ -78,10 +78,13 @@ class Ledger:
         yield from ((sentence, rows.total) for sentence, rows in self._broken.items())
 
     def _can_test(self, rule: Rule) -> bool:
-        # A category without names is coded by its rank, which one block cannot tell.
-        fixed = self.description.kinds.get(rule.fixed_to or "")
         columns = {self.description.column_of(name) for name in fields_of(self.description, rule)}
-        return rule.by_row and columns <= set(self._names) and not (isinstance(fixed, Category) and fixed.nameless)
+        return rule.by_row and columns <= set(self._names) and not self._lacks_names(rule.fixed_to or "")
+
+    def _lacks_names(self, name: str) -> bool:
+        """Whether a category is known by its ranks or by stand-ins, which one block cannot pair with its values."""
+        kind = self.description.kinds.get(name)
+        return isinstance(kind, Category) and (kind.nameless or name in self.description.renamed_classes)
 
     def _table(self, block: Block, rows: int) -> Table:
         table = Table({}, self.description.kinds, rows)
@@ -103,7 +106,7 @@ class Ledger:
         beyond: Array = np.any([np.zeros(len(batch), bool), *(found.values() if isinstance(kind, Number) else ())], 0)
         if field.single:
             found[HAS_NO_VALUE] = field.missing
-        if isinstance(kind, Category) and not kind.nameless and categories.is_closed(kind):
+        if isinstance(kind, Category) and not self._lacks_names(name) and categories.is_closed(kind):
             found[IS_UNLISTED] = categories.unlisted_rows(field, entry, kind)
         if isinstance(kind, Identifier) and kind.repeats == "never" and self.rows < MOST_KEYS:
             self._keys[name].append((_hashes(field), batch.row_numbers[~field.missing]))

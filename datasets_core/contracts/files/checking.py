@@ -19,6 +19,7 @@ from ..checks.reading import Reading
 from ..description import Description
 from ..findings import Finding
 from ..kinds.signal import Signal
+from ..privacy.file_names import layout_changes
 from .stored import Files
 
 #: The rows of each split that a check reads where they hold pictures or clips, which cost far more than a table's.
@@ -109,7 +110,7 @@ def _layout_differences(files: Files, data: DataFiles) -> Iterator[str]:
     yield from (f"The {split} split is missing." for split in files.splits if split not in data.splits)
     yield from (f"The {split} split is not in the contract." for split in data.splits if split not in files.splits)
     try:
-        yield from files.format.changes(data.path, files.layout)
+        yield from layout_changes(files, data)
     except UNREADABLE as error:
         yield str(error)
 

@@ -14,6 +14,7 @@ from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Column, Spec
 from ..description import Description
 from ..findings import Finding
+from ..kinds.category import Category
 from ..kinds.ignored import Ignored
 from ..kinds.vector import Vector
 from ..options import Options
@@ -72,14 +73,14 @@ def _describe_if_it_differs(split: Split, rows: Pipeline, first: Description, fi
             split.own, split.own_twin = to_document(own), True
         return
     split.own, split.own_twin = to_document(own), _needs_own_twin(own, first) or _own_twin_is_truer(own)
+    # These sentences are stored, and a finding's own may quote a single row.
+    place = f" in {findings[0].column!r}" if findings[0].column else ""
     if split.own_twin:
-        first.notes.append(
-            f"The {name} split differs from the first, and has a twin of its own: {findings[0].statement}"
-        )
+        first.notes.append(f"The {name} split differs from the first{place}, and has a twin of its own.")
         warnings = [f"In the {name} split: {warning}" for warning in own.warnings]
     else:
         warnings = [
-            f"The {name} split differs from the first, and its twin does not: {findings[0].statement} "
+            f"The {name} split differs from the first{place}, and its twin does not. "
             "If a test depends on that, record the split's own path as well."
         ]
     first.warnings += warnings
@@ -112,7 +113,8 @@ def _options_for(spec: Spec, first: Description) -> Options:
         target=first.target if first.target and _is_alike(first, first.target, spec) else None,
         roles={name: role for name, role in options.roles.items() if role == "ignore" and name in spec}
         | {name: role for name, role in options.roles.items() if _is_alike(first, name, spec)},
-        text_values=texts if isinstance(texts, bool) else [name for name in texts if _is_alike(first, name, spec)],
+        text_values=[name for name in texts if _is_alike(first, name, spec)] if isinstance(texts, list) else texts,
+        group=options.group if isinstance(options.group, bool) or options.group in spec else True,
     )
 
 
@@ -129,9 +131,17 @@ def _needs_own_twin(own: Description, first: Description) -> bool:
     return not all(
         _is_alike(first, name, own.stored_spec)
         and (column.shape == first.stored_spec[name].shape or first.spec[name].variable)
-        and set(column.classes or ()) <= set(first.spec[name].classes or ())
+        and _classes_with_rows(own, name) <= _classes_with_rows(first, name)
         for name, column in own.stored_spec.items()
     )
+
+
+def _classes_with_rows(description: Description, name: str) -> set[str]:
+    """A split may declare a class that only another split has rows of."""
+    classes, kind = description.spec[name].classes or (), description.kinds[name]
+    if not classes or not isinstance(kind, Category):
+        return set(classes)
+    return set(classes) - {each for each, count in zip(kind.classes, kind.counts, strict=False) if not count}
 
 
 def _own_twin_is_truer(own: Description) -> bool:
@@ -140,7 +150,8 @@ def _own_twin_is_truer(own: Description) -> bool:
     Tables with their real spellings do. Stand-ins for text, and pictures that were modelled apart, may not.
     """
     is_table = not any(column.shape for column in own.spec.values())
-    return is_table and own.options.text_values is True and not own.warnings
+    has_stand_ins = any(own.kinds[name].gains_from_text() for name in own.spec)
+    return is_table and not has_stand_ins and not own.warnings
 
 
 def _tell_of_bystanders(description: Description, data: DataFiles) -> None:

@@ -53,6 +53,8 @@ class Identifier(Kind, tag="id"):
     start: int = 0
     span: Annotated[int, Meta(ge=1, le=2**62)] = 1
     counts_up: bool = False
+    #: Set for a key that rows repeat, where -1 for an unknown entity would otherwise pass as one more.
+    never_negative: bool = False
 
     def __post_init__(self) -> None:
         if self.pattern is not None:
@@ -83,11 +85,20 @@ class Identifier(Kind, tag="id"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
+        kind = cls._of_values(field, recording)
+        if field.name in recording.parent_of:
+            kind.never_negative = not field.is_text and bool(field.present.min(initial=0) >= 0)
+        return kind
+
+    @classmethod
+    def _of_values(cls, field: Field, recording: Recording) -> Identifier:
         repeats = _repeats(field, recording)
         if field.is_text:
-            pattern = Pattern.fit(field.present, recording.keeps_text(field.name), recording.min_rows)
+            pattern = Pattern.fit(
+                list(dict.fromkeys(field.present)), recording.keeps_text(field.name), recording.min_rows
+            )
             return cls(repeats, pattern.template)
-        if len(field.present) < recording.min_rows:
+        if field.distinct < recording.min_rows:
             return cls(repeats, start=1, counts_up=True)
         low, high = int(field.present.min()), int(field.present.max())
         coarse = 10 ** (len(str(high - low)) - 1)
@@ -127,7 +138,10 @@ class Identifier(Kind, tag="id"):
         return column
 
     def offences(self, field: Field) -> dict[str, Array]:
-        return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
+        found = {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
+        if self.never_negative and not field.is_text:
+            found["is negative"] = ~field.missing & (field.values < 0)
+        return found
 
     def oddities(self, field: Field) -> dict[str, Array]:
         return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "seldom" else {}
@@ -138,7 +152,7 @@ class Identifier(Kind, tag="id"):
 
 def _repeats(field: Field, recording: Recording) -> Literal["never", "seldom", "freely"]:
     rows = len(field.present)
-    if field.distinct < rows:
+    if field.distinct < rows or field.name in recording.parent_of:
         return "freely"
     counts_up = not field.is_text and rows and int(field.present.max()) - int(field.present.min()) < 2 * rows
     enough = rows >= (_ROWS_OF_A_NAMED_KEY if _NAME.search(field.name) else _ROWS_OF_ANY_KEY)

@@ -1,0 +1,55 @@
+"""What a column's name tells of the entity that it may identify."""
+
+from __future__ import annotations
+
+import re
+
+PEOPLE = (
+    "user|customer|client|patient|person|people|employee|student|member|author|owner|doctor|physician|nurse|teacher"
+    "|driver|passenger|player|speaker|sender|recipient|reviewer|annotator|applicant|participant|contact|manager"
+    "|guest|buyer|seller|assignee|reporter|borrower|tenant|donor|mother|father|spouse|child|respondent|pupil|rater"
+)
+# These too are the keys of people, but their text may as well be a topic or a type.
+_PEOPLE_OR_TOPICS = "subject|subj|individual|worker|household|family|account"
+_THINGS = (
+    "town|city|county|state|province|region|country|nation|continent|district|neighbou?rhood|zip|zipcode|postcode"
+    "|postal|airport|origin|dest|destination|station|product|item|brand|model|type|category|class|label|genre|species|language|currency"
+    "|department|status|fold|split|year|month|week|day|hour"
+)
+_ENDING = "(_?(id|key|no|nr|num|number|code|name))?"
+_PERSON = re.compile(rf"(^|_)({PEOPLE}|{_PEOPLE_OR_TOPICS}){_ENDING}$|^(id|idnr|pid|uid)$")
+_THING = re.compile(rf"(^|_)({_THINGS}){_ENDING}$")
+_KEY = re.compile(r"(^|_)(id|key|uid|uuid|guid)$")
+_IDENTIFIER = re.compile(r"(^|_)(birth\w*|born|dob|phone|mobile|ssn|passport|iban|imei)(_(no|num|number))?$")
+
+
+def names_a_person(name: str) -> bool:
+    """As `patient`, `userId` or `order.customer_no` do."""
+    return bool(_PERSON.search(_words(name)))
+
+
+def names_a_thing(name: str) -> bool:
+    """A place, a product, a class or a date. Those have values of their own too, which need no protection."""
+    return bool(_THING.search(_words(name)))
+
+
+def names_a_key(name: str) -> bool:
+    return bool(_KEY.search(_words(name)))
+
+
+def names_an_identifier(name: str) -> bool:
+    """A number or a date by which a person can be found, such as a phone number or a birth date."""
+    return bool(_IDENTIFIER.search(_words(name)))
+
+
+def words_of(name: str) -> list[str]:
+    """The runs of letters and of digits, in lower case.
+
+    >>> words_of("billingAddress_2")
+    ['billing', 'address', '2']
+    """
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _words(name: str) -> str:
+    return "_".join(words_of(name))
