@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from ..forms.intake import Intake
 from ..schema.blocks import Array
 from .checks.measuring import measure
+from .checks.rehearsal import rehearse
 from .description import Description, Entry
 from .draw import Draw
 from .findings import some
@@ -20,6 +21,7 @@ from .kinds.picture import Picture
 from .kinds.signal import Signal
 from .kinds.tensor import Tensor
 from .options import Options
+from .packing_choice import choose_packing
 from .pictures.links import lost_links
 from .privacy.audit import audit
 from .privacy.class_choice import classes_to_rename
@@ -30,6 +32,7 @@ from .rules.search import Search
 from .sample import Sample
 from .series.allowance import allow_for_time
 from .series.judging import judge_series
+from .trust import doubt_an_empty_score
 from .twin_rows import twin_rows
 
 # A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
@@ -43,7 +46,9 @@ def record(intake: Intake, options: Options) -> Description:
     import sklearn.ensemble  # noqa: F401
 
     with threadpool_limits(1), np.errstate(all="ignore"):
+        sample.unpack(packing := choose_packing(sample.fields, options))
         description, recording = _audited(sample, options, intake)
+        description.packing = packing
         if options.ordered:
             allow_for_time(description, recording.table)
         if recording.hierarchy.groupings:
@@ -53,7 +58,9 @@ def record(intake: Intake, options: Options) -> Description:
         description.warnings += [*_weaknesses(description), *lost_links(recording)]
         if not (options.ordered and judge_series(description, recording)):
             judge(description, recording, twin)
+        rehearse(description, intake, sample)
     _warn_if_nothing_can_be_learnt(description)
+    doubt_an_empty_score(description, recording.table)
     description.renamed_classes = classes_to_rename(recording, description.rows)
     description.notes = _notes(description, recording) + description.notes
     return description
@@ -169,6 +176,8 @@ def _warn_if_nothing_can_be_learnt(description: Description) -> None:
 
 def _notes(description: Description, recording: Recording) -> list[str]:
     notes = [recording.choice.note] if recording.choice.note else []
+    if description.packing and description.packing.samples > 1:
+        notes.append(f"Took each row for {description.packing.samples:,} samples. If it is one, pass label=None.")
     notes += recording.hierarchy.sentences()
     hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
     if hidden:

@@ -24,6 +24,7 @@ from .keys import BadValueError, at
 from .kinds.kind import Kind, kinds
 from .members import Members, tag_of
 from .options import Options
+from .packing import Packing
 from .rules.rule import rules
 from .twin import Twin
 
@@ -77,6 +78,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     unedited: edits.Unedited | None = None
     renamed_classes: list[str] = []
     renamed_files: bool = False
+    packing: Packing | None = None
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -126,6 +128,7 @@ def to_document(description: Description) -> dict[str, Any]:
         unedited=edits.Unedited.of(description, document["columns"]),
         renamed_classes=description.renamed_classes,
         renamed_files=description.renamed_files,
+        packing=description.packing,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -174,6 +177,7 @@ def from_document(content: dict[str, Any]) -> Description:
         ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
         joint=model.joint,
         baseline=model.baseline,
+        packing=model.packing,
         audit=model.audit,
         renamed_classes=model.renamed_classes,
         renamed_files=model.renamed_files,
@@ -194,7 +198,7 @@ def validate(description: Description) -> None:
             raise ValueError(
                 f"it needs more than {settings.max_bytes():,} bytes of memory, which DATASETS_CORE_MAX_BYTES sets"
             )
-        spec = Spec({name: description.twin_column(name, 1) for name in description.spec})
+        spec = Spec({name: description.twin_column(name, 1) for name in description.stored_spec})
         twin = Twin(description, 0, "train", 1, spec)
         draw = twin.draw(np.array([0 if description.options.ordered else 2**20]))
     for name in [name for name, column in spec.items() if not column.shape]:

@@ -18,7 +18,7 @@ from ..kinds.kind import Quantity, Scalar
 from ..kinds.number import Number
 from ..privacy.counting import count_entities, first_of_each_entity
 from ..table import Table
-from . import links, probe, repeats
+from . import gap_patterns, links, probe, repeats
 from .baseline import Baseline, Extent, Marks
 from .categories import spelling
 from .spread import largest_pile
@@ -51,6 +51,8 @@ def measure(description: Description, real: Table, twin: Table) -> None:
     ]
     scalars = [name for name in steady if isinstance(description.kinds[name], Scalar)]
     baseline.links = links.discover(real, twin, scalars, description.outcome)
+    outcome_first = sorted(scalars, key=lambda name: name != description.outcome)
+    baseline.gap_patterns = gap_patterns.discover(real, twin, outcome_first, description.options.min_class_rows)
     if description.outcome in steady:
         some = slice(probe.MOST_ROWS)
         baseline.probe = probe.fit(description, real.take(some), twin.take(some), steady)
