@@ -27,7 +27,7 @@ MOST_GAP = 0.05
 # Chance explains a gap up to this many standard errors, but never one beyond the second figure.
 _STANDARD_ERRORS, _GAP_BEYOND_DOUBT = 1.5, 0.08
 LEAST_ROWS, _ROWS_TO_MEASURE, _FEW_TEST_ROWS = 100, 24, 500
-_RESAMPLES, _MOST_CLASSES = 20, 200
+_RESAMPLES, _MOST_CLASSES, _FEW_ENTITIES = 20, 200, 200
 # A category is mostly rare if this share of the rows have values that a contract may not store.
 _MOSTLY_RARE, _CLASSES_OF_A_HABIT = 0.2, 4
 # Habits that correlate this well with the outcome could explain a gap.
@@ -120,7 +120,7 @@ def _task(description: Description, table: Table, training_rows: int) -> Task | 
     scalars = [input_rows(table, name).T for name in names if isinstance(description.kinds[name], Scalar)]
     found = (description.kinds[name].features(table.field(name)) for name in names)
     arrays = [each for each in found if each is not None]
-    if not scalars and not arrays:
+    if not scalars and not arrays and not any(_is_mostly_rare(description, name) for name in names):
         return None
     rows = np.flatnonzero(np.isfinite(table.codes(outcome)))
     habits = [_habits(table, name, outcome, training_rows) for name in names if _is_mostly_rare(description, name)]
@@ -143,6 +143,8 @@ def _task(description: Description, table: Table, training_rows: int) -> Task | 
 
 def _is_mostly_rare(description: Description, name: str) -> bool:
     kind = description.kinds[name]
+    if any(parent.key == name for parent in description.joint.parents):
+        return True
     return isinstance(kind, Category) and kind.rare_rows > _MOSTLY_RARE * description.sampled
 
 
@@ -173,6 +175,8 @@ def _tells_by_rare_values(description: Description, real: Table, name: str) -> b
     if outcome is None or not description.is_feature(name) or not _is_mostly_rare(description, name):
         return False
     answers = real.levels(outcome) == 2 if real.scalar(outcome).unordered else real.standardised(outcome)
+    if name in description.parent_of:
+        return False
     return bool(np.corrcoef(_habits(real, name, outcome, len(real))[:, 0], answers)[0, 1] > _TELLING)
 
 
@@ -251,6 +255,8 @@ def _gap_warning(description: Description, real: Table, task: Task, scores: Scor
             f"The twin draws {echoes[0]!r} from what is predicted alone, so it tells anew what other columns tell "
             "already: give it the role 'ignore' if your model does not use it"
         )
+    elif description.joint.parents and description.audit and description.audit.entities < _FEW_ENTITIES:
+        advice = f"There are only {description.audit.entities} entities to learn from: record more"
     elif description.sampled < 1000:
         advice = f"There are only {description.sampled} rows to learn from: record more"
     else:

@@ -55,7 +55,7 @@ def record(intake: Intake, options: Options) -> Description:
             allow_for_entities(description, recording)
         twin = twin_rows(description)
         measure(description, recording.table, twin)
-        description.warnings += [*_weaknesses(description), *lost_links(recording)]
+        description.warnings += [*_weaknesses(description), *lost_links(recording), *_label_of_people(recording)]
         if not (options.ordered and judge_series(description, recording)):
             judge(description, recording, twin)
         rehearse(description, intake, sample)
@@ -155,6 +155,16 @@ def _lost_rules(passed_over: list[Rule], trial: Draw) -> list[str]:
 def _weaknesses(description: Description) -> list[str]:
     weak = ((name, entry.kind.weakness()) for name, entry in description.entries.items() if entry.place == "column")
     return [f"Column {name!r} {weakness}." for name, weakness in weak if weakness]
+
+
+def _label_of_people(recording: Recording) -> list[str]:
+    label = recording.choice.label
+    if label is None or label == recording.options.label or all(label != each.key for each in recording.parents):
+        return []
+    return [
+        f"The label {label!r} names people, so the contract holds no averages of any one class. If it may, pass "
+        f"label={label!r}."
+    ]
 
 
 def _warn_if_nothing_can_be_learnt(description: Description) -> None:

@@ -66,12 +66,9 @@ class Recording:
         groupings, self.people_in_lists = find_entities(self)
         self.hierarchy = Hierarchy(groupings, len(sample), self.min_rows, modelled=not options.ordered)
         keys = {each.key for each in self.hierarchy.groupings}
-        if self.choice.label in keys and self.choice.label != options.label:
+        if self.choice.label in keys and not self.choice.names_may_stay:
             self.choice = choose({name: each for name, each in sample.fields.items() if name not in keys}, options)
-        for name, field in sample.fields.items():
-            field.entities = self.hierarchy.counted_for(name)
-        for name in constants_of_one_person(sample.fields) if options.group else ():
-            sample.fields[name].entities = np.zeros(len(sample), np.int64)
+        self._assign_entities()
         sure_label = self.choice.label if self.choice.names_may_stay else None
         self.text = TextPolicy(options, sample.fields, sure_label, self.people_in_lists)
         #: The single value that is predicted, and each row's class or the group of its target.
@@ -174,6 +171,18 @@ class Recording:
     def may_depend(self, name: str, other: str) -> bool:
         """Whether a twin can draw a field given another. An attribute cannot follow what varies within its entity."""
         return is_within(self.parent_of.get(name), self.parent_of.get(other), self.parents)
+
+    def _assign_entities(self) -> None:
+        fields, rows = self.sample.fields, len(self.sample)
+        for name, field in fields.items():
+            field.entities = self.hierarchy.counted_for(name)
+        for name in constants_of_one_person(fields) if self.options.group else ():
+            fields[name].entities = np.zeros(rows, np.int64)
+        for name, people in self.people_in_lists.items():
+            # What is measured of a whole list, such as its first value, counts by its first person.
+            lengths = fields[name].shapes[:, 0]
+            firsts = people.take(lengths.cumsum() - lengths, mode="clip")
+            fields[name].entities = np.where(lengths > 0, firsts, len(people) + np.arange(rows))
 
     def _of_entities(self, parent: Parent, name: str) -> Recording:
         """This recording as the kind of the attribute `name` sees it, with one row of each entity."""

@@ -49,16 +49,16 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
     joint.order = _order(recording, outcome, set(wide), keys, set(intercepts))
     rows = min(max(_TRIAL_CELLS // max(len(joint.order), 1), _LEAST_TRIAL_ROWS), _TRIAL_ROWS)
     # The rows of the table, and the entities of each parent: the real ones, and a trial twin's.
-    trials = {None: Trial(description, len(recording.table) if ordered else rows)}
+    trials = {"": Trial(description, len(recording.table) if ordered else rows)}
     trials |= {parent.name: Trial(description, rows, parent) for parent in joint.parents}
-    reals = {each and each.name: _real_rows(recording, each) for each in (None, *joint.parents)}
+    reals = {_name_of(each): _real_rows(recording, each) for each in (None, *joint.parents)}
     earlier: list[str] = []
     inputs: list[str] = []
     # These are residuals, which tell of the outcome alone.
     of_the_outcome = {intercept_name(parent, str(outcome)) for parent in joint.parents}
     for name in tqdm(joint.order, desc="Fitting", unit="column", delay=2, disable=None, leave=False):
         parent = recording.parent_of.get(name)
-        real, trial = reals[parent and parent.name], trials[parent and parent.name]
+        real, trial = reals[_name_of(parent)], trials[_name_of(parent)]
         usable = [each for each in inputs if recording.may_depend(name, each)] if parent else inputs
         if name in keys:
             # Only what the key decides may have a say, or one key could get two answers.
@@ -73,7 +73,7 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
             joint.steps[name] = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, of_the_outcome)
         elif name not in computed and name not in joint.steps:
             joint.steps[name] = fit_conditional(name, usable[-WIDE:], real, trial, recording.min_rows, None)
-        trials[None].field(name)
+        trials[""].field(name)
         if name == outcome and clusters in inputs:
             # In a twin the label need not equal its hidden copy, so what is drawn after it must follow the label.
             inputs.remove(clusters)
@@ -84,7 +84,11 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
             is_derived = wide and (name in computed or isinstance(joint.steps[name], Factored))
             if not is_derived and name not in of_the_outcome:
                 inputs.append(name)
-    return trials[None]
+    return trials[""]
+
+
+def _name_of(parent: Parent | None) -> str:
+    return parent.name if parent else ""
 
 
 def _real_rows(recording: Recording, parent: Parent | None, among: Array | None = None) -> Table:
@@ -159,7 +163,7 @@ def _wide_fields(recording: Recording, taken: set[str]) -> list[str]:
     if len(free) <= WIDE:
         return []
     # One set of factors serves the rows or one parent, whichever has most fields.
-    owners = [parent.name if (parent := recording.parent_of.get(name)) else "" for name in free]
+    owners = [_name_of(recording.parent_of.get(name)) for name in free]
     widest = Counter(owners).most_common(1)[0][0]
     free = [name for name, owner in zip(free, owners, strict=True) if owner == widest]
     categories = [name for name in free if recording.table.scalar(name).unordered][:_MOST_CATEGORIES_OF_A_WIDE_TABLE]

@@ -105,6 +105,12 @@ def is_constant(identities: Array, numbers: Array) -> bool:
     return bool((later == earlier).all())
 
 
+def has_personal_text(field: Field) -> bool:
+    """Whether a field's single texts, or its declared classes, look personal."""
+    texts = field.column.classes or (field.present.tolist() if field.is_text and field.single else ())
+    return looks_personal(field.name, texts)
+
+
 class _Search:
     def __init__(self, fields: Mapping[str, Field], min_entities: int, no_keys: Collection[str]) -> None:
         self._fields, self._min_entities, self._no_keys = fields, min_entities, no_keys
@@ -241,8 +247,7 @@ class _Search:
             least = 3 if is_coded else SHORT_VOCABULARY + 1 if _are_words(field) else self._min_entities
             if field.distinct >= least:
                 return True
-        texts = field.column.classes or (list(dict.fromkeys(field.present.tolist())) if field.is_text else ())
-        return bool(texts) and looks_personal(name, texts)
+        return has_personal_text(field)
 
     def _without_blanks(self, name: str) -> Array:
         """A zero or a blank says that there is nothing. That other columns are then blank too is no evidence."""

@@ -16,8 +16,8 @@ from ..field import Field
 from ..kinds.time import DAY, Time
 from ..kinds.vector import Vector
 from .column_names import names_a_person, names_an_identifier
-from .entities import Grouping, combined, find_groupings
-from .names import SHORT_VOCABULARY, looks_personal
+from .entities import Grouping, combined, find_groupings, has_personal_text
+from .names import SHORT_VOCABULARY
 
 if TYPE_CHECKING:
     from ..recording import Recording
@@ -34,8 +34,11 @@ def find_entities(recording: Recording) -> tuple[list[Grouping], dict[str, Array
     fields, options, choice = recording.sample.fields, recording.options, recording.choice
     if not options.group or recording.min_rows == 1:
         return [], {}
-    # What is predicted names no entity, unless the label is a mere guess.
-    no_keys = {name for name in (choice.target, choice.label if choice.names_may_stay else None) if name}
+    # What is predicted names no entity, unless the label is a mere guess, or its classes are people.
+    label = choice.label if choice.names_may_stay else None
+    if label and label != options.label and has_personal_text(fields[label]):
+        label = None
+    no_keys = {name for name in (choice.target, label) if name}
     no_keys |= {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
     singles = _single_values(recording)
     found = find_groupings(
@@ -57,7 +60,7 @@ def constants_of_one_person(fields: Mapping[str, Field]) -> list[str]:
     """Where all rows are one person's, the constant columns that are that person's name, numbers or dates."""
     constants = [each for each in fields.values() if each.single and each.distinct == 1]
     exact = [each for each in constants if _is_exact(each)]
-    personal = [each.name for each in constants if each.is_text and looks_personal(each.name, [each.present[0]])]
+    personal = [each.name for each in constants if has_personal_text(each)]
     personal += [each.name for each in exact if names_an_identifier(each.name) or names_a_person(each.name)]
     return [*personal, *(each.name for each in exact)] if personal else []
 
@@ -116,7 +119,7 @@ def _people_in_lists(fields: Mapping[str, Field], min_entities: int, no_keys: Co
         if len(field.column.shape) == 1 and field.column.dtype.kind in "iufSUM" and field.shapes.any():
             # The fields of one list of records are named alike, and are equally long in every row.
             lists[name.rpartition(".")[0] or name, field.shapes.tobytes()].append(field)
-    found = {}
+    found: dict[str, Array] = {}
     for columns in lists.values():
         if len(columns) > 1 or columns[0].is_text or columns[0].column.variable:
             items = {each.name: _items(each) for each in columns}
@@ -133,4 +136,6 @@ def _items(field: Field) -> Field:
 def _identities(field: Field) -> Array:
     if field.single:
         return field.identities
-    return np.unique(np.concatenate(list(map(row_hashes, dense_parts(field.values)))), return_inverse=True)[1]
+    hashes = np.concatenate(list(map(row_hashes, dense_parts(field.values))))
+    identities: Array = np.unique(hashes, return_inverse=True)[1]
+    return identities

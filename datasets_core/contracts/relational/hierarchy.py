@@ -34,7 +34,7 @@ class Hierarchy:
             name = f"[entity {len(self.parents) + 1}]"
             knots = fit_knots(sizes, True, self._min_entities)
             knots.values[:] = [max(each, 1) for each in knots.values]
-            child = Parent(name, len(sizes), knots, grouping.key, child and child.name)
+            child = Parent(name, len(sizes), knots, grouping.key, child.name if child else None)
             self.parents.append(child)
             self._grouping_of[name] = grouping
             self._firsts[name] = np.sort(np.unique(grouping.numbers, return_index=True)[1])

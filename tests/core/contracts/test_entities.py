@@ -153,6 +153,19 @@ def test_copies_of_an_image_are_no_cluster_of_their_own():
     assert likeness() < 0.5 < 0.8 < likeness(group=None)
 
 
+def test_classes_that_are_people_get_no_model_of_their_own_unless_the_label_is_named():
+    rng, who = np.random.default_rng(0), np.arange(240) % 4
+    faces = (rng.integers(40, 200, (4, 12, 12))[who] + rng.normal(0, 10, (240, 12, 12))).astype("uint8")
+    real = {"image": faces, "label": np.array(["Ann Lee", "Bob Okoro", "Eve Ng", "Tom Ray"])[who]}
+
+    def likeness(contract):
+        return max(np.corrcoef(each.ravel(), faces[0].ravel())[0, 1] for each in stubs.lookalike(contract)["image"])
+
+    guessed = dc.Contract.record(real)
+    assert likeness(guessed) < 0.5 < 0.8 < likeness(dc.Contract.record(real, label="label"))
+    assert any("names people" in each and "label='label'" in each for each in guessed.warnings)
+
+
 @pytest.mark.parametrize("column", ["note", "input_ids"])
 def test_words_that_only_one_person_uses_are_not_stored(column):
     rng = np.random.default_rng(0)

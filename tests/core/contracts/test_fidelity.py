@@ -44,12 +44,19 @@ def test_a_true_twin_is_trusted_and_its_figures_are_stored(rng, tmp_path):
 
 
 def test_a_relation_that_the_twin_loses_is_warned_of(rng):
-    # Each customer has a habit, but too few rows for the contract to hold it.
-    customer = rng.integers(0, 500, 2000)
-    data = {"customer": [f"C{each:04}" for each in customer], "label": rng.normal(customer % 2, 0.4) > 0.5}
-    with pytest.warns(dc.TwinWarning, match="harder than the real data.* 'customer' .* too rare to store"):
+    # Each shelf has a habit, but too few rows for the contract to hold it.
+    shelf = rng.integers(0, 500, 2000)
+    data = {"shelf": [f"C{each:04}" for each in shelf], "label": rng.normal(shelf % 2, 0.4) > 0.5}
+    with pytest.warns(dc.TwinWarning, match="harder than the real data.* 'shelf' .* too rare to store"):
         contract = dc.Contract.record(data)
     assert not contract.fidelity.trusted and contract.fidelity.real - contract.fidelity.twin > 0.05
+
+
+def test_the_habits_of_entities_are_as_easy_to_learn_from_the_twin(rng):
+    customer = rng.integers(0, 500, 2000)
+    data = {"customer": [f"C{each:04}" for each in customer], "label": rng.normal(customer % 2, 0.4) > 0.5}
+    fidelity = dc.Contract.record(data).fidelity
+    assert fidelity.trusted and fidelity.twin > 0.75
 
 
 def test_too_few_rows_are_warned_of(rng):

@@ -147,7 +147,7 @@ def test_personal_or_mostly_rare_categories_get_stand_ins_that_the_real_rows_pas
 
 def test_a_finding_names_the_real_class_and_other_people_pass():
     real = pd.DataFrame({"who": pd.Categorical(PEOPLE * 100)})
-    contract = dc.Contract.record(real, label=None)
+    contract = dc.Contract.record(real, label=None, group=None)
     assert "never holds 'Bob_Okoro'" in contract.differences(real[real.who != "Bob_Okoro"])[0]
     assert contract.differences(pd.DataFrame({"who": pd.Categorical([*PEOPLE, "Eve_Ng"] * 80)})) == []
 
