@@ -1,4 +1,4 @@
-"""Whether the twins of real tables with repeated entities give those entities back, by exact matches and by Anonymeter."""
+"""Whether twins of real tables give their repeated entities back, by exact matches and by Anonymeter."""
 
 import logging
 import tempfile

@@ -19,6 +19,7 @@ from ..relational.parent import Parent
 from ..relational.steps import EntityKey, EntitySize
 from ..series.fitting import fit_series
 from ..table import Table
+from .conditional import Conditional
 from .conditional_fitting import fit_conditional
 from .factors import Factored, fit_factors, principal_factors
 from .outcome_fitting import MOST_CLASSES, fit_outcome
@@ -71,6 +72,9 @@ def fit_joint(recording: Recording, description: Description) -> Trial:
             visible = [each for each in known if description.is_feature(each)]
             tuning = _real_rows(recording, parent, recording.tuning)
             joint.steps[name] = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, of_the_outcome)
+            if isinstance(joint.steps[name], Conditional) and (own := sorted(of_the_outcome.intersection(known))):
+                # No feature tells anything, but an entity's other rows do.
+                joint.steps[name] = fit_conditional(name, own, real, trial, recording.min_rows, None)
         elif name not in computed and name not in joint.steps:
             joint.steps[name] = fit_conditional(name, usable[-WIDE:], real, trial, recording.min_rows, None)
         trials[""].field(name)

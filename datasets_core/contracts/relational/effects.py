@@ -140,7 +140,9 @@ def allow_for_entities(description: Description, recording: Recording) -> None:
         for grouping in recording.hierarchy.groupings:
             measured = [name, flag_of(name)] if flag_of(name) in description.entries else [name]
             correlation = max(_correlation(recording, each, grouping.numbers) for each in measured)
-            if name in grouping.attributes or description.column_of(name) in grouping.attributes:
+            # A handful of entities cannot show how far others would differ.
+            are_few = len(grouping.sizes) < recording.min_rows and not isinstance(entry.kind, Scalar)
+            if are_few or name in grouping.attributes or description.column_of(name) in grouping.attributes:
                 correlation = 1.0
             # The size of the entity that a random row belongs to.
             size = float(grouping.sizes[grouping.numbers].mean())

@@ -338,7 +338,7 @@ def test_every_marker_in_the_file_or_its_twin_is_among_the_literals(held_as, tmp
     data = {"frame": frame, "arrays": dict(frame.items()), "rows": frame.to_dict("records")}.get(held_as)
     if data is None:
         write_table(frame, data := tmp_path / held_as)
-    contract = dc.Contract.record(data, label=None, text_values=["town", "code", "note"])
+    contract = dc.Contract.record(data, label=None, text_values=["town", "code", "note"], group=None)
     text, listed = saved(contract, tmp_path), str(contract.literals())
     markers = ["Mfield", "Mtowna", "Mtownb", "Mkinda", "Munused", "MCODE", "mword", "Mfile", *WORDS]
     in_the_file = {marker for marker in markers if marker.lower() in text.lower()}
