@@ -15,6 +15,8 @@ from .histogram import Histogram
 PARTS = 100_000
 # Whole numbers with neighbours this near are a dense range, in which one value tells nothing about a row.
 _DENSE_GAP = 4
+# Where booleans and the narrow integer types end, as sizes. With gaps they are floats, which no longer tell.
+_ENDS_OF_TYPES = (1, 2**7 - 1, 2**7, 2**8 - 1, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1)
 
 
 class Knots(Struct, frozen=True, dict=True, array_like=True):
@@ -108,8 +110,9 @@ def _end(ordered: Array, inner: Array, whole: bool, min_rows: int) -> float:
         return top
     least = 1.0 if whole else 0.0
     if not len(inner):
-        # So few rows that any figure near them would give one away.
-        return rounded(top + least, max(top - float(ordered[0]), abs(top) / 10, least) or 1, direction=1)
+        # So few rows that any figure near them would give one away. But it keeps their sign, and fits their type.
+        end = rounded(top + least, max(top - float(ordered[0]), abs(top) / 10, least) or 1, direction=1)
+        return float(min([end, *(limit for limit in ((0, *_ENDS_OF_TYPES) if whole else (0,)) if limit >= top)]))
     last = float(inner[-1])
     reach = min(2 * (float((ordered[ordered > last] / len(ordered[ordered > last])).sum()) - last), top - last)
     resolution = max(reach / 3, least)

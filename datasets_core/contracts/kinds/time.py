@@ -25,6 +25,9 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 _EPOCH = dt.datetime(1970, 1, 1)
 _THURSDAY = 3
+# The first and the last microsecond that Python's dates hold, and that a count of nanoseconds does.
+_YEARS_1_TO_9999 = (-62_135_596_800 * SECOND, 253_402_300_800 * SECOND - 1)
+_NANOSECONDS = (-(2**63 // 1000), 2**63 // 1000)
 # Over a longer span, the day and the time of day are recorded apart, so that nights stay quiet.
 _DAYS_FOR_A_RHYTHM = 14
 # Forty days drawn freely miss a given weekday once in 500 times. Six are all firsts once in 10^8 times.
@@ -191,7 +194,9 @@ class Time(Quantity, tag="time"):
         if self.zone in (None, "UTC"):
             return 0.0
         zone = zone_named(str(self.zone))
-        quarters, places = np.unique(np.nan_to_num(amounts) // (900 * SECOND), return_inverse=True)
+        # A day within the calendar's ends, so that no offset leads out of it.
+        within = np.nan_to_num(amounts).clip(_YEARS_1_TO_9999[0] + DAY, _YEARS_1_TO_9999[1] - DAY)
+        quarters, places = np.unique(within // (900 * SECOND), return_inverse=True)
         moments = (_EPOCH + dt.timedelta(minutes=15 * each) for each in quarters.tolist())
         aware = (
             each.replace(tzinfo=zone) if from_local else each.replace(tzinfo=dt.timezone.utc).astimezone(zone)
@@ -202,6 +207,10 @@ class Time(Quantity, tag="time"):
 
     def _values(self, amounts: Array, column: Column) -> Array:
         ticks = amounts.astype(np.int64)
+        in_nanoseconds = column.dtype.kind in "mM" and np.datetime_data(column.dtype)[0] == "ns"
+        if in_nanoseconds or not self.duration:
+            first, last = _NANOSECONDS if in_nanoseconds else _YEARS_1_TO_9999
+            ticks = ticks.clip(first + -first % self.step, last - last % self.step)
         if self.spelling is None:
             return ticks.astype(f"{column.dtype.kind}8[us]").astype(column.dtype)
         distinct, places = np.unique(ticks, return_inverse=True)
