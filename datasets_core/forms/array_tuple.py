@@ -9,7 +9,11 @@ from ..pipeline.pipeline import Pipeline
 from .arrays import ArraysForm, Entry, converted_arrays
 from .excerpt import Excerpt
 from .form import Form
+from .guide import current_guide
 from .intake import ColumnIntake, Intake
+
+# So few vectors or matrices of this length are `(x, y)`, and not a dataset of that few rows.
+_MOST_LIKE_COLUMNS, _LEAST_ROWS = 4, 32
 
 
 class ArrayTupleForm(Form, frozen=True, tag="array_tuple"):
@@ -20,12 +24,16 @@ class ArrayTupleForm(Form, frozen=True, tag="array_tuple"):
 
     @classmethod
     def claims(cls, data: object) -> bool:
-        """Equally long arrays that cannot be the rows of one column, since their axes or their types differ."""
+        """Equally long arrays that are not the rows of one column: their axes or types differ, or they are too few."""
         if type(data) is not tuple or not all(len(getattr(each, "shape", ())) for each in data):
             return False
         # A type's width does not count, since rows of text differ in that.
         sorts = {(len(each.shape), str(getattr(each, "dtype", None)).rstrip(digits)) for each in data}
-        return len(sorts) > 1 and len({each.shape[0] for each in data}) == 1
+        if len({each.shape[0] for each in data}) != 1:
+            return False
+        are_few = 1 < len(data) <= _MOST_LIKE_COLUMNS and len(data[0].shape) <= 2 and data[0].shape[0] >= _LEAST_ROWS
+        guide = current_guide()
+        return len(sorts) > 1 or are_few or (guide is not None and isinstance(guide.form, cls))
 
     @classmethod
     def flatten(cls, data: tuple[Any, ...]) -> Intake:

@@ -35,6 +35,9 @@ class BuiltRows:
     def all(self) -> list[Any]:
         return self._row.build(self._block, self._spec)
 
+    def column(self, name: str) -> Array:
+        return self._block[name]
+
     @property
     def differ_in_shape(self) -> bool:
         return any(len({row.shape for row in each}) > 1 for each in self._block.values() if blocks.is_ragged(each))

@@ -11,14 +11,16 @@ import numpy as np
 
 from ...errors import ArgumentError, ArgumentTypeError
 from ...schema import blocks
-from ...schema.blocks import Block
+from ...schema.blocks import Array, Block
 from ...schema.columns import naming
 from ...schema.missing import is_missing
 from ...schema.spec import Column
+from ..guide import current_guide
 from ..wrap import positional_names
+from . import maps
 from .leaf import TENSORS, Leaf
 from .ledger import Ledger, changed
-from .structure import ABSENT, Gap, Maybe, Node, Positions, Record, Repeated, Structure
+from .structure import ABSENT, Entries, Gap, Maybe, Node, Positions, Record, Repeated, Structure, children_of
 
 _MOST_NESTING = 32
 _MOST_FIELDS = 100_000
@@ -40,13 +42,23 @@ class Place(NamedTuple):
     lists: int = 0
     batch: bool = False
     depth: int = 0
+    #: The row that each cell lies in, if rare keys are looked for.
+    rows: Array | None = None
+    in_map: bool = False
+    #: What the recorded rows had here, if these are checked against them.
+    recorded: Node | None = None
 
     @property
     def name(self) -> str:
         return self.path or positional_names(1)[0]
 
-    def at(self, key: object) -> Place:
-        return self._replace(path=f"{self.path}.{key}" if self.path else str(key), depth=self.depth + 1)
+    def at(self, key: object, recorded: Node | None = None) -> Place:
+        path = f"{self.path}.{key}" if self.path else str(key)
+        return self._replace(path=path, depth=self.depth + 1, recorded=recorded)
+
+    def repeating(self, counts: Sequence[int] | Array) -> Place:
+        """With each cell there so many times."""
+        return self if self.rows is None else self._replace(rows=self.rows.repeat(counts))
 
 
 class Flattener:
@@ -58,8 +70,12 @@ class Flattener:
     structure: Structure
 
     def __init__(self, *, complete: bool, batching: Batching | None = None, name: str = "") -> None:
-        self._ledger, self._batching = Ledger(complete), batching
-        self._top = Place(name, batch=batching is not None)
+        # A batch has stacked its rows, so that they all have the same fields.
+        self._guide = None if batching else current_guide()
+        self._ledger, self._batching = Ledger(complete, self._guide.spec if self._guide else {}), batching
+        recorded = self._guide.root_of(name) if self._guide else None
+        self._top = Place(name, batch=batching is not None, recorded=recorded)
+        self._row_count = 0
 
     @property
     def spec(self) -> dict[str, Column]:
@@ -68,7 +84,9 @@ class Flattener:
 
     def flatten(self, rows: Sequence[Any]) -> Block:
         """A block that may share the memory of the rows' arrays."""
-        root, block = self._field(rows, self._top, self.structure.root if self._ledger.settled else None)
+        self._row_count = len(rows)
+        top = self._top._replace(rows=np.arange(len(rows))) if self._guide else self._top
+        root, block = self._field(rows, top, self.structure.root if self._ledger.settled else None)
         self.structure = Structure(root)
         if len(set(map(len, block.values()))) > 1:
             lengths = {name: len(column) for name, column in block.items()}
@@ -80,22 +98,27 @@ class Flattener:
         if place.depth > _MOST_NESTING:
             raise ArgumentError(f"Field {place.name!r} is nested more than {_MOST_NESTING} deep. Leave it out.")
         inner = known.item if isinstance(known, Maybe) else known
-        gaps = _gaps(cells, inner)
-        if not any(gaps) and not isinstance(known, Maybe):
+        optional = known or place.recorded
+        if isinstance(place.recorded, Maybe):
+            place = place._replace(recorded=place.recorded.item)
+        gaps = _gaps(cells, inner or place.recorded)
+        if not any(gaps) and not isinstance(optional, Maybe):
             return self._present(cells, place, known)
         present = np.array([gap is None for gap in gaps], bool) if gaps else np.ones(len(cells), bool)
-        item, block = self._present(list(compress(cells, present)), place, inner)
+        item, block = self._present(list(compress(cells, present)), place.repeating(present), inner)
         if place.batch and not block.keys() - {place.name} and not present.any():
             raise ArgumentTypeError(f"Column {place.name!r} cannot be converted: it is None for a whole batch.")
         flag = None if isinstance(item, Leaf) and item.single else f"{place.name}.present"
         if flag and known is not None and not isinstance(known, Maybe):
             raise changed(place.name, "is missing")
-        gap = known.gap if isinstance(known, Maybe) else Counter(filter(None, gaps)).most_common(1)[0][0]
+        gap = optional.gap if isinstance(optional, Maybe) else Counter(filter(None, gaps)).most_common(1)[0][0]
         block = {name: self._ledger.spread(name, place.lists, column, present) for name, column in block.items()}
         return Maybe(item, gap, flag), {flag: present, **block} if flag else block
 
     def _present(self, cells: Sequence[Any], place: Place, known: Node | None) -> tuple[Node, Block]:
         types = set(map(type, cells))
+        if not types and known is None:
+            known = place.recorded
         if isinstance(known, Record) or (known is None and types and all(issubclass(t, Mapping) for t in types)):
             _expect(place, types, Mapping)
             return self._record(cells, place, known)
@@ -123,24 +146,70 @@ class Flattener:
             if leaf.holds not in TENSORS or not all(batch.ndim for batch in column):
                 raise ArgumentError(f"The columns of a batch must share their first axis, but {name!r} has none.")
             column = blocks.join(list(column))
-        return leaf, {name: self._ledger.conform(leaf, place.lists, column)}
+        as_recorded = isinstance(place.recorded, Leaf) and place.recorded.holds == leaf.holds
+        return leaf, {name: self._ledger.conform(leaf, place.lists, column, as_recorded)}
 
     def _record(self, cells: Sequence[Any], place: Place, known: Record | None) -> tuple[Node, Block]:
         found = list(dict.fromkeys(chain.from_iterable(cells)))
         for key in found:
-            if not isinstance(key, str | int) or key == "":
+            if not isinstance(key, str | int | np.integer):
                 raise ArgumentTypeError(f"Field {place.name!r} has the key {key!r}. Name each field with a word.")
-        if len(found) > _MOST_FIELDS or len(found) * len(cells) > 100 * max(sum(map(len, cells)), _MOST_FIELDS):
+        recorded = place.recorded if isinstance(place.recorded, Record) else None
+        keys = known.keys if known else self._field_keys(found, cells, place, recorded)
+        if len(keys) > _MOST_FIELDS or len(keys) * len(cells) > 100 * max(sum(map(len, cells)), _MOST_FIELDS):
             raise ArgumentError(
-                f"Field {place.name!r} has {len(found):,} different keys, too many to be columns. "
+                f"Field {place.name!r} has {len(keys):,} different keys, too many to be columns. "
                 "Make it a list of records, each with a key and a value."
             )
-        if known and (new := set(found) - set(known.keys)):
-            raise changed(place.at(min(new, key=str)).name, "appears")
-        keys = known.keys if known else tuple(key if isinstance(key, str) else int(key) for key in found)
-        fields = {key: [cell.get(key, ABSENT) for cell in cells] for key in keys}
-        items, block = self._fields(fields, place, known)
-        return Record(keys, items), block
+        others = set(found) - set(keys)
+        if known and others and not known.entries:
+            raise changed(place.at(min(others, key=str)).name, "appears")
+        # The empty key is the first of a CSV file that pandas wrote, and this is pandas' name for it.
+        names = [key if key != "" else f"Unnamed: {number}" for number, key in enumerate(keys)]
+        fields = {name: [cell.get(key, ABSENT) for cell in cells] for name, key in zip(names, keys, strict=True)}
+        if len(fields) < len(keys):
+            raise ArgumentError(f"Field {place.name!r} has the key '' beside the name that it would get. Rename one.")
+        before = dict(zip(recorded.keys, recorded.items, strict=True)) if recorded else {}
+        before = {name: before[key] for name, key in zip(names, keys, strict=True) if key in before}
+        items, block = self._fields(fields, place, known, before)
+        earlier = known or recorded
+        if not others and not (earlier and earlier.entries):
+            return Record(keys, items), block
+        entries, columns = self._entries(cells, place, set(keys), known)
+        return Record(keys, items, entries), block | columns
+
+    def _field_keys(
+        self, found: list[Any], cells: Sequence[Any], place: Place, recorded: Record | None
+    ) -> tuple[str | int, ...]:
+        """The keys that become columns, in their order."""
+        if recorded:
+            optional = {key for key, item in zip(recorded.keys, recorded.items, strict=True) if isinstance(item, Maybe)}
+            if optional or recorded.entries:
+                # Where rows differ in their keys, the order in which those first appear is chance.
+                seen = optional.union(found)
+                new = [] if recorded.entries else found
+                found = list(dict.fromkeys([*(key for key in recorded.keys if key in seen), *new]))
+        elif self._guide and place.rows is not None:
+            fields = maps.field_keys(cells, place.rows.tolist(), self._row_count, self._guide.min_rows)
+            found = [key for key in found if key in fields]
+        return tuple(key if isinstance(key, str) else int(key) for key in found)
+
+    def _entries(
+        self, cells: Sequence[Any], place: Place, fields: set[Any], known: Record | None
+    ) -> tuple[tuple[Entries, ...], Block]:
+        """What the dicts hold beside their `fields`."""
+        recorded = {each.sort: each.pairs for each in getattr(place.recorded, "entries", ())}
+        settled = {each.sort: each for each in known.entries} if known else {}
+        integer_keys = not any(isinstance(key, str) for cell in cells for key in cell if key not in fields)
+        entries, block = [], {}
+        for sort, lists in maps.entries_by_sort(cells, fields, list(settled or recorded)).items():
+            inside, before = place.at(f"<{sort}>", recorded.get(sort))._replace(in_map=True), settled.get(sort)
+            if known and not before:
+                raise changed(inside.name, "appears")
+            pairs, columns = self._repeated(lists, inside, before.pairs if before else None)
+            entries.append(Entries(sort, pairs, integer_keys and (before is None or before.integer_keys)))
+            block.update(columns)
+        return tuple(entries), block
 
     def _positions(self, cells: Sequence[Any], place: Place, known: Positions | None) -> tuple[Node, Block]:
         count = len(known.items if known else cells[0])
@@ -150,38 +219,58 @@ class Flattener:
         names = known.names if known else tuple(getattr(cells[0], "_fields", ()))
         keys = names or (range(count) if place.path else positional_names(count))
         fields = {key: [cell[number] for cell in cells] for number, key in enumerate(keys)}
-        items, block = self._fields(fields, place, known)
+        alike = isinstance(place.recorded, Positions) and len(place.recorded.items) == count
+        recorded = dict(zip(keys, children_of(place.recorded), strict=True)) if place.recorded and alike else {}
+        items, block = self._fields(fields, place, known, recorded)
         return Positions(items, known.container if known else _container(cells), names), block
 
     def _fields(
-        self, fields: Mapping[Any, list[Any]], place: Place, known: Record | Positions | None
+        self,
+        fields: Mapping[Any, list[Any]],
+        place: Place,
+        known: Record | Positions | None,
+        recorded: Mapping[Any, Node],
     ) -> tuple[tuple[Node, ...], Block]:
         items, block = [], {}
         for number, (key, cells) in enumerate(fields.items()):
-            item, columns = self._field(cells, place.at(key), known.items[number] if known else None)
+            item, columns = self._field(cells, place.at(key, recorded.get(key)), known.items[number] if known else None)
             items.append(item)
             block.update(columns)
         return tuple(items), block
 
-    def _repeated(self, cells: Sequence[Any], place: Place, known: Repeated | None) -> tuple[Node, Block]:
-        inside = Place(place.name, place.lists + (not place.batch), False, place.depth + 1)
+    def _repeated(self, cells: Sequence[Any], place: Place, known: Repeated | None) -> tuple[Repeated, Block]:
+        lengths = list(map(len, cells))
+        inside = place.repeating(lengths)._replace(
+            path=place.name,
+            lists=place.lists + (not place.batch),
+            batch=False,
+            depth=place.depth + 1,
+            recorded=place.recorded.item if isinstance(place.recorded, Repeated) else None,
+        )
         item, block = self._field(list(chain.from_iterable(cells)), inside, known.item if known else None)
+        own_lengths = f"{place.name}.length{place.lists}" if place.in_map and place.lists else None
         with naming(place.name):
-            node = Repeated(item, known.container if known else _container(cells), place.batch)
+            node = Repeated(item, known.container if known else _container(cells), place.batch, own_lengths)
         if place.batch:
             return node, block
-        lengths, axis = list(map(len, cells)), place.name if len(block) > 1 else None
-        return node, {
-            name: self._ledger.group(name, place.lists, column, lengths, axis) for name, column in block.items()
-        }
+        axis = place.name if len(block) > 1 else None
+        block = {name: self._ledger.group(name, place.lists, column, lengths, axis) for name, column in block.items()}
+        if own_lengths:
+            self._ledger.padded.update(block)
+            block = {own_lengths: np.array(lengths, np.int64), **block}
+        return node, block
 
     def _by_position(self, cells: Sequence[Any], place: Place) -> bool:
         """Whether each position of these tuples or lists is a field of its own."""
         first = cells[0]
         if hasattr(first, "_fields"):
             return True
+        if isinstance(place.recorded, Repeated):
+            return False
         if len(set(map(len, cells))) > 1 or not len(first):
             return False
+        if isinstance(place.recorded, Positions) and len(place.recorded.items) == len(first):
+            return True
         if place.batch and self._batching:
             return not _lists_rows(first, self._batching, whole_batch=not place.path)
         if not place.path:
@@ -249,7 +338,7 @@ def _sort(item: Any) -> object:
 
 
 def _container(cells: Sequence[Any]) -> Literal["tuple", "list"]:
-    return "tuple" if isinstance(cells[0], tuple) else "list"
+    return "tuple" if cells and isinstance(cells[0], tuple) else "list"
 
 
 def _expect(place: Place, types: set[type], wanted: Any) -> None:

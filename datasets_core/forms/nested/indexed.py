@@ -22,7 +22,7 @@ from .flattener import Flattener
 from .leaf import Leaf
 from .ledger import changed
 from .stream import EMPTY, Classes, StreamIntake, kept, snapshot
-from .structure import Positions, Record, Structure
+from .structure import Positions, Record, Structure, children_of
 
 _ROWS_PROBED = 32
 
@@ -88,7 +88,7 @@ class _OnDemand:
     def __init__(self, rows: Any, flattener: Flattener) -> None:
         self._rows, self._flattener = rows, flattener
         root = flattener.structure.root
-        self._flat = isinstance(root, Record | Positions) and all(isinstance(item, Leaf) for item in root.items)
+        self._flat = isinstance(root, Record | Positions) and all(isinstance(item, Leaf) for item in children_of(root))
         self._unmarked = [name for name, column in flattener.spec.items() if column.missing is None]
 
     def __call__(self, indices: Array) -> Block:

@@ -22,7 +22,7 @@ from ..intake import Intake, batched
 from .flattener import Batching, Flattener
 from .leaf import Leaf
 from .pictures import is_picture
-from .structure import Repeated, Structure, walk
+from .structure import Record, Repeated, Structure, walk
 
 __all__ = ["EMPTY", "Batching", "Classes", "StreamIntake"]
 
@@ -141,7 +141,10 @@ def snapshot(value: Any, depth: int = 64) -> tuple[Any, int]:
 
 
 def _groups(rows: Iterator[tuple[Any, int]]) -> Iterator[list[Any]]:
-    """Rows for one block at a time. The first block grows until it has shown the type of every field."""
+    """Rows for one block at a time. The first block grows until it has shown the type of every field.
+
+    It also grows while a key seems rare, which more rows may show to be a field.
+    """
     group, size = [], 0
     most_rows, most_bytes, first = _ROWS_IN_BLOCK, _BYTES_IN_BLOCK, True
     for row, row_size in rows:
@@ -149,7 +152,7 @@ def _groups(rows: Iterator[tuple[Any, int]]) -> Iterator[list[Any]]:
         size += row_size
         if len(group) < most_rows and size < most_bytes:
             continue
-        if first and size < _BYTES_LOOKED_AHEAD and _lacks_a_type(group):
+        if first and size < _BYTES_LOOKED_AHEAD and _is_in_doubt(group):
             most_rows, most_bytes = 2 * len(group), 2 * size
             continue
         yield group
@@ -159,10 +162,12 @@ def _groups(rows: Iterator[tuple[Any, int]]) -> Iterator[list[Any]]:
         yield group
 
 
-def _lacks_a_type(rows: list[Any]) -> bool:
+def _is_in_doubt(rows: list[Any]) -> bool:
     trial = Flattener(complete=False)
     trial.flatten(rows)
-    return any(isinstance(node, Leaf) and node.holds == "nothing" for node in walk(trial.structure.root))
+    nodes = list(walk(trial.structure.root))
+    untyped = any(isinstance(node, Leaf) and node.holds == "nothing" for node in nodes)
+    return untyped or any(isinstance(node, Record) and node.entries for node in nodes)
 
 
 def _within_limit(sized: Iterable[tuple[Any, int]]) -> list[Any]:

@@ -25,18 +25,46 @@ Gap = Literal["none", "nan", "na", "nat", "absent"]
 ABSENT = object()
 
 
+class Entries(Part, frozen=True):
+    """The items of a dict whose keys are data and whose values are of one `sort`, as a list of pairs."""
+
+    sort: str
+    pairs: Repeated
+    #: The column holds them as text.
+    integer_keys: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.pairs.item, Positions) or len(self.pairs.item.items) != 2:
+            raise ValueError("An entry of a dict is a key and a value.")
+
+    def key(self, text: str) -> str | int:
+        return int(text) if self.integer_keys and text.removeprefix("-").isdecimal() else text
+
+
 class Record(Part, frozen=True, tag_field="is", tag="record"):
-    """A dict."""
+    """A dict. `keys` name its fields, and `entries` hold whatever else it has."""
 
     keys: tuple[str | int, ...]
     items: tuple[Node, ...]
+    entries: tuple[Entries, ...] = ()
 
     def __post_init__(self) -> None:
         if not len(self.keys) == len(set(self.keys)) == len(self.items):
             raise ValueError("A record needs one item for each key, and no key twice.")
 
-    def of(self, values: tuple[Any, ...]) -> dict[str | int, Any]:
-        return {key: value for key, value in zip(self.keys, values, strict=True) if value is not ABSENT}
+    def of(self, values: tuple[Any, ...]) -> dict[Any, Any]:
+        """`values` are those of the fields, and then a list of pairs for each of `entries`."""
+        made: dict[Any, Any] = {
+            key: value for key, value in zip(self.keys, values, strict=False) if value is not ABSENT
+        }
+        for entries, pairs in zip(self.entries, values[len(self.keys) :], strict=True):
+            for text, value in pairs:
+                key: Any = entries.key(str(text))
+                # A twin's stand-in may happen to be taken, and would then replace another value.
+                while key in made or key in self.keys:
+                    key += 1 if isinstance(key, int) else "x"
+                made[key] = value
+        return made
 
 
 class Positions(Part, frozen=True, tag_field="is", tag="positions"):
@@ -62,6 +90,8 @@ class Repeated(Part, frozen=True, tag_field="is", tag="repeated"):
     item: Node
     container: Literal["tuple", "list"] = "list"
     batch: bool = False
+    #: Where the lists of one row may differ in length, and so are padded: the column of their own lengths.
+    lengths: str | None = None
 
     def __post_init__(self) -> None:
         if not any(columns_of(self.item)):
@@ -109,14 +139,17 @@ class Structure(Part, frozen=True):
             raise ArgumentError(f"The rows need the columns {lacking}, but the pipeline has only {list(block)}.")
         root = self.root
         if isinstance(root, Record) and (further := [name for name in block if name not in {*names, *root.keys}]):
-            root = Record((*root.keys, *further), (*root.items, *(Leaf(name, "nothing") for name in further)))
+            leaves = (Leaf(name, "nothing") for name in further)
+            root = Record((*root.keys, *further), (*root.items, *leaves), root.entries)
         return _build(root, block, spec)
 
 
 def children_of(node: Node) -> tuple[Node, ...]:
     if isinstance(node, Leaf):
         return ()
-    return node.items if isinstance(node, Record | Positions) else (node.item,)
+    if isinstance(node, Record):
+        return (*node.items, *(each.pairs for each in node.entries))
+    return node.items if isinstance(node, Positions) else (node.item,)
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -131,6 +164,8 @@ def columns_of(node: Node) -> Iterator[str]:
             yield each.column
         elif isinstance(each, Maybe) and each.present:
             yield each.present
+        elif isinstance(each, Repeated) and each.lengths:
+            yield each.lengths
 
 
 def gap_value(gap: Gap) -> object:
@@ -150,7 +185,7 @@ def _build(node: Node, block: Block, spec: Mapping[str, Column]) -> list[Any]:
         return _with_gaps(_build(node.item, block, spec), gaps, gap_value(node.gap))
     if isinstance(node, Repeated):
         return _build(node.item, block, spec) if node.batch else _lists(node, block, spec)
-    fields = [_build(item, block, spec) for item in node.items]
+    fields = [_build(item, block, spec) for item in children_of(node)]
     return list(map(node.of, zip(*fields, strict=True) if fields else [()] * blocks.row_count(block)))
 
 
@@ -169,7 +204,7 @@ def _with_gaps(values: list[Any], gaps: Array, gap: object) -> list[Any]:
 
 
 def _lists(node: Repeated, block: Block, spec: Mapping[str, Column]) -> list[Any]:
-    rows = {name: list(map(np.atleast_1d, block[name])) for name in columns_of(node)}
+    rows = {name: list(map(np.atleast_1d, block[name])) for name in columns_of(node.item)}
     # An override may give the fields of one list different lengths. The shortest decides.
     lengths = [min(map(len, fields)) for fields in zip(*rows.values(), strict=True)]
     if not any(lengths):
@@ -179,7 +214,11 @@ def _lists(node: Repeated, block: Block, spec: Mapping[str, Column]) -> list[Any
         for name, column in rows.items()
     }
     built = iter(_build(node.item, items, spec))
-    return [node.of(list(islice(built, length))) for length in lengths]
+    lists = [list(islice(built, length)) for length in lengths]
+    if node.lengths:
+        own_lengths = np.nan_to_num(np.array(list(block[node.lengths]), float)).clip(0).astype(int).tolist()
+        lists = [each[:length] for each, length in zip(lists, own_lengths, strict=True)]
+    return list(map(node.of, lists))
 
 
 def _named_row(names: tuple[str, ...], values: tuple[Any, ...]) -> Any:
