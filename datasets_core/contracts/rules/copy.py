@@ -12,6 +12,7 @@ from ...schema.blocks import Array
 from ..census import dense_parts, row_hashes
 from ..field import Field, flag_of
 from ..kinds.identifier import Identifier
+from ..kinds.kind import axis_name
 from ..kinds.vector import Vector
 from .rule import ROWS_OF_A_CERTAIN_RULE, Rule, rules
 
@@ -28,6 +29,7 @@ _LEAST_UNUSUAL_ROWS = 3
 class Copy(Rule, tag="copy"):
     priority: ClassVar[int] = 90
     exact: ClassVar[bool] = True
+    needs_evidence: ClassVar[bool] = False
 
     copy: str
     original: str
@@ -37,9 +39,16 @@ class Copy(Rule, tag="copy"):
         def is_key(name: str) -> bool:
             return isinstance(search.table.kinds[name], Identifier)
 
+        for original, copy in _lengths_of_one_axis(search):
+            yield cls(copy, original, support=len(search.recording.table))
+        if not search.has_evidence:
+            return
         # A vector's positions are compared one by one.
         names = [name for name in search.names if not isinstance(search.table.kinds[name], Vector)]
         for original, copy in _equal_pairs(search, names):
+            if copy.endswith(".present") and not original.endswith(".present"):
+                # A value that is 1 wherever its list is there follows the list, and not the other way round.
+                continue
             rule = cls(copy, original, support=len(search.table.field(copy).present))
             # A twin's numbers repeat, and so would a key that copied one. To be unique matters more.
             if is_key(copy) == is_key(original):
@@ -114,6 +123,18 @@ class MissingTogether(Rule, tag="missing_together"):
     def violations(self, table: Table) -> Array:
         broken: Array = table.field(self.follower).missing != table.field(self.leader).missing
         return broken
+
+
+def _lengths_of_one_axis(search: Search) -> Iterator[tuple[str, str]]:
+    """The fields of a list of records name the axis that they share."""
+    firsts: dict[tuple[int, str], str] = {}
+    table = search.recording.table
+    for name, column in search.recording.sample.spec.items():
+        for place, axis in enumerate(column.shape):
+            if isinstance(axis, str) and (length := axis_name(name, column, place)) in search.scalars:
+                first = firsts.setdefault((place, axis), length)
+                if first != length and np.array_equal(table.field(first).values, table.field(length).values):
+                    yield first, length
 
 
 def _equal_pairs(search: Search, names: list[str]) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,8 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
     by_row: ClassVar[bool] = True
     #: Whether `enforce` alone always keeps the rule and the outputs' limits, so that a twin need not look.
     exact: ClassVar[bool] = False
+    #: False if it may follow from how the rows are nested, and so is looked for however few they are.
+    needs_evidence: ClassVar[bool] = True
 
     #: The sampled rows that bore the rule out.
     support: Annotated[int, Meta(ge=1)] = 1

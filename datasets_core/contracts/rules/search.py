@@ -39,14 +39,16 @@ class Search:
         self.flags = {name: flag for name, flag in recording.flags.items() if recording.table.field(flag).distinct > 1}
         #: Without repeated rows, which would bear out any rule.
         self.table = recording.table.take(_first_copies(recording))
+        #: Whether there are rows enough to tell a rule from chance.
+        self.has_evidence = len(self.table) >= max(_LEAST_ROWS, recording.min_rows)
         self._owned: set[str] = set()
         self._corrected: set[str] = set()
         self._sentences: set[str] = set()
         self._links: set[frozenset[str]] = set()
 
     def run(self) -> list[Rule]:
-        if len(self.table) >= max(_LEAST_ROWS, self.recording.min_rows):
-            for member in rules.by_tag().values():
+        for member in rules.by_tag().values():
+            if self.has_evidence or not member.needs_evidence:
                 for rule in member.discover(self):
                     if self.allows(rule):
                         self._take_up(rule)
