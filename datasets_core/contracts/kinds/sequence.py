@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
+from ...forms.nested.maps import entry_part
 from ...schema import blocks
 from ...schema.blocks import Array
 from ...schema.spec import Column
 from ..distributions.cells import as_numbers, thinned
 from ..distributions.values import Values
 from ..field import Field
-from .kind import Kind, axis_lengths, kinds
+from .kind import Kind, Padding, axis_lengths, kinds
 
 if TYPE_CHECKING:
     from ..draw import Draw
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 _MOST_GROUPS = 16
 _VALUES_PER_ROW = 256
+# In batches of two, nearly half of the rows are padded. In larger ones, more are.
+_LEAST_PADDED = 0.15
 _QUANTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -29,6 +33,11 @@ class Sequence(Kind, tag="sequence"):
 
     values: Values
     by_group: dict[int, Values] = {}
+    #: What filled each row up to the largest of its batch, and on which side. A twin's batches do the same.
+    padding: float | Literal["nan"] | None = None
+    left: bool = False
+    #: Whether these are the values of a map, whose order means nothing.
+    of_map: bool = False
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
@@ -36,12 +45,15 @@ class Sequence(Kind, tag="sequence"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        rows = blocks.ragged([_some(row) for row in field.values])
+        from ..language.recognising import is_batched
+
+        padding, left = _padding(field, recording.min_rows) if is_batched(field, recording) else (None, False)
+        rows = blocks.ragged([_some(row) for row in _unpadded(field, padding, left).values])
 
         def values_of(chosen: Array) -> Values:
             return Values.fit(np.concatenate(list(chosen)), len(chosen), recording.min_rows)
 
-        sequence = cls(values_of(rows))
+        sequence = cls(values_of(rows), padding=padding, left=left, of_map=entry_part(field.name) is not None)
         if recording.groups is not None:
             groups, counts = np.unique(recording.groups, return_counts=True)
             if len(groups) <= _MOST_GROUPS:
@@ -50,7 +62,10 @@ class Sequence(Kind, tag="sequence"):
         return sequence
 
     def parts(self, field: Field) -> list[Field]:
-        return axis_lengths(field)
+        return axis_lengths(_unpadded(field, self.padding, self.left))
+
+    def batch_padding(self) -> Padding | None:
+        return None if self.padding is None else Padding(float(self.padding) or None, self.left)
 
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
         shapes = draw.shapes(name)
@@ -62,22 +77,76 @@ class Sequence(Kind, tag="sequence"):
             numbers[draw.groups == group] = values.knots.histogram.quantile(unit[draw.groups == group])
         streams = self.values.finished(numbers, column.dtype, draw.key(name, "gaps"), draw.indices)
         rows = [row[:size].reshape(shape).copy() for row, size, shape in zip(streams, sizes, shapes, strict=True)]
+        if self.padding is not None:
+            for row in rows:
+                self._mark_the_end(row)
         return blocks.ragged(rows) if column.variable else np.array(rows)
+
+    def _mark_the_end(self, row: Array) -> None:
+        """Change a last value that would be taken for padding."""
+        knots, end = self.values.knots.histogram.values, 0 if self.left else -1
+        others = knots[knots != float(self.padding or 0)]
+        if row.size and len(others) and _is_padding(row.flat[end], self.padding):
+            row.flat[end] = others[len(others) // 2]
 
     def features(self, field: Field) -> Array | None:
         features = np.zeros((len(field), len(_QUANTILES)))
-        for number, row in enumerate(field.values):
+        for number, row in enumerate(_unpadded(field, self.padding, self.left).values):
             ranks = np.sort(self.values.knots.histogram.rank(_some(row)))
             if len(ranks):
                 features[number] = ranks[[round(share * (len(ranks) - 1)) for share in _QUANTILES]]
         return features
 
     def summaries(self, field: Field) -> dict[str, Array]:
-        picked = [thinned(as_numbers(row).reshape(1, -1))[0, 0] for row in field.values]
+        rows = _unpadded(field, self.padding, self.left).values
+        picked = [thinned(as_numbers(row).reshape(1, -1))[0, 0] for row in rows]
         return {"first values": np.array(picked)}
 
     def weakness(self) -> str | None:
+        if self.of_map:
+            return None
         return "keeps only its shapes and values, not their order. Name its kind in roles=, or 'ignore' it there"
+
+
+def _padding(field: Field, min_rows: int) -> tuple[float | Literal["nan"] | None, bool]:
+    """The value in which far more rows end than begin, or the reverse, and whether it is the reverse."""
+    rows = [row for row in field.values if row.size]
+    if field.column.dtype.kind not in "biuf" or not rows:
+        return None, False
+    firsts, lasts = (np.array([row.flat[end] for row in rows], np.float64) for end in (0, -1))
+    found = []
+    for left, outer, inner in ((False, lasts, firsts), (True, firsts, lasts)):
+        values, counts = np.unique(outer[~np.isinf(outer)], return_counts=True)
+        for value, count in zip(values[counts >= min_rows].tolist(), counts[counts >= min_rows].tolist(), strict=True):
+            found.append((count - int(_is_padding(inner, value).sum()), value, left))
+    excess, value, left = max(found, key=lambda each: each[0], default=(0, 0.0, False))
+    if excess < _LEAST_PADDED * len(rows):
+        return None, False
+    return "nan" if np.isnan(value) else value, left
+
+
+def _is_padding(values: Array, padding: float | str | None) -> Array:
+    number = float(padding or 0)
+    return np.asarray(np.isnan(values) if np.isnan(number) else values == number)
+
+
+def _unpadded(field: Field, padding: float | str | None, left: bool) -> Field:
+    """With each row cut, along its variable axes, to where its own values end."""
+    if padding is None or field.column.dtype.kind not in "biuf":
+        return field
+    rows = []
+    for row in field.values:
+        own = np.nonzero(~_is_padding(row, padding))
+        cuts = [
+            slice(places.min(initial=size), None) if left else slice(places.max(initial=-1) + 1)
+            for places, size in zip(own, row.shape, strict=True)
+        ]
+        fixed = (isinstance(axis, int) for axis in field.column.shape)
+        rows.append(row[tuple(slice(None) if stays else cut for stays, cut in zip(fixed, cuts, strict=True))])
+    # Large rows are held at a smaller size, and the same share of their real size is their own.
+    before, after = (np.array([row.shape for row in each]) for each in (field.values, rows))
+    shapes = np.rint(field.shapes * after / before.clip(1)).astype(np.int64)
+    return replace(field, values=blocks.ragged(rows), full_shapes=shapes)
 
 
 def _some(row: Array) -> Array:
