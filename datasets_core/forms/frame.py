@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
 
@@ -15,29 +15,39 @@ from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
 from .excerpt import Excerpt
 from .form import Form
+from .guide import current_guide
 from .intake import ColumnIntake, Intake, all_rows, row_spec
 from .tables.dtypes import AnyDtype, Category, as_it_is
 from .tables.labels import Labels, labels_of
-from .tables.series import flatten_series, rows_at
-from .tables.time_index import TimeIndex
+from .tables.row_index import Grid, Level, frequency_of, is_a_clock, levels_of, only_numbers_rows, order_of
+from .tables.series import cut_table, flatten_series
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class FrameForm(Form, frozen=True, tag="frame"):
-    """The columns, their order and their types. A rebuilt table counts its rows from 0, unless it is a series."""
+    """The columns, their order and their types, and the index unless that only numbers the rows."""
 
     dtypes: tuple[AnyDtype, ...]
     #: The columns' labels, unless they are the texts that name the flat columns.
     labels: Labels | None = None
-    #: Of a series whose index is its clock. The last of `dtypes` is then that of the index.
-    index: TimeIndex | None = None
+    #: The index, and the further levels of a MultiIndex. The last of `dtypes` are theirs.
+    index: Level | None = None
+    inner_levels: tuple[Level, ...] = ()
+    #: How the index was sorted, where the rows are no series and so are drawn in any order.
+    order: Literal["rising", "falling"] | None = None
+    #: In place of `index`.
+    grid: Grid | None = None
 
     def __post_init__(self) -> None:
         arguments.column_names("The frame", [name for dtype in self.dtypes for name in dtype.columns])
-        if self.labels is not None and len(self.labels) != len(self.dtypes) - (self.index is not None):
+        if self.labels is not None and len(self.labels) != len(self.dtypes) - len(self.levels):
             raise ValueError("A frame needs one label for each column.")
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return (self.index, *self.inner_levels) if self.index else ()
 
     @classmethod
     def claims(cls, data: object) -> bool:
@@ -45,11 +55,11 @@ class FrameForm(Form, frozen=True, tag="frame"):
 
     @classmethod
     def flatten(cls, data: pd.DataFrame) -> Intake:
-        return ColumnIntake(partial(flatten_frame, data), len(data))
+        return ColumnIntake(partial(flatten_with_index, data), len(data))
 
     @classmethod
     def flatten_series(cls, data: pd.DataFrame) -> Intake:
-        return ColumnIntake(partial(_flatten_with_index, data), len(data))
+        return ColumnIntake(partial(flatten_with_index, data, ordered=True), len(data))
 
     def rebuild(self, pipeline: Pipeline) -> pd.DataFrame:
         """Columns that the pipeline lacks are left out, and those that it adds come last."""
@@ -59,31 +69,56 @@ class FrameForm(Form, frozen=True, tag="frame"):
         added = [name for name in block if name not in known]
         arrays: dict[str, Any] = {self.dtypes[n].name: self.dtypes[n].build(block, spec) for n in kept}
         arrays |= {name: as_it_is(block[name], spec[name]) for name in added}
-        index = None
-        if self.index and self.index.column in arrays:
-            index, kept = self.index.index(arrays.pop(self.index.column)), kept[:-1]
+        levels = [level.index(arrays.pop(level.column)) for level in self.levels if level.column in arrays]
+        kept = kept[: len(kept) - len(levels)]
         frame: pd.DataFrame = pandas.DataFrame(arrays)
         if self.labels is not None:
             labels = self.labels.index()[kept]
             frame.columns = pandas.Index([*labels, *added], tupleize_cols=False) if added else labels
-        return frame if index is None else frame.set_axis(index)
+        if not levels:
+            return frame.set_axis(self.grid.index(len(frame))) if self.grid else frame
+        frame = frame.set_axis(pandas.MultiIndex.from_arrays(levels) if self.inner_levels else levels[0])
+        return frame.sort_index(ascending=self.order == "rising", kind="stable") if self.order else frame
 
     @classmethod
     def cut(cls, data: pd.DataFrame, excerpt: Excerpt) -> pd.DataFrame:
-        rows: pd.DataFrame = rows_at(data, excerpt.positions(len(data)))
+        rows: pd.DataFrame = cut_table(data, excerpt)
         return rows
 
     def literals(self) -> dict[str, tuple[str, ...]]:
         return {dtype.name: dtype.names for dtype in self.dtypes if isinstance(dtype, Category)}
 
 
-def _flatten_with_index(frame: pd.DataFrame) -> tuple[FrameForm, Pipeline]:
+def flatten_with_index(frame: pd.DataFrame, ordered: bool = False) -> tuple[FrameForm, Pipeline]:
+    """As `flatten_frame`, and with the index if a contract is reading the table or if it is the clock of a series."""
     form, pipeline = flatten_frame(frame)
-    index = TimeIndex.of(frame.index, list(pipeline.spec))
-    if index is None:
-        return form, pipeline
-    clock, times = flatten_frame(frame.index.to_frame(index=False, name=index.column))
-    return replace(form, dtypes=form.dtypes + clock.dtypes, index=index), pipeline.zip(times)
+    guide, index = current_guide(), frame.index
+    is_clock = ordered and is_a_clock(index)
+    if not is_clock:
+        if guide is None or only_numbers_rows(index):
+            return form, pipeline
+        recorded = frame_form_in(guide.form)
+        if guide.form and not (recorded and recorded.index):
+            step = recorded.grid.frequency if recorded and recorded.grid else None
+            return replace(form, grid=Grid.of(index, step)), pipeline
+        if not guide.form and (grid := Grid.of(index, frequency_of(index))):
+            return replace(form, grid=grid), pipeline
+    levels = levels_of(index, list(pipeline.spec))
+    if not is_clock:
+        levels = [replace(level, has_frequency=False) for level in levels]
+    as_table = {level.column: index.get_level_values(number) for number, level in enumerate(levels)}
+    of_index, columns = flatten_frame(require("pandas").DataFrame(as_table))
+    order = None if ordered else order_of(index)
+    # The last column is the likeliest to be guessed for the label, which a key seldom is.
+    pipeline = pipeline.zip(columns) if is_clock else columns.zip(pipeline)
+    dtypes = form.dtypes + of_index.dtypes
+    return replace(form, dtypes=dtypes, index=levels[0], inner_levels=tuple(levels[1:]), order=order), pipeline
+
+
+def frame_form_in(form: Form | None) -> FrameForm | None:
+    """The form itself, or that of the table which it wraps, as those of a Series and of a pipe do."""
+    inner = getattr(form, "frame", form)
+    return inner if isinstance(inner, FrameForm) else None
 
 
 def flatten_frame(frame: pd.DataFrame) -> tuple[FrameForm, Pipeline]:

@@ -13,14 +13,14 @@ from .excerpt import Excerpt
 from .form import Form
 from .frame import FrameForm
 from .intake import ColumnIntake, Intake
-from .tables.series import rows_at
+from .tables.series import cut_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class SeriesForm(Form, frozen=True, tag="series"):
-    """A frame whose one column is `column_0`. The index is recorded only where the rows are ordered."""
+    """A frame whose one column is `column_0`."""
 
     frame: FrameForm
     name: str | int | None = None
@@ -45,7 +45,7 @@ class SeriesForm(Form, frozen=True, tag="series"):
 
     @classmethod
     def cut(cls, data: pd.Series[Any], excerpt: Excerpt) -> pd.Series[Any]:
-        rows: pd.Series[Any] = rows_at(data, excerpt.positions(len(data)))
+        rows: pd.Series[Any] = cut_table(data, excerpt)
         return rows
 
 

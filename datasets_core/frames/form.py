@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..forms.excerpt import Excerpt
 from ..forms.form import Form
-from ..forms.frame import FrameForm, flatten_frame
+from ..forms.frame import FrameForm, flatten_with_index
 from ..forms.intake import ColumnIntake, Intake
 from ..forms.registry import register
 from ..pipeline.pipeline import Pipeline
@@ -47,7 +47,7 @@ class FramePipeForm(Form, frozen=True, tag="frame_pipe"):
 
 def _converted(pipe: FramePipe) -> tuple[Form, Pipeline]:
     frames = frames_with_columns(pipe)
-    form, pipeline = flatten_frame(join(frames))
+    form, pipeline = flatten_with_index(join(frames))
     return FramePipeForm(form, _frame_size(frames)), pipeline
 
 

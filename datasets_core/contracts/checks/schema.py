@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ...forms.frame import FrameForm
+from ...forms.form import Form
+from ...forms.frame import FrameForm, frame_form_in
+from ...forms.tables.row_index import Grid
 from ...schema.spec import Column, Spec
 from ..description import Description, Entry
 from ..field import Field
@@ -24,6 +26,19 @@ def of_names(recorded: Spec, found: Spec, ignored: Collection[str]) -> Iterator[
         yield Finding(
             f"The columns come in the order {some(got[start:])}, but the contract has {some(wanted[start:])}."
         )
+
+
+def of_index(recorded: Form, found: Form) -> Iterator[Finding]:
+    """Of evenly spaced times. Any other index is a column. Rows may be left out or shuffled, so the step is free."""
+    want, have = frame_form_in(recorded), frame_form_in(found)
+    if want and want.grid and have and (got := _times_of(have.grid)) != (wanted := _times_of(want.grid)):
+        yield Finding(f"The index holds {got}, but the contract has {wanted}.")
+
+
+def _times_of(grid: Grid | None) -> str:
+    if grid is None:
+        return "no times"
+    return grid.holds + (f" in {grid.zone}" if grid.zone else "") + (f" named {grid.name!r}" if grid.name else "")
 
 
 def comparable(entry: Entry, found: Field) -> Field | None:

@@ -11,11 +11,13 @@ from ...schema import exact
 from ...schema.blocks import Array
 from ...schema.columns import naming
 from ...schema.missing import NO_CLASS, Filled, with_gaps
+from ..excerpt import Excerpt
 from ..nested import times
 from ..nested.cells import flatten_cells
 from . import dtypes
 from .arrow import describe_arrow
 from .labels import labels_of
+from .row_index import frequency_of, only_numbers_rows, order_of
 
 
 class FlatSeries(NamedTuple):
@@ -45,8 +47,17 @@ def flatten_series(name: str, series: Any) -> FlatSeries:
 def rows_at(table: Any, positions: Array) -> Any:
     """Some rows of a DataFrame or Series. An index of integers without a name counts from 0 again, as a twin's does."""
     rows = table.take(positions)
-    numbered = table.index.name is None and table.index.dtype.kind in "iu"
-    return rows.reset_index(drop=True) if numbered else rows
+    return rows.reset_index(drop=True) if only_numbers_rows(table.index) else rows
+
+
+def cut_table(table: Any, excerpt: Excerpt) -> Any:
+    """As `rows_at`, with an index like a twin's: a sorted one stays sorted, and evenly spaced times stay so."""
+    positions = excerpt.positions(len(table))
+    if frequency_of(table.index):
+        start = min(int(positions[0]), len(table) - len(positions))
+        return table.iloc[start : start + len(positions)].copy()
+    is_sorted = not only_numbers_rows(table.index) and order_of(table.index)
+    return rows_at(table, np.sort(positions) if is_sorted else positions)
 
 
 def _single_values(name: str, series: Any) -> tuple[dtypes.AnyDtype, Filled] | None:
