@@ -3,60 +3,100 @@
 from __future__ import annotations
 
 import sys
+from functools import cache, partial
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from ..pipeline.pipeline import Pipeline
 from .excerpt import Excerpt
 from .form import BatchSize, Form
+from .guide import current_guide
 from .intake import Intake
 from .nested.built import BuiltRows
 from .nested.indexed import IndexedIntake
 from .nested.stream import Batching, StreamIntake, snapshot
 from .nested.structure import Structure
+from .torch_labels import (
+    ClassToIdx,
+    Container,
+    Targets,
+    class_to_idx_of,
+    classes_of,
+    container_of,
+    held_in,
+    real_attributes,
+    targets_of,
+)
+
+# So many rows tell which column `targets` repeats.
+_ROWS_COMPARED = 64
 
 
-class TorchDatasetForm(Form, frozen=True, tag="torch_dataset"):
+class _OfDataset(Form, frozen=True, kw_only=True):
+    """What a dataset tells of itself beside its rows."""
+
     row: Structure
     iterable: bool = False
-    #: The dataset's attribute of this name, which torchvision's have.
-    classes: tuple[str, ...] = ()
+    #: Whether an iterable one has a length.
+    sized: bool = False
+    #: The dataset's attributes of these names, which torchvision's have.
+    classes: tuple[str | int, ...] = ()
+    classes_container: Container = "list"
+    class_to_idx: ClassToIdx = None
+    targets: Targets | None = None
 
+    def dataset(self, pipeline: Pipeline) -> Any:
+        from .torch_rows import dataset_of
+
+        rows, attributes = BuiltRows(self.row, pipeline), {}
+        if self.classes:
+            attributes["classes"] = held_in(self.classes_container, list(self.classes))
+        in_order = [(name, label) for label, name in enumerate(self.classes)]
+        if class_to_idx := dict(in_order if self.class_to_idx is None else self.class_to_idx):
+            attributes["class_to_idx"] = class_to_idx
+        if self.targets and self.targets.column in pipeline.spec:
+            attributes["targets"] = self.targets.build(rows.column(self.targets.column))
+        return dataset_of(rows, self.iterable, self.sized, attributes)
+
+    def literals(self) -> dict[str, tuple[str, ...]]:
+        names = (*map(str, self.classes), *(name for name, _ in self.class_to_idx or ()))
+        return {"classes": tuple(dict.fromkeys(names))} if names else {}
+
+
+class TorchDatasetForm(_OfDataset, frozen=True, kw_only=True, tag="torch_dataset"):
     @classmethod
     def claims(cls, data: object) -> bool:
         return _is(data, "Dataset")
 
     @classmethod
     def flatten(cls, data: Any) -> Intake:
-        classes = _classes_of(data)
+        told = cache(partial(_told_by, data))
         if not _indexable(data):
-            return StreamIntake(lambda: data, lambda row: cls(row, _is(data, "IterableDataset"), classes))
-        return IndexedIntake(data, lambda row: cls(row, False, classes))
+            return StreamIntake(lambda: data, lambda row: cls(row=row, **told()))
+        return IndexedIntake(data, lambda row: cls(row=row, **told()))
 
     def rebuild(self, pipeline: Pipeline) -> Any:
-        from .torch_rows import dataset_of
-
-        return dataset_of(BuiltRows(self.row, pipeline), self.iterable, self.classes)
+        return self.dataset(pipeline)
 
     @classmethod
     def cut(cls, data: Any, excerpt: Excerpt) -> Any:
         from .torch_rows import dataset_of, subset_of
 
         if _indexable(data):
-            return subset_of(data, excerpt.positions(len(data)).tolist(), _classes_of(data))
-        rows = excerpt.of(snapshot(row)[0] for row in data)
-        return dataset_of(rows, _is(data, "IterableDataset"), _classes_of(data))
+            return subset_of(data, excerpt.positions(len(data)).tolist())
+        numbered = excerpt.of(enumerate(snapshot(row)[0] for row in data))
+        attributes = real_attributes(data, [position for position, _ in numbered])
+        rows = [row for _, row in numbered]
+        return dataset_of(rows, _is(data, "IterableDataset"), hasattr(data, "__len__"), attributes)
 
-    def literals(self) -> dict[str, tuple[str, ...]]:
-        return {"classes": self.classes} if self.classes else {}
 
-
-class TorchLoaderForm(Form, frozen=True, tag="torch_loader"):
+class TorchLoaderForm(_OfDataset, frozen=True, kw_only=True, tag="torch_loader"):
     """`row` describes what the loader yields. Its `collate_fn` is code, of which only the results are described."""
 
-    row: Structure
     batch_size: BatchSize | None = None
     drop_last: bool = False
-    classes: tuple[str, ...] = ()
 
     @classmethod
     def claims(cls, data: object) -> bool:
@@ -69,18 +109,21 @@ class TorchLoaderForm(Form, frozen=True, tag="torch_loader"):
             rows = len(data.sampler) if hasattr(data.sampler, "__len__") else size
             collated = data.collate_fn is sys.modules["torch.utils.data"].default_collate
             batching = Batching(size, min(size, rows), collated)
-        classes = _classes_of(data.dataset)
-        return StreamIntake(lambda: data, lambda row: cls(row, size, data.drop_last, classes), batching=batching)
+        told = cache(partial(_told_by, data.dataset))
+
+        def describe(row: Structure) -> Form:
+            return cls(row=row, batch_size=size, drop_last=data.drop_last, **told())
+
+        return StreamIntake(lambda: data, describe, batching=batching)
 
     @property
     def drops_remainder(self) -> bool:
         return self.drop_last
 
     def rebuild(self, pipeline: Pipeline) -> Any:
-        from .torch_rows import dataset_of, loader_of
+        from .torch_rows import loader_of
 
-        dataset = dataset_of(BuiltRows(self.row, pipeline), False, self.classes)
-        return loader_of(dataset, self.row, self.batch_size, self.drop_last)
+        return loader_of(self.dataset(pipeline), self.row, self.batch_size, self.drop_last)
 
     @classmethod
     def cut(cls, data: Any, excerpt: Excerpt) -> Any:
@@ -95,10 +138,7 @@ class TorchLoaderForm(Form, frozen=True, tag="torch_loader"):
         # Sorted, so that a sampler that shuffles has no say in which rows are left.
         visited = list(data.sampler) if excerpt.ordered else sorted(data.sampler)
         indices = [visited[position] for position in excerpt.positions(len(visited)).tolist()]
-        return loader_like(data, subset_of(data.dataset, indices, _classes_of(data.dataset)))
-
-    def literals(self) -> dict[str, tuple[str, ...]]:
-        return {"classes": self.classes} if self.classes else {}
+        return loader_like(data, subset_of(data.dataset, indices))
 
 
 def _is(data: object, name: str) -> bool:
@@ -110,7 +150,27 @@ def _indexable(dataset: object) -> bool:
     return hasattr(dataset, "__len__") and not _is(dataset, "IterableDataset")
 
 
-def _classes_of(dataset: Any) -> tuple[str, ...]:
-    classes = getattr(dataset, "classes", None)
-    named = isinstance(classes, list | tuple) and all(isinstance(name, str) for name in classes)
-    return tuple(classes or ()) if named else ()
+def _told_by(dataset: Any) -> dict[str, Any]:
+    """The fields of `_OfDataset`, but for `row`."""
+    iterable, classes = _is(dataset, "IterableDataset"), classes_of(dataset)
+    return {
+        "iterable": iterable,
+        "sized": iterable and hasattr(dataset, "__len__"),
+        "classes": classes,
+        "classes_container": container_of(dataset.classes) if classes else "list",
+        "class_to_idx": class_to_idx_of(dataset),
+        "targets": _targets(dataset),
+    }
+
+
+def _targets(dataset: Any) -> Targets | None:
+    targets = targets_of(dataset)
+    # Only a twin needs them, and they cost a second reading of some rows.
+    if targets is None or current_guide() is None or hasattr(dataset, "__next__"):
+        return None
+    count = min(len(targets), _ROWS_COMPARED)
+    if _indexable(dataset):
+        positions = np.linspace(0, len(targets) - 1, count).astype(int).tolist()
+        return Targets.of(targets, [snapshot(dataset[position])[0] for position in positions], positions)
+    rows = [snapshot(row)[0] for row in islice(dataset, count)]
+    return Targets.of(targets, rows, range(len(rows))) if rows else None

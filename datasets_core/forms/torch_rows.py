@@ -9,6 +9,7 @@ from typing import Any
 from ..host.extras import require
 from .nested.built import BuiltRows, collate
 from .nested.structure import Structure
+from .torch_labels import real_attributes
 
 data: Any = require("torch.utils.data")
 
@@ -47,12 +48,22 @@ class RowsStream(data.IterableDataset):  # type: ignore[misc]
         return (self._rows[index] for index in range(first, len(self._rows), step))
 
 
-def dataset_of(rows: BuiltRows | list[Any], iterable: bool, classes: tuple[str, ...]) -> Any:
-    return _with_classes(RowsStream(rows) if iterable else RowsDataset(rows), classes)
+class SizedRowsStream(RowsStream):
+    def __len__(self) -> int:
+        return len(self._rows)
 
 
-def subset_of(dataset: Any, indices: list[Any], classes: tuple[str, ...]) -> Any:
-    return _with_classes(data.Subset(dataset, indices), classes)
+def dataset_of(rows: BuiltRows | list[Any], iterable: bool, sized: bool, attributes: dict[str, Any]) -> Any:
+    stream = SizedRowsStream if sized else RowsStream
+    dataset: Any = stream(rows) if iterable else RowsDataset(rows)
+    vars(dataset).update(attributes)
+    return dataset
+
+
+def subset_of(dataset: Any, indices: list[Any]) -> Any:
+    subset = data.Subset(dataset, indices)
+    vars(subset).update(real_attributes(dataset, indices))
+    return subset
 
 
 def loader_of(dataset: Any, batch: Structure, batch_size: int | None, drop_last: bool) -> Any:
@@ -68,13 +79,6 @@ def loader_like(loader: Any, dataset: Any, batches: list[list[int]] | None = Non
         return data.DataLoader(dataset, batch_sampler=batches, **options)
     shuffle = isinstance(loader.sampler, data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler)
     return data.DataLoader(dataset, loader.batch_size, shuffle, drop_last=loader.drop_last, **options)
-
-
-def _with_classes(dataset: Any, classes: tuple[str, ...]) -> Any:
-    if classes:
-        dataset.classes = list(classes)
-        dataset.class_to_idx = {name: label for label, name in enumerate(classes)}
-    return dataset
 
 
 def _unchanged(row: Any) -> Any:

@@ -5,19 +5,23 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from ...errors import ArgumentError
+import msgspec
+
+from ...errors import ArgumentError, ArgumentTypeError
 from ...host.extras import require
 from ...pipeline.pipeline import Pipeline
 from ..excerpt import Excerpt
 from ..form import Form
+from ..guide import current_guide
 from ..intake import Intake
 from ..nested.built import BuiltRows
 from ..nested.indexed import IndexedIntake
 from ..nested.stream import Classes, StreamIntake
 from ..nested.structure import Record, Structure
 from .features import ClassLabel, Fields, describe_fields, stored
+from .formatting import FormatOptions
 
 #: "custom" is what `with_transform` sets.
 Format = Literal["numpy", "torch", "jax", "pandas", "arrow", "polars", "custom"]
@@ -35,6 +39,9 @@ class HuggingFaceForm(Form, frozen=True, tag="huggingface"):
     features: Fields
     format: Format | None = None
     iterable: bool = False
+    options: FormatOptions = FormatOptions()
+    #: Of an iterable one.
+    shards: Annotated[int, msgspec.Meta(ge=1)] = 1
 
     def __post_init__(self) -> None:
         if not isinstance(self.row.root, Record):
@@ -48,7 +55,8 @@ class HuggingFaceForm(Form, frozen=True, tag="huggingface"):
     @classmethod
     def flatten(cls, data: Any) -> Intake:
         iterable, format_type = _is(data, "iterable_dataset", "IterableDataset"), _format_of(data)
-        rows = data.with_format(None) if format_type in _TABLES else data
+        options, shards = FormatOptions.of(data), max(data.num_shards, 1) if iterable else 1
+        rows = data.with_format(None) if format_type in _TABLES else _with_hidden_columns(data, options)
 
         def features(row: Structure) -> Fields:
             yielded = row.root.keys if isinstance(row.root, Record) else ()
@@ -58,7 +66,7 @@ class HuggingFaceForm(Form, frozen=True, tag="huggingface"):
             return describe_fields(found)
 
         def describe(row: Structure) -> Form:
-            return cls(row, features(row), format_type, iterable)
+            return cls(row, features(row), format_type, iterable, options, shards)
 
         def classes(row: Structure) -> Classes:
             # A transform may give the labels another meaning.
@@ -78,7 +86,9 @@ class HuggingFaceForm(Form, frozen=True, tag="huggingface"):
             ]
             return _dataset(numbered, labels).with_transform(partial(_transformed, rows))
         dataset = _dataset(rows.all(), self.features)
-        return (dataset.to_iterable_dataset() if self.iterable else dataset).with_format(self.format)
+        if self.iterable:
+            return dataset.to_iterable_dataset(max(min(self.shards, len(dataset)), 1)).with_format(self.format)
+        return self.options.applied(dataset, self.format)
 
     @classmethod
     def cut(cls, data: Any, excerpt: Excerpt) -> Any:
@@ -102,6 +112,28 @@ def _format_of(data: Any) -> Any:
     return name
 
 
+def _with_hidden_columns(data: Any, options: FormatOptions) -> Any:
+    """For a contract, the dataset also yields the columns that its format hides, since another format shows them."""
+    guide = current_guide()
+    if guide is None or options.columns is None or options.output_all_columns:
+        return data
+    hidden = [name for name in data.column_names if name not in options.columns]
+    if isinstance(guide.form, HuggingFaceForm):
+        left_out = [name for name in hidden if name not in dict(guide.form.features.items)]
+    else:
+        left_out = [name for name in hidden if guide.form or not _can_be_rebuilt(data.features[name])]
+    shown = msgspec.structs.replace(options, output_all_columns=True)
+    return shown.applied(data.remove_columns(left_out), data.format["type"])
+
+
+def _can_be_rebuilt(feature: Any) -> bool:
+    try:
+        describe_fields({"": feature})
+    except ArgumentTypeError:
+        return False
+    return True
+
+
 def _is_label(item: tuple[str, Any], rows: BuiltRows) -> bool:
     """Whether a transform has left this column a single label."""
     name, feature = item
@@ -112,7 +144,9 @@ def _dataset(rows: list[Any], known: Fields) -> Any:
     """Hugging Face infers the features of the columns that have none on record."""
     datasets, features = require("datasets"), dict(known.items)
     columns, types = {}, {}
-    for name in rows[0] if rows else features:
+    # A format yields its own columns first, but `column_names` follows the features.
+    names = list(rows[0] if rows else features)
+    for name in features if set(names) == set(features) else names:
         values = [row.get(name) for row in rows]
         if name in features:
             columns[name], types[name] = [stored(features[name], value) for value in values], features[name].make()
