@@ -94,6 +94,7 @@ class Contract:
         """
         import logging
 
+        from ..forms.guide import Guide, guided
         from ..forms.registry import take_in
         from .options import Options
         from .record import record
@@ -105,10 +106,12 @@ class Contract:
             from .files.record import record as record_files
 
             split = reading.pop("split", None)
-            description = record_files(_data_files(dataset, reading), options, split)
+            with guided(Guide(options.min_class_rows)):
+                description = record_files(_data_files(dataset, reading), options, split)
         else:
             _refuse_reading_options(reading)
-            description = record(take_in(dataset, options.ordered), options)
+            with guided(Guide(options.min_class_rows)):
+                description = record(take_in(dataset, options.ordered), options)
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
             version, content = document.parse(document.dumps(document.VERSION, to_document(description)), Path())
@@ -318,6 +321,7 @@ def findings_of(
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     from ..forms.registry import take_in
     from .findings import Finding
+    from .guidance import as_recorded
 
     held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
     if is_path(dataset) and contract._files:
@@ -326,7 +330,8 @@ def findings_of(
         return findings_of_files(contract._files, dataset, ignored, split)
     if is_path(dataset):
         data = _data_files(dataset, {})
-        dataset = data.open(data.split_meant_by(split))
+        with as_recorded(held):
+            dataset = data.open(data.split_meant_by(split))
     if isinstance(held, Profile):
         from .version_1.check import differences
         from .version_1.survey import Survey
@@ -337,7 +342,8 @@ def findings_of(
     from .checks.check import Reading
     from .checks.check import differences as findings
 
-    sample = Reading(held, take_in(dataset, held.options.ordered))
+    with as_recorded(held):
+        sample = Reading(held, take_in(dataset, held.options.ordered))
     for name in ignored:
         arguments.one_of("column", name, {**held.spec, **sample.spec})
     with blaming(held.file, "the check"):

@@ -36,6 +36,7 @@ class Reading(Sample):
     def __init__(self, description: Description, intake: Intake, max_rows: int | None = None) -> None:
         self.ledger = Ledger(description, intake)
         super().__init__(intake, ordered=description.options.ordered, max_rows=max_rows, watch=self.ledger.add)
+        self.form = intake.form
 
 
 def differences(description: Description, sample: Sample, ignore: Collection[str]) -> list[Finding]:
@@ -57,6 +58,7 @@ def differences(description: Description, sample: Sample, ignore: Collection[str
         _add_types(description, sample, names, found)
         return [
             *schema.of_names(description.spec, sample.spec, ignored),
+            *(schema.of_index(description.form, sample.form) if isinstance(sample, Reading) else ()),
             *copies,
             *(finding for name in names for finding in found.get(name, [])),
             *broken,

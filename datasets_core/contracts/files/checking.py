@@ -17,6 +17,7 @@ from ..checks.check import Reading, differences
 from ..damage import blaming
 from ..description import Description
 from ..findings import Finding
+from ..guidance import as_recorded
 from ..sample import Sample
 from .stored import Files
 
@@ -39,8 +40,9 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
     columns = {name for each in (files.first, *files.own.values()) for name in each.spec}
     for split in present:
         try:
-            rows = files.format.open(data.path, split, **files.reading_options(split))
-            sample = sample_of(rows, files.own.get(split, files.first))
+            with as_recorded(files.own.get(split, files.first), files.layout, split):
+                rows = files.format.open(data.path, split, **files.reading_options(split))
+                sample = sample_of(rows, files.own.get(split, files.first))
         except UNREADABLE as error:
             found.append(Finding(str(error)))
         else:

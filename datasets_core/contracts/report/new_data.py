@@ -15,6 +15,7 @@ from ..field import Field
 from ..files.checking import UNREADABLE, sample_of, split_findings
 from ..files.stored import Files
 from ..findings import Finding, same_shape
+from ..guidance import as_recorded
 from ..sample import Sample
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class NewData:
         if plots and is_path(data) and (files := files_of(contract)):
             self._choose_a_split(files, data, split)
         elif plots:
-            self.sample = Sample(take_in(data, ordered), ordered=ordered)
+            with as_recorded(self.recorded):
+                self.sample = Sample(take_in(data, ordered), ordered=ordered)
 
     def _choose_a_split(self, files: Files, path: PathLike, asked: str | None) -> None:
         """The first whose rows differ, or else the first of all. Of files that cannot be read, a finding says why."""
@@ -58,8 +60,9 @@ class NewData:
             return
         for name in names if any(each.column for each in self.findings) else names[:1]:
             try:
-                rows = files.format.open(data.path, name, **files.reading_options(name))
-                sample = sample_of(rows, files.own.get(name, files.first))
+                with as_recorded(files.own.get(name, files.first), files.layout, name):
+                    rows = files.format.open(data.path, name, **files.reading_options(name))
+                    sample = sample_of(rows, files.own.get(name, files.first))
             except UNREADABLE:
                 continue
             found = split_findings(files, name, sample, ()) if self.findings else []
