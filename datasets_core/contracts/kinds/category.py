@@ -195,7 +195,8 @@ def _pool(values: int, rows: int) -> int:
     pool = float(values)
     while values and pool < _MOST_RARE_VALUES and -pool * math.expm1(-rows / pool) < 0.95 * values:
         pool *= 1.1
-    return min(round(pool), _MOST_RARE_VALUES)
+    # Of three or more, the first and the last only bound the histogram, and are hardly ever drawn.
+    return min(round(pool) + (2 if round(pool) >= 3 else 0), _MOST_RARE_VALUES)
 
 
 def _pattern(field: Field, recording: Recording, keeps_text: bool, size: int) -> Pattern | None:

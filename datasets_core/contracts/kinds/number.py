@@ -87,7 +87,10 @@ class Number(Quantity, tag="number"):
         codes = number.encode(field)
         steps, most_exact = recording.detail
         # That a column has gaps is stored anyway, and its twin must have some however few there are.
-        min_rows = 1 if field.name in recording.flags.values() else recording.min_rows
+        tells_gaps = field.name in recording.flags.values() or (
+            field.name.endswith(".present") and finite.dtype == bool
+        )
+        min_rows = 1 if tells_gaps else recording.min_rows
         number.knots = fit_knots(codes[np.isfinite(codes)], number.decimals is not None, min_rows, steps, most_exact)
         if number.decimals is not None and not number.origin:
             number._find_favourites(codes[number.scale.levels(codes) == 1])
