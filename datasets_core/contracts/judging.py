@@ -59,7 +59,12 @@ def judge(description: Description, recording: Recording, twin: Table) -> None:
     training = np.flatnonzero(recording.tuning)[: min(MOST_TRAINING_ROWS, len(twin) * 3 // 4 + 1)]
     test = np.flatnonzero(~recording.tuning)[:MOST_TEST_ROWS]
     real = recording.table.take(np.concatenate([training, test]))
-    real_task, twin_task = (_task(description, table, len(training)) for table in (real, twin))
+    if description.outcome is None:
+        # The first column that both can be judged by. Each one's own first may be another.
+        pairs = ([description.kinds[name].task(name, table) for table in (real, twin)] for name in description.spec)
+        real_task, twin_task = next(filter(all, pairs), [None, None])
+    else:
+        real_task, twin_task = (_task(description, table, len(training)) for table in (real, twin))
     if real_task is None or twin_task is None or len(real) < _ROWS_TO_MEASURE:
         return
     scores = _compared(description, (real_task, twin_task), len(training), len(test))
@@ -110,9 +115,7 @@ def _gaps_beside_the_outcome(
 
 def _task(description: Description, table: Table, training_rows: int) -> Task | None:
     outcome = description.outcome
-    if outcome is None:
-        tasks = (description.kinds[name].task(name, table) for name in description.spec)
-        return next(filter(None, tasks), None)
+    assert outcome is not None
     names = [name for name in description.entries if name in table.fields and description.is_feature(name)]
     scalars = [input_rows(table, name).T for name in names if isinstance(description.kinds[name], Scalar)]
     found = (description.kinds[name].features(table.field(name)) for name in names)
