@@ -79,6 +79,10 @@ KINDS = {
         ]
     },
     "per_box": lambda rng, n: scenes(rng, n, boxes="boxes", x="labels"),
+    "keys": lambda rng, n: {
+        "x": [np.char.add("u-", rng.integers(1000, 9999, size).astype(str)) for size in rng.integers(1, 4, n)]
+    },
+    "list_lengths": lambda rng, n: {"x": [rng.integers(0, 9, size) for size in rng.integers(1, 4, n)]},
     "sequence": lambda rng, n: {"x": [rng.random((size, 2, 2)) for size in rng.integers(0, 5, n)]},
     "signal": lambda rng, n: {"x": [rng.normal(size=(2, size)).cumsum(axis=1) for size in rng.integers(20, 30, n)]},
     "tensor": lambda rng, n: {"x": rng.normal(size=(n, 2, 3, 4, 5)).astype("float32")},
@@ -88,7 +92,7 @@ KINDS = {
     "time": lambda rng, n: {"x": np.datetime64("2024-01-01", "s") + rng.integers(0, 9000, n) * 900},
 }
 #: The kinds that the case's data does not get unless it is asked for.
-BY_ROLE = {"ignore", "letters", "sequence", "tensor"}
+BY_ROLE = {"ignore", "keys", "letters", "list_lengths", "sequence", "tensor"}
 
 
 def sum_of(rng, n):
@@ -116,6 +120,7 @@ RULES = {
     "copy": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": a.astype(float)},
     "cycle": lambda rng, n: {"x": np.resize(["north", "east", "south"], n), "a": rng.random(n)},
     "decides": lambda rng, n: {"a": (a := rng.integers(0, 12, n)).astype(str), "x": (a % 3).astype(str)},
+    "inside_optional": lambda rng, n: {"x.present": (a := rng.random(n) < 0.7), "x": gaps(rng.random(n), ~a)},
     "mask_in_boxes": lambda rng, n: scenes(rng, n, image="image", boxes="boxes", x="mask"),
     "matches_picture": lambda rng, n: scenes(rng, n, image="image", x="mask"),
     "missing_follows": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": gaps(rng.random(n), a < 30)},

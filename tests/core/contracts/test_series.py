@@ -155,7 +155,7 @@ def test_an_index_comes_back_with_its_step(name, tmp_path):
     assert dc.Contract.load(tmp_path / "c.json").differences(twin) == []
 
 
-def test_an_index_is_left_out_unless_the_rows_are_ordered():
+def test_an_even_index_is_no_column_unless_the_rows_are_ordered():
     real = pd.DataFrame({"x": wander(130)}, CLOCKS["month starts"])
     assert list(dc.Contract.record(real).spec) == list(dc.from_dataset(real).spec) == ["x"]
 
