@@ -172,4 +172,4 @@ def test_a_cut_table_counts_its_rows_from_0_unless_its_index_means_something():
     frame = pd.DataFrame({"n": range(100, 120)})
     assert cut(frame, 5).index.tolist() == [0, 1, 2, 3, 4]
     keyed = cut(frame.set_index("n", drop=False), 5)
-    assert keyed.index.tolist() == keyed.n.tolist() == cut(frame, 5).n.tolist()
+    assert keyed.index.tolist() == keyed.n.tolist() == sorted(cut(frame, 5).n)
