@@ -88,6 +88,7 @@ class Contract:
         """
         import logging
 
+        from ..forms.guide import Guide, guided
         from ..forms.registry import take_in
         from .options import Options
         from .privacy.redaction import redacted
@@ -101,11 +102,13 @@ class Contract:
             from .files.record import record as record_files
 
             split = reading.pop("split", None)
-            data = _data_files(dataset, reading)
-            description = redacted(record_files(data, options, split), data)
+            with guided(Guide(options.min_class_rows)):
+                data = _data_files(dataset, reading)
+                description = redacted(record_files(data, options, split), data)
         else:
             _refuse_reading_options(reading)
-            description = redacted(record(take_in(dataset, options.ordered), options))
+            with guided(Guide(options.min_class_rows)):
+                description = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
             version, content = document.parse(document.dumps(document.VERSION, to_document(description)), Path())
@@ -314,6 +317,7 @@ def findings_of(
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     from ..forms.registry import take_in
     from .findings import Finding
+    from .guidance import as_recorded
 
     held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
     if is_path(dataset) and contract._files:
@@ -322,7 +326,8 @@ def findings_of(
         return findings_of_files(contract._files, dataset, ignored, split)
     if is_path(dataset):
         data = _data_files(dataset, {})
-        dataset = data.open(data.split_meant_by(split))
+        with as_recorded(held):
+            dataset = data.open(data.split_meant_by(split))
     if isinstance(held, Profile):
         from .version_1.check import differences
         from .version_1.survey import Survey
@@ -332,7 +337,8 @@ def findings_of(
             return list(map(Finding, differences(held, survey, ignored)))
     from .checks.reading import Reading
 
-    sample = Reading(held, take_in(dataset, held.options.ordered), ignored)
+    with as_recorded(held):
+        sample = Reading(held, take_in(dataset, held.options.ordered), ignored)
     for name in ignored:
         arguments.one_of("column", name, {**held.spec, **sample.spec})
     sample.tell_what_was_left_out()

@@ -13,7 +13,7 @@ from ..damage import blaming
 from ..description import Description
 from ..findings import Finding
 from ..sample import Sample
-from . import check
+from . import check, schema
 from .ledger import Ledger, was_tested_in_full
 from .stretches import Stretches
 
@@ -34,11 +34,13 @@ class Reading(Sample):
         if self._stretches:
             self._stretches.finish(len(self))
         self.unpack(description.packing)
+        self._form = intake.form
 
     def findings(self) -> list[Finding]:
         """Of a series, a column's earliest finding stands for the later ones."""
         with blaming(self.description.file, "the check"):
             found = check.differences(self.description, self, self._ignore, self._ledger)
+        found += schema.of_index(self.description.form, self._form)
         for finding in [] if self.is_whole else self._of_stretches:
             if all(finding.column != each.column for each in found):
                 found.append(finding)

@@ -18,6 +18,7 @@ from ..checks.ledger import is_heavy
 from ..checks.reading import Reading
 from ..description import Description
 from ..findings import Finding
+from ..guidance import as_recorded
 from ..kinds.signal import Signal
 from ..privacy.file_names import layout_changes
 from .stored import Files
@@ -41,8 +42,7 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
     columns = {name for each in (files.first, *files.own.values()) for name in each.spec}
     for split in present:
         try:
-            rows = open_split(files, data, split)
-            sample, own = split_findings(files, split, rows, ignore)
+            rows, sample, own = split_findings(files, data, split, ignore)
         except UNREADABLE as error:
             found.append(Finding(str(error)))
         else:
@@ -56,10 +56,6 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
         arguments.one_of("column", name, sorted(columns))
     # A damaged file is met in the layout and again in the rows.
     return list(dict.fromkeys(found))
-
-
-def open_split(files: Files, data: DataFiles, split: str) -> Pipeline:
-    return files.format.open(data.path, split, **files.subset_options())
 
 
 def row_findings(
@@ -80,7 +76,18 @@ def row_findings(
     return sample, found + sample.findings()
 
 
-def split_findings(files: Files, split: str, rows: Pipeline, ignore: Collection[str]) -> tuple[Reading, list[Finding]]:
+def split_findings(
+    files: Files, data: DataFiles, split: str, ignore: Collection[str]
+) -> tuple[Pipeline, Reading, list[Finding]]:
+    """A split's rows, the sample of them, and how they differ from the contract."""
+    with as_recorded(files.own.get(split, files.first), files.layout, split):
+        rows = files.format.open(data.path, split, **files.subset_options())
+        return rows, *_findings_of_rows(files, split, rows, ignore)
+
+
+def _findings_of_rows(
+    files: Files, split: str, rows: Pipeline, ignore: Collection[str]
+) -> tuple[Reading, list[Finding]]:
     line = files.splits[split]
     first = line.allowing_its_gaps(files.first)
     if split not in files.own:

@@ -90,7 +90,8 @@ class Number(Quantity, tag="number"):
         codes = number.encode(field)
         steps, most_exact = recording.detail
         # That a column has gaps is stored anyway, and its twin must have some however few there are.
-        min_rows = 1 if field.name in recording.flags.values() else recording.min_rows
+        is_presence = field.name.endswith(".present") and finite.dtype == bool
+        min_rows = 1 if is_presence or field.name in recording.flags.values() else recording.min_rows
         known, whole = np.isfinite(codes), number.decimals is not None
         number.knots = fit_knots(codes[known], whole, min_rows, steps, most_exact, field.entities_of(known))
         if number.decimals is not None and not number.origin:

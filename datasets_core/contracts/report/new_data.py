@@ -12,9 +12,10 @@ from ...schema.spec import Column
 from ..contract import Contract, description_of, files_of, findings_of, is_path
 from ..description import Description
 from ..field import Field
-from ..files.checking import UNREADABLE, open_split, split_findings
+from ..files.checking import UNREADABLE, split_findings
 from ..files.stored import Files
 from ..findings import Finding, same_shape
+from ..guidance import as_recorded
 from ..sample import Sample
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class NewData:
         if plots and is_path(data) and (files := files_of(contract)):
             self._choose_a_split(files, data, split)
         elif plots:
-            self.sample = Sample(take_in(data, ordered), ordered=ordered)
+            with as_recorded(self.recorded):
+                self.sample = Sample(take_in(data, ordered), ordered=ordered)
             self.sample.unpack(self.recorded.packing if isinstance(self.recorded, Description) else None)
 
     def _choose_a_split(self, files: Files, path: PathLike, asked: str | None) -> None:
@@ -59,7 +61,7 @@ class NewData:
             return
         for name in names if any(each.column for each in self.findings) else names[:1]:
             try:
-                sample, found = split_findings(files, name, open_split(files, data, name), ())
+                _, sample, found = split_findings(files, data, name, ())
             except UNREADABLE:
                 continue
             if found or self.sample is None:
