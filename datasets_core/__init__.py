@@ -35,7 +35,7 @@ from .schema.spec import Column, Spec
 if TYPE_CHECKING:
     from . import frames as frames
     from . import mnist
-    from .contracts.contract import Contract
+    from .contracts.api.contract import Contract
     from .engine.operations.per_batch_map import BatchInfo
     from .formats.idx.dataset import IdxDataset
     from .formats.idx.read import read_idx
@@ -50,7 +50,7 @@ else:
         {
             "ArrayDataset": ".pipeline.arrays",
             "BatchInfo": ".engine.operations.per_batch_map",
-            "Contract": ".contracts.contract",
+            "Contract": ".contracts.api.contract",
             "DeviceQueue": ".pipeline.device_queue",
             "IdxDataset": ".formats.idx.dataset",
             "frames": ".frames",

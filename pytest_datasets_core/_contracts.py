@@ -13,7 +13,7 @@ import pytest
 
 import datasets_core as dc
 from datasets_core.catalogue.load import FAKE_SIZE
-from datasets_core.contracts.contract import description_of
+from datasets_core.contracts.api.contract import description_of
 from datasets_core.display.text import one_line
 from datasets_core.engine.operations.strata import read_strata
 from datasets_core.engine.operations.subset import Subset
@@ -171,7 +171,7 @@ class Contracts:
 
     def _check(self, contract: dc.Contract, name: str, split: str, data: Any) -> None:
         __tracebackhide__ = True
-        from datasets_core.contracts.shrinkage import shrunken_data
+        from datasets_core.contracts.api.shrinkage import shrunken_data
 
         path = self._path(name, split)
         if lost := shrunken_data(contract, data):

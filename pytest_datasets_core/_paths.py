@@ -23,7 +23,7 @@ from ._stubs import our_stubs
 
 # Contracts and formats take longer to import than a cached twin does to copy, so they are imported where needed.
 if TYPE_CHECKING:
-    from datasets_core.contracts.files.stored import Files
+    from datasets_core.contracts.api.files.stored import Files
 
 #: Of each contract's file, as it was when this session first needed it.
 _HASHES = pytest.StashKey[dict[str, str]]()
@@ -73,7 +73,7 @@ class Paths:
 
     def _contract(self, name: str, real: PathLike | None, options: dict[str, Any]) -> tuple[dc.Contract, Files]:
         __tracebackhide__ = True
-        from datasets_core.contracts.options import Options
+        from datasets_core.contracts.base.options import Options
         from datasets_core.formats.opening import DataFiles
 
         recording = {key: value for key, value in options.items() if key in Options.__struct_fields__}
@@ -171,8 +171,8 @@ class Paths:
 def _recorded_files(name: str, contract: dc.Contract, format: str | None, reading: dict[str, Any]) -> Files:
     """Fake mode refuses the options that recording would, and those that the contract has otherwise."""
     __tracebackhide__ = True
-    from datasets_core.contracts.contract import files_of
-    from datasets_core.contracts.options import Options
+    from datasets_core.contracts.api.contract import files_of
+    from datasets_core.contracts.base.options import Options
 
     again = "Run pytest --dataset-record, and commit the file."
     if (files := files_of(contract)) is None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import datasets_core as dc
-from datasets_core.contracts.contract import description_of, files_of, findings_of
-from datasets_core.contracts.description import Description
-from datasets_core.contracts.options import Options
+from datasets_core.contracts.api.contract import description_of, files_of, findings_of
+from datasets_core.contracts.base.options import Options
+from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.display.text import one_line
 
 from ._recorded import Outcome
@@ -21,8 +21,8 @@ _CHANGES_SHOWN = 40
 
 def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], force: bool) -> Outcome:
     """Raises `OverwriteError` if the file must stay. Parallel workers may each get here, and write the same bytes."""
-    from datasets_core.contracts.old_file import refuse_another_file
-    from datasets_core.contracts.replacement import replacement
+    from datasets_core.contracts.api.old_file import refuse_another_file
+    from datasets_core.contracts.api.replacement import replacement
 
     refuse_another_file(path)
     new, remarks = replacement(path, dc.Contract.record(load(), **options), load, force=force, flag="--dataset-force")
@@ -49,7 +49,7 @@ def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
     held = description_of(contract)
     asked = Options.checked(**given, of_a_path=files_of(contract) is not None)
     names = list(Options.__struct_fields__)
-    if isinstance(held, Description):
+    if isinstance(held, DatasetProfile):
         recorded = held.options
     else:
         recorded, names = Options(), [name for name in names if name not in _OPTIONS_OF_RELEASE_1]
@@ -85,7 +85,7 @@ def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
 def _sources(contract: dc.Contract) -> object:
     """All that a recording was made from, and the version of its file: an older one may hold what a newer does not."""
     held, files = description_of(contract), files_of(contract)
-    if not isinstance(held, Description):
+    if not isinstance(held, DatasetProfile):
         return None
     splits = files and (
         [(each.name, each.rows, each.lacks, each.complete, each.gaps) for each in files.splits.values()],

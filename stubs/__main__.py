@@ -8,7 +8,7 @@ from pathlib import Path
 
 from datasets_core.catalogue.layouts import LAYOUTS
 from datasets_core.cli import run
-from datasets_core.contracts.contract import files_of
+from datasets_core.contracts.api.contract import files_of
 from datasets_core.errors import ArgumentError
 from datasets_core.formats.registry import formats
 

@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, settings
 
 import datasets_core as dc
 from datasets_core.catalogue import registry
-from datasets_core.contracts.kinds.kind import kinds
-from datasets_core.contracts.rules.rule import rules
+from datasets_core.contracts.base.kind import kinds
+from datasets_core.contracts.base.rule import rules
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="session")
 def members_are_imported():
     """`pytester` forgets the modules that a run in this process imported, and a second import would register twice."""
-    importlib.import_module("datasets_core.contracts.record")
+    importlib.import_module("datasets_core.contracts.api.record")
     kinds.by_tag(), rules.by_tag()
 
 

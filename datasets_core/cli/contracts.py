@@ -8,9 +8,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..contracts.contract import Contract, files_of, findings_of, refuse
-from ..contracts.old_file import refuse_another_file
-from ..contracts.replacement import replacement
+from ..contracts.api.contract import Contract, files_of, findings_of, refuse
+from ..contracts.api.old_file import refuse_another_file
+from ..contracts.api.replacement import replacement
 from ..display.text import printable
 from ..errors import ArgumentError, OverwriteError, TwinWarning
 from . import targets

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from ..contracts.contract import Contract, files_of
+from ..contracts.api.contract import Contract, files_of
 from ..display.text import one_line
 from ..host import atomic
 from . import targets

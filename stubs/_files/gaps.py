@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from datasets_core.contracts.description import Description
-from datasets_core.contracts.files.stored import Gaps, Split
-from datasets_core.contracts.kinds.vector import position_of
-from datasets_core.contracts.twin import Twin
+from datasets_core.contracts.api.files.stored import Gaps, Split
+from datasets_core.contracts.base.profile import DatasetProfile
+from datasets_core.contracts.base.twin import Twin
+from datasets_core.contracts.tabular.kinds.vector import position_of
 from datasets_core.engine.node import Elementwise, Node
 from datasets_core.engine.request import Request
 from datasets_core.formats.subsets import picked
@@ -33,7 +33,7 @@ _ROWS_PER_DRAW = 4096
 _ROWS_PER_SWAP = 4
 
 
-def rows_with_the_real_gaps(description: Description, split: Split, size: int, seed: int) -> Pipeline:
+def rows_with_the_real_gaps(description: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
     """The twin of a split. Gaps that its model does not give are put into rows that the seed picks."""
     rows, lacking = _rows_with_drawn_gaps(description, split.name, size, seed, split.complete)
     gaps = {name: Gaps(0.0, description.spec[name].missing) for name in lacking} | split.gaps
@@ -43,7 +43,7 @@ def rows_with_the_real_gaps(description: Description, split: Split, size: int, s
 
 
 def _rows_with_drawn_gaps(
-    description: Description, split: str, size: int, seed: int, complete: Collection[str]
+    description: DatasetProfile, split: str, size: int, seed: int, complete: Collection[str]
 ) -> tuple[Pipeline, list[str]]:
     """The twin's first rows, less those with a gap in a `complete` column. Later ones bring the gaps that they lack.
 
@@ -83,7 +83,7 @@ def _rows_with_drawn_gaps(
 class _WithGaps(Elementwise):
     """Empties a share of the cells of some columns or positions of vectors, and at least one of each."""
 
-    def __init__(self, child: Node, description: Description, gaps: Mapping[str, Gaps], size: int, key: int) -> None:
+    def __init__(self, child: Node, description: DatasetProfile, gaps: Mapping[str, Gaps], size: int, key: int) -> None:
         super().__init__(child, "with_gaps()")
         self._description, self._gaps, self._size, self._key = description, gaps, size, key
         self._samples = description.packing.samples if description.packing else 1

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import datasets_core as dc
 from datasets_core.catalogue.layouts import LAYOUTS, usual_splits
 from datasets_core.catalogue.registry import lookup
-from datasets_core.contracts.contract import description_of, files_of
-from datasets_core.contracts.damage import blaming
+from datasets_core.contracts.api.contract import description_of, files_of
+from datasets_core.contracts.base.file_errors import blaming
 from datasets_core.formats.disk_names import check_disk_takes
 from datasets_core.formats.layout import Layout
 from datasets_core.formats.opening import DataFiles

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from datasets_core.contracts.description import Description
-from datasets_core.contracts.draw import Draw
-from datasets_core.contracts.packing import Packing
-from datasets_core.contracts.sizes import afford
-from datasets_core.contracts.twin import Twin
+from datasets_core.contracts.base.draw import Draw
+from datasets_core.contracts.base.memory_limits import afford
+from datasets_core.contracts.base.packing import Packing
+from datasets_core.contracts.base.profile import DatasetProfile
+from datasets_core.contracts.base.twin import Twin
 from datasets_core.schema import blocks
 from datasets_core.schema.blocks import Array, Block
 
@@ -25,7 +25,7 @@ _SAMPLES_PER_DRAW = 16_384
 class RecordedColumns:
     """The generators and axes of one twin. All of them read one draw."""
 
-    def __init__(self, description: Description, size: int, overrides: Mapping[str, object]) -> None:
+    def __init__(self, description: DatasetProfile, size: int, overrides: Mapping[str, object]) -> None:
         self.description, self.packing = description, description.packing or Packing()
         self._size = size * self.packing.samples
         self._sample_spec = Twin(description, 0, "", self._size).spec

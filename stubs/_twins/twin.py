@@ -31,9 +31,9 @@ from .._columns.numbers import Distribution
 from .._columns.synthetic import DEFAULT_SIZE, ColumnLike, SyntheticSource, as_generator
 
 if TYPE_CHECKING:
-    from datasets_core.contracts.description import Description
-    from datasets_core.contracts.kinds.kind import Kind
-    from datasets_core.contracts.version_1.profile import Profile
+    from datasets_core.contracts.api.version_1.profile import Version1Profile
+    from datasets_core.contracts.base.kind import Kind
+    from datasets_core.contracts.base.profile import DatasetProfile
     from datasets_core.forms.wrap import DatasetLike
     from datasets_core.host.paths import PathLike
 
@@ -67,7 +67,7 @@ def twin(
         return catalogue_twin(LoadArguments.checked(source, split, size, seed), columns or {})
     if isinstance(source, Spec):
         return _from_spec(source, size, seed, split, columns or {})
-    from datasets_core.contracts.contract import description_of
+    from datasets_core.contracts.api.contract import description_of
 
     held = description_of(as_contract(source))
     return _batched_alike(held, held.drop_remainder, split, size, seed, columns or {})
@@ -92,8 +92,8 @@ def lookalike(
     """
     if isinstance(source, Spec) or (isinstance(source, str) and not names_a_contract(source)):
         return twin(source, split, size=size, seed=seed, columns=columns)
-    from datasets_core.contracts.contract import description_of
-    from datasets_core.contracts.damage import blaming
+    from datasets_core.contracts.api.contract import description_of
+    from datasets_core.contracts.base.file_errors import blaming
 
     held = description_of(as_contract(source))
     # Batches that were all full may have been so by chance, and then the form knows better.
@@ -118,7 +118,7 @@ def _holds_data(path: Path) -> bool:
     return path.is_dir() or any(each.claims(path) for each in formats().values())
 
 
-def twin_rows(held: Profile | Description, split: str, size: int, seed: int) -> Pipeline:
+def twin_rows(held: Version1Profile | DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
     """Unbatched, however the recorded rows came."""
     return _from_contract(held, "twin", size, seed, split, {})
 
@@ -159,26 +159,31 @@ def catalogue_twin(asked: LoadArguments, columns: Mapping[str, Any] | None = Non
 
 
 @cache
-def _shipped(name: str) -> Profile | Description:
+def _shipped(name: str) -> Version1Profile | DatasetProfile:
     """They need none of the checks that a user's file gets. Those of MNIST's family stay in version 1 for good."""
-    from datasets_core.contracts import document
-    from datasets_core.contracts.version_1.profile import Profile
+    from datasets_core.contracts.api import document
+    from datasets_core.contracts.api.version_1.profile import Version1Profile
 
     version, content = document.read(DATA / f"{name}.json")
     if version == 1:
-        return Profile(content)
-    from datasets_core.contracts.storing import from_document
+        return Version1Profile(content)
+    from datasets_core.contracts.api.storing import from_document
 
     return from_document(content)
 
 
 def _from_contract(
-    held: Profile | Description, title: str, size: int, seed: int, split: str, columns: Mapping[str, ColumnLike]
+    held: Version1Profile | DatasetProfile,
+    title: str,
+    size: int,
+    seed: int,
+    split: str,
+    columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
-    from datasets_core.contracts.version_1.profile import Profile
+    from datasets_core.contracts.api.version_1.profile import Version1Profile
 
     recorded: ProfileColumns | RecordedColumns
-    if isinstance(held, Profile):
+    if isinstance(held, Version1Profile):
         from .version_1 import ProfileColumns
 
         recorded = ProfileColumns(held)
@@ -191,7 +196,12 @@ def _from_contract(
 
 
 def _batched_alike(
-    held: Profile | Description, drops: bool, split: str, size: int, seed: int, columns: Mapping[str, ColumnLike]
+    held: Version1Profile | DatasetProfile,
+    drops: bool,
+    split: str,
+    size: int,
+    seed: int,
+    columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
     rows = _from_contract(held, "twin", size, seed, split, columns)
     if held.batch_size is None:

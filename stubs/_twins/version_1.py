@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from datasets_core.contracts.damage import blaming
-from datasets_core.contracts.distributions.cells import MOST_CELLS, from_numbers, nearest_cells, number_shape
-from datasets_core.contracts.sizes import BYTES_PER_VALUE, afford
-from datasets_core.contracts.version_1.profile import Feature, Profile
-from datasets_core.contracts.version_1.synthesis import Smooth
+from datasets_core.contracts.api.version_1.profile import Feature, Version1Profile
+from datasets_core.contracts.api.version_1.synthesis import Smooth
+from datasets_core.contracts.base.file_errors import blaming
+from datasets_core.contracts.base.memory_limits import BYTES_PER_VALUE, afford
+from datasets_core.contracts.stats.grid import MOST_CELLS, from_numbers, nearest_cells, number_shape
 from datasets_core.randomness import hashing
 from datasets_core.randomness.letters import letters
 from datasets_core.schema import blocks
@@ -25,7 +25,7 @@ from .._columns.synthetic import as_generator
 class ProfileColumns:
     """The generators and axes of one contract. All of them draw on one sample of its mixture."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Version1Profile) -> None:
         self.profile = profile
         self._synthesis = profile.synthesis if profile.features else None
         self._features = {feature[:2]: feature for feature in profile.features}
@@ -97,7 +97,7 @@ class ProfileColumns:
 class _FromAFile(ColumnGenerator):
     """Another generator, which works from values that anyone may have edited."""
 
-    def __init__(self, profile: Profile, generator: ColumnGenerator) -> None:
+    def __init__(self, profile: Version1Profile, generator: ColumnGenerator) -> None:
         self._profile, self._generator, self.column = profile, generator, generator.column
 
     def generate(self, rows: Rows) -> Array:

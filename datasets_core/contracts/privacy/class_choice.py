@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...schema.blocks import Array
-from .names import SHORT_VOCABULARY, looks_personal
+from ..base.personal_text import SHORT_VOCABULARY, looks_personal
 
 if TYPE_CHECKING:
-    from ..description import Description
-    from ..field import Field
-    from ..options import Options
-    from ..recording import Recording
+    from ..api.recording import Recording
+    from ..base.field import Field
+    from ..base.options import Options
+    from ..base.profile import DatasetProfile
 
 
 def classes_to_rename(recording: Recording, rows: int) -> list[str]:
@@ -43,7 +43,7 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
     return [key for key, classes in private.items() if classes not in stored]
 
 
-def noted_classes_to_rename(description: Description) -> list[str]:
+def noted_classes_to_rename(description: DatasetProfile) -> list[str]:
     """The same for classes that only a file's metadata declares, as it does for the labels in a list."""
     keys = []
     for name, classes in noted_classes(description.layout):

@@ -13,16 +13,16 @@ from msgspec.structs import asdict, replace
 from ...forms.tables import labels
 from ...forms.tables.dtypes import Category as CategoryDtype
 from ...schema.spec import Spec
-from ..findings import Finding, some
-from ..kinds.category import Category
-from ..kinds.ignored import Ignored
+from ..base.findings import Finding, some
+from ..base.ignored import Ignored
+from ..tabular.kinds.category import Category
 from .class_choice import noted_classes
 from .file_names import with_folders_renamed
 from .stand_ins import stand_ins
 
 if TYPE_CHECKING:
-    from ..description import Description
-    from ..field import Field
+    from ..base.field import Field
+    from ..base.profile import DatasetProfile
 
 #: For each list of classes, as a set: what stands for each of its names.
 Renamings = dict[frozenset[str], dict[str, str]]
@@ -32,7 +32,7 @@ _NO_CLASSES = ("keys", "labels", "columns", "splits", "indexed")
 _TICKS_OF_A_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
-def with_stand_ins_for_classes(first: Description, others: Sequence[Description]) -> list[Description]:
+def with_stand_ins_for_classes(first: DatasetProfile, others: Sequence[DatasetProfile]) -> list[DatasetProfile]:
     """The descriptions of a dataset's splits, in all of which one class has one stand-in."""
     descriptions = [first, *others]
     renamings: Renamings = {}
@@ -61,7 +61,7 @@ def with_stand_ins_for_classes(first: Description, others: Sequence[Description]
     return made
 
 
-def with_real_classes(description: Description, found: Spec) -> tuple[Description, list[str]]:
+def with_real_classes(description: DatasetProfile, found: Spec) -> tuple[DatasetProfile, list[str]]:
     """The description with the classes that the data declares in place of their stand-ins, paired by position.
 
     Also returns the columns that declare another number of classes, which cannot be paired.
@@ -78,7 +78,7 @@ def with_real_classes(description: Description, found: Spec) -> tuple[Descriptio
     return _with_classes(description, paired) if paired else description, unpaired
 
 
-def too_many_classes(description: Description, unpaired: Sequence[Field]) -> Iterator[Finding]:
+def too_many_classes(description: DatasetProfile, unpaired: Sequence[Field]) -> Iterator[Finding]:
     """All that can be said of classes that cannot be paired: a model of the label would lack outputs for some."""
     for field in unpaired:
         recorded = len(description.spec[field.name].classes or ())
@@ -87,7 +87,7 @@ def too_many_classes(description: Description, unpaired: Sequence[Field]) -> Ite
             yield Finding(words, field.name)
 
 
-def note_on(description: Description) -> list[str]:
+def note_on(description: DatasetProfile) -> list[str]:
     """What recording says of the classes that it did not store."""
     keys = [key for key in description.renamed_classes if not isinstance(description.kinds.get(key), Ignored)]
     if not keys:
@@ -98,18 +98,18 @@ def note_on(description: Description) -> list[str]:
     ]
 
 
-def _lists_of(description: Description, key: str) -> list[tuple[str, ...]]:
+def _lists_of(description: DatasetProfile, key: str) -> list[tuple[str, ...]]:
     column = description.spec.get(key)
     noted = (classes for name, classes in noted_classes(description.layout) if name == key)
     lists = column.classes if column else None, description.form.literals().get(key), *noted
     return [each for each in lists if each]
 
 
-def _class_folders(description: Description) -> list[Sequence[str]]:
+def _class_folders(description: DatasetProfile) -> list[Sequence[str]]:
     return list((description.layout or {}).get("classes", {}).values())
 
 
-def _stand_ins_for(description: Description, key: str, names: list[str]) -> list[str]:
+def _stand_ins_for(description: DatasetProfile, key: str, names: list[str]) -> list[str]:
     for dtype in _category_dtypes(description.form):
         if list(dtype.names) == names and (counted := _counted(dtype.categories)):
             return list(map(str, counted.index()))
@@ -142,7 +142,7 @@ def _counted(real: Any, start: int = 0) -> Any:
     return None if real.dtype in (None, "object", "string") else replace(real, values=tuple(numbers))
 
 
-def _renamed(description: Description, renamings: Renamings) -> Description:
+def _renamed(description: DatasetProfile, renamings: Renamings) -> DatasetProfile:
     sentences = {key: getattr(description, key) for key in ("notes", "warnings")}
     quoted = {repr(name): repr(new) for renaming in renamings.values() for name, new in renaming.items()}
     for name in description.entries:
@@ -155,7 +155,7 @@ def _renamed(description: Description, renamings: Renamings) -> Description:
     return dataclasses.replace(_with_classes(description, classes), form=form, **sentences)
 
 
-def _with_classes(description: Description, classes: Mapping[str, tuple[str, ...]]) -> Description:
+def _with_classes(description: DatasetProfile, classes: Mapping[str, tuple[str, ...]]) -> DatasetProfile:
     entries = dict(description.entries)
     for name, names in classes.items():
         entry, kind = entries[name], entries[name].kind

@@ -13,15 +13,15 @@ import msgspec
 from ...errors import ArgumentError
 from ...formats.registry import parse_layout
 from ...formats.splits import SPLIT_NAMES, is_hidden
-from ..findings import some
-from .column_names import words_of
-from .names import looks_personal
+from ..base.column_names import words_of
+from ..base.findings import some
+from ..base.personal_text import looks_personal
 from .stand_ins import stand_ins
 
 if TYPE_CHECKING:
     from ...formats.opening import DataFiles
-    from ..description import Description
-    from ..files.stored import Files
+    from ..api.files.stored import Files
+    from ..base.profile import DatasetProfile
 
 # Words with which writers and published datasets name their files.
 _USUAL_WORDS = re.compile(
@@ -36,7 +36,7 @@ _SPARSEST_COUNT, _SMALL_NUMBER = 3, 31
 _FULL_NAME, _MANY_FULL_NAMES = re.compile(r"[A-Z][^\W\d_A-Z]+[ _.,-]+[A-Z][^\W\d_A-Z]+"), 12
 
 
-def with_stand_ins_for_files(description: Description, data: DataFiles) -> dict[str, Any] | None:
+def with_stand_ins_for_files(description: DatasetProfile, data: DataFiles) -> dict[str, Any] | None:
     """The layout with stand-ins for its personal names, or None if it has none."""
     layout = description.layout or {}
     paths: dict[str, Sequence[str]] = layout["splits"]
@@ -132,7 +132,7 @@ def _personal(names: Sequence[str], columns: Collection[str], have_few_rows: boo
     return candidates if have_few_rows or is_personal or _are_full_names(candidates) else []
 
 
-def _refuse_columns_of_people(description: Description, paths: Collection[str]) -> None:
+def _refuse_columns_of_people(description: DatasetProfile, paths: Collection[str]) -> None:
     """Each .npy file gives its name to a column, and a twin must have the real columns."""
     stems = sorted({_stem(path.rpartition("/")[2]) for path in paths}.intersection(description.spec))
     if len(stems) > 1 and (looks_personal("", stems) or _are_full_names(stems)):

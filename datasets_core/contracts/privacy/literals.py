@@ -12,41 +12,41 @@ import numpy as np
 
 from ...forms.tables import labels
 from ...forms.tables.dtypes import Category as CategoryDtype
-from ..distributions.knots import Knots
-from ..kinds.boxes import Boxes
-from ..kinds.identifier import Identifier
-from ..kinds.ignored import Ignored
-from ..kinds.number import Number
-from ..kinds.per_box import PerBox
-from ..kinds.per_token import PerToken
-from ..kinds.sequence import Sequence as SequenceKind
-from ..kinds.signal import Signal
-from ..kinds.tensor import Tensor
-from ..kinds.time import Time
-from ..kinds.tokens import Tokens
-from ..objects.attribute import Attribute
-from ..rules.calendar import Calendar, Cycle
-from ..rules.clock import Clock
-from ..rules.decides import Decides
-from ..rules.missing_follows import MissingFollows
-from ..rules.token_labels import TokenLabels
-from ..version_1.profile import Profile
+from ..annotations.attribute import BoxAttribute
+from ..annotations.kinds.boxes import Boxes
+from ..annotations.kinds.per_box import PerBox
+from ..api.version_1.profile import Version1Profile
+from ..base.ignored import Ignored
+from ..series.rules.calendar import Calendar, Cycle
+from ..series.rules.clock import Clock
+from ..signal.kinds.signal import Signal
+from ..stats.knots import Knots
+from ..tabular.kinds.identifier import Identifier
+from ..tabular.kinds.number import Number
+from ..tabular.kinds.sequence import Sequence as SequenceKind
+from ..tabular.kinds.tensor import Tensor
+from ..tabular.kinds.time import Time
+from ..tabular.rules.decides import Decides
+from ..tabular.rules.missing_follows import MissingFollows
+from ..text.kinds.per_token import PerToken
+from ..text.kinds.tokens import Tokens
+from ..text.rules.token_labels import TokenLabels
 from .stand_ins import shared_words
 
 if TYPE_CHECKING:
-    from ..description import Description, Entry
-    from ..files.stored import Files
-    from ..kinds.kind import Kind
-    from ..rules.rule import Rule
+    from ..api.files.stored import Files
+    from ..base.kind import Kind
+    from ..base.profile import DatasetProfile, Entry
+    from ..base.rule import Rule
 
 _Found = dict[str, list[object]]
 
 
-def literals(held: Profile | Description, files: Files | None) -> _Found:
+def literals(held: Version1Profile | DatasetProfile, files: Files | None) -> _Found:
     """As `Contract.literals` describes them."""
     found: _Found = defaultdict(list)
     others: _Found = {"fields": list(held.spec)}
-    if isinstance(held, Profile):
+    if isinstance(held, Version1Profile):
         for name, column in held.spec.items():
             found[name] += [*(column.classes or ()), *held.texts.get(name, ())]
         for name, values in _of_version_1(held):
@@ -75,7 +75,7 @@ def literals(held: Profile | Description, files: Files | None) -> _Found:
     return {name: _distinct(values) for name, values in found.items() if values}
 
 
-def _of_columns(description: Description) -> Iterator[tuple[str, Iterable[object]]]:
+def _of_columns(description: DatasetProfile) -> Iterator[tuple[str, Iterable[object]]]:
     def real(name: str, classes: Sequence[str]) -> Sequence[str]:
         return shared_words(classes) if classes and name in description.renamed_classes else classes
 
@@ -91,7 +91,7 @@ def _of_columns(description: Description) -> Iterator[tuple[str, Iterable[object
                 yield name, values
 
 
-def _declared_classes(description: Description) -> Iterator[str]:
+def _declared_classes(description: DatasetProfile) -> Iterator[str]:
     for classes in (*(column.classes for column in description.spec.values()), *description.form.literals().values()):
         yield from classes or ()
 
@@ -111,7 +111,7 @@ def _exact_values(entry: Entry) -> Iterator[object]:
     elif isinstance(kind, Signal | SequenceKind | Tensor) and entry.column.dtype.kind in "biuf":
         yield from (value for each in _parts(kind) if isinstance(each, Knots) for value in _frequent(each))
     elif isinstance(kind, Boxes | PerBox):
-        for attribute in (each for each in _parts(kind) if isinstance(each, Attribute) and each.real):
+        for attribute in (each for each in _parts(kind) if isinstance(each, BoxAttribute) and each.real):
             yield from attribute.values
             if attribute.knots and attribute.follows == "nothing" and not attribute.values:
                 yield from _frequent(attribute.knots)
@@ -119,7 +119,7 @@ def _exact_values(entry: Entry) -> Iterator[object]:
         yield from (each for each in kind.padding if each is not None)
 
 
-def _of_rule(rule: Rule, description: Description) -> Iterator[tuple[str, Iterable[object]]]:
+def _of_rule(rule: Rule, description: DatasetProfile) -> Iterator[tuple[str, Iterable[object]]]:
     kinds = description.kinds
     if isinstance(rule, Decides):
         yield rule.decided, _decoded(kinds[rule.decided], rule.answers)
@@ -149,7 +149,7 @@ def _frequent(knots: Knots) -> list[float]:
     return [value for value, share in zip(knots.values, knots.on, strict=True) if share]
 
 
-def _of_version_1(profile: Profile) -> Iterator[tuple[str, Iterable[object]]]:
+def _of_version_1(profile: Version1Profile) -> Iterator[tuple[str, Iterable[object]]]:
     """The frequent values of each column of numbers that are no classes."""
     histograms = {each.name: each.histograms for each in profile.features if not each.is_axis}
     histograms |= {name: list(by_label.values()) for name, by_label in profile.sequences.items()}

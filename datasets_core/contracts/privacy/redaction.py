@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..kinds.ignored import Ignored
-from ..storing import from_document, to_document
+from ..api.storing import from_document, to_document
+from ..base.ignored import Ignored
 from .class_choice import noted_classes_to_rename
 from .class_names import note_on, with_stand_ins_for_classes
 from .file_names import with_stand_ins_for_files
 
 if TYPE_CHECKING:
     from ...formats.opening import DataFiles
-    from ..description import Description
+    from ..base.profile import DatasetProfile
 
 _NOTE_ON_FILES = "The names of the files look personal or stand for few rows each, so the twin has stand-ins for them."
 
 
-def redacted(description: Description, data: DataFiles | None = None) -> Description:
+def redacted(description: DatasetProfile, data: DataFiles | None = None) -> DatasetProfile:
     """With stand-ins for personal classes and files, and with only the name and type of each ignored column.
 
     Splits are compared with each other by their real names, so this comes after all are recorded.
@@ -47,7 +47,7 @@ def redacted(description: Description, data: DataFiles | None = None) -> Descrip
     return first
 
 
-def _forget_widths(description: Description) -> None:
+def _forget_widths(description: DatasetProfile) -> None:
     """The width of a text column's type is the length of its longest value."""
     for entry in description.entries.values():
         if isinstance(entry.kind, Ignored) and entry.column.dtype.kind in "SU":

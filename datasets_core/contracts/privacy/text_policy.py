@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..field import Field, as_strings
-from ..options import Options
-from .counting import first_of_each_entity
-from .names import SHORT_VOCABULARY, looks_personal
+from ..base.field import Field, as_strings
+from ..base.options import Options
+from ..base.personal_text import SHORT_VOCABULARY, looks_personal
+from ..stats.counting import first_of_each_entity
 
 # A longer value is a sentence, which somebody wrote.
 _LONGEST_TERM = 64

@@ -9,17 +9,17 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from .. import learners
-from ..field import Field, flag_of
-from ..joint.outcome import input_rows
-from ..kinds.kind import Scalar
-from ..privacy.counting import repeated_pairs
+from ..base.field import Field, flag_of
+from ..base.kind import Scalar
+from ..evaluation import learners
+from ..stats.counting import repeated_pairs
+from ..tabular.joint.outcome import input_rows
 
 if TYPE_CHECKING:
-    from ..description import Description
-    from ..recording import Recording
-    from ..table import Table
-    from .parent import Parent
+    from ..api.recording import Recording
+    from ..base.parent import Parent
+    from ..base.profile import DatasetProfile
+    from ..base.table import Table
 
 # An intercept is modelled from this intraclass correlation, if that is also this many standard errors above 0.
 _LEAST_CORRELATION, _STANDARD_ERRORS = 0.05, 3
@@ -131,7 +131,7 @@ def _intercepts(values: Array, entities: Array, correlation: float, seed: int) -
     return intercepts
 
 
-def allow_for_entities(description: Description, recording: Recording) -> None:
+def allow_for_entities(description: DatasetProfile, recording: Recording) -> None:
     """Lower each field's `worth` by Kish's design effect, so that a check passes the rows of other entities."""
     for name, entry in description.entries.items():
         if entry.place == "hidden":

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...schema.blocks import Array
-from ..distributions.knots import fit_knots
-from ..privacy.counting import bounded_rows
-from ..privacy.entities import Grouping
-from .parent import Parent, child_of
+from ..base.parent import Parent, child_of
+from ..stats.counting import bounded_rows
+from ..stats.knots import fit_knots
+from .entities import Grouping
 
 
 class Hierarchy:

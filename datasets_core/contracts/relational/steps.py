@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...schema.blocks import Array
-from ..field import Field
-from ..joint.conditional import Step
+from ..base.field import Field
+from ..tabular.joint.conditional import Step
 
 if TYPE_CHECKING:
-    from ..draw import Draw
+    from ..base.draw import Draw
 
 
 class EntitySize(Step, tag="entity_size"):

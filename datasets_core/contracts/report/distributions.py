@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ...schema.blocks import Array
-from ..distributions.histogram import Histogram
+from ..stats.histogram import Histogram
 from .views import Bins, Origin, Share, Shares
 
 _BINS, _EVEN_VALUES = 40, 4000

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schema.blocks import Array
-from ..field import Field
-from ..kinds.identifier import Identifier
-from ..kinds.kind import Kind
-from ..kinds.picture import Picture
-from ..kinds.signal import Signal
-from ..pictures.layout import layout_of
-from ..table import Table
+from ..base.field import Field
+from ..base.kind import Kind
+from ..base.table import Table
+from ..image.kinds.image import ImageKind
+from ..image.pixel_layout import layout_of
+from ..signal.kinds.signal import Signal
+from ..tabular.kinds.identifier import Identifier
 from .views import Lines, Origin, Sheet, Texts, Tile, View
 
 _LINES, _TEXTS, _MOST_CHARACTERS, _MOST_VALUES = 4, 3, 240, 48
@@ -31,7 +31,7 @@ class Examples(NamedTuple):
 def examples_view(name: str, kind: Kind, examples: Mapping[Origin, Examples]) -> View:
     fields = {origin: each.table.field(name) for origin, each in examples.items()}
     captions = {origin: each.captions for origin, each in examples.items()}
-    if isinstance(kind, Picture):
+    if isinstance(kind, ImageKind):
         return sheet_of({origin: list(kind.pixels(field)) for origin, field in fields.items()}, captions)
     if isinstance(kind, Signal):
         return Lines(

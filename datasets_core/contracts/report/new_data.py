@@ -9,14 +9,14 @@ from ...formats.opening import DataFiles
 from ...forms.registry import rereadable, take_in
 from ...host.paths import PathLike
 from ...schema.spec import Column
-from ..contract import Contract, description_of, files_of, findings_of, is_path
-from ..description import Description
-from ..field import Field
-from ..files.checking import UNREADABLE, split_findings
-from ..files.stored import Files
-from ..findings import Finding, same_shape
-from ..guidance import as_recorded
-from ..sample import Sample
+from ..api.contract import Contract, description_of, files_of, findings_of, is_path
+from ..api.files.checking import UNREADABLE, split_findings
+from ..api.files.stored import Files
+from ..api.guidance import as_recorded
+from ..base.field import Field
+from ..base.findings import Finding, same_shape
+from ..base.profile import DatasetProfile
+from ..base.sample import Sample
 
 if TYPE_CHECKING:
     from ...forms.wrap import DatasetLike
@@ -36,10 +36,10 @@ class NewData:
     ) -> None:
         #: What the plotted rows are compared with. A split may have a description of its own.
         self.recorded, self.title = description_of(contract), title
-        ordered = isinstance(self.recorded, Description) and self.recorded.options.ordered
+        ordered = isinstance(self.recorded, DatasetProfile) and self.recorded.options.ordered
         data = data if is_path(data) else rereadable(data)
         self.findings = findings_of(contract, data, split=split)
-        if not isinstance(self.recorded, Description):
+        if not isinstance(self.recorded, DatasetProfile):
             self.findings = list(map(self._with_its_column, self.findings))
         #: The rows to plot, if any could be read, the findings that are about them, and their split among several.
         self.sample: Sample | None = None
@@ -50,7 +50,7 @@ class NewData:
         elif plots:
             with as_recorded(self.recorded):
                 self.sample = Sample(take_in(data, ordered), ordered=ordered)
-            self.sample.unpack(self.recorded.packing if isinstance(self.recorded, Description) else None)
+            self.sample.unpack(self.recorded.packing if isinstance(self.recorded, DatasetProfile) else None)
 
     def _choose_a_split(self, files: Files, path: PathLike, asked: str | None) -> None:
         """The first whose rows differ, or else the first of all. Of files that cannot be read, a finding says why."""
@@ -78,7 +78,7 @@ class NewData:
     def _with_stand_ins(self, found: Field, recorded: Column) -> Field:
         """Where the contract has stand-ins for the classes, each real class is plotted with the one in its place."""
         real, stand_ins = found.column.classes or (), recorded.classes or ()
-        is_renamed = isinstance(self.recorded, Description) and found.name in self.recorded.renamed_classes
+        is_renamed = isinstance(self.recorded, DatasetProfile) and found.name in self.recorded.renamed_classes
         if not is_renamed or len(real) != len(stand_ins) or set(real) == set(stand_ins):
             return found
         return replace(found, column=replace(found.column, classes=stand_ins))

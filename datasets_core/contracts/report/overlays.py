@@ -7,10 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...schema.blocks import Array
-from ..kinds.boxes import Boxes
-from ..kinds.mask import Mask
-from ..kinds.picture import Picture
-from ..table import Table
+from ..annotations.kinds.boxes import Boxes
+from ..annotations.kinds.mask import Mask
+from ..base.table import Table
+from ..image.kinds.image import ImageKind
 from .examples import Examples, sheet_of
 from .views import Origin, Sheet
 
@@ -38,7 +38,7 @@ def overlay_view(name: str, kind: Boxes | Mask, examples: Mapping[Origin, Exampl
 
 def _pictures(name: str, kind: Boxes | Mask, table: Table) -> list[Array]:
     picture = table.kinds.get(kind.picture or "")
-    if isinstance(picture, Picture) and kind.picture in table.fields:
+    if isinstance(picture, ImageKind) and kind.picture in table.fields:
         return list(picture.pixels(table.field(str(kind.picture))))
     sizes = (kind.frames(table)[:, ::-1] if isinstance(kind, Boxes) else kind.planes.sizes(table.field(name))).clip(
         1e-9

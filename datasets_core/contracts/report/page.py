@@ -8,8 +8,8 @@ import numpy as np
 
 from ...display.text import one_line
 from ...host.extras import require
-from ..contract import Contract, description_of
-from ..damage import blaming
+from ..api.contract import Contract, description_of
+from ..base.file_errors import blaming
 from . import facts, plots
 from .cards import cards_of
 from .new_data import NewData

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ...schema.spec import Column
-from ..description import Entry
-from ..draw import Draw
-from ..field import Field
-from ..kinds.kind import Quantity, Scalar
-from ..kinds.time import DAY, SECOND
+from ..base.draw import Draw
+from ..base.field import Field
+from ..base.kind import Quantity, Scalar
+from ..base.profile import Entry
+from ..tabular.kinds.time import DAY, SECOND
 from .distributions import bins_of, shares_of, spelt, values_like
 from .views import Origin, View
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from ..distributions.cells import as_numbers, cells_of, grid, in_words, number_shape, thinned
-from ..field import Field
-from ..findings import Finding
-from ..pictures.layout import layout_of
-from ..version_1.profile import Feature, Profile
-from ..version_1.synthesis import Smooth
+from ..api.version_1.profile import Feature, Version1Profile
+from ..api.version_1.synthesis import Smooth
+from ..base.field import Field
+from ..base.findings import Finding
+from ..image.pixel_layout import layout_of
+from ..stats.grid import as_numbers, cells_of, grid, in_words, number_shape, thinned
 from .distributions import bins_of, shares_of, spelt, values_like
 from .examples import sheet_of
 from .new_data import NewData
@@ -26,7 +26,7 @@ _EXAMPLES, _CELLS_SHOWN = 8, 8
 
 
 class Version1Cards:
-    def __init__(self, profile: Profile, new: NewData | None, rows: int) -> None:
+    def __init__(self, profile: Version1Profile, new: NewData | None, rows: int) -> None:
         self._profile, self._new, self._indices = profile, new, np.arange(rows)
         self._features = {feature.name: feature for feature in profile.features if not feature.is_axis}
 

@@ -10,20 +10,20 @@ from functools import cached_property
 import numpy as np
 
 from ...schema.blocks import Array
-from ..description import Description, Entry
-from ..distributions.histogram import distance
-from ..draw import Draw
-from ..field import Field
-from ..findings import Finding
-from ..kinds.boxes import Boxes
-from ..kinds.ignored import Ignored
-from ..kinds.kind import Quantity, Scalar
-from ..kinds.mask import Mask
-from ..kinds.one_hot import OneHot
-from ..kinds.signal import Signal
-from ..kinds.vector import Vector
-from ..table import Table
-from ..twin import Twin
+from ..annotations.kinds.boxes import Boxes
+from ..annotations.kinds.mask import Mask
+from ..base.draw import Draw
+from ..base.field import Field
+from ..base.findings import Finding
+from ..base.ignored import Ignored
+from ..base.kind import Quantity, Scalar
+from ..base.profile import DatasetProfile, Entry
+from ..base.table import Table
+from ..base.twin import Twin
+from ..signal.kinds.signal import Signal
+from ..stats.histogram import distance
+from ..tabular.kinds.one_hot import OneHot
+from ..tabular.kinds.vector import Vector
 from .distributions import bins_of, values_like
 from .examples import Examples, examples_view
 from .new_data import NewData
@@ -37,7 +37,7 @@ _LEAST_ROWS, _MOST_VALUES = 500, 4_000_000
 
 
 class Version2Cards:
-    def __init__(self, description: Description, new: NewData | None, rows: int) -> None:
+    def __init__(self, description: DatasetProfile, new: NewData | None, rows: int) -> None:
         self._description, self._new, self._kinds = description, new, description.kinds
         rows = min(max(_MOST_VALUES // len(description.entries), _LEAST_ROWS), rows)
         # A series may drift, so its twin is compared over as long a stretch as was recorded.

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ...schema.blocks import Array
-from ..kinds.time import DAY, SECOND
+from ..tabular.kinds.time import DAY, SECOND
 
 Part = Literal["quarter", "weekday", "month", "hour", "day", "minute", "week", "day of the year", "year"]
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from .course_fitting import MOST_PIECES, dominates, is_of_the_calendar
-from .track import Track, Wave
+from .decomposition import Decomposition, Wave
+from .trend_fitting import MOST_PIECES, dominates, is_of_the_calendar
 
 #: A number is smooth if the noise of a single row is less than this share of its deviation.
 _SMOOTH_BELOW = 0.04
@@ -70,7 +70,9 @@ def secret_of(values: Array) -> int:
     return hashing.key("course", np.ascontiguousarray(values, np.float64).tobytes())
 
 
-def disguise(tracks: Sequence[Track], smooth: Sequence[Track], key: int, has_a_calendar: bool) -> list[Track]:
+def disguise(
+    tracks: Sequence[Decomposition], smooth: Sequence[Decomposition], key: int, has_a_calendar: bool
+) -> list[Decomposition]:
     """Changes the courses of the `smooth` ones among the tracks. Returns those whose trend is no longer the real."""
     _shift_waves(tracks, smooth, key, has_a_calendar)
     trends = {each.field: _on_even_pieces(each) for each in tracks if np.ptp(each.trend)}
@@ -106,11 +108,13 @@ def redistributed(values: Array, key: int) -> Array:
     return np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values))
 
 
-def _on_even_pieces(track: Track) -> Array:
+def _on_even_pieces(track: Decomposition) -> Array:
     return np.interp(_PLACES, np.linspace(0, 1, len(track.trend)), track.trend)
 
 
-def _shift_waves(tracks: Sequence[Track], smooth: Sequence[Track], key: int, has_a_calendar: bool) -> None:
+def _shift_waves(
+    tracks: Sequence[Decomposition], smooth: Sequence[Decomposition], key: int, has_a_calendar: bool
+) -> None:
     """If waves are most of a smooth number, all waves move by the same time, which keeps their shapes and lags."""
     waves = [wave for track in smooth if not dominates(track) for wave in track.waves]
     if not waves:

@@ -8,28 +8,28 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...schema.blocks import Array
-from .. import learners
-from ..distributions.knots import fit_knots
-from ..distributions.packing import pack
-from ..distributions.shaping import fit_calibration
-from ..joint.outcome import input_rows
-from ..kinds.kind import Scalar
-from ..kinds.number import Number
-from ..rules.clock import main_clock
+from ..base.kind import Scalar
+from ..evaluation import learners
+from ..stats.knots import fit_knots
+from ..stats.quantile_mapping import fit_calibration
+from ..stats.quantization import pack
+from ..tabular.joint.outcome import input_rows
+from ..tabular.kinds.number import Number
+from .autoregression import Source, VARModel, shifted
+from .autoregression_fitting import fit_lone_source, fit_sources, settle
 from .calendar import CYCLES, Part, part_of
-from .chain import Chain, carried_forward, common_states, fit_chain, states_of
-from .course_fitting import dominates, pieces_for
+from .decomposition import smoothed
+from .decomposition_fitting import Fitted, fit_track
 from .disguise import disguise, is_smooth, redistributed, secret_of
-from .memory import Memory, Source, shifted
-from .memory_fitting import fit_lone_source, fit_sources, settle
+from .markov_chain import MarkovChain, carried_forward, common_states, fit_chain, states_of
 from .model import MOST_RUN_UP, InSeries, Series
-from .track import smoothed
-from .track_fitting import Fitted, fit_track
+from .rules.clock import main_clock
+from .trend_fitting import dominates, pieces_for
 
 if TYPE_CHECKING:
-    from ..description import Description
-    from ..recording import Recording
-    from ..table import Table
+    from ..api.recording import Recording
+    from ..base.profile import DatasetProfile
+    from ..base.table import Table
 
 LEAST_ROWS = 20
 # Up to this many numbers follow each other. More follow that many shared factors, and otherwise only themselves.
@@ -46,7 +46,7 @@ _TRIAL_ROWS, _TRIAL_VALUES, _MOST_TRIALS = 8000, 3_000_000, 12
 _SMOOTHINGS, _CLOSE_ENOUGH, _LAGS = (0.25, -0.25, 0.5, -0.5, 0.75, 1, -1, -1.5, -2, -3, -4), 0.025, 4
 
 
-def fit_series(recording: Recording, description: Description, taken: set[str]) -> None:
+def fit_series(recording: Recording, description: DatasetProfile, taken: set[str]) -> None:
     """Gives the joint model a series, and a step in it to each single value that is not `taken`."""
     table, rows = recording.table, np.arange(len(recording.table))
     names = [name for name, kind in recording.kinds.items() if isinstance(kind, Scalar) and name not in taken]
@@ -102,7 +102,7 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     return replace(kind, knots=knots, favourites=[])
 
 
-def _disguise(series: Series, fitted: list[Fitted], recording: Recording, description: Description) -> None:
+def _disguise(series: Series, fitted: list[Fitted], recording: Recording, description: DatasetProfile) -> None:
     """Gives smooth numbers another course, and those that it leads another histogram, which a check leaves alone."""
     table = recording.table
     smooth = [each.track for each in fitted if is_smooth(each.rest[each.known])]
@@ -134,7 +134,7 @@ def _is_a_chain(table: Table, name: str) -> bool:
     return field.distinct == 2 or bool(all_common and seldom)
 
 
-def _chains(series: Series, names: list[str], states: Array, ticks: Array, min_rows: int) -> list[Chain]:
+def _chains(series: Series, names: list[str], states: Array, ticks: Array, min_rows: int) -> list[MarkovChain]:
     calendar: dict[Part | int, tuple[Array, int]] = {}
     if names and series.ticks and series.ticks.unit != "number":
         calendar = {part: (part_of(series.ticks.amounts(ticks), part), size) for part, size in CYCLES.items()}
@@ -154,12 +154,12 @@ def _causes(states: Array) -> Array:
     return centred
 
 
-def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> Memory:
+def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> VARModel:
     rests = np.column_stack([each.rest for each in fitted])
     pieces = pieces_for(len(rests), min_rows)
     if len(fitted) <= _MOST_COUPLED:
         known = np.column_stack([each.known for each in fitted])
-        return Memory(fit_sources(rests, known, states, regime, pieces, min_rows), regime)
+        return VARModel(fit_sources(rests, known, states, regime, pieces, min_rows), regime)
 
     from sklearn.utils.extmath import randomized_svd
 
@@ -171,7 +171,7 @@ def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: i
     for each, weights in zip(fitted, loadings.T, strict=True):
         each.track.loadings = weights.tolist()
         sources.append(fit_lone_source(len(sources), each.rest - factors @ weights, min_rows))
-    return Memory(sources, regime)
+    return VARModel(sources, regime)
 
 
 def _tune(series: Series, fitted: list[Fitted], table: Table) -> None:
@@ -213,7 +213,7 @@ def _ease(values: Array, rows: Array) -> Array:
     return np.array([1 - (values[rows] - features @ weights).var(), np.mean(features[:, 1] * values[rows]) / 2])
 
 
-def _follows_from_its_row(recording: Recording, description: Description) -> bool:
+def _follows_from_its_row(recording: Recording, description: DatasetProfile) -> bool:
     """Whether the outcome is a matter of the other columns, and not of time, in a way that no straight line catches."""
     table, outcome = recording.table, str(recording.outcome)
     names = [name for name in table.fields if isinstance(table.kinds[name], Scalar) and description.is_feature(name)]

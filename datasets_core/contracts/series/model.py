@@ -15,15 +15,15 @@ from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from ..joint.conditional import Step
+from ..tabular.joint.conditional import Step
+from .autoregression import MOST_CHAIN_LAG, Surroundings, VARModel
 from .calendar import part_of
-from .chain import Chain, common_states
-from .memory import MOST_CHAIN_LAG, Memory, Surroundings
+from .decomposition import Decomposition, folded, smoothed
+from .markov_chain import MarkovChain, common_states
 from .ticks import Ticks
-from .track import Track, folded, smoothed
 
 if TYPE_CHECKING:
-    from ..draw import Draw
+    from ..base.draw import Draw
 
 MOST_RUN_UP = 4096
 # Most twins are short, and need only the start of their first block.
@@ -35,10 +35,10 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     #: The recorded rows, over which trends run.
     rows: Annotated[int, Meta(ge=2)]
     ticks: Ticks | None = None
-    chains: list[Chain] = []
-    tracks: list[Track] = []
+    chains: list[MarkovChain] = []
+    tracks: list[Decomposition] = []
     #: Its last sources are one for each track.
-    memory: Memory = field(default_factory=Memory)
+    memory: VARModel = field(default_factory=VARModel)
     #: The rows that it takes to forget where a run started.
     run_up: Annotated[int, Meta(ge=1, le=MOST_RUN_UP)] = 1
 
@@ -73,11 +73,11 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         """What waves keep to. Where most rows share their moment with another, that is their number."""
         return self.ticks.beats(ticks) if self.ticks and self.ticks.usual_gap else rows.astype(np.float64)
 
-    def track(self, name: str) -> Track | None:
+    def track(self, name: str) -> Decomposition | None:
         number = self._columns[name] - len(self.chains)
         return self.tracks[number] if number >= 0 else None
 
-    def _contexts(self, chain: Chain, ticks: Array, earlier: Array) -> Array:
+    def _contexts(self, chain: MarkovChain, ticks: Array, earlier: Array) -> Array:
         if isinstance(chain.context, int):
             return earlier[:, chain.context]
         if chain.context is None or self.ticks is None:

@@ -11,8 +11,8 @@ from msgspec import Meta, Struct
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from ..distributions.knots import Knots, fit_knots
-from ..kinds.time import DAY, SECOND
+from ..stats.knots import Knots, fit_knots
+from ..tabular.kinds.time import DAY, SECOND
 
 # Each stretch of this many rows has the same gaps, in an order of its own. So a row needs no earlier stretch.
 _STRETCH = 1024

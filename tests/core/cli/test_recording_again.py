@@ -12,9 +12,9 @@ from PIL import Image
 
 import datasets_core as dc
 from datasets_core.cli import main
-from datasets_core.contracts import edits
-from datasets_core.contracts.hand_edits import edits_in
-from datasets_core.contracts.replacement import replacement
+from datasets_core.contracts.api import edits
+from datasets_core.contracts.api.hand_edits import edits_in
+from datasets_core.contracts.api.replacement import replacement
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

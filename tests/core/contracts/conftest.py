@@ -10,7 +10,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.edits import checksum
+from datasets_core.contracts.api.edits import checksum
 from datasets_core.contracts.report.cards import cards_of
 from datasets_core.contracts.report.facts import as_text
 from datasets_core.contracts.report.new_data import NewData

@@ -12,8 +12,8 @@ from PIL import Image
 
 import datasets_core as dc
 from datasets_core.cli import main
-from datasets_core.contracts.changes.curve import Curve
-from datasets_core.contracts.distributions.knots import fit_knots
+from datasets_core.contracts.drift.changes.curve import Curve
+from datasets_core.contracts.stats.knots import fit_knots
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

@@ -12,7 +12,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.checks.chance import FALSE_ALARMS, Share, evidence_needed
+from datasets_core.contracts.drift.checks.significance import FALSE_ALARMS, Share, evidence_needed
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

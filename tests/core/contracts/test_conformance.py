@@ -12,13 +12,13 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.contract import description_of
-from datasets_core.contracts.kinds.kind import kinds
-from datasets_core.contracts.members import tag_of
+from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.base.kind import kinds
+from datasets_core.contracts.base.registry import tag_of
+from datasets_core.contracts.base.rule import rules
 from datasets_core.contracts.report.new_data import NewData
 from datasets_core.contracts.report.page import Page
 from datasets_core.contracts.report.plots import COLOURS
-from datasets_core.contracts.rules.rule import rules
 from datasets_core.forms.intake import all_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -267,8 +267,10 @@ def test_a_table_is_served_without_importing_the_other_kinds(tmp_path):
     contract_of("sum").save(tmp_path / "c.json")
     program = "import sys, stubs; list(stubs.twin('c.json')); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split()
-    assert "datasets_core.contracts.rules.sum" in imported
-    assert not {f"datasets_core.contracts.kinds.{name}" for name in ("boxes", "picture", "text")} & set(imported)
+    assert "datasets_core.contracts.tabular.rules.sum" in imported
+    assert not {f"datasets_core.contracts.{name}" for name in ("annotations", "image.kinds.image", "text.kinds")} & set(
+        imported
+    )
 
 
 @every_member

@@ -9,8 +9,8 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.contract import description_of
-from datasets_core.contracts.privacy import counting
+from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.stats import counting
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

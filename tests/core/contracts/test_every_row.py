@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import datasets_core as dc
-from datasets_core.contracts import sample
-from datasets_core.contracts.contract import description_of
+from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.base import sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 SAMPLED, ROWS = 1200, 30_000

@@ -10,7 +10,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts import document
+from datasets_core.contracts.api import document
 from datasets_core.forms.intake import all_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")

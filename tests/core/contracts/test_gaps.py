@@ -87,7 +87,7 @@ def test_a_gap_in_a_vector_of_one_split_is_at_its_position_in_the_twin(tmp_path)
 
 
 def test_a_gap_that_the_sample_missed_is_in_the_twin(tmp_path, monkeypatch):
-    monkeypatch.setattr("datasets_core.contracts.sample.MOST_ROWS", 200)
+    monkeypatch.setattr("datasets_core.contracts.base.sample.MOST_ROWS", 200)
     frame = people(8000, 0)[["age", "pay"]]
     frame.loc[7000, "pay"] = None
     frame.to_csv(file := tmp_path / "a.csv", index=False)

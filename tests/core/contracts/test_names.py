@@ -11,8 +11,8 @@ from PIL import Image
 import datasets_core as dc
 import stubs
 from datasets_core.cli import main
-from datasets_core.contracts.contract import files_of
-from datasets_core.contracts.privacy.names import looks_personal
+from datasets_core.contracts.api.contract import files_of
+from datasets_core.contracts.base.personal_text import looks_personal
 from datasets_core.contracts.privacy.stand_ins import stand_ins
 from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.writing import write_subset

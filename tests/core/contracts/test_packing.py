@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.edits import checksum
+from datasets_core.contracts.api.edits import checksum
 from datasets_core.contracts.report.cards import cards_of
 from datasets_core.contracts.report.new_data import NewData
 

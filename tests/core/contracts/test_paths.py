@@ -9,7 +9,7 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.files import checking
+from datasets_core.contracts.api.files import checking
 from datasets_core.formats import pictures
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")

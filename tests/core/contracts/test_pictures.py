@@ -10,10 +10,10 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.contract import description_of
-from datasets_core.contracts.distributions.packing import Packed
-from datasets_core.contracts.members import tag_of
-from datasets_core.contracts.sample import Sample
+from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.base.registry import tag_of
+from datasets_core.contracts.base.sample import Sample
+from datasets_core.contracts.stats.quantization import Quantized
 from datasets_core.forms.registry import take_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -226,7 +226,7 @@ def test_an_unusual_picture_is_not_in_the_contract(copies, tmp_path):
     contract.save(tmp_path / "c.json")
     assert "98765" not in (tmp_path / "c.json").read_text() and stubs.lookalike(contract)["image"].max() < 256
     mixture = description_of(contract).kinds["image"].look.mixture
-    stored = np.vstack([Packed(mixture[part], 144).values for part in ("basis", "noise")])
+    stored = np.vstack([Quantized(mixture[part], 144).values for part in ("basis", "noise")])
     weights = np.linalg.lstsq(np.c_[stored.T, np.ones(144)], secret.ravel(), rcond=None)[0]
     assert np.corrcoef(np.c_[stored.T, np.ones(144)] @ weights, secret.ravel())[0, 1] < 0.6
 

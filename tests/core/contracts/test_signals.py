@@ -3,8 +3,8 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.contract import description_of
-from datasets_core.contracts.members import tag_of
+from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.base.registry import tag_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

@@ -10,8 +10,8 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.contract import description_of
-from datasets_core.contracts.members import tag_of
+from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.base.registry import tag_of
 
 PAD, START, END, SEPARATOR, MASK, WIDTH, IGNORED = 0, 1, 2, 3, 4, 24, -100
 

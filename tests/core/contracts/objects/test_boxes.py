@@ -6,8 +6,8 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.contract import description_of
-from datasets_core.contracts.kinds.boxes import Boxes
+from datasets_core.contracts.annotations.kinds.boxes import Boxes
+from datasets_core.contracts.api.contract import description_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

@@ -5,7 +5,7 @@ import pytest
 
 import datasets_core as dc
 from datasets_core.catalogue.locate import DATA
-from datasets_core.contracts.sample import Sample
+from datasets_core.contracts.base.sample import Sample
 from datasets_core.forms.registry import take_in
 
 

@@ -1,0 +1,1 @@
+"""Bounding boxes and segmentation masks, and the objects that they show in an image."""

@@ -1,0 +1,1 @@
+"""The kinds of boxes and masks. The registry finds each module here."""

@@ -1,0 +1,1 @@
+"""The rules of boxes and masks. The registry finds each module here."""

@@ -1,0 +1,1 @@
+"""`Contract`: recording one, storing it, and opening those of earlier versions."""

@@ -1,0 +1,360 @@
+"""`Contract`: record, save, load, check."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+from ...display.text import one_line
+from ...errors import ArgumentTypeError, ContractError, ContractFileError, TwinWarning
+from ...host.paths import PathLike
+from ...schema import arguments
+from ...schema.spec import Spec
+from ..base.file_errors import blaming
+from ..base.locations import BadValueError, at
+from . import document
+from .version_1.profile import Version1Profile
+
+if TYPE_CHECKING:
+    from ...formats.opening import DataFiles
+    from ...forms.wrap import DatasetLike
+    from ..base.fidelity import Fidelity
+    from ..base.findings import Finding
+    from ..base.profile import DatasetProfile
+    from .files.stored import Files
+
+_DIFFERENCES_SHOWN = 40
+
+
+class Contract:
+    """What a dataset is like: its schema, limits, rules and statistics, but none of its rows.
+
+    >>> from datasets_core import load
+    >>> contract = Contract.record(load("fashion-mnist-mini"))
+    >>> contract.check(load("fashion-mnist-mini", "test"))
+    >>> contract.differences(load("fashion-mnist-mini", "test").project("label"))
+    ["Column 'image' is missing."]
+    """
+
+    def __init__(self, content: dict[str, Any], version: int = 1) -> None:
+        """Use `record` or `load`."""
+        self._content, self._version = content, version
+        self._held: Version1Profile | DatasetProfile
+        if version == 1:
+            self._held = Version1Profile(content)
+        else:
+            from .storing import from_document
+
+            self._held = from_document(content)
+
+    @classmethod
+    def record(
+        cls,
+        dataset: DatasetLike | PathLike,
+        *,
+        label: str | bool | None = True,
+        target: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        ordered: bool = False,
+        group: str | bool | None = True,
+        text_values: bool | Sequence[str] | None = None,
+        min_class_rows: int = 10,
+        max_rows: int | None = None,
+        **reading: Any,
+    ) -> Contract:
+        """Read a dataset in bounded memory. The same rows give the same contract, in any order.
+
+        A `TwinWarning` says where the twin may not give the real verdict.
+
+        Args:
+            dataset: Anything that `from_dataset` takes, or a path that `from_path` does. Of a path, the layout
+                and every split are recorded.
+            label: The column that holds a class to predict. `True` guesses it, and `None` says that there is none.
+            target: The column that holds a number to predict.
+            roles: Corrects the guess of what a column is, as in `{"order": "id", "notes": "ignore"}`.
+            ordered: Whether the rows are one series in time.
+            group: The column that names the entity which rows belong to, such as a patient. `True` guesses the
+                entities, and `None` says that each row is one.
+            text_values: Whether to store the text that enough entities share: of all columns, or of the named ones.
+                `None` stores no text of data in memory. Of a path it stores short vocabularies that do not look
+                personal, since a loader compares with the spellings in its files.
+            min_class_rows: Nothing is stored that fewer entities share.
+            max_rows: The most rows to read.
+            reading: For a path: `format`, that format's options such as `sep=";"`, and the `split` to model.
+        """
+        import logging
+
+        from ...forms.guide import Guide, guided
+        from ...forms.registry import take_in
+        from ..base.options import Options
+        from ..privacy.redaction import redacted
+        from .record import record
+        from .storing import to_document
+
+        options = Options.checked(
+            label, target, roles, ordered, text_values, min_class_rows, max_rows, group, of_a_path=is_path(dataset)
+        )
+        if is_path(dataset):
+            from .files.record import record as record_files
+
+            split = reading.pop("split", None)
+            with guided(Guide(options.min_class_rows)):
+                data = _data_files(dataset, reading)
+                description = redacted(record_files(data, options, split), data)
+        else:
+            _refuse_reading_options(reading)
+            with guided(Guide(options.min_class_rows)):
+                description = redacted(record(take_in(dataset, options.ordered), options))
+        # Through its text, so that this contract is exactly the one that loading its file would give.
+        try:
+            version, content = document.parse(document.dumps(document.VERSION, to_document(description)), Path())
+            contract = cls(content, version)
+        except BadValueError as error:
+            raise ContractError(
+                f"The data makes no sound contract: {error}. Give its column the role 'ignore'."
+            ) from error
+        for note in contract.notes:
+            logging.getLogger("datasets_core").warning(note)
+        for warning in contract.warnings:
+            warnings.warn(warning, TwinWarning, stacklevel=2)
+        return contract
+
+    @classmethod
+    def load(cls, path: PathLike) -> Contract:
+        """Read a contract file of any released version."""
+        path = Path(path).expanduser()
+        version, content = document.read(path)
+        try:
+            contract = cls._validated(version, content)
+        except BadValueError as error:
+            raise document.damaged(path, error) from error
+        for held in (contract._held, *_own_descriptions(contract)):
+            held.file = str(path)
+        return contract
+
+    @classmethod
+    def _validated(cls, version: int, content: dict[str, Any]) -> Contract:
+        with at(""):
+            if version == 1:
+                from .version_1.validation import validate_keys, validate_profile
+
+                validate_keys(content)
+            contract = cls(content, version)
+            if isinstance(contract._held, Version1Profile):
+                validate_profile(contract._held)
+            else:
+                from .storing import validate
+
+                for description in (contract._held, *_own_descriptions(contract)):
+                    validate(description)
+        return contract
+
+    @cached_property
+    def _files(self) -> Files | None:
+        if isinstance(self._held, Version1Profile) or self._held.layout is None:
+            return None
+        from .files.stored import Files
+
+        return Files.of(self._held)
+
+    def save(self, path: PathLike) -> None:
+        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not.
+
+        It replaces only a contract. Any other file raises `OverwriteError`.
+        """
+        from ...host import atomic
+        from .old_file import refuse_another_file
+
+        path = Path(path).expanduser()
+        refuse_another_file(path)
+        try:
+            text = document.dumps(self._version, self._content)
+            document.refuse_too_large(text, self._content, path)
+            self._validated(*document.parse(text, path))
+        except BadValueError as error:
+            message = f"{path} was not written, since it could not be loaded: {error}."
+            raise ContractFileError(one_line(message)) from error
+        with atomic.replacing(path) as file:
+            file.write(text)
+
+    def differences(self, dataset: DatasetLike | PathLike, ignore: str | Iterable[str] = ()) -> list[str]:
+        """A sentence for each way in which `dataset` differs by more than chance explains.
+
+        Args:
+            dataset: Anything that `from_dataset` takes, or a path. If the contract was recorded from files, their
+                layout is checked too, and every split.
+            ignore: Columns to leave out of the check.
+        """
+        return [finding.sentence for finding in findings_of(self, dataset, ignore)]
+
+    def check(self, dataset: DatasetLike | PathLike, ignore: str | Iterable[str] = ()) -> None:
+        """Raise `ContractError` if there are `differences`."""
+        __tracebackhide__ = True
+        refuse(self.differences(dataset, ignore))
+
+    def compare(self, new: Contract | PathLike) -> list[str]:
+        """A sentence for each way in which `new` differs from this contract by more than chance explains.
+
+        It needs no data, and the two may be of different versions.
+
+        Args:
+            new: The later contract, or its file.
+
+        >>> old, new = (Contract.record({"price": [unit * n**0.5 for n in range(300)]}) for unit in (1, 1000))
+        >>> old.compare(new)[0].partition(":")[0]
+        "Column 'price' is about 1,000 times what it was"
+        """
+        from ..drift.changes.comparison import changes
+
+        if isinstance(new, str | os.PathLike):
+            new = Contract.load(new)
+        if not isinstance(new, Contract):
+            raise ArgumentTypeError(
+                f"compare takes a contract, but got {type(new).__name__}. To compare with data, use differences."
+            )
+        with blaming(" or ".join(filter(None, (self._held.file, new._held.file))) or None, "the comparison"):
+            return [] if self == new else changes(self._held, new._held, self._files, new._files)
+
+    def literals(self) -> dict[str, list[object]]:
+        """All that the file holds exactly: for each column that has any, its words, classes, numbers and dates.
+
+        Names stand under keys in brackets, which get more brackets if a column is called so: `"[fields]"`,
+        `"[files]"`, and `"[form]"` and `"[layout]"` for any other text about how the data was held.
+        """
+        from ..privacy.literals import literals
+
+        return literals(self._held, self._files)
+
+    @property
+    def fidelity(self) -> Fidelity | None:
+        """How true the twin is. None if there was nothing to learn from the rows, or in a version 1 contract."""
+        return None if isinstance(self._held, Version1Profile) else self._held.fidelity
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What recording warned of."""
+        return () if isinstance(self._held, Version1Profile) else tuple(self._held.warnings)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What recording guessed or left out."""
+        return () if isinstance(self._held, Version1Profile) else tuple(self._held.notes)
+
+    @property
+    def target(self) -> str | None:
+        """The column that holds the number to predict."""
+        return None if isinstance(self._held, Version1Profile) else self._held.target
+
+    @property
+    def spec(self) -> Spec:
+        """The columns of one row."""
+        return self._held.spec if isinstance(self._held, Version1Profile) else self._held.stored_spec
+
+    @property
+    def rows(self) -> int:
+        return self._held.rows
+
+    @property
+    def label(self) -> str | None:
+        return self._held.label
+
+    @property
+    def digest(self) -> str:
+        """A hash of the recorded rows, whatever their order."""
+        return self._held.digest
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Contract) and self._content == other._content
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"<Contract of {self.rows} rows: {self.spec}>"
+
+
+def description_of(contract: Contract) -> Version1Profile | DatasetProfile:
+    """What a contract holds, for the packages that make its twin."""
+    return contract._held
+
+
+def files_of(contract: Contract) -> Files | None:
+    """The layout and the splits, if it was recorded from a path."""
+    return contract._files
+
+
+def _own_descriptions(contract: Contract) -> list[DatasetProfile]:
+    return list(contract._files.own.values()) if contract._files else []
+
+
+def is_path(dataset: object) -> TypeGuard[PathLike]:
+    """A catalogue name is none, unless a file or folder has it."""
+    from ...catalogue.registry import entries
+
+    if isinstance(dataset, str):
+        return dataset not in entries or Path(dataset).exists()
+    return isinstance(dataset, os.PathLike)
+
+
+def _data_files(path: PathLike, reading: dict[str, Any]) -> DataFiles:
+    from ...formats.opening import DataFiles
+
+    return path if isinstance(path, DataFiles) else DataFiles(path, reading.pop("format", None), reading)
+
+
+def _refuse_reading_options(reading: Mapping[str, object]) -> None:
+    if reading:
+        raise ArgumentTypeError(f"record has no option {next(iter(reading))!r} for data that is not a path.")
+
+
+def findings_of(
+    contract: Contract, dataset: DatasetLike | PathLike, ignore: str | Iterable[str] = (), split: str | None = None
+) -> list[Finding]:
+    """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
+    from ...forms.registry import take_in
+    from ..base.findings import Finding
+    from .guidance import as_recorded
+
+    held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
+    if is_path(dataset) and contract._files:
+        from .files.checking import findings as findings_of_files
+
+        return findings_of_files(contract._files, dataset, ignored, split)
+    if is_path(dataset):
+        data = _data_files(dataset, {})
+        with as_recorded(held):
+            dataset = data.open(data.split_meant_by(split))
+    if isinstance(held, Version1Profile):
+        from .version_1.check import differences
+        from .version_1.survey import Survey
+
+        survey = Survey(take_in(dataset))
+        with blaming(held.file, "the check"):
+            return list(map(Finding, differences(held, survey, ignored)))
+    from ..drift.checks.reading import Reading
+
+    with as_recorded(held):
+        sample = Reading(held, take_in(dataset, held.options.ordered), ignored)
+    for name in ignored:
+        arguments.one_of("column", name, {**held.spec, **sample.spec})
+    sample.tell_what_was_left_out()
+    return sample.findings()
+
+
+def refuse(differences: Sequence[str]) -> None:
+    """Raise the `ContractError` of a check, if there are any differences."""
+    __tracebackhide__ = True
+    if differences:
+        shown = list(differences[:_DIFFERENCES_SHOWN])
+        if len(differences) > len(shown):
+            shown.append(f"... and {len(differences) - len(shown)} more in .differences")
+        error = ContractError(
+            "\n  - ".join(["The dataset differs from its contract:", *shown])
+            + "\nIf the change is intended, record the contract again."
+        )
+        error.differences = tuple(differences)
+        raise error

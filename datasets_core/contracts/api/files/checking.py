@@ -1,0 +1,137 @@
+"""Every way in which the files at a path differ from a contract that was recorded from files."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ....errors import ArgumentError, DamagedFileError, DatasetNotFoundError
+from ....formats.opening import DataFiles
+from ....formats.registry import format_of
+from ....forms.registry import take_in
+from ....host.paths import PathLike
+from ....pipeline.pipeline import Pipeline
+from ....schema import arguments
+from ...base.findings import Finding
+from ...base.profile import DatasetProfile
+from ...drift.checks.reading import Reading
+from ...drift.checks.row_violations import is_heavy
+from ...privacy.file_names import layout_changes
+from ...signal.kinds.signal import Signal
+from ..guidance import as_recorded
+from .stored import Files
+
+#: The rows of each split that a check reads where they hold pictures or clips, which cost far more than a table's.
+MOST_ARRAY_ROWS = 2000
+# What files that have changed can raise. An ArgumentError says that the recorded options do not fit them.
+UNREADABLE = (DamagedFileError, DatasetNotFoundError, ArgumentError)
+
+
+def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: str | None = None) -> list[Finding]:
+    """With `only_split`, of that split's rows and not of the layout."""
+    data = DataFiles(path, files.format.name, files.reading_options())
+    if (other := _other_format(files, data.path)) is not None:
+        return [Finding(f"The files are {other}, but the contract has {files.format.name}.")]
+    present = [split for split in files.splits if split in data.splits]
+    if only_split is not None:
+        present = [data.split_meant_by(only_split)]
+        arguments.one_of("recorded split", present[0], files.splits)
+    found = [] if only_split is not None else list(map(Finding, _layout_differences(files, data)))
+    columns = {name for each in (files.first, *files.own.values()) for name in each.spec}
+    for split in present:
+        try:
+            rows, sample, own = split_findings(files, data, split, ignore)
+        except UNREADABLE as error:
+            found.append(Finding(str(error)))
+        else:
+            columns |= set(sample.spec)
+            found += _placed(own, data, split, len(rows))
+            sample.tell_what_was_left_out(f"the {split} split")
+            if len(rows) == files.subset_options().get("nrows"):
+                message = f"The check read only the first {len(rows):,} rows of the {split} split, as nrows says."
+                logging.getLogger("datasets_core").warning(message)
+    for name in ignore:
+        arguments.one_of("column", name, sorted(columns))
+    # A damaged file is met in the layout and again in the rows.
+    return list(dict.fromkeys(found))
+
+
+def row_findings(
+    description: DatasetProfile, rows: Pipeline, lacks: Collection[str] = (), ignore: Collection[str] = ()
+) -> tuple[Reading, list[Finding]]:
+    """Of a split that `lacks` some of the description's columns.
+
+    All rows are read of a table or a series. Of others, the same ones each time, so that what passed passes again.
+    """
+    is_dear = any(
+        is_heavy(description, name) or (column.variable and isinstance(description.kinds[name], Signal))
+        for name, column in description.spec.items()
+    )
+    max_rows = MOST_ARRAY_ROWS if is_dear and not description.options.ordered else None
+    sample = Reading(description, take_in(rows), [*lacks, *ignore], max_rows)
+    gained = [name for name in lacks if name in sample.spec and name not in ignore]
+    found = [Finding(f"Column {name!r} is not in the contract of this split.", name) for name in gained]
+    return sample, found + sample.findings()
+
+
+def split_findings(
+    files: Files, data: DataFiles, split: str, ignore: Collection[str]
+) -> tuple[Pipeline, Reading, list[Finding]]:
+    """A split's rows, the sample of them, and how they differ from the contract."""
+    with as_recorded(files.own.get(split, files.first), files.layout, split):
+        rows = files.format.open(data.path, split, **files.subset_options())
+        return rows, *_findings_of_rows(files, split, rows, ignore)
+
+
+def _findings_of_rows(
+    files: Files, split: str, rows: Pipeline, ignore: Collection[str]
+) -> tuple[Reading, list[Finding]]:
+    line = files.splits[split]
+    first = line.allowing_its_gaps(files.first)
+    if split not in files.own:
+        return row_findings(first, rows, line.lacks, ignore)
+    sample, found = row_findings(files.own[split], rows, (), ignore)
+    # A twin passes its contract, also where it is drawn like the first split.
+    if found and not line.own_twin and not row_findings(first, rows, line.lacks, ignore)[1]:
+        return sample, []
+    return sample, found
+
+
+def _other_format(files: Files, path: Path) -> str | None:
+    """None too for files whose names tell no format or the wrong one, which were recorded with format=."""
+    if files.format.claims(path) or path.name == files.layout.named_file:
+        return None
+    try:
+        return format_of(path).name
+    except UNREADABLE:
+        return None
+
+
+def _layout_differences(files: Files, data: DataFiles) -> Iterator[str]:
+    if data.path.is_dir() != (files.layout.named_file is None):
+        found, wanted = ("folder", "one file") if data.path.is_dir() else ("file", "a folder")
+        yield f"{data.path} is a {found}, but the contract was recorded from {wanted}."
+        return
+    yield from (f"The {split} split is missing." for split in files.splits if split not in data.splits)
+    yield from (f"The {split} split is not in the contract." for split in data.splits if split not in files.splits)
+    try:
+        yield from layout_changes(files, data)
+    except UNREADABLE as error:
+        yield str(error)
+
+
+def _placed(found: list[Finding], data: DataFiles, split: str, rows: int) -> list[Finding]:
+    """Each with its file or its split in front and, where every row is a file, with files in place of rows."""
+    files = data.files(split) if found and data.path.is_dir() else ()
+
+    def name_of(number: int) -> str:
+        return files[number].relative_to(data.path).as_posix()
+
+    if files and len(files) == rows:
+        found = [replace(each, statement=each.naming(name_of), rows=()) for each in found]
+    if len(files) != 1 and len(data.splits) == 1:
+        return found
+    place = name_of(0) if len(files) == 1 else f"The {split} split"
+    return [replace(each, statement=f"{place}: {each.statement}") for each in found]

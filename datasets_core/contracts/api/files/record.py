@@ -1,0 +1,167 @@
+"""From a path to a contract. One split is described in full, and the others only where they differ from it."""
+
+from __future__ import annotations
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from ....formats.bystanders import bystanders
+from ....formats.format import Precedence
+from ....formats.opening import DataFiles
+from ....forms.registry import take_in
+from ....pipeline.pipeline import Pipeline
+from ....schema.spec import Column, Spec
+from ...base.findings import Finding
+from ...base.ignored import Ignored
+from ...base.options import Options
+from ...base.profile import DatasetProfile
+from ...base.sample import Sample
+from ...tabular.kinds.category import Category
+from ...tabular.kinds.vector import Vector
+from ..record import record as record_rows
+from ..storing import to_document
+from .checking import row_findings
+from .stored import Gaps, Split
+
+#: Options that say how much to read and how fast, and so are no part of a layout.
+_KEPT = ("nrows", "threads")
+#: Up to this share of gaps can be put anywhere in the first split's twin. More may follow a pattern of their own.
+_A_FEW_GAPS = 0.05
+
+
+def record(data: DataFiles, options: Options, first_split: str | None = None) -> DatasetProfile:
+    first = data.split_meant_by(first_split)
+    layout = data.layout()
+    # As a check will open them: with the size that all pictures share, say.
+    reading = data.format.reading_options(layout) | {key: data.options[key] for key in _KEPT if key in data.options}
+    data = DataFiles(data.path, data.format.name, reading)
+    rows = data.open(first)
+    description = record_rows(take_in(rows), options)
+    splits = [Split(first, len(rows))]
+    splits += [_other_split(name, data.open(name), description) for name in layout.splits if name != first]
+    if isinstance(nrows := data.options.get("nrows"), int):
+        splits = [replace(split, first_rows=nrows) for split in splits]
+    description.layout = msgspec.to_builtins(layout)
+    description.splits = [msgspec.to_builtins(split) for split in splits]
+    _tell_of_bystanders(description, data)
+    description.warnings += data.format.cautions(rows, layout, options.min_class_rows)
+    return description
+
+
+def _other_split(name: str, rows: Pipeline, first: DatasetProfile) -> Split:
+    """The split's line. Adds to the warnings and notes of `first`."""
+    split = Split(name, len(rows), [column for column in first.spec if column not in rows.spec])
+    sample, findings = row_findings(first, rows, split.lacks)
+    _note_gaps(split, sample, first)
+    if findings and split.gaps and all(gaps.share <= _A_FEW_GAPS for gaps in split.gaps.values()):
+        _, findings = row_findings(split.allowing_its_gaps(first), rows, split.lacks)
+    _describe_if_it_differs(split, rows, first, findings)
+    if split.own_twin:
+        split.complete, split.gaps = [], {}
+    return split
+
+
+def _describe_if_it_differs(split: Split, rows: Pipeline, first: DatasetProfile, findings: list[Finding]) -> None:
+    name = split.name
+    if not findings and not first.options.ordered:
+        return
+    own = record_rows(take_in(rows), _options_for(rows.spec, first))
+    if not findings:
+        # Another stretch of a series passes the check, but has dates and a level of its own.
+        if _own_twin_is_truer(own):
+            split.own, split.own_twin = to_document(own), True
+        return
+    split.own, split.own_twin = to_document(own), _needs_own_twin(own, first) or _own_twin_is_truer(own)
+    # These sentences are stored, and a finding's own may quote a single row.
+    place = f" in {findings[0].column!r}" if findings[0].column else ""
+    if split.own_twin:
+        first.notes.append(f"The {name} split differs from the first{place}, and has a twin of its own.")
+        warnings = [f"In the {name} split: {warning}" for warning in own.warnings]
+    else:
+        warnings = [
+            f"The {name} split differs from the first{place}, and its twin does not. "
+            "If a test depends on that, record the split's own path as well."
+        ]
+    first.warnings += warnings
+    if warnings and first.fidelity:
+        first.fidelity = replace(first.fidelity, trusted=False)
+
+
+def _note_gaps(split: Split, sample: Sample, first: DatasetProfile) -> None:
+    """Fills in the columns in which only the first split has gaps, and those in which only this one has."""
+    for name in filter(sample.fields.__contains__, first.spec):
+        column, kind = sample.fields[name], first.kinds[name]
+        is_vector = isinstance(kind, Vector) and column.column.shape == first.spec[name].shape
+        for field in kind.parts(column) if is_vector else [column]:
+            if not field.single or first.entries[field.name].column.shape or isinstance(kind, Ignored):
+                continue
+            share = float(field.totals.missing if field.totals else np.mean(field.missing))
+            if share and not first.entries[field.name].missing:
+                split.gaps[field.name] = Gaps(float(f"{share:.2g}"), field.column.missing)
+            elif not share and first.entries[name].missing and sample.rows == sample.available:
+                split.complete.append(name)
+
+
+def _options_for(spec: Spec, first: DatasetProfile) -> Options:
+    """The first split's choices, for the columns that this one has. No other label is guessed."""
+    options = first.options
+    texts = options.text_values
+    return replace(
+        options,
+        label=first.label if first.label and _is_alike(first, first.label, spec) else spec.label or False,
+        target=first.target if first.target and _is_alike(first, first.target, spec) else None,
+        roles={name: role for name, role in options.roles.items() if role == "ignore" and name in spec}
+        | {name: role for name, role in options.roles.items() if _is_alike(first, name, spec)},
+        text_values=[name for name in texts if _is_alike(first, name, spec)] if isinstance(texts, list) else texts,
+        group=options.group if isinstance(options.group, bool) or options.group in spec else True,
+    )
+
+
+def _is_alike(first: DatasetProfile, name: str, spec: Spec) -> bool:
+    return name in spec and name in first.spec and _type(first.stored_spec[name]) == _type(spec[name])
+
+
+def _type(column: Column) -> object:
+    return column.dtype.kind if column.dtype.kind in "SU" else column.dtype, len(column.shape)
+
+
+def _needs_own_twin(own: DatasetProfile, first: DatasetProfile) -> bool:
+    """Whether the files hold a column, a shape or a class that the first split's twin cannot give."""
+    return not all(
+        _is_alike(first, name, own.stored_spec)
+        and (column.shape == first.stored_spec[name].shape or first.spec[name].variable)
+        and _classes_with_rows(own, name) <= _classes_with_rows(first, name)
+        for name, column in own.stored_spec.items()
+    )
+
+
+def _classes_with_rows(description: DatasetProfile, name: str) -> set[str]:
+    """A split may declare a class that only another split has rows of."""
+    classes, kind = description.spec[name].classes or (), description.kinds[name]
+    if not classes or not isinstance(kind, Category):
+        return set(classes)
+    return set(classes) - {each for each, count in zip(kind.classes, kind.counts, strict=False) if not count}
+
+
+def _own_twin_is_truer(own: DatasetProfile) -> bool:
+    """A model is trained on one split's twin and tested on another's, so the two must mean the same by a value.
+
+    Tables with their real spellings do. Stand-ins for text, and pictures that were modelled apart, may not.
+    """
+    is_table = not any(column.shape for column in own.spec.values())
+    has_stand_ins = any(own.kinds[name].gains_from_text() for name in own.spec)
+    return is_table and not has_stand_ins and not own.warnings
+
+
+def _tell_of_bystanders(description: DatasetProfile, data: DataFiles) -> None:
+    # By suffix alone, since a name may be personal and the sentence is stored.
+    suffixes = {file.suffix.lower() or "no suffix" for file in bystanders(data)}
+    if suffixes:
+        sentence = (
+            f"The folder also holds files that are no rows ({', '.join(sorted(suffixes))}). Twins and subsets lack "
+            "them or have placeholders, so a loader that reads one will fail. Record such a file by itself."
+        )
+        # Beside pictures they are as a rule the annotations. Beside a table they are as a rule not read.
+        beside_pictures = data.format.precedence == Precedence.PICTURES
+        (description.warnings if beside_pictures else description.notes).append(sentence)

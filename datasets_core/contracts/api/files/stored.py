@@ -1,0 +1,95 @@
+"""`Files`: what a contract that was recorded from a path holds beside the description of its rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+
+from ....formats.layout import Layout
+from ....formats.registry import AnyFormat, format_for, parse_layout
+from ....schema import arguments
+from ...base.locations import at
+from ...base.profile import DatasetProfile
+from ..storing import Count, Share, from_document
+
+
+class Gaps(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    #: Of the split's rows.
+    share: Share
+    #: What stands in a row without a value, if not NaN or NaT.
+    missing_as: int | str | None = None
+
+
+class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """One line of a contract's "splits". The first is the split that the rest of the contract describes."""
+
+    name: str
+    rows: Count
+    #: The columns of the first split that this one has not, such as the label.
+    lacks: list[str] = []
+    #: The columns in which the first split has gaps and this one has none.
+    complete: list[str] = []
+    #: Where this split has gaps and the first has none, under the names of columns or of a vector's positions.
+    gaps: dict[str, Gaps] = {}
+    #: The `nrows` that the files were recorded with. A number below `rows`, as older contracts have, means nothing.
+    first_rows: Count | None = None
+    #: Whether `own` makes the split's twin, and does not only check it.
+    own_twin: bool = False
+    #: A whole description, for a split that fails the check against the first.
+    own: dict[str, Any] | None = None
+
+    def allowing_its_gaps(self, first: DatasetProfile) -> DatasetProfile:
+        """The first split's description, as if this split's shares of gaps had been written into its lines."""
+        raised = {
+            name: replace(first.entries[name], missing=max(first.entries[name].missing, gaps.share))
+            for name, gaps in self.gaps.items()
+        }
+        return replace(first, entries=first.entries | raised) if raised else first
+
+
+@dataclass(frozen=True)
+class Files:
+    layout: Layout
+    splits: dict[str, Split]
+    first: DatasetProfile
+    own: dict[str, DatasetProfile]
+
+    @classmethod
+    def of(cls, description: DatasetProfile) -> Files:
+        with at("layout"):
+            layout = parse_layout(description.layout or {})
+        with at("splits"):
+            splits = {each.name: each for each in msgspec.convert(description.splits, list[Split])}
+        if splits.keys() != layout.splits.keys():
+            raise ValueError(f'"splits" has {list(splits)}, but "layout" has {list(layout.splits)}')
+        own = {}
+        for split in splits.values():
+            with at(f"splits[{split.name!r}].lacks"):
+                for name in (*split.lacks, *split.complete):
+                    arguments.one_of("column", name, description.spec)
+            with at(f"splits[{split.name!r}].gaps"):
+                for name in split.gaps:
+                    arguments.one_of("column", name, description.entries)
+            if split.own is not None:
+                with at(f"splits[{split.name!r}].own"):
+                    own[split.name] = from_document(split.own)
+        return cls(layout, splits, description, own)
+
+    @property
+    def format(self) -> AnyFormat:
+        return format_for(self.layout)
+
+    def twin_of(self, split: str) -> DatasetProfile:
+        """What the rows of a split's twin are drawn from."""
+        return self.own.get(split, self.first) if self.splits[split].own_twin else self.first
+
+    def subset_options(self) -> dict[str, object]:
+        """With which to open the real files to draw from all the rows that were recorded."""
+        cut = [each.first_rows for each in self.splits.values() if each.first_rows and each.first_rows >= each.rows]
+        return {**self.reading_options(), "nrows": max(cut)} if cut else self.reading_options()
+
+    def reading_options(self) -> dict[str, object]:
+        """With which to open the real files as when they were recorded."""
+        return self.format.reading_options(self.layout)

@@ -1,0 +1,196 @@
+"""From data to a version 2 contract, step by step."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from ...forms.intake import Intake
+from ...schema.blocks import Array
+from ..base.draw import Draw
+from ..base.findings import some
+from ..base.options import Options
+from ..base.profile import DatasetProfile, Entry
+from ..base.rule import Rule
+from ..base.rule_search import RuleSearch
+from ..base.sample import Sample
+from ..drift.checks.baseline_fitting import measure
+from ..drift.checks.second_pass import rehearse
+from ..evaluation.fidelity import MOST_GAP, judge
+from ..evaluation.privacy_audit import audit
+from ..evaluation.trust import doubt_an_empty_score
+from ..evaluation.twin_rows import twin_rows
+from ..image.kinds.image import ImageKind
+from ..image.linked_vectors import lost_links
+from ..privacy.class_choice import classes_to_rename
+from ..relational.effects import allow_for_entities
+from ..series.fidelity import judge_series
+from ..series.tolerances import allow_for_time
+from ..signal.kinds.signal import Signal
+from ..tabular.joint.fitting import fit_joint
+from ..tabular.kinds.tensor import Tensor
+from .packing_choice import choose_packing
+from .recording import Recording
+
+# A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
+_MOST_REDRAWN = 0.25
+_LOST_RULES_SHOWN = 3
+
+
+def record(intake: Intake, options: Options) -> DatasetProfile:
+    sample = Sample(intake, ordered=options.ordered, max_rows=options.max_rows)
+    # With one thread, sums come out the same every time. The limit reaches only libraries that are loaded.
+    import sklearn.ensemble  # noqa: F401
+
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        sample.unpack(packing := choose_packing(sample.fields, options))
+        description, recording = _audited(sample, options, intake)
+        description.packing = packing
+        if options.ordered:
+            allow_for_time(description, recording.table)
+        if recording.hierarchy.groupings:
+            allow_for_entities(description, recording)
+        twin = twin_rows(description)
+        measure(description, recording.table, twin)
+        description.warnings += [*_weaknesses(description), *lost_links(recording), *_label_of_people(recording)]
+        if not (options.ordered and judge_series(description, recording)):
+            judge(description, recording, twin)
+        rehearse(description, intake, sample)
+    _warn_if_nothing_can_be_learnt(description)
+    doubt_an_empty_score(description, recording.table)
+    description.renamed_classes = classes_to_rename(recording, description.rows)
+    description.notes = _notes(description, recording) + description.notes
+    return description
+
+
+def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[DatasetProfile, Recording]:
+    """The model, made coarser until its twin matches recorded entities no more often than others."""
+    threshold = options.min_class_rows
+    while True:
+        description, recording = _fit(sample, options, intake, threshold)
+        if options.ordered:
+            return description, recording
+
+        def refit(rows: Array, threshold: int = threshold) -> DatasetProfile:
+            return _fit(sample.take(rows), options, intake, threshold)[0]
+
+        description.audit = audit(description, recording, refit)
+        # Beyond the number of entities, a threshold leaves nothing more to take out.
+        if description.audit.passed or threshold > description.audit.entities:
+            break
+        threshold *= 2
+    if threshold > options.min_class_rows:
+        description.notes.append(
+            f"A trial twin matched recorded entities more often than others, so the model is coarser: it holds nothing "
+            f"that fewer than {threshold} share."
+        )
+    return description, recording
+
+
+def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tuple[DatasetProfile, Recording]:
+    """The kinds, the rules and the joint model."""
+    recording = Recording(sample, options, intake.form, threshold)
+    description = _describe(recording, intake)
+    search = RuleSearch(recording)
+    description.rules = search.run()
+    trial = fit_joint(recording, description)
+    _drop_rules_that_cannot_be_kept(description, trial)
+    description.notes += _lost_rules(search.passed_over, trial)
+    return description, recording
+
+
+def _describe(recording: Recording, intake: Intake) -> DatasetProfile:
+    sample = recording.sample
+    for name in sample.spec:
+        recording.kind_of(name)
+    # Each column with its parts, in the order of the columns and not in that in which they were fitted.
+    entries: dict[str, Entry] = {}
+
+    def add(name: str) -> None:
+        if name not in entries:
+            entries[name] = recording.entries[name]
+            for part in recording.needs[name]:
+                add(part)
+
+    for name in sample.spec:
+        add(name)
+    recording.entries = entries
+    return DatasetProfile(
+        recording.entries,
+        recording.kinds,
+        recording.options,
+        intake.form,
+        rows=max(sample.rows, intake.length or 0),
+        sampled=len(sample),
+        digest=sample.digest,
+        label=recording.choice.label,
+        target=recording.choice.target,
+        outcome=recording.outcome,
+        batch_size=intake.batch_size,
+        drop_remainder=bool(intake.batch_size) and intake.drop_remainder,
+    )
+
+
+def _drop_rules_that_cannot_be_kept(description: DatasetProfile, trial: Draw) -> None:
+    among_scalars = [rule for rule in description.rules if set(rule.inputs + rule.outputs) <= trial.fields.keys()]
+    broken = [(rule.violations(trial), rule) for rule in among_scalars if not rule.exact]
+    redrawn = np.zeros(len(trial), bool)
+    for rows, rule in sorted(broken, key=lambda each: each[0].sum()):
+        rule.kept = bool((redrawn | rows).mean() <= _MOST_REDRAWN if rule.by_row else not rows.any())
+        if rule.kept:
+            redrawn |= rows
+        else:
+            description.notes.append(f"The twin does not keep this rule, so it is not checked: {rule.sentence}")
+
+
+def _lost_rules(passed_over: list[Rule], trial: Draw) -> list[str]:
+    lost = (rule for rule in passed_over if rule.violations(trial).any())
+    shown = " ".join(rule.sentence for rule in islice(lost, _LOST_RULES_SHOWN))
+    return [f"A column follows one rule only, so the twin does not keep such as these: {shown}"] if shown else []
+
+
+def _weaknesses(description: DatasetProfile) -> list[str]:
+    weak = ((name, entry.kind.weakness()) for name, entry in description.entries.items() if entry.place == "column")
+    return [f"Column {name!r} {weakness}." for name, weakness in weak if weakness]
+
+
+def _label_of_people(recording: Recording) -> list[str]:
+    label = recording.choice.label
+    if label is None or label == recording.options.label or all(label != each.key for each in recording.parents):
+        return []
+    return [
+        f"The label {label!r} names people, so the contract holds no averages of any one class. If it may, pass "
+        f"label={label!r}."
+    ]
+
+
+def _warn_if_nothing_can_be_learnt(description: DatasetProfile) -> None:
+    """A network can learn from a clip or a cloud what no quick model can. Two scores near chance then prove nothing."""
+    fidelity, kinds = description.fidelity, description.kinds
+    doubtful = Tensor | Signal if description.outcome else Tensor
+    names = [name for name in description.spec if isinstance(kinds[name], doubtful)]
+    if description.outcome and not (fidelity and fidelity.chance + MOST_GAP >= 1):
+        names += [name for name, kind in kinds.items() if isinstance(kind, ImageKind) and not kind.noise]
+    if not names or description.warnings or (fidelity and fidelity.twin > fidelity.chance + MOST_GAP):
+        return
+    description.warnings.append(
+        f"The twin of {some(names)} has the real shapes, types and ranges, but a quick model can learn nothing from "
+        "it, so sound code may fail on it. Name what is predicted with label= or target=, correct the column's kind "
+        "with roles=, or keep tests of learning to real data."
+    )
+    description.fidelity = fidelity and replace(fidelity, trusted=False)
+
+
+def _notes(description: DatasetProfile, recording: Recording) -> list[str]:
+    notes = [recording.choice.note] if recording.choice.note else []
+    if description.packing and description.packing.samples > 1:
+        notes.append(f"Took each row for {description.packing.samples:,} samples. If it is one, pass label=None.")
+    notes += recording.hierarchy.sentences()
+    hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
+    if hidden:
+        advice = "text_values=True, or a list of columns, would keep it."
+        notes.append(f"The twin has stand-ins for the text of {some(hidden)}. {advice}")
+    return notes

@@ -1,0 +1,179 @@
+"""Recording again: what of the old file is kept in the new one, and when the old file must stay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ...display.text import one_line
+from ...errors import OverwriteError
+from ..base.locations import BadValueError, at
+from . import document
+from .contract import Contract, findings_of
+from .hand_edits import Document, Edit, RemarkEdit, Result, edits_in, remarks_in_doubt
+from .old_file import documents_in, is_of_a_later_release
+from .shrinkage import shrunken_recording
+
+_UNREADABLE = "The old file is too damaged to tell its edits. If it had any, make them again."
+_WORDS = {
+    "made": "Carried over",
+    "same": "No longer needed",
+    "outgrown": "No longer needed",
+    "impossible": "Dropped, since the new recording has no place for it",
+    "failed": "Dropped, since the data does not meet it",
+}
+
+
+def replacement(
+    path: Path, new: Contract, load: Callable[[], Any], *, force: bool, flag: str
+) -> tuple[Contract, list[str]]:
+    """The contract to save at `path`, which is `new` with the edits of the file there, and a sentence on each edit.
+
+    Args:
+        path: Where a contract, sound or damaged, may lie already.
+        new: A fresh recording.
+        load: Gives its data. That is read only if there are edits, to leave out those that it does not meet.
+        force: Goes on where a split has gone or shrunk to under half, or the file is of a later version.
+            Otherwise those raise `OverwriteError`.
+        flag: How the user asks for `force`.
+    """
+    if not path.exists() or not path.stat().st_size:
+        return new, []
+    if is_of_a_later_release(path) and not force:
+        raise OverwriteError(
+            f"{path} was not replaced: a later release wrote it, and this one cannot tell its edits. "
+            f"Upgrade datasets-core, or add {flag}."
+        )
+    documents = documents_in(path)
+    # Of the two sides of a merge, it is enough that one is of about the data's size.
+    losses = [_losses(version, content, new) for version, content in documents]
+    if losses and all(losses) and not force:
+        raise OverwriteError(
+            f"{path} was not replaced. {' '.join(losses[0])} Is the data only partly there? "
+            f"If it is meant to be so, add {flag}."
+        )
+    sentences, edits = [] if documents else [_UNREADABLE], list[_Placed]()
+    for version, content in documents:
+        if version == 1:
+            sentences.append("The old file was of version 1. Limits that were widened in it are not carried over.")
+            continue
+        if version < document.VERSION:
+            sentences.append(f"The old file was of version {version}.")
+        try:
+            with at(""):
+                edits += [each for each in _placed_edits(content, new._content) if each not in edits]
+                sentences += _doubts(content, new._content)
+        except BadValueError:
+            sentences.append(_UNREADABLE)
+    contract, results = _Editor(new, load).carry_over(edits)
+    sentences += filter(None, map(_Placed.sentence, edits, results))
+    return contract, list(dict.fromkeys(map(one_line, sentences)))
+
+
+def _losses(version: int, content: Document, new: Contract) -> list[str]:
+    try:
+        with at(""):
+            rows = {None: (content["provenance"] if version == 1 else content)["rows"]}
+            splits = {split["name"]: split["rows"] for split in content.get("splits", ())}
+            before = msgspec.convert(splits or rows, dict[Any, int])
+    except BadValueError:
+        return []
+    return shrunken_recording(before, new, new._content["recorded_with"].get("max_rows"))
+
+
+class _Placed(NamedTuple):
+    edit: Edit
+    #: The split in whose own description it belongs. None for the top of the file.
+    split: str | None
+    #: Whether it stood at the top of the old file, which checked this split too.
+    inherited: bool = False
+
+    def sentence(self, result: str) -> str | None:
+        if (result == "same" and not self.edit.certain) or (self.inherited and result not in ("made", "failed")):
+            return None
+        place = f" of the {self.split} split" if self.split else ""
+        doubt = "" if self.edit.certain else " Version 2 does not tell whether that was an edit."
+        return f"{_WORDS[result]}: {self.edit}{place}.{doubt}"
+
+
+def _own_descriptions(content: Document) -> dict[str, Document]:
+    return {split["name"]: split["own"] for split in content.get("splits", ()) if "own" in split}
+
+
+def _descriptions(content: Document) -> dict[str | None, Document]:
+    """The top of a file under None, and each split's own description, with its model, under the split's name."""
+    owns = _own_descriptions(content).items()
+    return {None: content, **{name: {**own, "model": content["model"]["splits"][name]} for name, own in owns}}
+
+
+def _placed_edits(old: Document, new: Document) -> Iterator[_Placed]:
+    before, now = _descriptions(old), _descriptions(new)
+    for split, description in before.items():
+        for edit in edits_in(description, now.get(split, {})):
+            yield _Placed(edit, split)
+            if split is None and edit.certain and not isinstance(edit, RemarkEdit):
+                yield from (_Placed(edit, other, inherited=True) for other in now if other not in before)
+
+
+def _doubts(old: Document, new: Document) -> list[str]:
+    now = _descriptions(new)
+    return [
+        f"This is new, unless it was put aside, which version 2 does not tell: {remark}"
+        for split, description in _descriptions(old).items()
+        for remark in remarks_in_doubt(description, now.get(split, {}))
+    ]
+
+
+class _Editor:
+    """Makes edits in a fresh recording, as far as it then still loads and passes its own data."""
+
+    def __init__(self, new: Contract, load: Callable[[], Any]) -> None:
+        self._new, self._load = new, load
+
+    def carry_over(self, edits: list[_Placed]) -> tuple[Contract, list[str]]:
+        """The edited contract, and for each edit a key of `_WORDS`."""
+        results: list[str] = list(self._edited(edits)[1])
+        contract, kept = self._new, list[_Placed]()
+        # As a rule all of them pass at once. If not, halving finds those that do not in few readings of the data.
+        groups = [[number for number, result in enumerate(results) if result == "made"]]
+        while groups and (group := groups.pop()):
+            tried = [*kept, *(edits[number] for number in group)]
+            candidate = self._loaded(self._edited(tried)[0])
+            if candidate is not None and self._passes(candidate):
+                contract, kept = candidate, tried
+            elif len(group) > 1:
+                groups += [group[len(group) // 2 :], group[: len(group) // 2]]
+            else:
+                results[group[0]] = "impossible" if candidate is None else "failed"
+        return contract, results
+
+    def _edited(self, edits: list[_Placed]) -> tuple[Document, list[Result]]:
+        model = self._new._content["model"]
+        content = deepcopy({**self._new._content, "model": None}) | {"model": model}
+        owns = _own_descriptions(content)
+        results: list[Result] = []
+        for edit, split, _ in edits:
+            if split is None:
+                results.append(edit.make(content, model))
+            else:
+                results.append(edit.make(owns[split], model["splits"][split]) if split in owns else "impossible")
+        return content, results
+
+    def _loaded(self, content: Document) -> Contract | None:
+        try:
+            return Contract._validated(*document.parse(document.dumps(document.VERSION, content), Path()))
+        except BadValueError:
+            return None
+
+    def _passes(self, contract: Contract) -> bool:
+        found = {finding.statement for finding in findings_of(contract, self._load())}
+        return not found or found <= self._findings_without_edits
+
+    @cached_property
+    def _findings_without_edits(self) -> set[str]:
+        return {finding.statement for finding in findings_of(self._new, self._load())}

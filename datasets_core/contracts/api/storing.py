@@ -1,0 +1,330 @@
+"""A `DatasetProfile` as plain data, and back. What people review stands first, and the fitted model apart and last."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from ...errors import ArgumentError
+from ...forms.registry import parse_form
+from ...host import settings
+from ...schema import arguments
+from ...schema.spec import Column, Spec
+from ..base import memory_limits
+from ..base.baseline import Baseline
+from ..base.fidelity import Fidelity
+from ..base.kind import Kind, kinds
+from ..base.locations import BadValueError, at
+from ..base.options import Options
+from ..base.packing import Packing
+from ..base.profile import Audit, DatasetProfile, Entry, Place, Summary
+from ..base.registry import Registry, tag_of
+from ..base.rule import rules
+from ..base.twin import Twin
+from ..tabular.joint.model import JointModel
+from . import edits
+
+T = TypeVar("T")
+Count = Annotated[int, Meta(ge=1, le=2**62)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+#: The `DatasetProfile`'s fields that stand at the top as they are.
+_SHARED = ("rows", "label", "target", "fidelity", "warnings", "notes", "batch_size", "drop_remainder")
+#: The keys at the top of which the model holds a copy, since they cannot be edited.
+_FIXED = ("rows", "label", "target", "fidelity", "recorded_with", "layout")
+
+
+class _Schema(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    dtype: str
+    shape: list[Annotated[int, Meta(ge=0)] | str | None] = []
+    class_names: list[str] | Annotated[int, Meta(ge=1, le=memory_limits.MOST_NUMBERED_CLASSES)] | None = None
+    #: What stands in a row without a value, if not NaN or NaT.
+    missing_as: int | str | None = None
+
+
+class _Fitted(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """What the model holds of one field: all but what may be edited in its line. A hidden field has no line."""
+
+    schema: _Schema
+    kind: dict[str, Any]
+    place: Place = "column"
+    missing: Share = 0.0
+    slack: Share = 0.0
+    gaps_of: list[str] = []
+    summaries: dict[str, Summary] = {}
+    worth: Share = 1.0
+
+
+class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    checksum: str
+    digest: str
+    #: The `_FIXED` keys. As a text of JSON, in which a layout keeps the order of its keys.
+    fixed: str
+    sampled: Count
+    form: dict[str, Any]
+    fields: dict[str, _Fitted]
+    joint: JointModel
+    outcome: str | None = None
+    rules: list[dict[str, Any]] = []
+    #: The model of each split that has a description of its own.
+    splits: dict[str, dict[str, Any]] = {}
+    baseline: Baseline = msgspec.field(default_factory=Baseline)
+    audit: Audit | None = None
+    #: By this, recording again tells the edits. Version 2 has none.
+    unedited: edits.Unedited | None = None
+    renamed_classes: list[str] = []
+    renamed_files: bool = False
+    packing: Packing | None = None
+
+
+class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    rows: Count
+    label: str | None = None
+    target: str | None = None
+    fidelity: Fidelity | None = None
+    warnings: list[str] = []
+    notes: list[str] = []
+    columns: list[dict[str, Any]]
+    rules: list[str]
+    recorded_with: Options
+    batch_size: Count | None = None
+    drop_remainder: bool = False
+    layout: dict[str, Any] | None = None
+    splits: list[dict[str, Any]] = []
+    model: dict[str, Any]
+
+
+def to_document(description: DatasetProfile) -> dict[str, Any]:
+    fields = {name: _line_and_fitted(entry) for name, entry in description.entries.items()}
+    checked = [rule.sentence for rule in description.rules if rule.kept and rule.sentence not in description.unchecked]
+    document = _plain(
+        _Document(
+            columns=[line for line, fitted in fields.values() if fitted.place != "hidden"],
+            rules=checked,
+            recorded_with=description.options,
+            layout=description.layout,
+            splits=description.splits,
+            model={},
+            **{key: getattr(description, key) for key in _SHARED},
+        )
+    )
+    model = _Model(
+        "",
+        description.digest,
+        json.dumps({key: document[key] for key in _FIXED if key in document}, separators=(",", ":")),
+        description.sampled,
+        _plain(description.form),
+        {name: fitted for name, (_, fitted) in fields.items()},
+        description.joint,
+        description.outcome,
+        list(map(_plain, description.rules)),
+        {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
+        description.baseline,
+        description.audit,
+        unedited=edits.Unedited.of(description, document["columns"]),
+        renamed_classes=description.renamed_classes,
+        renamed_files=description.renamed_files,
+        packing=description.packing,
+    )
+    document["model"] = _plain(model)
+    document["model"]["checksum"] = edits.checksum(document["model"])
+    return document
+
+
+def from_document(content: dict[str, Any]) -> DatasetProfile:
+    """Anything unsound is a `BadValueError`, which names its key."""
+    with at(""):
+        document = msgspec.convert(content, _Document, str_keys=True)
+    with at("model"):
+        model = msgspec.convert(document.model, _Model, str_keys=True)
+        if model.checksum != edits.checksum(document.model):
+            raise ValueError("it does not match its checksum. Only the lines above it can be edited")
+        fixed = dict(json.loads(model.fixed))
+    if document.layout not in (None, fixed.get("layout")):
+        from ...formats.registry import parse_layout
+
+        # What is wrong with it, such as a path that leaves the folder, tells more than that it has changed.
+        with at("layout"):
+            parse_layout(document.layout or {})
+    for key in _FIXED:
+        advice = "It cannot be edited, or taken from the other side of a merge"
+        edits.refuse_a_change(key, content.get(key), fixed.get(key), advice)
+    entries = _entries(document.columns, model)
+    with at("model.form"):
+        form = parse_form(model.form)
+    with at("model.rules"):
+        found_rules = [_member(rules, "rule", each) for each in model.rules]
+        sentences = {rule.sentence for rule in found_rules}
+    for number, sentence in enumerate(document.rules):
+        if sentence not in sentences:
+            raise BadValueError(f"rules[{number}]", f"{sentence!r} was not recorded. Rules can only be deleted")
+    with at("splits"):
+        splits = [_with_its_model(split, model) for split in document.splits]
+    description = DatasetProfile(
+        entries,
+        {name: entry.kind for name, entry in entries.items()},
+        document.recorded_with,
+        form,
+        sampled=model.sampled,
+        digest=model.digest,
+        outcome=model.outcome,
+        rules=found_rules,
+        unchecked=frozenset(sentences - set(document.rules)),
+        ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
+        joint=model.joint,
+        baseline=model.baseline,
+        packing=model.packing,
+        audit=model.audit,
+        renamed_classes=model.renamed_classes,
+        renamed_files=model.renamed_files,
+        layout=fixed.get("layout"),
+        splits=splits,
+        **{key: getattr(document, key) for key in _SHARED},
+    )
+    for key, name in (("label", description.label), ("target", description.target)):
+        if name is not None and (name not in entries or entries[name].place != "column"):
+            raise BadValueError(key, f"{name!r} is no column")
+    return description
+
+
+def validate(description: DatasetProfile) -> None:
+    """Make a row's single values, so that damage shows at once. Any error means that there is some."""
+    with at("model"), np.errstate(all="ignore"):
+        if sum(kind.bytes_held for kind in description.kinds.values()) > settings.max_bytes():
+            raise ValueError(
+                f"it needs more than {settings.max_bytes():,} bytes of memory, which DATASETS_CORE_MAX_BYTES sets"
+            )
+        spec = Spec({name: description.twin_column(name, 1) for name in description.stored_spec})
+        twin = Twin(description, 0, "train", 1, spec)
+        draw = twin.draw(np.array([0 if description.options.ordered else 2**20]))
+    for name in [name for name, column in spec.items() if not column.shape]:
+        with at(f"columns[{name!r}]"), np.errstate(all="ignore"):
+            twin.column(draw, name)
+
+
+def _plain(struct: Struct) -> dict[str, Any]:
+    plain: dict[str, Any] = msgspec.to_builtins(struct, str_keys=True)
+    return plain
+
+
+def _line_and_fitted(entry: Entry) -> tuple[dict[str, Any], _Fitted]:
+    column, kind = entry.column, _plain(entry.kind)
+    names = list(column.classes) if column.classes else None
+    numbered = names is not None and tuple(names) == _numbers(len(names))
+    schema = _Schema(str(column.dtype), list(column.shape), len(names or ()) if numbered else names, column.missing)
+    fitted = _Fitted(schema, kind, entry.place, 0.0, entry.slack, entry.gaps_of, entry.summaries, entry.worth)
+    if entry.place == "hidden":
+        fitted.missing = entry.missing
+        return {}, fitted
+    line = {"name": entry.name, "kind": kind["kind"], **_plain(schema), "dtype": edits.type_name(column.dtype)}
+    line |= {"missing": entry.missing} if entry.missing else {}
+    for key in [key for key in entry.kind.reviewed if key in kind]:
+        line[key] = kind.pop(key) if key in entry.kind.editable else kind[key]
+    return line, fitted
+
+
+def _entries(lines: list[dict[str, Any]], model: _Model) -> dict[str, Entry]:
+    counts = (each.schema.class_names for each in model.fields.values())
+    if sum(count for count in counts if isinstance(count, int)) > memory_limits.MOST_CLASSES_IN_ALL:
+        raise BadValueError(
+            "columns", f"they have more than {memory_limits.MOST_CLASSES_IN_ALL:,} classes in all, the limit"
+        )
+    shown = {name: each for name, each in model.fields.items() if each.place != "hidden"}
+    entries: dict[str, Entry] = {}
+    for number, line in enumerate(lines):
+        name = line.get("name")
+        if not isinstance(name, str) or name not in shown or name in entries:
+            problem = (
+                "stands twice" if name in list(entries) else "was not recorded. Columns cannot be added or renamed"
+            )
+            raise BadValueError(f"columns[{number}].name", f"{name!r} {problem}")
+        with at(f"columns[{name!r}]"):
+            entries[name] = _entry(name, shown[name], line)
+    for name, fitted in model.fields.items():
+        if fitted.place == "hidden":
+            with at(f"model.fields[{name!r}]"):
+                entries[name] = _entry(name, fitted, None)
+        elif name not in entries:
+            raise BadValueError("columns", f'{name!r} has no line. To leave it out of checks, make its "kind" "ignore"')
+    return entries
+
+
+def _entry(name: str, fitted: _Fitted, line: dict[str, Any] | None) -> Entry:
+    schema, content, missing, tolerance = fitted.schema, fitted.kind, fitted.missing, 0.0
+    dtype = arguments.data_type(schema.dtype)
+    if line is not None:
+        content = _as_edited(fitted, line)
+        dtype = edits.edited_type(line.get("dtype"), dtype)
+        with at("missing"):
+            missing = msgspec.convert(line.get("missing", 0), Share)
+        with at("tolerance"):
+            tolerance = msgspec.convert(line.get("tolerance", 0), Share)
+    memory_limits.refuse_a_huge_row(schema.shape, dtype.itemsize)
+    classes = _numbers(schema.class_names) if isinstance(schema.class_names, int) else schema.class_names
+    with at("dtype"):
+        column = Column(schema.shape, dtype, classes, missing=schema.missing_as)
+    kind = _member(kinds, "kind", content)
+    return Entry(
+        name,
+        column,
+        kind,
+        fitted.place,
+        missing,
+        fitted.slack,
+        fitted.gaps_of,
+        fitted.summaries,
+        fitted.worth,
+        tolerance,
+    )
+
+
+def _as_edited(fitted: _Fitted, line: dict[str, Any]) -> dict[str, Any]:
+    """The content of the field's kind, with the edits of its line."""
+    kind: type[Kind] = _class_of(kinds, "kind", fitted.kind)
+    if line.get("kind") != "ignore" or fitted.place != "column":
+        advice = 'A column\'s can be made "ignore". For another kind, record with roles='
+        edits.refuse_a_change("kind", line.get("kind"), tag_of(kind), advice)
+    content = dict(fitted.kind)
+    recorded = {**dict.fromkeys(_Schema.__struct_fields__), **_plain(fitted.schema)}
+    recorded |= {key: content.get(key) for key in kind.reviewed}
+    known = ["name", "kind", "missing", "tolerance", *recorded]
+    if unknown := [key for key in line if key not in known]:
+        raise ValueError(arguments.unknown("key", unknown[0], known))
+    for key, value in recorded.items():
+        if key in kind.editable:
+            content |= {key: line[key]} if key in line else {}
+        elif key in kind.extendable:
+            content[key] = edits.extended(key, line.get(key, []), value or [])
+        elif key != "dtype":
+            edits.refuse_a_change(key, line.get(key), value)
+    return content
+
+
+def _with_its_model(split: dict[str, Any], model: _Model) -> dict[str, Any]:
+    name, own = split.get("name"), split.get("own")
+    if not isinstance(name, str) or name not in model.splits:
+        return split
+    if not isinstance(own, dict):
+        raise ValueError(f'the {name} split lacks "own", its description')
+    return {**split, "own": {**own, "model": model.splits[name]}}
+
+
+@lru_cache(maxsize=1)
+def _numbers(count: int) -> tuple[str, ...]:
+    """The positions of a vector share these texts."""
+    return tuple(map(str, range(count)))
+
+
+def _class_of(members: Registry[T], key: str, content: dict[str, Any]) -> type[T]:
+    if isinstance(tag := content.get(key), str) and (member := members.tagged(tag)):
+        return member
+    raise ArgumentError(arguments.unknown(key, tag, members.by_tag()))
+
+
+def _member(members: Registry[T], key: str, content: dict[str, Any]) -> T:
+    return msgspec.convert(content, _class_of(members, key, content), str_keys=True)

@@ -1,0 +1,1 @@
+"""What all modalities build on: `Kind`, `Rule`, `RowModel`, `Field`, `Table` and `Finding`."""

@@ -1,0 +1,56 @@
+"""The registry of the kinds, or of the rules: every tagged class that their modules register."""
+
+from __future__ import annotations
+
+import importlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ...errors import ArgumentError
+
+M = TypeVar("M")
+C = TypeVar("C", bound=type[Any])
+
+
+class Registry(Generic[M]):
+    def __init__(self, folder: str) -> None:
+        """Members lie in the modules of `contracts/MODALITY/FOLDER/`."""
+        self._folder, self._imported = folder, False
+        self._members: dict[str, Any] = {}
+
+    def register(self, member: C) -> C:
+        """A class decorator."""
+        tag = tag_of(member)
+        if tag in self._members:
+            raise ArgumentError(f"One of the {self._folder} is already tagged {tag!r}. Choose another tag.")
+        members = {**self._members, tag: member}
+        self._members = dict(sorted(members.items(), key=lambda item: (-item[1].priority, item[0])))
+        return member
+
+    def by_tag(self) -> dict[str, type[M]]:
+        """In the order in which they are asked: the highest `priority` first."""
+        if not self._imported:
+            for module in self._modules:
+                importlib.import_module(module)
+            self._imported = True
+        return self._members
+
+    def tagged(self, tag: str) -> type[M] | None:
+        """Importing every member would take longer than making a twin, so the likeliest module is tried first."""
+        if tag not in self._members:
+            for module in sorted(self._modules, key=lambda name: (f".{tag}" not in name, f".{tag[:3]}" not in name)):
+                importlib.import_module(module)
+                if tag in self._members:
+                    break
+        return self._members.get(tag)
+
+    @cached_property
+    def _modules(self) -> list[str]:
+        root, package = Path(__file__).parents[1], __name__.rsplit(".", 2)[0]
+        files = sorted(root.glob(f"*/{self._folder}/[!_]*.py"))
+        return [".".join([package, *file.relative_to(root).with_suffix("").parts]) for file in files]
+
+
+def tag_of(member: Any) -> str:
+    return str(member.__struct_config__.tag)

@@ -1,0 +1,133 @@
+"""What every pass over a dataset keeps: each column's type, the row count, a digest, and each row's turn to be sampled.
+
+Turns come from the hash of a row's content, so neither order nor batching changes a sample.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ...errors import ContractError
+from ...randomness import hashing
+from ...schema import blocks
+from ...schema.blocks import Array, Block
+from ...schema.spec import Column, Shape, common_shape, without_width
+
+_DUPLICATES_TRACKED = 100_000
+
+
+class RowHasher:
+    def __init__(self) -> None:
+        self.rows = 0
+        self._sums = np.zeros(2, np.uint64)
+        self._copies: dict[int, int] = {}
+
+    def add(self, block: Block) -> Array:
+        """Count a block's rows, and return their priorities. A fair sample is the rows with the lowest."""
+        hashes = np.zeros(len(next(iter(block.values()))), np.uint64)
+        for column in block.values():
+            hashes = hashing.mix(hashes ^ np.concatenate(list(map(row_hashes, dense_parts(column)))))
+        self.rows += len(hashes)
+        self._sums += np.array([hashing.mix(hashes, seed).sum(dtype=np.uint64) for seed in (1, 2)])
+        return hashing.mix(hashes + self._copy_numbers(hashes), 3)
+
+    @property
+    def digest(self) -> str:
+        return "".join(f"{total:016x}" for total in self._sums.tolist())
+
+    def refuse_if_empty(self) -> None:
+        if not self.rows:
+            raise ContractError("The dataset is empty. A contract is recorded from, and checked against, rows.")
+
+    def _copy_numbers(self, hashes: Array) -> Array:
+        """How many equal rows came before each, so that frequent rows are not all kept or all dropped."""
+        numbers = []
+        for each in hashes.tolist():
+            numbers.append(seen := self._copies.get(each, 0))
+            if seen or len(self._copies) < _DUPLICATES_TRACKED:
+                self._copies[each] = seen + 1
+        return np.array(numbers, np.uint64)
+
+
+class ColumnSeen:
+    """The shape and type of a column's rows so far."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.shape: Shape | None = None
+        self._dtype: np.dtype[Any] | None = None
+        self._has_values = False
+
+    @property
+    def single_text(self) -> bool:
+        return self.shape == () and self._dtype is not None and self._dtype.kind in "SU"
+
+    def column(self, declared: Column | None) -> Column:
+        """What was seen, with the classes and variable axes that were declared."""
+        assert self.shape is not None and self._dtype is not None
+        shape = self.shape
+        if declared and len(declared.shape) == len(shape):
+            shape = tuple(
+                seen if isinstance(axis, int) else axis for axis, seen in zip(declared.shape, shape, strict=True)
+            )
+        classes = declared.classes if declared and self._dtype.kind in "iu" else None
+        return Column(shape, self._dtype, classes, missing=declared.missing if declared else None)
+
+    def note(self, rows: Array) -> None:
+        shape = common_shape([rows.shape[1:], rows.shape[1:] if self.shape is None else self.shape])
+        # An empty list has no type of its own, so only values count.
+        dtype = rows.dtype if self._dtype is None or not self._has_values else self._dtype
+        text = dtype.kind == rows.dtype.kind and dtype.kind in "SU"
+        if shape is None or (rows.size and dtype != rows.dtype and not text):
+            raise ContractError(
+                f"Column {self._name!r} changes from {dtype} {self.shape} to {rows.dtype} {rows.shape[1:]} "
+                "between rows. Give it one type and number of axes."
+            )
+        self.shape, self._dtype = shape, np.result_type(dtype, rows.dtype) if text else dtype
+        self._has_values |= bool(rows.size)
+
+
+def dense_parts(column: Array) -> list[Array]:
+    """A dense column as it is, and a ragged one as a dense column for each row."""
+    return [row[None] for row in column] if blocks.is_ragged(column) else [column]
+
+
+def row_hashes(rows: Array) -> Array:
+    """A uint64 for the content of each row of a dense array."""
+    if rows.dtype.kind in "SU" or rows.dtype.char in "gG":
+        return np.array([hashing.key(blocks.content(row)) for row in blocks.unpack(rows)], np.uint64)
+    raw = np.ascontiguousarray(rows).reshape(len(rows), rows[0].size).view(np.uint8)
+    padded = np.zeros((len(rows), -(-raw.shape[1] // 8) * 8), np.uint8)
+    padded[:, : raw.shape[1]] = raw
+    words = padded.view(np.uint64) ^ hashing.mix(np.arange(padded.shape[1] // 8), 1)
+    hashes: Array = hashing.mix(words).sum(axis=1, dtype=np.uint64) ^ np.uint64(hashing.key(str(rows.shape[1:])))
+    return hashes
+
+
+def gathered(pieces: Iterable[Block]) -> Iterator[Block]:
+    """Small blocks joined into ones that are worth a vectorised pass. Types are never mixed, so none is hidden."""
+    held: list[Block] = []
+    size = 0
+    for block in pieces:
+        if held and list(block) != list(held[0]):
+            raise ContractError(f"The dataset's columns change from {list(held[0])} to {list(block)} between rows.")
+        if held and (size > _block_bytes(block) or any(_type(block[name]) != _type(held[0][name]) for name in block)):
+            yield {name: blocks.join([each[name] for each in held]) for name in block}
+            held, size = [], 0
+        if len(next(iter(block.values()))):
+            held.append(block)
+            size += blocks.size_in_bytes(block) + 256 * len(block)
+    if held:
+        yield {name: blocks.join([each[name] for each in held]) for name in held[0]}
+
+
+def _block_bytes(block: Block) -> int:
+    """Each column costs a fixed time in each block, so a wide table needs larger blocks."""
+    return max(1 << 20, len(block) << 14)
+
+
+def _type(column: Array) -> object:
+    return without_width(column.dtype)

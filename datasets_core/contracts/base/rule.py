@@ -1,0 +1,90 @@
+"""`Rule`: how one sort of exact fact across columns is discovered, kept by a twin and checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from msgspec import Meta, Struct
+
+from ...schema.blocks import Array
+from .field import Field
+from .registry import Registry
+
+if TYPE_CHECKING:
+    from .draw import Draw
+    from .rule_search import RuleSearch
+    from .table import Table
+
+
+class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rule"):
+    """A rule makes or corrects its `outputs` from its `inputs`. Both are names of fields."""
+
+    #: Rules with a higher one are looked for first, and so get first pick of the fields.
+    priority: ClassVar[int] = 0
+    #: Whether a row can break the rule by itself. A twin draws such a row again.
+    by_row: ClassVar[bool] = True
+    #: Whether `enforce` alone always keeps the rule and the outputs' limits, so that a twin need not look.
+    exact: ClassVar[bool] = False
+    #: False if it may follow from how the rows are nested, and so is looked for however few they are.
+    needs_evidence: ClassVar[bool] = True
+
+    #: The sampled rows that bore the rule out.
+    support: Annotated[int, Meta(ge=1)] = 1
+    #: False if a trial twin broke the rule too often. It is then neither promised nor checked.
+    kept: bool = True
+
+    @classmethod
+    def discover(cls, search: RuleSearch) -> Iterator[Rule]:
+        """Rules that hold in every row and not by chance. Each that `search.allows` is taken up before the next."""
+        raise NotImplementedError
+
+    @property
+    def inputs(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def outputs(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def replaces(self) -> bool:
+        """Whether the outputs are computed outright. Otherwise they are drawn first, and then corrected."""
+        return True
+
+    @property
+    def keyed_by(self) -> str | None:
+        """A field on whose value alone the draw of the outputs must depend."""
+        return None
+
+    @property
+    def sentence(self) -> str:
+        """The fact in words. It stands at the top of the file, where deleting it turns its check off."""
+        raise NotImplementedError
+
+    @property
+    def fixed_to(self) -> str | None:
+        """A field to whose recorded values the rule refers. If they move on, as times do, it is not checked."""
+        return None
+
+    def is_certain(self, table: Table) -> bool:
+        """Whether one row that breaks it is a finding. Otherwise a check allows as many as chance explains."""
+        return True
+
+    def parts(self, table: Table) -> list[Field]:
+        """Hidden single values that the joint model draws for `enforce`. Their names are among the `inputs`."""
+        return []
+
+    def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
+        """The `Field.values` of one of the outputs. `drawn` is None if the rule `replaces` them."""
+        raise NotImplementedError
+
+    def violations(self, table: Table) -> Array:
+        """Which rows break the rule. The table lacks the rule's own `parts`."""
+        raise NotImplementedError
+
+
+#: A sum or a copy that held in this many rows was computed, and so has no exceptions.
+ROWS_OF_A_CERTAIN_RULE = 1000
+
+rules = Registry[Rule]("rules")

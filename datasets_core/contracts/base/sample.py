@@ -1,0 +1,242 @@
+"""`Sample`: one pass over a dataset in bounded memory. It keeps whole rows, picked fairly, and exact totals."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.request import Request
+from ...errors import ArgumentError
+from ...forms.intake import ColumnIntake, Intake
+from ...forms.nested.pictures import is_encoded
+from ...pipeline.dataset import node_of
+from ...randomness.permutation import permute
+from ...schema import blocks
+from ...schema.blocks import Array, Block
+from ...schema.missing import gaps_in
+from ...schema.spec import Column, Spec
+from . import downsampling
+from .field import Field, Totals, as_strings
+from .packing import Packing
+from .row_hashing import ColumnSeen, RowHasher, dense_parts, gathered
+
+MOST_ROWS = 20_000
+#: A longer vector is not taken for a row of features.
+WIDEST_VECTOR = 8192
+#: Columns, with each position of a vector counted as one.
+MOST_FIELDS = 20_000
+# Large rows are sampled until they fill this many bytes, but never fewer than the least.
+_MOST_BYTES, _LEAST_ROWS = 400_000_000, 200
+# Recording holds each number of a table several times over.
+_BYTES_PER_FEATURE = 32
+_ROWS_PER_READ = 256
+# After a column's name, the key under which the real shapes of its thinned rows are held.
+_SHAPES = "\0shapes"
+
+
+class _Held(NamedTuple):
+    block: Block
+    priorities: Array
+    row_numbers: Array
+    sizes: Array
+
+    def take(self, which: Array) -> _Held:
+        block = {name: column[which] for name, column in self.block.items()}
+        return _Held(block, self.priorities[which], self.row_numbers[which], self.sizes[which])
+
+
+class Sample:
+    """The rows stand in an order that only their content decides, or if `ordered` are the first ones as they came."""
+
+    def __init__(
+        self,
+        intake: Intake,
+        *,
+        ordered: bool = False,
+        max_rows: int | None = None,
+        watch: Callable[[Block, Array], None] | None = None,
+    ) -> None:
+        """`watch` is shown every block that is read, with the numbers of its rows."""
+        self._seen: dict[str, ColumnSeen] = {}
+        self._tallies: dict[str, _Tally] = {}
+        self._held: list[_Held] = []
+        self._cutoff = np.uint64(2**64 - 1)
+        census, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
+        from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
+
+        with tqdm(total=expected, desc="Reading", unit="row", delay=2, disable=None, leave=False) as progress:
+            for block, row_numbers in _numbered_blocks(intake, ordered, max_rows):
+                priorities = census.add(block)
+                self._note(block, intake.declared)
+                if watch:
+                    watch(block, row_numbers)
+                self._hold(block, row_numbers.astype(np.uint64) if ordered else priorities, row_numbers)
+                progress.update(len(priorities))
+        census.refuse_if_empty()
+        kept = self._compact()
+        #: The rows that were read, and a hash of them that ignores their order.
+        self.rows, self.digest = census.rows, census.digest
+        #: The rows of the dataset as far as is known, and whether the sample holds all of them.
+        self.available = max(self.rows, intake.length or 0)
+        self.is_whole = self.available == len(kept.row_numbers)
+        #: Where each sampled row stood in the dataset.
+        self.row_numbers = kept.row_numbers
+        columns = {name: seen.column(intake.declared.get(name)) for name, seen in self._seen.items()}
+        self.spec = Spec({name: _of_any_length_if_files(each, kept.block[name]) for name, each in columns.items()})
+        #: The columns as the data holds them, also after `unpack`.
+        self.stored_spec = self.spec
+        self.fields = {
+            name: Field.of(name, column, kept.block[name], self._tallies[name].totals(self.rows))
+            for name, column in self.spec.items()
+        }
+        for name, field in self.fields.items():
+            field.full_shapes = kept.block.get(name + _SHAPES)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def unpack(self, packing: Packing | None) -> None:
+        """Hold the samples that the rows pack in place of those rows. Each keeps the number of its row."""
+        if packing is None:
+            return
+        count = len(self) * packing.samples
+        which = np.arange(count) if packing.samples == 1 else permute(np.arange(min(count, MOST_ROWS)), count, 0)
+        self.fields = {name: packing.unpacked_field(field, which) for name, field in self.fields.items()}
+        self.spec = Spec({name: field.column for name, field in self.fields.items()})
+        self.row_numbers = self.row_numbers[which // packing.samples]
+        self.is_whole &= len(which) == count
+
+    def take(self, rows: Array) -> Sample:
+        """Some of the sampled rows, as if the data had had only as large a part of its own."""
+        part = copy.copy(self)
+        part.rows, part.row_numbers = self.rows * len(rows) // len(self), self.row_numbers[rows]
+        part.fields = {name: field.take(rows) for name, field in self.fields.items()}
+        return part
+
+    def _note(self, block: Block, declared: dict[str, Column]) -> None:
+        for name, column in block.items():
+            if name not in self._seen:
+                self._seen[name], self._tallies[name] = ColumnSeen(name), _Tally()
+            for rows in dense_parts(column):
+                self._seen[name].note(rows)
+                self._tallies[name].add(rows, declared.get(name))
+
+    def _hold(self, block: Block, priorities: Array, row_numbers: Array) -> None:
+        wanted = np.flatnonzero(priorities <= self._cutoff)
+        if not len(wanted):
+            return
+        block = {name: column[wanted] for name, column in block.items()}
+        block |= {name: as_strings(column) for name, column in block.items() if self._seen[name].single_text}
+        side, shapes = downsampling.side_for(len(seen.shape or ()) for seen in self._seen.values()), {}
+        for name in [name for name, seen in self._seen.items() if len(seen.shape or ()) in (2, 3)]:
+            block[name], shapes[name + _SHAPES] = downsampling.thinned(block[name], side)
+        sizes = np.sum([_sizes(column) for column in block.values()], axis=0)
+        block |= shapes
+        self._held.append(_Held(block, priorities[wanted], row_numbers[wanted], sizes))
+        rows, size = sum(len(each.sizes) for each in self._held), sum(each.sizes.sum() for each in self._held)
+        if rows > 1.25 * MOST_ROWS or (size > 1.25 * _MOST_BYTES and rows > 1.25 * _LEAST_ROWS):
+            self._compact()
+
+    def _compact(self) -> _Held:
+        pieces, priorities, row_numbers, sizes = zip(*self._held, strict=True)
+        self._held.clear()
+        block = {name: blocks.join([piece.pop(name) for piece in pieces]) for name in list(pieces[0])}
+        held = _Held(block, *map(np.concatenate, (priorities, row_numbers, sizes)))
+        order = np.argsort(held.priorities, kind="stable")
+        affordable = int(np.searchsorted(held.sizes[order].cumsum(), _MOST_BYTES, "right"))
+        count = min(MOST_ROWS, max(_LEAST_ROWS, affordable))
+        if count < len(order):
+            self._cutoff = held.priorities[order[count]] - np.uint64(1)
+        self._held.append(held.take(order[:count]))
+        return self._held[0]
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self._found: Totals | None = None
+
+    def add(self, rows: Array, declared: Column | None) -> None:
+        if not rows.size:
+            return
+        gaps = gaps_in(rows, declared.missing if declared else None)
+        axes = 0 if rows.ndim <= 2 else None
+        missing = np.asarray(gaps.sum(axis=axes))
+        low = high = np.full(missing.shape, np.nan)
+        if rows.dtype.kind in "biuf":
+            unusable = ~np.isfinite(rows) if rows.dtype.kind == "f" else gaps
+            numbers = np.where(unusable, np.nan, rows) if unusable.any() else rows
+            low, high = (np.asarray(each.reduce(numbers, axis=axes), np.float64) for each in (np.fmin, np.fmax))
+        new, old = Totals(low, high, missing), self._found
+        if old is not None:
+            if old.low.shape != low.shape:
+                new, old = _overall(new), _overall(old)
+            new = Totals(np.fmin(old.low, new.low), np.fmax(old.high, new.high), old.missing + new.missing)
+        self._found = new
+
+    def totals(self, rows: int) -> Totals | None:
+        return None if self._found is None else self._found._replace(missing=self._found.missing / rows)
+
+
+def _of_any_length_if_files(column: Column, rows: Array) -> Column:
+    """Where the files of pictures all have one length, that is by chance, and a twin's need not."""
+    is_bytes = len(column.shape) == 1 and column.dtype == np.uint8 and not column.variable
+    return Column((None,), column.dtype) if is_bytes and all(is_encoded(row[:16].tobytes()) for row in rows) else column
+
+
+def _overall(totals: Totals) -> Totals:
+    return Totals(np.fmin.reduce(totals.low, None), np.fmax.reduce(totals.high, None), totals.missing.sum())
+
+
+def _sizes(column: Array) -> Array:
+    """Roughly the bytes that recording needs for each row. They depend on the row alone, not on its block."""
+    if blocks.is_ragged(column):
+        return np.array([len(each) + _BYTES_PER_FEATURE if isinstance(each, str) else _size(each) for each in column])
+    return np.full(len(column), _size(column[0]))
+
+
+def _size(row: Array) -> int:
+    is_features = row.ndim <= 1 and row.size <= WIDEST_VECTOR and row.dtype != np.uint8
+    return int(row.size * _BYTES_PER_FEATURE if is_features or row.dtype.kind in "SU" else row.nbytes)
+
+
+def _numbered_blocks(intake: Intake, ordered: bool, max_rows: int | None) -> Iterator[tuple[Block, Array]]:
+    """At most `max_rows` rows: spread over the dataset where any row can be asked for, and otherwise the first."""
+    picks = None
+    if max_rows and not ordered and isinstance(intake, ColumnIntake) and not intake.batch_size:
+        length = intake.length or 0
+        picks = np.sort(permute(np.arange(max_rows), length, 0)) if length > max_rows else None
+    start = 0
+    for block in gathered(_limited(intake.blocks() if picks is None else _picked(intake, picks), max_rows)):
+        numbers = np.arange(start, start + blocks.row_count(block))
+        yield block, numbers if picks is None else picks[numbers]
+        start += len(numbers)
+
+
+def _picked(intake: Intake, picks: Array) -> Iterator[Block]:
+    node = node_of(intake.pipeline())
+    for start in range(0, len(picks), _ROWS_PER_READ):
+        yield node.read(Request.of(picks[start : start + _ROWS_PER_READ]))
+
+
+def _limited(pieces: Iterator[Block], max_rows: int | None) -> Iterator[Block]:
+    rows = 0
+    for block in pieces:
+        if not rows:
+            _refuse_too_wide(block)
+        yield block if max_rows is None else {name: column[: max_rows - rows] for name, column in block.items()}
+        rows += blocks.row_count(block)
+        if max_rows is not None and rows >= max_rows:
+            return
+
+
+def _refuse_too_wide(block: Block) -> None:
+    vectors = [column.shape[1] for column in block.values() if column.ndim == 2 and column.shape[1] <= WIDEST_VECTOR]
+    fields = len(block) - len(vectors) + sum(vectors)
+    if fields > MOST_FIELDS:
+        raise ArgumentError(
+            f"The data has {fields:,} columns, counting each position of a vector, and a contract holds at most "
+            f"{MOST_FIELDS:,}. Keep only the columns that your tests use."
+        )

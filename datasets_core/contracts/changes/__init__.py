@@ -1,1 +1,0 @@
-"""What has changed between two contracts, by more than chance explains."""

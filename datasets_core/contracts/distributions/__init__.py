@@ -1,1 +1,0 @@
-"""Distributions that contracts of every version store: histograms, packed matrices and the mixture."""

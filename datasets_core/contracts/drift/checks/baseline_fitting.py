@@ -1,0 +1,138 @@
+"""The last step of a recording: measuring what checks will expect, so that both fresh rows and the twin pass."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ....schema.blocks import Array
+from ...base.baseline import Baseline, Extent, FieldBaseline
+from ...base.field import Field, Totals
+from ...base.kind import Quantity, Scalar
+from ...base.profile import DatasetProfile, Entry, Summary
+from ...base.table import Table
+from ...stats.counting import count_entities, first_of_each_entity
+from ...stats.histogram import Histogram, distance
+from ...stats.knots import Knots, fit_knots
+from ...stats.limits import usual_range
+from ...tabular.kinds.category import Category
+from ...tabular.kinds.number import Number
+from . import correlations, duplicates, missing_patterns, probe
+from .categories import spelling
+from .distributions import largest_pile
+
+_SUMMARY_STEPS, _SUMMARY_VALUES = 24, 16
+# A sample of n rows misses its own distribution by about this much over the root of n.
+_SAMPLING_NOISE = 0.9
+
+
+def measure(description: DatasetProfile, real: Table, twin: Table) -> None:
+    """Fills in `description.baseline`, and each entry's slack and summaries."""
+    baseline = description.baseline = Baseline()
+    for name in twin.fields:
+        entry = description.entries[name]
+        if isinstance(entry.kind, Scalar):
+            codes = [twin.codes(name)]
+            if (field := real.field(name)).entities is not None:
+                # The histogram may count entities, and a check counts rows. It knows no entities when it codes them.
+                codes += [real.codes(name), entry.kind.encode(replace(field, entities=None))]
+            entry.slack = max(_slack(entry.kind, each) for each in codes)
+        if entry.place != "hidden":
+            baseline.fields[name] = _marks(entry, real, twin, description.options.min_class_rows)
+    baseline.fields = {name: marks for name, marks in baseline.fields.items() if marks != FieldBaseline()}
+    if columns := duplicates.columns_of(description):
+        baseline.repeats = [(duplicates.count(duplicates.contents(each, columns)), len(each)) for each in (real, twin)]
+    steady = [
+        name
+        for name, entry in description.entries.items()
+        if entry.place != "hidden" and not (isinstance(entry.kind, Quantity) and entry.kind.is_moving)
+    ]
+    scalars = [name for name in steady if isinstance(description.kinds[name], Scalar)]
+    baseline.links = correlations.discover(real, twin, scalars, description.outcome)
+    outcome_first = sorted(scalars, key=lambda name: name != description.outcome)
+    baseline.gap_patterns = missing_patterns.discover(real, twin, outcome_first, description.options.min_class_rows)
+    if description.outcome in steady:
+        some = slice(probe.MOST_ROWS)
+        baseline.probe = probe.fit(description, real.take(some), twin.take(some), steady)
+
+
+def _slack(kind: Scalar, codes: Array) -> float:
+    """How far the twin's distribution misses the recorded one, beyond what its number of rows explains."""
+    codes, histogram = codes[np.isfinite(codes)], kind.scale.histogram
+    if not len(codes):
+        return 0.0
+    values, counts = np.unique(codes, return_counts=True)
+    knots = np.minimum(np.searchsorted(histogram.values, values), len(histogram.values) - 1)
+    listed = (histogram.values[knots] == values) & (histogram.masses[knots] > 0)
+    on_a_knot = np.abs(counts / len(codes) - histogram.masses[knots])[listed].max(initial=0)
+    missed = max(distance(histogram, codes), float(on_a_knot))
+    return round(max(missed - _SAMPLING_NOISE / math.sqrt(len(codes)), 0.0), 3)
+
+
+def _marks(entry: Entry, real: Table, twin: Table, min_rows: int) -> FieldBaseline:
+    name, kind, marks = entry.name, entry.kind, FieldBaseline()
+    if isinstance(kind, Quantity):
+        amounts = [each.amounts(name) for each in (real, twin)]
+        # A time is compared to the second, where its code may count days.
+        piled = amounts if kind.family == "time" else [each.codes(name) for each in (real, twin)]
+        field = real.field(name)
+        marks.extent = _extent(amounts, piled, [kind.scale.histogram] * 2, min_rows, field.entities, field.totals)
+    if isinstance(kind, Number):
+        marks.allowed = kind.allowed
+        kind.usual = (marks.extent.low, marks.extent.high) if marks.extent else None
+    if isinstance(kind, Category) and kind.nameless and kind.text:
+        marks.spellings = _spellings(kind, real.field(name), min_rows)
+        if not kind.rare_rows:
+            present = ~real.field(name).missing
+            code_of = dict(zip(real.field(name).present, real.codes(name)[present].tolist(), strict=True))
+            marks.alphabetical = [int(code_of[value]) for value in sorted(code_of)]
+    of_twin = kind.summaries(twin.field(name))
+    for title, values in kind.summaries(real.field(name)).items():
+        both = [values.astype(np.float64), of_twin[title].astype(np.float64)]
+        entities = real.field(name).entities
+        summary = entry.summaries[title] = Summary(_knots(both[0], min_rows, entities), _knots(both[1], min_rows, None))
+        if extent := _extent(both, both, [summary.real.histogram, summary.twin.histogram], min_rows, entities):
+            marks.summaries[title] = extent
+    return marks
+
+
+def _spellings(kind: Category, field: Field, min_rows: int) -> dict[str, int]:
+    """The rows of each `spelling` that enough entities have, as a part of all that the kind has counted."""
+    found, places = np.unique([spelling(text) for text in field.present], return_inverse=True)
+    holders = count_entities(places, field.entities_of(~field.missing))
+    counts = np.bincount(places) * (sum(kind.counts) + kind.rare_rows) / max(len(places), 1)
+    return {
+        str(each): round(count) for each, count, held in zip(found, counts, holders, strict=True) if held >= min_rows
+    }
+
+
+def _extent(
+    numbers: list[Array],
+    piled: list[Array],
+    histograms: list[Histogram],
+    min_rows: int,
+    entities: Array | None,
+    totals: Totals | None = None,
+) -> Extent | None:
+    """Each list holds what is known of the real rows, and of the twin. `totals` know the rows that were not sampled."""
+    real, twin = (np.sort(each[np.isfinite(each)]) for each in numbers)
+    if not len(real):
+        return None
+    low, high = float(real[0]), float(real[-1])
+    if totals and np.isfinite(totals.low):
+        low, high = min(low, float(totals.low)), max(high, float(totals.high))
+    once_each = numbers[0][first_of_each_entity(numbers[0], entities)]
+    low, high = usual_range(np.sort(once_each[np.isfinite(once_each)]), low, high, min_rows)
+    if len(twin) and (twin[0] < low or twin[-1] > high):
+        twin_low, twin_high = usual_range(twin, float(twin[0]), float(twin[-1]), min_rows)
+        low, high = twin_low if twin[0] < low else low, twin_high if twin[-1] > high else high
+    real_pile, twin_pile = map(largest_pile, histograms, piled)
+    pile = max(real_pile, round(twin_pile * len(real) / max(len(twin), 1)))
+    return Extent(low, high, pile, float(f"{len(real) / len(numbers[0]):.2g}"))
+
+
+def _knots(values: Array, min_rows: int, entities: Array | None) -> Knots:
+    finite, owners = values[np.isfinite(values)], None if entities is None else entities[np.isfinite(values)]
+    return fit_knots(finite, bool((finite % 1 == 0).all()), min_rows, _SUMMARY_STEPS, _SUMMARY_VALUES, owners)

@@ -1,0 +1,103 @@
+"""Missing values that mostly follow another column: a mark that nearly all of one class lack, and few of the others."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....schema.blocks import Array
+from ...base.baseline import GapPattern
+from ...base.field import flag_of
+from ...base.findings import Finding
+from ...base.table import Table
+from ...stats.counting import count_entities
+from ...tabular.kinds.category import Category
+from . import correlations, missing_values
+from .batch import Batch, percent
+
+# A pattern is recorded if it correlates this well with the gaps, and by this many standard errors.
+_LEAST_STRENGTH, _LEAST_ERRORS = 0.3, 6
+_MOST_FIELDS, _ROWS_TO_SEARCH = 100, 4000
+# The file holds two digits of a column's share of gaps. One that is higher by more than this was edited.
+_ROUNDING = 0.01
+
+
+def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> list[GapPattern]:
+    """For each of the single values `names` that has gaps, the other one that tells best where they are."""
+    followers = [name for name in names if flag_of(name) in real.fields and real.field(name).missing.any()]
+    leaders = [name for name in names if real.field(name).distinct > 1 or name in followers] if followers else []
+    cells = {name: _cells(real, name) for name in leaders[:_MOST_FIELDS]}
+    found, some = [], slice(_ROWS_TO_SEARCH)
+    for follower in followers[:_MOST_FIELDS]:
+        missing = real.field(follower).missing
+        strengths = {
+            name: correlations.correlation(missing[some], _held_out(each[some], missing[some], min_rows))
+            for name, each in cells.items()
+            if name != follower
+        }
+        leader = max(strengths, key=strengths.__getitem__, default=None)
+        if leader and strengths[leader] > max(_LEAST_STRENGTH, _LEAST_ERRORS / math.sqrt(len(missing[some]))):
+            holders = count_entities(cells[leader], real.field(follower).entities)
+            usual = [
+                each for each in _usual_cells(cells[leader], missing, min_rows).tolist() if holders[each] >= min_rows
+            ]
+            in_real = np.mean(missing != _held_out(cells[leader], missing, min_rows))
+            in_twin = np.mean(twin.field(follower).missing != np.isin(_cells(twin, leader), usual))
+            # Without an exception, it is a rule.
+            if exceptions := max(in_real, in_twin):
+                found.append(GapPattern(follower, leader, usual, math.ceil(exceptions * 1000) / 1000))
+    return found
+
+
+def finding(batch: Batch, pattern: GapPattern) -> Finding | None:
+    description, table = batch.description, batch.table
+    entry, leader = description.entries[pattern.follower], description.entries[pattern.leader]
+    counted = ~batch.excused.get(leader.name, np.zeros(len(batch), bool))
+    if entry.missing > missing_values.recorded_share(description, entry) + _ROUNDING or not counted.any():
+        return None
+    missing, cells, usual = table.field(entry.name).missing, _cells(table, leader.name), np.array(pattern.cells)
+    departs = missing != np.isin(cells, usual)
+    if isinstance(leader.kind, Category) and leader.kind.nameless:
+        # Its values are known by their ranks, which may have changed places. So each gets the benefit of the doubt.
+        departs = missing != (2 * np.bincount(cells, missing) > np.bincount(cells))[cells]
+    weaker = min(entry, leader, key=lambda each: each.worth)
+    share = batch.share(weaker, pattern.exceptions, description.sampled, entry.tolerance)
+    found, worth = float(departs[counted].mean()), weaker.independent(int(counted.sum()))
+    if share.rise(found, worth) <= batch.needed:
+        return None
+    rows = batch.rows(departs & counted)
+    statement = (
+        f"Whether {entry.name!r} is missing no longer follows {leader.name!r} as it did: {percent(found)} of the "
+        f"rows go against that, {batch.limits(share, worth)}"
+    )
+    return Finding(statement, rows=rows.first, count=rows.total)
+
+
+def _cells(table: Table, name: str) -> Array:
+    """For each row, the number of its category, or of its step of the histogram. 0 where it has no value."""
+    kind, codes = table.scalar(name), table.codes(name)
+    if kind.unordered:
+        return table.levels(name)
+    knots = kind.scale.histogram.values
+    # A value that many rows have is a cell by itself.
+    is_common = np.isin(codes, knots[kind.scale.histogram.masses > 0])
+    return np.where(np.isnan(codes), 0, 1 + 2 * np.searchsorted(knots, codes) + is_common)
+
+
+def _usual_cells(cells: Array, missing: Array, min_rows: int) -> Array:
+    """The cells of at least `min_rows` rows whose share of gaps is nearer to the highest share than to the lowest."""
+    sizes = np.bincount(cells)
+    large = np.flatnonzero(sizes >= min_rows)
+    shares = np.bincount(cells, missing)[large] / sizes[large]
+    usual: Array = large[shares > (shares.max(initial=0) + shares.min(initial=1)) / 2]
+    return usual
+
+
+def _held_out(cells: Array, missing: Array, min_rows: int) -> Array:
+    """Where a gap is expected, judged for each half of the rows by the other half."""
+    expected, even = np.zeros(len(cells), bool), np.arange(len(cells)) % 2 == 0
+    for half in (even, ~even):
+        expected[half] = np.isin(cells[half], _usual_cells(cells[~half], missing[~half], min_rows))
+    return expected

@@ -1,0 +1,1 @@
+"""Scoring a twin, calibrating it, and auditing it."""

@@ -1,0 +1,64 @@
+"""The rows of a twin that recording compares with the real ones, made in bounded time and memory."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base import downsampling
+from ..base.draw import Draw
+from ..base.field import Field
+from ..base.kind import Kind
+from ..base.profile import DatasetProfile
+from ..base.table import Table
+from ..base.twin import Twin
+from ..image.kinds.image import ImageKind
+from ..signal.kinds.signal import Signal
+from ..tabular.kinds.vector import Vector
+from .fidelity import MOST_TEST_ROWS, MOST_TRAINING_ROWS
+
+_ROWS_PER_READ, _ROWS_PER_READ_OF_ARRAYS, _BYTES_PER_READ = 2048, 64, 50_000_000
+# The twin's score is surer with more test rows than the real data has. Arrays cost more than a table's rows do.
+_FURTHER_ROWS: dict[type[Kind], int] = {ImageKind: 600, Signal: 250}
+# Large rows are made until they add up to this many bytes, but never fewer than the least.
+_MOST_BYTES, _LEAST_ROWS = 1_000_000_000, 100
+
+
+def twin_rows(description: DatasetProfile, most: int | None = None) -> Table:
+    arrays = [description.kinds[name] for name, column in description.spec.items() if column.shape]
+    arrays = [kind for kind in arrays if not isinstance(kind, Vector)]
+    further = min((_FURTHER_ROWS.get(type(kind), 0) for kind in arrays), default=MOST_TEST_ROWS)
+    wanted = min(description.sampled + further, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
+    if description.options.ordered:
+        wanted = min(wanted, description.sampled) if arrays else description.sampled
+    if description.joint.parents:
+        # Further rows would be of new entities, where the real test rows are of those that a model has seen.
+        wanted = min(wanted, description.sampled)
+    wanted = min(wanted, most or wanted)
+    twin, pieces = Twin(description, 0, "judge", 1), []
+    rows, size, step = 0, 0, 4 if arrays else _ROWS_PER_READ
+    while rows < wanted and (size < _MOST_BYTES or rows < _LEAST_ROWS):
+        draw = twin.draw(np.arange(rows, min(rows + step, wanted)))
+        pieces.append({name: _field(twin, draw, name) for name in twin.spec})
+        rows, size = rows + len(draw), size + _bytes_made(draw)
+        if arrays:
+            step = min(max(_BYTES_PER_READ * rows // max(size, 1), 1), _ROWS_PER_READ_OF_ARRAYS)
+    table = Table({}, description.kinds, rows)
+    for name in twin.spec:
+        table.add(Field.joined([piece.pop(name) for piece in pieces]))
+    return table
+
+
+def _field(twin: Twin, draw: Draw, name: str) -> Field:
+    """With large pictures thinned, as in a sample of real rows."""
+    column = draw.column(name)
+    field = draw.kinds[name].preview(name, column, draw) or Field.of(name, column, twin.column(draw, name))
+    if len(column.shape) in (2, 3):
+        side = downsampling.side_for(len(each.shape) for each in twin.spec.values())
+        field.full_shapes = field.shapes
+        field.values = downsampling.thinned(field.values, side)[0]
+    return field
+
+
+def _bytes_made(draw: Draw) -> int:
+    arrays = [field for field in draw.fields.values() if not field.single]
+    return sum(int(field.shapes.prod(axis=1).sum()) * field.column.dtype.itemsize for field in arrays)

@@ -1,0 +1,1 @@
+"""The kinds of images. The registry finds each module here."""

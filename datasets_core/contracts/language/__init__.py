@@ -1,1 +1,0 @@
-"""Rows of words or tokens: taking them apart, counting what follows what, and putting new ones together."""

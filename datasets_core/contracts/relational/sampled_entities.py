@@ -1,0 +1,141 @@
+"""The entities of a sample of any shape: in its single values, its vectors, its lists of records and its duplicates."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...schema.blocks import Array
+from ...schema.spec import Column
+from ..base.column_names import names_a_person, names_an_identifier
+from ..base.field import Field
+from ..base.personal_text import SHORT_VOCABULARY
+from ..base.row_hashing import dense_parts, row_hashes
+from ..tabular.kinds.time import DAY, Time
+from ..tabular.kinds.vector import Vector
+from .entities import Grouping, combined, find_groupings, has_personal_text
+
+if TYPE_CHECKING:
+    from ..api.recording import Recording
+
+_MOST_POSITIONS = 200
+# Equal rows are copies if they are this many times as common as independent columns would make them.
+_TIMES_CHANCE = 100
+# Two arrays of more values than this are not equal by chance.
+_SMALL_ARRAY = 16
+
+
+def find_entities(recording: Recording) -> tuple[list[Grouping], dict[str, Array]]:
+    """The groupings of the sampled rows, and `_people_in_lists`."""
+    fields, options, choice = recording.sample.fields, recording.options, recording.choice
+    if not options.group or recording.min_rows == 1:
+        return [], {}
+    # What is predicted names no entity, unless the label is a mere guess, or its classes are people.
+    label = choice.label if choice.names_may_stay else None
+    if label and label != options.label and has_personal_text(fields[label]):
+        label = None
+    no_keys = {name for name in (choice.target, label) if name}
+    no_keys |= {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
+    singles = _single_values(recording)
+    found = find_groupings(
+        singles,
+        recording.min_rows,
+        key=options.group if isinstance(options.group, str) else None,
+        no_keys=no_keys,
+        calendars=[name for name, each in singles.items() if _is_a_calendar(each)],
+    )
+    if options.ordered:
+        # A series holds its level for a while, which looks like an entity's attribute.
+        found = [each for each in found if each.personal]
+    elif not found:
+        found = _duplicates(fields)
+    return found, _people_in_lists(fields, recording.min_rows, no_keys)
+
+
+def constants_of_one_person(fields: Mapping[str, Field]) -> list[str]:
+    """Where all rows are one person's, the constant columns that are that person's name, numbers or dates."""
+    constants = [each for each in fields.values() if each.single and each.distinct == 1]
+    exact = [each for each in constants if _is_exact(each)]
+    personal = [each.name for each in constants if has_personal_text(each)]
+    personal += [each.name for each in exact if names_an_identifier(each.name) or names_a_person(each.name)]
+    return [*personal, *(each.name for each in exact)] if personal else []
+
+
+def _is_exact(constant: Field) -> bool:
+    """A date, or a number of four or more significant digits."""
+    if constant.column.dtype.kind in "iuf":
+        return bool(float(f"{constant.present[0]:.3g}") != constant.present[0])
+    return Time.accepts(constant)
+
+
+def _single_values(recording: Recording) -> dict[str, Field]:
+    """The columns that are one value in each row, and the first positions of vectors of features."""
+    from ..text.detection import is_a_row_of_values, looks_like_tokens
+
+    fields = recording.sample.fields.values()
+    singles = {each.name: each for each in fields if each.single and each.column.dtype.kind != "c"}
+    for each in fields:
+        is_vector = len(singles) < _MOST_POSITIONS and Vector.accepts(each) and is_a_row_of_values(each, "iuf")
+        if is_vector and (each.column.dtype.kind == "f" or not looks_like_tokens(each, recording)):
+            singles |= {part.name: part for part in Vector().parts(each)[:_MOST_POSITIONS]}
+    return singles
+
+
+def _is_a_calendar(field: Field) -> bool:
+    """Whether the rows share dates that fill most of a stretch of time, as the days of a shop's sales do."""
+    if 2 * field.distinct > len(field.present) or field.column.dtype.kind == "m" or not Time.accepts(field):
+        return False
+    days = np.unique(Time.spelt_as(field).amounts(field)[~field.missing] // DAY)
+    return bool(len(days) > 1 and np.diff(days).mean() < 2 * np.diff(days).min())
+
+
+def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
+    """Rows that are copies of each other, but for a key, as entities without attributes. Empty if there are none."""
+    contents = [each for each in fields.values() if not each.single or each.distinct < len(each.present)]
+    if not contents or 2 * len(contents) < len(fields):
+        return []
+    columns = [_identities(each) for each in contents]
+    numbers = combined(columns)
+    copies, rows = np.bincount(numbers)[numbers], len(numbers)
+    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
+    are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= SHORT_VOCABULARY)
+    for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():
+        arrays = (each.values[row].ravel() for each in contents if not each.single)
+        # A blank image is nobody's.
+        are_copies[row] = any(each.size > _SMALL_ARRAY and (each != each[0]).any() for each in arrays)
+    if not (are_copies & (copies > 1)).any():
+        return []
+    return [Grouping(combined([np.where(are_copies, numbers, rows + np.arange(rows))]), [])]
+
+
+def _people_in_lists(fields: Mapping[str, Field], min_entities: int, no_keys: Collection[str]) -> dict[str, Array]:
+    """For each column of lists that holds attributes of people: the person of each item, with all rows end to end."""
+    lists: dict[tuple[str, bytes], list[Field]] = defaultdict(list)
+    for name, field in fields.items():
+        if len(field.column.shape) == 1 and field.column.dtype.kind in "iufSUM" and field.shapes.any():
+            # The fields of one list of records are named alike, and are equally long in every row.
+            lists[name.rpartition(".")[0] or name, field.shapes.tobytes()].append(field)
+    found: dict[str, Array] = {}
+    for columns in lists.values():
+        if len(columns) > 1 or columns[0].is_text or columns[0].column.variable:
+            items = {each.name: _items(each) for each in columns}
+            for grouping in find_groupings(items, min_entities, no_keys=no_keys):
+                found |= dict.fromkeys(grouping.attributes if grouping.personal else (), grouping.numbers)
+    return found
+
+
+def _items(field: Field) -> Field:
+    values = np.concatenate([row for row in field.values if len(row)])
+    return Field.of(field.name, Column((), field.column.dtype, missing=field.column.missing), values)
+
+
+def _identities(field: Field) -> Array:
+    if field.single:
+        return field.identities
+    hashes = np.concatenate(list(map(row_hashes, dense_parts(field.values))))
+    identities: Array = np.unique(hashes, return_inverse=True)[1]
+    return identities

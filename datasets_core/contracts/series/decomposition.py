@@ -1,0 +1,87 @@
+"""`Decomposition`: a number in a series, as a trend, seasonal waves, and what varies about those."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from ...schema.blocks import Array
+from ..signal.spectra import settled
+from ..stats.histogram import Histogram
+from ..stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
+from ..stats.quantization import Quantized
+from .autoregression import shifted
+
+# A steady trend goes on to this many times the recorded length. There it turns back, so that no value overflows.
+_FURTHEST = 4
+
+
+class Wave(Struct, array_like=True):
+    #: In beats of the clock, or without one in rows.
+    period: Annotated[float, Meta(ge=1)]
+    cosine: float
+    sine: float
+
+
+class Decomposition(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Its raw values have a mean of about 0 and a deviation of about 1."""
+
+    field: str
+    #: The level at even steps from the first recorded row to the last.
+    trend: Annotated[list[float], Meta(min_length=1)]
+    #: Whether the trend keeps one direction, so that it goes on beyond the last row.
+    steady: bool = False
+    waves: list[Wave] = []
+    #: In a wide series: the weights of the first sources, which all tracks share.
+    loadings: list[float] = []
+    gain: float = 1.0
+    #: How far each value is pulled towards its neighbours. It is tuned until the twin is as hard to forecast.
+    smoothing: float = 0.0
+    #: How far a value moves when its row is drawn again for breaking a rule.
+    jitter: float = 0.0
+    #: The quantiles of the raw values, which then keep their ranks in the field's histogram.
+    calibration: list[list[Any]] = []
+    #: Without those, `centre + scale * raw` is squared this often, and kept within the bounds.
+    squarings: Annotated[int, Meta(ge=0, le=3)] = 0
+    centre: float = 0.0
+    scale: float = 1.0
+    bounds: tuple[float | None, float | None] = (None, None)
+
+    def course(self, progress: Array, beats: Array) -> Array:
+        """`progress` is 0 at the first recorded row and 1 at the last."""
+        slope = self.trend[-1] - self.trend[0] if self.steady else 0.0
+        places = np.linspace(0, 1, len(self.trend))
+        course: Array = np.interp(folded(progress, 1), places, self.trend - slope * places)
+        course += slope * folded(progress, _FURTHEST)
+        for wave in self.waves:
+            cosines, sines = cosines_and_sines(beats, wave.period)
+            course += wave.cosine * cosines + wave.sine * sines
+        return course
+
+    def codes(self, raw: Array, histogram: Histogram) -> Array:
+        if self.calibration:
+            return QuantileMap(histogram, Quantized(self.calibration, CALIBRATION_STEPS + 1).values[0]).values(raw)
+        values = self.centre + self.scale * raw
+        for _ in range(self.squarings):
+            values = np.square(values.clip(0))
+        low, high = self.bounds
+        values = values.clip(-np.inf if low is None else low, np.inf if high is None else high)
+        return np.rint(values) if histogram.whole else values
+
+
+def smoothed(values: Array, amount: float) -> Array:
+    """With 1, the average of 1/4, 1/2 and 1/4 of three rows. A negative amount makes the values rougher."""
+    return values + amount / 4 * (shifted(values, 1) + shifted(values, -1) - 2 * values) if amount else values
+
+
+def folded(progress: Array, end: float) -> Array:
+    """Up to `end`, back to 0, and up again."""
+    within: Array = end - np.abs(progress % (2 * end) - end)
+    return within
+
+
+def cosines_and_sines(beats: Array, period: float) -> tuple[Array, Array]:
+    angles = beats % period * (2 * np.pi / period)
+    return settled(np.cos(angles)), settled(np.sin(angles))

@@ -1,0 +1,1 @@
+"""The rules of series. The registry finds each module here."""

@@ -1,0 +1,1 @@
+"""Signals: audio, a sensor's readings, outlines."""

@@ -1,0 +1,1 @@
+"""The kinds of signals. The registry finds each module here."""

@@ -1,0 +1,1 @@
+"""Histograms, mixtures and statistical tests. Nothing here knows of columns or contracts."""

@@ -1,0 +1,1 @@
+"""How the single values of one row depend on each other."""

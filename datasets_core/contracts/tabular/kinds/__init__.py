@@ -1,0 +1,1 @@
+"""The kinds of tables. The registry finds each module here."""

@@ -1,0 +1,228 @@
+"""One of a set of values: a text, a declared class, or a number that only names something."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from ....randomness import hashing
+from ....randomness.permutation import computed
+from ....schema.blocks import Array
+from ....schema.spec import Column
+from ...base.field import Field
+from ...base.kind import Kind, Scalar, kinds
+from ...stats.knots import Knots, rounded
+from ...stats.pattern import Pattern, look_like_codes
+
+if TYPE_CHECKING:
+    from ...api.recording import Recording
+    from ...base.draw import Draw
+
+Value = str | int | float | bool
+Count = Annotated[int, Meta(ge=0, le=2**40)]
+
+_MOST_RARE_VALUES = 200_000
+# A rare label such as 7, among small whole numbers, names a class and not a row.
+_SMALL_LABELS = 100
+_BYTES_PER_STAND_IN = 200
+
+
+@kinds.register
+class Category(Scalar, tag="category"):
+    """The first codes are the common values. Those after them stand in for the rare ones, which are never stored."""
+
+    priority: ClassVar[int] = 40
+    reviewed: ClassVar[tuple[str, ...]] = ("values",)
+    unordered: ClassVar[bool] = True
+
+    #: The sampled rows of each common value. Nameless values stand in the order of their counts.
+    counts: list[Count]
+    #: The common values, if they may be stored. A check also accepts any that are added at the end.
+    values: list[Value] = []
+    #: In place of `values`, where the column holds the numbers of declared classes.
+    classes: list[str] = []
+    #: The sampled rows that have a rare value, those that share it with no other, and the stand-ins for them all.
+    rare_rows: Count = 0
+    lone_rows: Count = 0
+    rare_values: Annotated[int, Meta(ge=0, le=_MOST_RARE_VALUES)] = 0
+    #: How stand-ins for text are spelt: in a pattern, or else numbered from 1 after a prefix.
+    pattern: Pattern | None = None
+    prefix: Literal["value_", "v"] = "value_"
+    text: bool = False
+    #: About the most rows of one rare value, where that is `min_class_rows` or more since few entities have them all.
+    largest_rare: Count = 0
+
+    def __post_init__(self) -> None:
+        if 0 < len(self.values) < len(self.counts) or (self.classes and len(self.classes) != len(self.counts)):
+            raise ValueError("values may be added at the end of the list, but none can be taken out")
+
+    @classmethod
+    def accepts(cls, field: Field) -> bool:
+        return field.single and field.column.dtype.kind in "biufSU"
+
+    @classmethod
+    def claims(cls, field: Field, recording: Recording) -> bool:
+        if not field.is_text:
+            return bool(field.column.classes)
+        return field.distinct <= len(field.present) / 2 or look_like_codes(field.present)
+
+    @classmethod
+    def fit(cls, field: Field, recording: Recording) -> Kind:
+        classes = field.column.classes
+        if classes and ((field.present >= 0) & (field.present < len(classes))).all():
+            return cls(np.bincount(field.present.astype(np.intp), minlength=len(classes)).tolist(), [], list(classes))
+        found = Counter(field.present.tolist())
+        holders = recording.text.holders(field)
+        common = {
+            value: count for value, count in found.most_common() if _may_stay(value, holders[value], found, recording)
+        }
+        rare = [count for value, count in found.items() if value not in common]
+        named = not field.is_text or recording.keeps_text(field.name)
+        values = sorted(common) if named else []
+        category = cls(
+            [common[value] for value in values or common],
+            values,
+            rare_rows=sum(rare),
+            lone_rows=rare.count(1),
+            rare_values=_pool(len(rare), sum(rare)),
+            text=field.is_text,
+            largest_rare=_round_up(max(rare)) if max(rare, default=0) >= recording.options.min_class_rows else 0,
+        )
+        if not named:
+            # Never stored. Once entities count, the most frequent values need not be the common ones.
+            category.__dict__["recorded"] = {value: code for code, value in enumerate(common)}
+        if field.is_text and (rare or not named):
+            category.pattern = _pattern(field, recording, named, category.size)
+            category.prefix = "value_" if _width(field) >= len(f"value_{2 * category.size}") else "v"
+        return category
+
+    @property
+    def size(self) -> int:
+        """The number of codes."""
+        return max(len(self.counts) + self.rare_values, 1)
+
+    @property
+    def bytes_held(self) -> int:
+        return self.rare_values * _BYTES_PER_STAND_IN
+
+    @property
+    def nameless(self) -> bool:
+        """Whether other data can be coded only by how often each of its values occurs."""
+        return not self.values and not self.classes
+
+    @cached_property
+    def distribution(self) -> Knots:
+        values, on = list(range(len(self.counts))), list(self.counts)
+        before = [0] * len(on)
+        if self.rare_values:
+            # Evenly over the stand-ins: none lies exactly on a knot, so that none counts as common.
+            values += [len(on), self.size - 1]
+            before, on = [*before, 0, max(self.rare_rows, 1)], [*on, 0, 0]
+        return Knots([*values], before, on, True) if any(before + on) else Knots([0], [0], [1], True)
+
+    @cached_property
+    def spellings(self) -> Array:
+        """What a twin holds for each code."""
+        if self.classes:
+            return np.arange(self.size)
+        known = self.values[: len(self.counts)]
+        needed = self.size - len(known)
+        if not self.text:
+            start = max((math.floor(float(value)) for value in known), default=-1) + 1
+            return np.array([*known, *range(start, start + needed)], object)
+        numbers = np.arange(needed + len(known))
+        if self.pattern is None:
+            candidates = [f"{self.prefix}{number + 1}" for number in numbers.tolist()]
+        else:
+            within = numbers < self.pattern.capacity
+            numbers[within] = computed(numbers[within], self.pattern.capacity, 0)
+            candidates = self.pattern.spell(numbers).tolist()
+        taken = set(known)
+        return np.array([*known, *[each for each in candidates if each not in taken][:needed]], object)
+
+    def names(self, field: Field) -> list[Value]:
+        """The present values, with a declared class as its name."""
+        values: list[Value] = field.present.tolist()
+        classes = field.column.classes or self.classes
+        if not self.classes or field.is_text:
+            return values
+        return [classes[int(value)] if 0 <= float(value) < len(classes) else value for value in values]
+
+    def is_spelt_as_a_twin(self, field: Field) -> bool:
+        return set(field.present.tolist()) <= self._codes.keys()
+
+    @cached_property
+    def _codes(self) -> dict[Value, int]:
+        return {name: code for code, name in enumerate(self.classes or self.spellings.tolist())}
+
+    def encode(self, field: Field) -> Array:
+        names = self.names(field)
+        found = Counter(names)
+        code_of = self._codes
+        if self.nameless and field.entities is not None and "recorded" in self.__dict__:
+            code_of = self.__dict__["recorded"]
+        elif self.nameless and not self.is_spelt_as_a_twin(field):
+            code_of = {name: code for code, (name, _) in enumerate(found.most_common(len(self.counts)))}
+        known = {name: code_of[name] if name in code_of else self._rare_code(name) for name in found}
+        codes = np.full(len(field), np.nan)
+        codes[~field.missing] = list(map(known.__getitem__, names))
+        return codes
+
+    def _rare_code(self, name: Value) -> float:
+        return len(self.counts) + hashing.key(str(name)) % self.rare_values if self.rare_values else math.nan
+
+    def decode(self, codes: Array, name: str, column: Column, draw: Draw) -> Array:
+        values: Array = self.spellings.take(codes.astype(np.intp), mode="clip")
+        return values if self.text else values.astype(column.dtype)
+
+    def widened(self, name: str, column: Column, size: int) -> Column:
+        if not self.text:
+            return column
+        needed = np.dtype(f"{column.dtype.kind}{max(map(len, self.spellings))}")
+        return replace(column, dtype=np.result_type(column.dtype, needed))
+
+    def gains_from_text(self) -> bool:
+        return self.text and self.nameless and bool(self.counts)
+
+    def literals(self) -> list[object]:
+        return [*self.values, *(self.pattern.words if self.pattern else [])]
+
+
+def _may_stay(value: Value, count: int, found: Counter[Value], recording: Recording) -> bool:
+    if isinstance(value, str):
+        return count >= recording.min_rows
+    small = value % 1 == 0 and -1 <= value < max(_SMALL_LABELS, 2 * len(found))
+    return math.isfinite(value) and (count >= recording.min_rows or small)
+
+
+def _round_up(count: int) -> int:
+    return int(rounded(count, count / 3, direction=1))
+
+
+def _pool(values: int, rows: int) -> int:
+    """How many equally likely stand-ins make `rows` draws give about as many different `values` as were seen."""
+    pool = float(values)
+    while values and pool < _MOST_RARE_VALUES and -pool * math.expm1(-rows / pool) < 0.95 * values:
+        pool *= 1.1
+    # Of three or more, the first and the last only bound the histogram, and are hardly ever drawn.
+    return min(round(pool) + (2 if round(pool) >= 3 else 0), _MOST_RARE_VALUES)
+
+
+def _pattern(field: Field, recording: Recording, keeps_text: bool, size: int) -> Pattern | None:
+    """The real pattern for codes. Letters where the column is too narrow even for `v1`."""
+    if look_like_codes(field.present):
+        # Fitted to the different values: what the rows of one value share is that value.
+        pattern = Pattern.fit(list(dict.fromkeys(field.present)), keeps_text, recording.min_rows)
+        if pattern.capacity >= size:
+            return pattern
+    return None if _width(field) >= len(f"v{2 * size}") else Pattern("?" * max(_width(field), 1))
+
+
+def _width(field: Field) -> int:
+    return field.column.dtype.itemsize // (4 if field.column.dtype.kind == "U" else 1)

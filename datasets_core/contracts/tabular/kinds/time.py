@@ -1,0 +1,241 @@
+"""A point in time or a duration, also when it is spelt as text. Its unit is no part of it."""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import numpy as np
+from msgspec import Meta
+
+from ....forms.nested.times import zone_named
+from ....schema.blocks import Array
+from ....schema.spec import Column
+from ...base.field import Field
+from ...base.kind import Kind, Quantity, kinds
+from ...stats.counting import entities_among
+from ...stats.knots import Knots, fit_knots
+
+if TYPE_CHECKING:
+    from ...api.recording import Recording
+    from ...base.draw import Draw
+
+# Amounts are microseconds, which a float64 holds exactly for 285 years on either side of 1970.
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+_EPOCH = dt.datetime(1970, 1, 1)
+_THURSDAY = 3
+# The first and the last microsecond that Python's dates hold, and that a count of nanoseconds does.
+_YEARS_1_TO_9999 = (-62_135_596_800 * SECOND, 253_402_300_800 * SECOND - 1)
+_NANOSECONDS = (-(2**63 // 1000), 2**63 // 1000)
+# Over a longer span, the day and the time of day are recorded apart, so that nights stay quiet.
+_DAYS_FOR_A_RHYTHM = 14
+# Forty days drawn freely miss a given weekday once in 500 times. Six are all firsts once in 10^8 times.
+_DAYS_FOR_WEEKDAYS, _DAYS_FOR_MONTHS = 40, 6
+
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%Y")
+_CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
+_SPELLINGS = (
+    *_DATES,
+    *(f"{date} {clock}" for date in _DATES for clock in _CLOCKS),
+    *(f"%Y-%m-%dT{clock}{zone}" for clock in _CLOCKS for zone in ("", "Z", "+00:00")),
+    *(f"%Y-%m-%d {clock}{zone}" for clock in _CLOCKS for zone in ("+00:00", " UTC")),
+    "%Y-%m",
+    "%b-%Y",
+    "%b %Y",
+    *_CLOCKS,
+)
+
+
+@kinds.register
+class Time(Quantity, tag="time"):
+    """The code counts months, allowed weekdays or steps, on the local clock."""
+
+    priority: ClassVar[int] = 60
+    reviewed: ClassVar[tuple[str, ...]] = ("spelling", "zone", "counts", "weekdays")
+
+    knots: Knots
+    #: In microseconds.
+    step: Annotated[int, Meta(ge=1)]
+    #: "months", "days", or "steps". With the first two, the time of day is a part of its own.
+    counts: str = "steps"
+    #: From 0 for Monday, if some never occur.
+    weekdays: list[Annotated[int, Meta(ge=0, le=6)]] = []
+    #: For `strftime`, if the column is text.
+    spelling: str | None = None
+    zone: str | None = None
+    duration: bool = False
+    #: Whether months were named as "Jan" is. `strptime` reads "JAN" too, but code that compares the text does not.
+    title_case: bool = False
+
+    def __post_init__(self) -> None:
+        if self.counts not in ("months", "days", "steps") or self.spelling not in (None, *_SPELLINGS):
+            raise ValueError(f"a time cannot count {self.counts!r} or be spelt {self.spelling!r}")
+
+    @classmethod
+    def accepts(cls, field: Field) -> bool:
+        return field.single and (field.column.dtype.kind in "mM" or _spelling(field) is not None)
+
+    @classmethod
+    def fit(cls, field: Field, recording: Recording) -> Kind:
+        time = cls(Knots([0], [0], [1], True), 1, spelling=_spelling(field), zone=recording.zone_of(field.name))
+        time.duration = field.column.dtype.kind == "m"
+        time.title_case = "%b" in (time.spelling or "") and all(text.istitle() for text in field.present)
+        local = time.on_the_clock(field)
+        local = local[np.isfinite(local)].astype(np.int64)
+        time.step = int(np.gcd.reduce(local, initial=DAY))
+        if entities_among(~field.missing, field.entities) < recording.min_rows:
+            time.step = next(step for step in (DAY, SECOND, 1) if time.step % step == 0)
+        days = np.unique(local // DAY)
+        if len(days) and not time.duration and (time.step == DAY or np.ptp(days) > _DAYS_FOR_A_RHYTHM):
+            firsts = (days.astype("M8[D]").astype("M8[M]").astype("M8[D]").astype(np.int64) == days).all()
+            enough = len(days) >= _DAYS_FOR_MONTHS or "%d" not in (time.spelling or "%d")
+            time.counts = "months" if firsts and (enough or field.column.dtype == "M8[M]") else "days"
+            weekdays = np.unique((days + _THURSDAY) % 7)
+            if time.counts == "days" and len(weekdays) < 7 and len(days) >= _DAYS_FOR_WEEKDAYS * len(weekdays) / 6:
+                time.weekdays = weekdays.tolist()
+        codes = time.encode(field)
+        known = np.isfinite(codes)
+        time.knots = fit_knots(codes[known], True, recording.min_rows, *recording.detail, field.entities_of(known))
+        return time
+
+    @classmethod
+    def spelt_as(cls, field: Field) -> Time:
+        """Not fitted, but able to read the field's `amounts`."""
+        return cls(Knots([0], [0], [1], True), 1, spelling=_spelling(field))
+
+    @property
+    def distribution(self) -> Knots:
+        return self.knots
+
+    @property
+    def family(self) -> str:
+        return "duration" if self.duration else "time"
+
+    @property
+    def least_change(self) -> float:
+        return self.step
+
+    @property
+    def _has_clock(self) -> bool:
+        return self.counts != "steps" and self.step < DAY
+
+    def parts(self, field: Field) -> list[Field]:
+        if not self._has_clock:
+            return []
+        return [Field.numbers(f"{field.name}[seconds of the day]", self.on_the_clock(field) % DAY / SECOND)]
+
+    def encode(self, field: Field) -> Array:
+        local = self.on_the_clock(field)
+        known = np.isfinite(local)
+        days = np.where(known, local // DAY, 0).astype(np.int64)
+        if self.counts == "months":
+            codes = days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+        elif self.weekdays:
+            weeks, weekday = np.divmod(days + _THURSDAY, 7)
+            codes = weeks * len(self.weekdays) + np.searchsorted(self.weekdays, weekday)
+        else:
+            codes = days if self.counts == "days" else np.rint(local / self.step)
+        return np.where(known, codes, np.nan)
+
+    def decode(self, codes: Array, name: str, column: Column, draw: Draw) -> Array:
+        local = self.amounts_at(codes)
+        if self._has_clock:
+            seconds = draw.field(f"{name}[seconds of the day]").values
+            local += (np.rint(seconds * SECOND / self.step) * self.step).clip(0, DAY - self.step)
+        return self._values(local - self._offsets(local, from_local=True), column)
+
+    def amounts(self, field: Field) -> Array:
+        if field.is_text:
+            parsed = {text: _parse(text, self.spelling or "") for text in set(field.values)}
+            return np.array([parsed[text] for text in field.values], np.float64)
+        ticks = field.values.astype(f"{field.column.dtype.kind}8[us]")
+        return np.where(np.isnat(ticks), np.nan, ticks.astype(np.int64))
+
+    def from_amounts(self, amounts: Array, column: Column) -> Array:
+        local = np.rint((amounts + self._offsets(amounts)) / self.step) * self.step
+        return self._values(local - self._offsets(local, from_local=True), column)
+
+    def amounts_at(self, codes: Array) -> Array:
+        """On the local clock, and without any time of day that is a part of its own."""
+        whole = codes.astype(np.int64)
+        if self.counts == "months":
+            whole = whole.astype("M8[M]").astype("M8[D]").astype(np.int64)
+        elif self.weekdays:
+            weeks, place = np.divmod(whole, len(self.weekdays))
+            whole = weeks * 7 + np.array(self.weekdays)[place] - _THURSDAY
+        return whole * float(self.step if self.counts == "steps" else DAY)
+
+    def spelt(self, amount: float) -> str:
+        if self.duration:
+            return f"{amount / SECOND:,.9g} seconds"
+        seconds = int(np.clip(amount / SECOND, -1e12, 1e12))
+        return str(np.datetime64(seconds, "s")).removesuffix("T00:00:00")
+
+    def offences(self, field: Field) -> dict[str, Array]:
+        if not field.is_text:
+            return {}
+        return {f"is not a time spelt {self.spelling!r}": ~field.missing & np.isnan(self.amounts(field))}
+
+    def oddities(self, field: Field) -> dict[str, Array]:
+        if not self.title_case or not field.is_text:
+            return {}
+        return {"names its month in other capitals": np.array([not text.istitle() for text in field.values])}
+
+    def habits(self) -> dict[str, object]:
+        return {"spelling": self.spelling, "time zone": self.zone}
+
+    def exactly(self, amounts: Array, column: Column, local: bool) -> Array:
+        """The values of amounts, which are in UTC unless they are `local`. They are not moved onto the step."""
+        return self._values(amounts - self._offsets(amounts, from_local=True) if local else amounts, column)
+
+    def on_the_clock(self, field: Field) -> Array:
+        """The amounts as the zone's own clock shows them, and NaN where there is none."""
+        amounts = np.where(field.missing, np.nan, self.amounts(field))
+        local: Array = amounts + self._offsets(amounts)
+        return local
+
+    def _offsets(self, amounts: Array, from_local: bool = False) -> Array | float:
+        """How far the zone's clock is ahead of UTC. Zones change on a quarter of an hour."""
+        if self.zone in (None, "UTC"):
+            return 0.0
+        zone = zone_named(str(self.zone))
+        # A day within the calendar's ends, so that no offset leads out of it.
+        within = np.nan_to_num(amounts).clip(_YEARS_1_TO_9999[0] + DAY, _YEARS_1_TO_9999[1] - DAY)
+        quarters, places = np.unique(within // (900 * SECOND), return_inverse=True)
+        moments = (_EPOCH + dt.timedelta(minutes=15 * each) for each in quarters.tolist())
+        aware = (
+            each.replace(tzinfo=zone) if from_local else each.replace(tzinfo=dt.timezone.utc).astimezone(zone)
+            for each in moments
+        )
+        offsets: Array = np.array([(each.utcoffset() or dt.timedelta()).total_seconds() for each in aware])[places]
+        return offsets * SECOND
+
+    def _values(self, amounts: Array, column: Column) -> Array:
+        ticks = amounts.astype(np.int64)
+        in_nanoseconds = column.dtype.kind in "mM" and np.datetime_data(column.dtype)[0] == "ns"
+        if in_nanoseconds or not self.duration:
+            first, last = _NANOSECONDS if in_nanoseconds else _YEARS_1_TO_9999
+            ticks = ticks.clip(first + -first % self.step, last - last % self.step)
+        if self.spelling is None:
+            return ticks.astype(f"{column.dtype.kind}8[us]").astype(column.dtype)
+        distinct, places = np.unique(ticks, return_inverse=True)
+        texts: Array = np.array([each.strftime(self.spelling) for each in distinct.astype("M8[us]").tolist()], object)
+        return texts.take(places)
+
+
+def _spelling(field: Field) -> str | None:
+    """The first spelling that reads every text of the field."""
+    if not field.is_text or not len(field.present) or not any(map(str.isdigit, field.present[0][:12])):
+        return None
+    fitting = [each for each in _SPELLINGS if not math.isnan(_parse(field.present[0], each))]
+    texts = set(field.present) if fitting else ()
+    return next((each for each in fitting if not any(math.isnan(_parse(text, each)) for text in texts)), None)
+
+
+def _parse(text: str, spelling: str) -> float:
+    try:
+        return (dt.datetime.strptime(text, spelling) - _EPOCH) / dt.timedelta(microseconds=1)
+    except ValueError:
+        return math.nan

@@ -1,0 +1,1 @@
+"""The rules of tables. The registry finds each module here."""

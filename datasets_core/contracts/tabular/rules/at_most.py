@@ -1,0 +1,138 @@
+"""A column that never exceeds another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from ....schema.blocks import Array
+from ...base.field import Field
+from ...base.rule import ROWS_OF_A_CERTAIN_RULE, Rule, rules
+from ...base.rule_search import EVIDENCE
+
+if TYPE_CHECKING:
+    from ...base.draw import Draw
+    from ...base.rule_search import RuleSearch
+    from ...base.table import Table
+
+_PROBE_ROWS = 128
+# A gap that varies less than half as much as its ends, as a stay does beside its dates, is what the twin draws.
+_NARROW_GAP = 0.5
+# Where fewer rows than this are level, a twin's row that oversteps is turned back and not made level.
+_SELDOM_LEVEL = 0.05
+
+
+@rules.register
+class AtMost(Rule, tag="at_most"):
+    priority: ClassVar[int] = 30
+
+    low: str
+    high: str
+    #: Whether the two are never equal.
+    strict: bool
+    #: Which of the two the twin moves. With None it draws the row again.
+    moved: str | None = None
+    by_gap: bool = False
+    often_level: bool = False
+
+    def __post_init__(self) -> None:
+        if self.moved not in (None, self.low, self.high):
+            raise ValueError("a rule moves a column that it is not about")
+
+    @classmethod
+    def discover(cls, search: RuleSearch) -> Iterator[Rule]:
+        table = search.table
+        for names in search.windows(search.varying(search.quantities)):
+            probe = np.array([table.amounts(name)[:_PROBE_ROWS] for name in names])
+            pairs = [(names[a], names[b]) for a, b in np.argwhere(~(probe[:, None] > probe).any(axis=2)) if a != b]
+            found = [(_surprise(table, *pair), *pair) for pair in pairs if not search.linked(*pair)]
+            for surprise, low, high in sorted(found, reverse=True):
+                if surprise > EVIDENCE:
+                    yield cls._best_way(search, low, high)
+
+    @classmethod
+    def _best_way(cls, search: RuleSearch, low: str, high: str) -> Rule:
+        below, above = search.table.amounts(low), search.table.amounts(high)
+        both = np.isfinite(below) & np.isfinite(above)
+        gaps = above[both] - below[both]
+        level = float(np.mean(gaps == 0))
+        narrow = 0 < gaps.std() < _NARROW_GAP * min(below[both].std(), above[both].std()) or not gaps.std()
+        # The later column gives way, and what is predicted comes last of all.
+        outcome = search.recording.outcome
+        ends = sorted((low, high), key=lambda name: (name == outcome, search.names.index(name)), reverse=True)
+        ways = [(name, True) for name in ends if narrow and outcome not in ends and _covers(search.table, name, both)]
+        for moved, by_gap in [*ways, *((name, False) for name in ends), (None, False)]:
+            rule = cls(low, high, not level, moved, by_gap, level > _SELDOM_LEVEL, support=int(both.sum()))
+            if search.allows(rule):
+                break
+        return rule
+
+    @property
+    def inputs(self) -> list[str]:
+        ends = [name for name in (self.low, self.high) if name != self.moved]
+        return [*ends, self._gap] if self.by_gap else ends
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.moved] if self.moved else []
+
+    @property
+    def replaces(self) -> bool:
+        return self.by_gap
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.low!r} is {'always less than' if self.strict else 'never more than'} {self.high!r}."
+
+    @property
+    def _gap(self) -> str:
+        return f"{self.high}[less {self.low}]"
+
+    def parts(self, table: Table) -> list[Field]:
+        if not self.by_gap:
+            return []
+        gaps = table.amounts(self.high) - table.amounts(self.low)
+        # The subtraction leaves noise far below the ends' last decimal place, which would hide the gap's own.
+        stepped = all(table.quantity(name).least_change for name in (self.low, self.high))
+        return [Field.numbers(self._gap, gaps.round(9) if stepped else gaps)]
+
+    def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
+        kind, other, direction = draw.quantity(name), self.inputs[0], 1 if name == self.high else -1
+        if drawn is None:
+            bound = draw.quantity(other).amounts(draw.field(other))
+            return kind.from_amounts(bound + direction * draw.field(self._gap).values, draw.column(name))
+        bound = draw.amounts(other)
+        overstep = direction * (bound - kind.amounts(drawn))
+        wrong = np.flatnonzero(overstep >= 0 if self.strict else overstep > 0)
+        if not len(wrong):
+            return drawn.values
+        distance = np.maximum(0 if self.often_level else overstep[wrong] / 2, kind.least_change if self.strict else 0)
+        values = drawn.values.copy()
+        values[wrong] = kind.from_amounts(bound[wrong] + direction * distance, drawn.column)
+        return values
+
+    def is_certain(self, table: Table) -> bool:
+        """Of amounts, an order is often only a habit. An end before its start is an error."""
+        return table.quantity(self.low).family == "time" and self.support >= ROWS_OF_A_CERTAIN_RULE
+
+    def violations(self, table: Table) -> Array:
+        below, above = table.amounts(self.low), table.amounts(self.high)
+        return below >= above if self.strict else below > above
+
+
+def _surprise(table: Table, low: str, high: str) -> float:
+    """How many rows would break the rule if the two columns had nothing to do with each other. 0 if any row does."""
+    below, above = table.amounts(low), table.amounts(high)
+    if table.quantity(low).family != table.quantity(high).family or (below > above).any():
+        return 0
+    both = np.isfinite(below) & np.isfinite(above)
+    if not both.any() or below[both].max() <= above[both].min():
+        return 0
+    return float(np.searchsorted(np.sort(above[both]), below[both]).mean())
+
+
+def _covers(table: Table, name: str, both: Array) -> bool:
+    """Whether the other end has a value wherever this one has."""
+    return bool((both | table.field(name).missing).all())

@@ -1,0 +1,184 @@
+"""A column that decides another, as a town decides its region."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from ....schema.blocks import Array
+from ...base.field import Field
+from ...base.rule import Rule, rules
+from ...base.rule_search import EVIDENCE
+from ...stats.counting import count_entities, first_of_each_entity, repeated_pairs
+
+if TYPE_CHECKING:
+    from ...base.draw import Draw
+    from ...base.rule_search import RuleSearch
+    from ...base.table import Table
+
+_PROBE_PAIRS = 64
+# What is predicted follows a lookup only if that covers this share of the rows. The rest would be guesses.
+_COVER_FOR_AN_OUTCOME = 0.95
+
+
+@rules.register
+class Decides(Rule, tag="decides"):
+    """The common keys have their answers listed. For any other, the draw depends on the key alone."""
+
+    priority: ClassVar[int] = 50
+    by_row: ClassVar[bool] = False
+
+    key: str
+    decided: str
+    #: For each level of the key, the code of the decided value, or None.
+    answers: list[float | None] = []
+
+    @classmethod
+    def discover(cls, search: RuleSearch) -> Iterator[Rule]:
+        table, outcome = search.table, search.recording.outcome
+        for names in search.windows(search.varying(search.scalars)):
+            repeating = [name for name in names if table.field(name).distinct <= len(table.field(name).present) / 2]
+            # The key with the fewest values says the most: a country follows from the region, not from the town.
+            keys = sorted(repeating, key=lambda name: (table.field(name).distinct, name != outcome))
+            repeats = {key: _repeats(table.field(key), key in search.recording.parent_of) for key in keys}
+            # Of two columns that decide each other, the later gives way, and what is predicted does not.
+            for decided in sorted(repeating, key=lambda name: (name == outcome, -names.index(name))):
+                field = table.field(decided)
+                for key in keys:
+                    if key == decided or _evidence(repeats[key], field) <= 2 * EVIDENCE:
+                        continue
+                    if not search.is_free(decided):
+                        search.passed_over.append(cls(key, decided, support=repeats[key].shape[1]))
+                        continue
+                    rule = cls(key, decided, _answers(search, key, decided), support=repeats[key].shape[1])
+                    if decided != outcome or rule._cover(table) >= _COVER_FOR_AN_OUTCOME:
+                        yield rule
+
+    def _cover(self, table: Table) -> float:
+        return float(np.isfinite(np.array(self.answers, np.float64)[table.levels(self.key)]).mean())
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.key]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.decided]
+
+    @property
+    def replaces(self) -> bool:
+        return False
+
+    @property
+    def keyed_by(self) -> str | None:
+        return self.key
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.key!r} decides {self.decided!r}."
+
+    def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
+        assert drawn is not None
+        answers = np.array(self.answers, np.float64)[draw.levels(self.key)]
+        listed = draw.scalar(name).decode(np.nan_to_num(answers), name, drawn.column, draw)
+        return np.where(np.isnan(answers), drawn.values, listed)
+
+    def is_certain(self, table: Table) -> bool:
+        return False
+
+    def violations(self, table: Table) -> Array:
+        return _dissenting(table.field(self.key), table.field(self.decided))
+
+
+@rules.register
+class Attribute(Rule, tag="attribute"):
+    """A column that is constant within an entity. The twin draws it once for each, so this rule only checks it."""
+
+    priority: ClassVar[int] = 55
+    by_row: ClassVar[bool] = False
+    exact: ClassVar[bool] = True
+
+    key: str
+    attribute: str
+
+    @classmethod
+    def discover(cls, search: RuleSearch) -> Iterator[Rule]:
+        table = search.table
+        for parent in search.recording.parents:
+            for name in parent.fields if parent.key else ():
+                if name != parent.key and name in search.recording.sample.fields and name in search.names:
+                    rule = cls(
+                        str(parent.key), name, support=max(len(table) - table.field(str(parent.key)).distinct, 1)
+                    )
+                    if not rule.violations(table).any():
+                        yield rule
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.key, self.attribute]
+
+    @property
+    def outputs(self) -> list[str]:
+        return []
+
+    @property
+    def replaces(self) -> bool:
+        return False
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.key!r} decides {self.attribute!r}."
+
+    def is_certain(self, table: Table) -> bool:
+        return False
+
+    def violations(self, table: Table) -> Array:
+        return _dissenting(table.field(self.key), table.field(self.attribute))
+
+
+def _dissenting(key: Field, decided: Field) -> Array:
+    """The rows that differ from most others with their key."""
+    keys, values = key.identities, decided.identities
+    rows = np.flatnonzero((keys >= 0) & (values >= 0))
+    width = int(values.max(initial=0)) + 1
+    pairs, counts = np.unique(keys[rows] * width + values[rows], return_counts=True)
+    usual = np.zeros(keys.max(initial=0) + 1, np.int64)
+    commonest_last = pairs[np.argsort(counts, kind="stable")]
+    usual[commonest_last // width] = commonest_last % width
+    broken = np.zeros(len(key), bool)
+    broken[rows] = values[rows] != usual[keys[rows]]
+    return broken
+
+
+def _repeats(key: Field, is_attribute: bool) -> Array:
+    """The `repeated_pairs` of a key. An entity's attribute repeats only where two entities have it."""
+    rows = first_of_each_entity(key.identities, key.entities if is_attribute else None)
+    pairs: Array = rows[repeated_pairs(key.identities[rows])]
+    return pairs
+
+
+def _evidence(repeats: Array, decided: Field) -> float:
+    """Minus the logarithm of the chance that all repeats of a key agree as they do. 0 if they do not all agree."""
+    for pairs in (repeats[:, :_PROBE_PAIRS], repeats):
+        later, earlier = decided.identities[pairs]
+        both = (later >= 0) & (earlier >= 0)
+        if (later != earlier)[both].any():
+            return 0
+    shares = np.bincount(decided.identities[~decided.missing]) / len(decided.present)
+    return float(-np.log(shares[later[both]]).sum())
+
+
+def _answers(search: RuleSearch, key: str, decided: str) -> list[float | None]:
+    table = search.recording.table
+    known = np.isfinite(table.codes(decided))
+    levels, count = table.levels(key)[known], table.scalar(key).scale.level_count
+    answers = np.full(count, np.nan)
+    answers[levels] = table.codes(decided)[known]
+    holders = count_entities(levels, table.field(decided).entities_of(known), count)
+    # A level that few entities have, or that stands for several keys, has no answer of its own.
+    several = np.bincount(levels, answers[levels] != table.codes(decided)[known], count) > 0
+    answers[(holders < search.recording.min_rows) | several] = np.nan
+    answers[:2] = np.nan
+    return [None if np.isnan(answer) else answer for answer in answers.tolist()]

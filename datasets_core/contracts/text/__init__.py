@@ -1,0 +1,1 @@
+"""Free text and token ids."""

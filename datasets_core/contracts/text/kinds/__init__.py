@@ -1,0 +1,1 @@
+"""The kinds of text. The registry finds each module here."""

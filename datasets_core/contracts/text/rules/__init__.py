@@ -1,0 +1,1 @@
+"""The rules of text. The registry finds each module here."""
