@@ -13,7 +13,7 @@ import pytest
 
 import datasets_core as dc
 from datasets_core.catalogue.load import FAKE_SIZE
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.display.text import one_line
 from datasets_core.engine.operations.strata import read_strata
 from datasets_core.engine.operations.subset import Subset
@@ -81,7 +81,7 @@ class Contracts:
         __tracebackhide__ = True
         load = cache(lambda: rereadable(loader()))
         contract = self._contract(name, split, size, loader, load, recording)
-        if description_of(contract).form is None:
+        if profile_of(contract).form is None:
             pytest.fail(
                 f"{self._path(name, split)} is a version 1 contract, which does not know what the loader returns. "
                 "Run pytest --dataset-record, and commit the file.",
@@ -196,5 +196,5 @@ class Contracts:
 
 
 def _is_ordered(contract: dc.Contract) -> bool:
-    options = getattr(description_of(contract), "options", None)
+    options = getattr(profile_of(contract), "options", None)
     return bool(options and options.ordered)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets_core as dc
-from datasets_core.contracts.api.contract import description_of, files_of, findings_of
+from datasets_core.contracts.api.contract import files_of, findings_of, profile_of
 from datasets_core.contracts.base.options import Options
 from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.display.text import one_line
@@ -46,7 +46,7 @@ def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], forc
 
 def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
     """Words on each recording option that is not the file's. One that is left out has its default."""
-    held = description_of(contract)
+    held = profile_of(contract)
     asked = Options.checked(**given, of_a_path=files_of(contract) is not None)
     names = list(Options.__struct_fields__)
     if isinstance(held, DatasetProfile):
@@ -84,7 +84,7 @@ def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
 
 def _sources(contract: dc.Contract) -> object:
     """All that a recording was made from, and the version of its file: an older one may hold what a newer does not."""
-    held, files = description_of(contract), files_of(contract)
+    held, files = profile_of(contract), files_of(contract)
     if not isinstance(held, DatasetProfile):
         return None
     splits = files and (

@@ -45,7 +45,7 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         for paths in self.splits.values():
             yield from paths
 
-    def habits(self, split: str) -> dict[str, object]:
+    def invariants(self, split: str) -> dict[str, object]:
         """What a loader of the split relies on, by its name in a sentence. A frozenset holds names in any order."""
         if self.named_file:
             return {"the path": f"a {Path(self.named_file).suffix.rstrip('0123456789').lower()} file"}

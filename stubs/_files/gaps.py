@@ -33,31 +33,31 @@ _ROWS_PER_DRAW = 4096
 _ROWS_PER_SWAP = 4
 
 
-def rows_with_the_real_gaps(description: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
+def rows_with_the_real_gaps(profile: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
     """The twin of a split. Gaps that its model does not give are put into rows that the seed picks."""
-    rows, lacking = _rows_with_drawn_gaps(description, split.name, size, seed, split.complete)
-    gaps = {name: Gaps(0.0, description.spec[name].missing) for name in lacking} | split.gaps
+    rows, lacking = _rows_with_drawn_gaps(profile, split.name, size, seed, split.complete)
+    gaps = {name: Gaps(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
     if not gaps:
         return rows
-    return with_node(rows, _WithGaps(node_of(rows), description, gaps, size, hashing.key(seed, split.name)))
+    return with_node(rows, _WithGaps(node_of(rows), profile, gaps, size, hashing.key(seed, split.name)))
 
 
 def _rows_with_drawn_gaps(
-    description: DatasetProfile, split: str, size: int, seed: int, complete: Collection[str]
+    profile: DatasetProfile, split: str, size: int, seed: int, complete: Collection[str]
 ) -> tuple[Pipeline, list[str]]:
     """The twin's first rows, less those with a gap in a `complete` column. Later ones bring the gaps that they lack.
 
     With them come the columns that should have a gap, and still have none.
     """
-    columns = description.spec.items()
-    with_gaps = [name for name, column in columns if description.entries[name].missing and not column.shape]
-    if not with_gaps or (description.packing and description.packing.samples > 1):
-        return twin_rows(description, split, size, seed), []
-    twin, sought = Twin(description, seed, split, size), [name for name in with_gaps if name not in complete]
-    if description.options.ordered:
+    columns = profile.spec.items()
+    with_gaps = [name for name, column in columns if profile.entries[name].missing and not column.shape]
+    if not with_gaps or (profile.packing and profile.packing.samples > 1):
+        return twin_rows(profile, split, size, seed), []
+    twin, sought = Twin(profile, seed, split, size), [name for name in with_gaps if name not in complete]
+    if profile.options.ordered:
         # No row of a series can be left out.
         draw = twin.draw(np.arange(size))
-        return twin_rows(description, split, size, seed), [name for name in sought if not draw.gaps(name).any()]
+        return twin_rows(profile, split, size, seed), [name for name in sought if not draw.gaps(name).any()]
     allowed: list[int] = []
     first_gaps: dict[str, int] = {}
     start, step = 0, min(size, _ROWS_PER_DRAW)
@@ -72,26 +72,26 @@ def _rows_with_drawn_gaps(
                 first_gaps[name] = int(numbers[found][0])
         start, step = start + step, min(4 * step, _ROWS_PER_DRAW)
     if len(allowed) < size:
-        return twin_rows(description, split, size, seed), []
+        return twin_rows(profile, split, size, seed), []
     needed = set(first_gaps.values())
     needed -= set(sorted(needed.difference(allowed[:size]))[size // _ROWS_PER_SWAP :])
     kept = sorted([*needed, *(number for number in allowed[:size] if number not in needed)][:size])
     lacking = [name for name in sought if name not in first_gaps]
-    return picked(twin_rows(description, split, kept[-1] + 1, seed), np.array(kept)), lacking
+    return picked(twin_rows(profile, split, kept[-1] + 1, seed), np.array(kept)), lacking
 
 
 class _WithGaps(Elementwise):
     """Empties a share of the cells of some columns or positions of vectors, and at least one of each."""
 
-    def __init__(self, child: Node, description: DatasetProfile, gaps: Mapping[str, Gaps], size: int, key: int) -> None:
+    def __init__(self, child: Node, profile: DatasetProfile, gaps: Mapping[str, Gaps], size: int, key: int) -> None:
         super().__init__(child, "with_gaps()")
-        self._description, self._gaps, self._size, self._key = description, gaps, size, key
-        self._samples = description.packing.samples if description.packing else 1
+        self._profile, self._gaps, self._size, self._key = profile, gaps, size, key
+        self._samples = profile.packing.samples if profile.packing else 1
 
     def make_spec(self) -> Spec:
         columns = dict(self.child.spec)
         for name, gaps in self._gaps.items():
-            whole = self._description.column_of(name)
+            whole = self._profile.column_of(name)
             columns[whole] = _with_room_for_gaps(columns[whole], gaps)
         return Spec(columns)
 
@@ -99,11 +99,11 @@ class _WithGaps(Elementwise):
         block, count = dict(block), self._size * self._samples
         samples = (request.positions[:, None] * self._samples + np.arange(self._samples)).ravel()
         for name, gaps in self._gaps.items():
-            whole = self._description.column_of(name)
+            whole = self._profile.column_of(name)
             column = self.spec[whole]
             emptied = permute(samples, count, hashing.key(self._key, name)) < max(round(gaps.share * count), 1)
             cells = np.zeros((len(samples), block[whole].size // max(len(samples), 1)), bool)
-            cells[:, 0 if name == whole else position_of(name, self._description.spec[whole])] = emptied
+            cells[:, 0 if name == whole else position_of(name, self._profile.spec[whole])] = emptied
             block[whole] = _emptied(block[whole], cells.reshape(block[whole].shape), column)
         return block
 

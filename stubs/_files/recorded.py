@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import datasets_core as dc
 from datasets_core.catalogue.layouts import LAYOUTS, usual_splits
 from datasets_core.catalogue.registry import lookup
-from datasets_core.contracts.api.contract import description_of, files_of
-from datasets_core.contracts.base.file_errors import blaming
+from datasets_core.contracts.api.contract import files_of, profile_of
+from datasets_core.contracts.base.file_errors import wrap_errors
 from datasets_core.formats.disk_names import check_disk_takes
 from datasets_core.formats.layout import Layout
 from datasets_core.formats.opening import DataFiles
@@ -71,7 +71,7 @@ def write_files(
     rows, files = _contract_rows(contract, seed, layout) if contract else _catalogue_rows(str(name), seed, str(layout))
     if isinstance(size, Mapping) and size.keys() != files.splits.keys():
         raise dc.ArgumentError(f"size needs a number for each of the splits {list(files.splits)}, but got {size!r}.")
-    with staged(folder) as stage, blaming(description_of(contract).file if contract else None, "writing its twin"):
+    with staged(folder) as stage, wrap_errors(profile_of(contract).file if contract else None, "writing its twin"):
         check_disk_takes(files.paths(), stage)
         _damage(DataFiles(write_drawn(rows, size, files, stage), format_for(files).name), damage)
     return files.path_in(folder)
@@ -90,7 +90,7 @@ def _catalogue_rows(name: str, seed: int, format: str) -> tuple[_Rows, Layout]:
 
 
 def _contract_rows(contract: dc.Contract, seed: int, format: str | None) -> tuple[_Rows, Layout]:
-    files, held = files_of(contract), description_of(contract)
+    files, held = files_of(contract), profile_of(contract)
     if format is not None:
         spec, splits = twin_rows(held, "train", 1, seed).spec, list(files.splits if files else _USUAL_SPLITS)
         return lambda split, size: twin_rows(held, split, size, seed), format_named(format).usual_layout(spec, splits)

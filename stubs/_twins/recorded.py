@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from datasets_core.contracts.base.draw import Draw
-from datasets_core.contracts.base.memory_limits import afford
+from datasets_core.contracts.base.memory_limits import check_memory
 from datasets_core.contracts.base.packing import Packing
 from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.contracts.base.twin import Twin
@@ -25,13 +25,13 @@ _SAMPLES_PER_DRAW = 16_384
 class RecordedColumns:
     """The generators and axes of one twin. All of them read one draw."""
 
-    def __init__(self, description: DatasetProfile, size: int, overrides: Mapping[str, object]) -> None:
-        self.description, self.packing = description, description.packing or Packing()
+    def __init__(self, profile: DatasetProfile, size: int, overrides: Mapping[str, object]) -> None:
+        self.profile, self.packing = profile, profile.packing or Packing()
         self._size = size * self.packing.samples
-        self._sample_spec = Twin(description, 0, "", self._size).spec
+        self._sample_spec = Twin(profile, 0, "", self._size).spec
         self.spec = self.packing.packed_spec(self._sample_spec)
         # The other columns follow an overridden label, unless it is computed from them.
-        label = overrides.get(description.label or "") if description.target is None else None
+        label = overrides.get(profile.label or "") if profile.target is None else None
         self._follows_the_label = label is not None and not isinstance(label, Computed)
 
     def generators(self) -> dict[str, ColumnGenerator]:
@@ -60,19 +60,19 @@ class RecordedColumns:
         """Sample `j` of row `i` is the twin's sample number `i * samples + j`."""
         twin, labels, count = self._twin(rows), self._labels(rows), self.packing.samples
         for name, shape in self.packing.shapes.items():
-            afford(name, len(rows), math.prod(shape) * self.spec[name].dtype.itemsize)
+            check_memory(name, len(rows), math.prod(shape) * self.spec[name].dtype.itemsize)
         numbers = (rows.indices[:, None].astype(np.int64) * count + np.arange(count)).ravel()
         runs = [slice(start, start + _SAMPLES_PER_DRAW) for start in range(0, len(numbers) or 1, _SAMPLES_PER_DRAW)]
         return blocks.join_blocks([twin.read(numbers[run], None if labels is None else labels[run]) for run in runs])
 
     def _twin(self, rows: Rows) -> Twin:
-        return Twin(self.description, rows.seed, rows.split, self._size, self._sample_spec)
+        return Twin(self.profile, rows.seed, rows.split, self._size, self._sample_spec)
 
     def _labels(self, rows: Rows) -> Array | None:
         """One for each sample, where the other columns follow an overridden label."""
         if not self._follows_the_label:
             return None
-        labels = rows.column(name := str(self.description.label))
+        labels = rows.column(name := str(self.profile.label))
         if name not in self.packing.shapes:
             return labels
         return labels.ravel() if labels.size == len(rows) * self.packing.samples else None
@@ -88,7 +88,7 @@ class _Recorded(ColumnGenerator):
 
 class _RecordedLengths(Lengths):
     def __init__(self, columns: RecordedColumns, name: str, axis: int) -> None:
-        super().__init__(0, columns.description.longest(name, axis))
+        super().__init__(0, columns.profile.longest(name, axis))
         self._columns, self._name, self._axis = columns, name, axis
 
     def draw(self, rows: Rows, axis: str) -> Array:

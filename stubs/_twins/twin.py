@@ -67,9 +67,9 @@ def twin(
         return catalogue_twin(LoadArguments.checked(source, split, size, seed), columns or {})
     if isinstance(source, Spec):
         return _from_spec(source, size, seed, split, columns or {})
-    from datasets_core.contracts.api.contract import description_of
+    from datasets_core.contracts.api.contract import profile_of
 
-    held = description_of(as_contract(source))
+    held = profile_of(as_contract(source))
     return _batched_alike(held, held.drop_remainder, split, size, seed, columns or {})
 
 
@@ -92,14 +92,14 @@ def lookalike(
     """
     if isinstance(source, Spec) or (isinstance(source, str) and not names_a_contract(source)):
         return twin(source, split, size=size, seed=seed, columns=columns)
-    from datasets_core.contracts.api.contract import description_of
-    from datasets_core.contracts.base.file_errors import blaming
+    from datasets_core.contracts.api.contract import profile_of
+    from datasets_core.contracts.base.file_errors import wrap_errors
 
-    held = description_of(as_contract(source))
+    held = profile_of(as_contract(source))
     # Batches that were all full may have been so by chance, and then the form knows better.
     drops = held.drop_remainder and (held.form is None or held.form.drops_remainder is not False)
     rows = _batched_alike(held, drops, split, size, seed, columns or {})
-    with blaming(None if columns else held.file, "making its lookalike"):
+    with wrap_errors(None if columns else held.file, "making its lookalike"):
         return rows if held.form is None else held.form.rebuild(rows)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from datasets_core.contracts.api.version_1.profile import Feature, Version1Profile
 from datasets_core.contracts.api.version_1.synthesis import Smooth
-from datasets_core.contracts.base.file_errors import blaming
-from datasets_core.contracts.base.memory_limits import BYTES_PER_VALUE, afford
+from datasets_core.contracts.base.file_errors import wrap_errors
+from datasets_core.contracts.base.memory_limits import BYTES_PER_VALUE, check_memory
 from datasets_core.contracts.stats.grid import MOST_CELLS, from_numbers, nearest_cells, number_shape
 from datasets_core.randomness import hashing
 from datasets_core.randomness.letters import letters
@@ -104,8 +104,8 @@ class _FromAFile(ColumnGenerator):
         if self._profile.label not in (None, rows.name):
             # It may be the user's own generator, whose errors are not the file's.
             rows.column(str(self._profile.label))
-        with blaming(self._profile.file, f"making the twin's column {rows.name!r}"):
-            afford(rows.name, len(rows), self._bytes_per_row(rows))
+        with wrap_errors(self._profile.file, f"making the twin's column {rows.name!r}"):
+            check_memory(rows.name, len(rows), self._bytes_per_row(rows))
             return self._generator.generate(rows)
 
     def _bytes_per_row(self, rows: Rows) -> float:

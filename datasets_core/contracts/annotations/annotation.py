@@ -17,7 +17,7 @@ from .appearance import ObjectAppearance
 from .scene import SIDE, Scene, Shape, alike, blurred, grid_of, resampled, stacks
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
     from ..base.table import Table
 
 _CELLS_TO_FIT = 1_500_000

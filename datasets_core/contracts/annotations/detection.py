@@ -22,7 +22,7 @@ from .placement import Objects
 from .scene import Scene, contrast
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
     from ..base.table import Table
 
 #: The numbers that a column may hold for each box: the outline of a face has 68 points.

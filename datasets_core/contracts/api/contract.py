@@ -14,7 +14,7 @@ from ...errors import ArgumentTypeError, ContractError, ContractFileError, TwinW
 from ...host.paths import PathLike
 from ...schema import arguments
 from ...schema.spec import Spec
-from ..base.file_errors import blaming
+from ..base.file_errors import wrap_errors
 from ..base.locations import BadValueError, at
 from . import document
 from .version_1.profile import Version1Profile
@@ -47,9 +47,10 @@ class Contract:
         if version == 1:
             self._held = Version1Profile(content)
         else:
+            from .migrations import version_2
             from .storing import from_document
 
-            self._held = from_document(content)
+            self._held = from_document(version_2.migrate(content) if version == 2 else content)
 
     @classmethod
     def record(
@@ -104,14 +105,14 @@ class Contract:
             split = reading.pop("split", None)
             with guided(Guide(options.min_class_rows)):
                 data = _data_files(dataset, reading)
-                description = redacted(record_files(data, options, split), data)
+                profile = redacted(record_files(data, options, split), data)
         else:
             _refuse_reading_options(reading)
             with guided(Guide(options.min_class_rows)):
-                description = redacted(record(take_in(dataset, options.ordered), options))
+                profile = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
-            version, content = document.parse(document.dumps(document.VERSION, to_document(description)), Path())
+            version, content = document.parse(document.dumps(document.VERSION, to_document(profile)), Path())
             contract = cls(content, version)
         except BadValueError as error:
             raise ContractError(
@@ -132,7 +133,7 @@ class Contract:
             contract = cls._validated(version, content)
         except BadValueError as error:
             raise document.damaged(path, error) from error
-        for held in (contract._held, *_own_descriptions(contract)):
+        for held in (contract._held, *_own_profiles(contract)):
             held.file = str(path)
         return contract
 
@@ -149,8 +150,8 @@ class Contract:
             else:
                 from .storing import validate
 
-                for description in (contract._held, *_own_descriptions(contract)):
-                    validate(description)
+                for profile in (contract._held, *_own_profiles(contract)):
+                    validate(profile)
         return contract
 
     @cached_property
@@ -216,7 +217,7 @@ class Contract:
             raise ArgumentTypeError(
                 f"compare takes a contract, but got {type(new).__name__}. To compare with data, use differences."
             )
-        with blaming(" or ".join(filter(None, (self._held.file, new._held.file))) or None, "the comparison"):
+        with wrap_errors(" or ".join(filter(None, (self._held.file, new._held.file))) or None, "the comparison"):
             return [] if self == new else changes(self._held, new._held, self._files, new._files)
 
     def literals(self) -> dict[str, list[object]]:
@@ -277,7 +278,7 @@ class Contract:
         return f"<Contract of {self.rows} rows: {self.spec}>"
 
 
-def description_of(contract: Contract) -> Version1Profile | DatasetProfile:
+def profile_of(contract: Contract) -> Version1Profile | DatasetProfile:
     """What a contract holds, for the packages that make its twin."""
     return contract._held
 
@@ -287,7 +288,7 @@ def files_of(contract: Contract) -> Files | None:
     return contract._files
 
 
-def _own_descriptions(contract: Contract) -> list[DatasetProfile]:
+def _own_profiles(contract: Contract) -> list[DatasetProfile]:
     return list(contract._files.own.values()) if contract._files else []
 
 
@@ -333,7 +334,7 @@ def findings_of(
         from .version_1.survey import Survey
 
         survey = Survey(take_in(dataset))
-        with blaming(held.file, "the check"):
+        with wrap_errors(held.file, "the check"):
             return list(map(Finding, differences(held, survey, ignored)))
     from ..drift.checks.reading import Reading
 

@@ -38,18 +38,16 @@ class Unedited(Struct, omit_defaults=True, forbid_unknown_fields=True):
     remarks: list[str] = []
 
     @classmethod
-    def of(cls, description: DatasetProfile, lines: list[dict[str, Any]]) -> Unedited:
+    def of(cls, profile: DatasetProfile, lines: list[dict[str, Any]]) -> Unedited:
         """Of a fresh recording, and the lines of its columns."""
         columns = {
-            line["name"]: {
-                key: line[key] for key in ("missing", *description.kinds[line["name"]].editable) if key in line
-            }
+            line["name"]: {key: line[key] for key in ("missing", *profile.kinds[line["name"]].editable) if key in line}
             for line in lines
         }
         return cls(
             {name: keys for name, keys in columns.items() if keys},
-            sorted(description.unchecked),
-            [fingerprint(each) for each in (*description.warnings, *description.notes)],
+            sorted(profile.unchecked),
+            [fingerprint(each) for each in (*profile.warnings, *profile.notes)],
         )
 
 

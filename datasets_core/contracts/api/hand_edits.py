@@ -21,7 +21,7 @@ from ..base.rule import Rule, rules
 from ..stats.knots import Knots
 from .edits import Unedited, fingerprint, type_name
 
-#: The JSON of one description (the top of a file, or a split's "own"), or of its model.
+#: The JSON of one profile (the top of a file, or a split's "own"), or of its model.
 Document = dict[str, Any]
 #: What came of an edit: it was made, the recording says the same, accepts even more, or has no place for it.
 Result = Literal["made", "same", "outgrown", "impossible"]

@@ -14,6 +14,7 @@ from ..base.draw import Draw
 from ..base.findings import some
 from ..base.options import Options
 from ..base.profile import DatasetProfile, Entry
+from ..base.recording import Recording
 from ..base.rule import Rule
 from ..base.rule_search import RuleSearch
 from ..base.sample import Sample
@@ -33,7 +34,6 @@ from ..signal.kinds.signal import Signal
 from ..tabular.joint.fitting import fit_joint
 from ..tabular.kinds.tensor import Tensor
 from .packing_choice import choose_packing
-from .recording import Recording
 
 # A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
 _MOST_REDRAWN = 0.25
@@ -47,59 +47,59 @@ def record(intake: Intake, options: Options) -> DatasetProfile:
 
     with threadpool_limits(1), np.errstate(all="ignore"):
         sample.unpack(packing := choose_packing(sample.fields, options))
-        description, recording = _audited(sample, options, intake)
-        description.packing = packing
+        profile, recording = _audited(sample, options, intake)
+        profile.packing = packing
         if options.ordered:
-            allow_for_time(description, recording.table)
+            allow_for_time(profile, recording.table)
         if recording.hierarchy.groupings:
-            allow_for_entities(description, recording)
-        twin = twin_rows(description)
-        measure(description, recording.table, twin)
-        description.warnings += [*_weaknesses(description), *lost_links(recording), *_label_of_people(recording)]
-        if not (options.ordered and judge_series(description, recording)):
-            judge(description, recording, twin)
-        rehearse(description, intake, sample)
-    _warn_if_nothing_can_be_learnt(description)
-    doubt_an_empty_score(description, recording.table)
-    description.renamed_classes = classes_to_rename(recording, description.rows)
-    description.notes = _notes(description, recording) + description.notes
-    return description
+            allow_for_entities(profile, recording)
+        twin = twin_rows(profile)
+        measure(profile, recording.table, twin)
+        profile.warnings += [*_weaknesses(profile), *lost_links(recording), *_label_of_people(recording)]
+        if not (options.ordered and judge_series(profile, recording)):
+            judge(profile, recording, twin)
+        rehearse(profile, intake, sample)
+    _warn_if_nothing_can_be_learnt(profile)
+    doubt_an_empty_score(profile, recording.table)
+    profile.renamed_classes = classes_to_rename(recording, profile.rows)
+    profile.notes = _notes(profile, recording) + profile.notes
+    return profile
 
 
 def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[DatasetProfile, Recording]:
     """The model, made coarser until its twin matches recorded entities no more often than others."""
     threshold = options.min_class_rows
     while True:
-        description, recording = _fit(sample, options, intake, threshold)
+        profile, recording = _fit(sample, options, intake, threshold)
         if options.ordered:
-            return description, recording
+            return profile, recording
 
         def refit(rows: Array, threshold: int = threshold) -> DatasetProfile:
             return _fit(sample.take(rows), options, intake, threshold)[0]
 
-        description.audit = audit(description, recording, refit)
+        profile.audit = audit(profile, recording, refit)
         # Beyond the number of entities, a threshold leaves nothing more to take out.
-        if description.audit.passed or threshold > description.audit.entities:
+        if profile.audit.passed or threshold > profile.audit.entities:
             break
         threshold *= 2
     if threshold > options.min_class_rows:
-        description.notes.append(
+        profile.notes.append(
             f"A trial twin matched recorded entities more often than others, so the model is coarser: it holds nothing "
             f"that fewer than {threshold} share."
         )
-    return description, recording
+    return profile, recording
 
 
 def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tuple[DatasetProfile, Recording]:
     """The kinds, the rules and the joint model."""
     recording = Recording(sample, options, intake.form, threshold)
-    description = _describe(recording, intake)
+    profile = _describe(recording, intake)
     search = RuleSearch(recording)
-    description.rules = search.run()
-    trial = fit_joint(recording, description)
-    _drop_rules_that_cannot_be_kept(description, trial)
-    description.notes += _lost_rules(search.passed_over, trial)
-    return description, recording
+    profile.rules = search.run()
+    trial = fit_joint(recording, profile)
+    _drop_rules_that_cannot_be_kept(profile, trial)
+    profile.notes += _lost_rules(search.passed_over, trial)
+    return profile, recording
 
 
 def _describe(recording: Recording, intake: Intake) -> DatasetProfile:
@@ -134,8 +134,8 @@ def _describe(recording: Recording, intake: Intake) -> DatasetProfile:
     )
 
 
-def _drop_rules_that_cannot_be_kept(description: DatasetProfile, trial: Draw) -> None:
-    among_scalars = [rule for rule in description.rules if set(rule.inputs + rule.outputs) <= trial.fields.keys()]
+def _drop_rules_that_cannot_be_kept(profile: DatasetProfile, trial: Draw) -> None:
+    among_scalars = [rule for rule in profile.rules if set(rule.inputs + rule.outputs) <= trial.fields.keys()]
     broken = [(rule.violations(trial), rule) for rule in among_scalars if not rule.exact]
     redrawn = np.zeros(len(trial), bool)
     for rows, rule in sorted(broken, key=lambda each: each[0].sum()):
@@ -143,7 +143,7 @@ def _drop_rules_that_cannot_be_kept(description: DatasetProfile, trial: Draw) ->
         if rule.kept:
             redrawn |= rows
         else:
-            description.notes.append(f"The twin does not keep this rule, so it is not checked: {rule.sentence}")
+            profile.notes.append(f"The twin does not keep this rule, so it is not checked: {rule.sentence}")
 
 
 def _lost_rules(passed_over: list[Rule], trial: Draw) -> list[str]:
@@ -152,8 +152,8 @@ def _lost_rules(passed_over: list[Rule], trial: Draw) -> list[str]:
     return [f"A column follows one rule only, so the twin does not keep such as these: {shown}"] if shown else []
 
 
-def _weaknesses(description: DatasetProfile) -> list[str]:
-    weak = ((name, entry.kind.weakness()) for name, entry in description.entries.items() if entry.place == "column")
+def _weaknesses(profile: DatasetProfile) -> list[str]:
+    weak = ((name, entry.kind.weakness()) for name, entry in profile.entries.items() if entry.place == "column")
     return [f"Column {name!r} {weakness}." for name, weakness in weak if weakness]
 
 
@@ -167,29 +167,29 @@ def _label_of_people(recording: Recording) -> list[str]:
     ]
 
 
-def _warn_if_nothing_can_be_learnt(description: DatasetProfile) -> None:
+def _warn_if_nothing_can_be_learnt(profile: DatasetProfile) -> None:
     """A network can learn from a clip or a cloud what no quick model can. Two scores near chance then prove nothing."""
-    fidelity, kinds = description.fidelity, description.kinds
-    doubtful = Tensor | Signal if description.outcome else Tensor
-    names = [name for name in description.spec if isinstance(kinds[name], doubtful)]
-    if description.outcome and not (fidelity and fidelity.chance + MOST_GAP >= 1):
+    fidelity, kinds = profile.fidelity, profile.kinds
+    doubtful = Tensor | Signal if profile.outcome else Tensor
+    names = [name for name in profile.spec if isinstance(kinds[name], doubtful)]
+    if profile.outcome and not (fidelity and fidelity.chance + MOST_GAP >= 1):
         names += [name for name, kind in kinds.items() if isinstance(kind, ImageKind) and not kind.noise]
-    if not names or description.warnings or (fidelity and fidelity.twin > fidelity.chance + MOST_GAP):
+    if not names or profile.warnings or (fidelity and fidelity.twin > fidelity.chance + MOST_GAP):
         return
-    description.warnings.append(
+    profile.warnings.append(
         f"The twin of {some(names)} has the real shapes, types and ranges, but a quick model can learn nothing from "
         "it, so sound code may fail on it. Name what is predicted with label= or target=, correct the column's kind "
         "with roles=, or keep tests of learning to real data."
     )
-    description.fidelity = fidelity and replace(fidelity, trusted=False)
+    profile.fidelity = fidelity and replace(fidelity, trusted=False)
 
 
-def _notes(description: DatasetProfile, recording: Recording) -> list[str]:
+def _notes(profile: DatasetProfile, recording: Recording) -> list[str]:
     notes = [recording.choice.note] if recording.choice.note else []
-    if description.packing and description.packing.samples > 1:
-        notes.append(f"Took each row for {description.packing.samples:,} samples. If it is one, pass label=None.")
+    if profile.packing and profile.packing.samples > 1:
+        notes.append(f"Took each row for {profile.packing.samples:,} samples. If it is one, pass label=None.")
     notes += recording.hierarchy.sentences()
-    hidden = [name for name in description.spec if description.kinds[name].gains_from_text()]
+    hidden = [name for name in profile.spec if profile.kinds[name].gains_from_text()]
     if hidden:
         advice = "text_values=True, or a list of columns, would keep it."
         notes.append(f"The twin has stand-ins for the text of {some(hidden)}. {advice}")

@@ -88,7 +88,7 @@ def _losses(version: int, content: Document, new: Contract) -> list[str]:
 
 class _Placed(NamedTuple):
     edit: Edit
-    #: The split in whose own description it belongs. None for the top of the file.
+    #: The split in whose own profile it belongs. None for the top of the file.
     split: str | None
     #: Whether it stood at the top of the old file, which checked this split too.
     inherited: bool = False
@@ -101,31 +101,31 @@ class _Placed(NamedTuple):
         return f"{_WORDS[result]}: {self.edit}{place}.{doubt}"
 
 
-def _own_descriptions(content: Document) -> dict[str, Document]:
+def _own_profiles(content: Document) -> dict[str, Document]:
     return {split["name"]: split["own"] for split in content.get("splits", ()) if "own" in split}
 
 
-def _descriptions(content: Document) -> dict[str | None, Document]:
-    """The top of a file under None, and each split's own description, with its model, under the split's name."""
-    owns = _own_descriptions(content).items()
+def _profiles(content: Document) -> dict[str | None, Document]:
+    """The top of a file under None, and each split's own profile, with its model, under the split's name."""
+    owns = _own_profiles(content).items()
     return {None: content, **{name: {**own, "model": content["model"]["splits"][name]} for name, own in owns}}
 
 
 def _placed_edits(old: Document, new: Document) -> Iterator[_Placed]:
-    before, now = _descriptions(old), _descriptions(new)
-    for split, description in before.items():
-        for edit in edits_in(description, now.get(split, {})):
+    before, now = _profiles(old), _profiles(new)
+    for split, profile in before.items():
+        for edit in edits_in(profile, now.get(split, {})):
             yield _Placed(edit, split)
             if split is None and edit.certain and not isinstance(edit, RemarkEdit):
                 yield from (_Placed(edit, other, inherited=True) for other in now if other not in before)
 
 
 def _doubts(old: Document, new: Document) -> list[str]:
-    now = _descriptions(new)
+    now = _profiles(new)
     return [
         f"This is new, unless it was put aside, which version 2 does not tell: {remark}"
-        for split, description in _descriptions(old).items()
-        for remark in remarks_in_doubt(description, now.get(split, {}))
+        for split, profile in _profiles(old).items()
+        for remark in remarks_in_doubt(profile, now.get(split, {}))
     ]
 
 
@@ -155,7 +155,7 @@ class _Editor:
     def _edited(self, edits: list[_Placed]) -> tuple[Document, list[Result]]:
         model = self._new._content["model"]
         content = deepcopy({**self._new._content, "model": None}) | {"model": model}
-        owns = _own_descriptions(content)
+        owns = _own_profiles(content)
         results: list[Result] = []
         for edit, split, _ in edits:
             if split is None:

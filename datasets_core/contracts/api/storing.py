@@ -71,7 +71,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     joint: JointModel
     outcome: str | None = None
     rules: list[dict[str, Any]] = []
-    #: The model of each split that has a description of its own.
+    #: The model of each split that has a profile of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
     audit: Audit | None = None
@@ -99,37 +99,37 @@ class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=
     model: dict[str, Any]
 
 
-def to_document(description: DatasetProfile) -> dict[str, Any]:
-    fields = {name: _line_and_fitted(entry) for name, entry in description.entries.items()}
-    checked = [rule.sentence for rule in description.rules if rule.kept and rule.sentence not in description.unchecked]
+def to_document(profile: DatasetProfile) -> dict[str, Any]:
+    fields = {name: _line_and_fitted(entry) for name, entry in profile.entries.items()}
+    checked = [rule.sentence for rule in profile.rules if rule.kept and rule.sentence not in profile.unchecked]
     document = _plain(
         _Document(
             columns=[line for line, fitted in fields.values() if fitted.place != "hidden"],
             rules=checked,
-            recorded_with=description.options,
-            layout=description.layout,
-            splits=description.splits,
+            recorded_with=profile.options,
+            layout=profile.layout,
+            splits=profile.splits,
             model={},
-            **{key: getattr(description, key) for key in _SHARED},
+            **{key: getattr(profile, key) for key in _SHARED},
         )
     )
     model = _Model(
         "",
-        description.digest,
+        profile.digest,
         json.dumps({key: document[key] for key in _FIXED if key in document}, separators=(",", ":")),
-        description.sampled,
-        _plain(description.form),
+        profile.sampled,
+        _plain(profile.form),
         {name: fitted for name, (_, fitted) in fields.items()},
-        description.joint,
-        description.outcome,
-        list(map(_plain, description.rules)),
+        profile.joint,
+        profile.outcome,
+        list(map(_plain, profile.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
-        description.baseline,
-        description.audit,
-        unedited=edits.Unedited.of(description, document["columns"]),
-        renamed_classes=description.renamed_classes,
-        renamed_files=description.renamed_files,
-        packing=description.packing,
+        profile.baseline,
+        profile.audit,
+        unedited=edits.Unedited.of(profile, document["columns"]),
+        renamed_classes=profile.renamed_classes,
+        renamed_files=profile.renamed_files,
+        packing=profile.packing,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -165,7 +165,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
             raise BadValueError(f"rules[{number}]", f"{sentence!r} was not recorded. Rules can only be deleted")
     with at("splits"):
         splits = [_with_its_model(split, model) for split in document.splits]
-    description = DatasetProfile(
+    profile = DatasetProfile(
         entries,
         {name: entry.kind for name, entry in entries.items()},
         document.recorded_with,
@@ -186,22 +186,22 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         splits=splits,
         **{key: getattr(document, key) for key in _SHARED},
     )
-    for key, name in (("label", description.label), ("target", description.target)):
+    for key, name in (("label", profile.label), ("target", profile.target)):
         if name is not None and (name not in entries or entries[name].place != "column"):
             raise BadValueError(key, f"{name!r} is no column")
-    return description
+    return profile
 
 
-def validate(description: DatasetProfile) -> None:
+def validate(profile: DatasetProfile) -> None:
     """Make a row's single values, so that damage shows at once. Any error means that there is some."""
     with at("model"), np.errstate(all="ignore"):
-        if sum(kind.bytes_held for kind in description.kinds.values()) > settings.max_bytes():
+        if sum(kind.bytes_held for kind in profile.kinds.values()) > settings.max_bytes():
             raise ValueError(
                 f"it needs more than {settings.max_bytes():,} bytes of memory, which DATASETS_CORE_MAX_BYTES sets"
             )
-        spec = Spec({name: description.twin_column(name, 1) for name in description.stored_spec})
-        twin = Twin(description, 0, "train", 1, spec)
-        draw = twin.draw(np.array([0 if description.options.ordered else 2**20]))
+        spec = Spec({name: profile.twin_column(name, 1) for name in profile.stored_spec})
+        twin = Twin(profile, 0, "train", 1, spec)
+        draw = twin.draw(np.array([0 if profile.options.ordered else 2**20]))
     for name in [name for name, column in spec.items() if not column.shape]:
         with at(f"columns[{name!r}]"), np.errstate(all="ignore"):
             twin.column(draw, name)
@@ -217,7 +217,7 @@ def _line_and_fitted(entry: Entry) -> tuple[dict[str, Any], _Fitted]:
     names = list(column.classes) if column.classes else None
     numbered = names is not None and tuple(names) == _numbers(len(names))
     schema = _Schema(str(column.dtype), list(column.shape), len(names or ()) if numbered else names, column.missing)
-    fitted = _Fitted(schema, kind, entry.place, 0.0, entry.slack, entry.gaps_of, entry.summaries, entry.worth)
+    fitted = _Fitted(schema, kind, entry.place, 0.0, entry.slack, entry.gaps_of, entry.summaries, entry.effective_ratio)
     if entry.place == "hidden":
         fitted.missing = entry.missing
         return {}, fitted
@@ -310,7 +310,7 @@ def _with_its_model(split: dict[str, Any], model: _Model) -> dict[str, Any]:
     if not isinstance(name, str) or name not in model.splits:
         return split
     if not isinstance(own, dict):
-        raise ValueError(f'the {name} split lacks "own", its description')
+        raise ValueError(f'the {name} split lacks "own", its profile')
     return {**split, "own": {**own, "model": model.splits[name]}}
 
 

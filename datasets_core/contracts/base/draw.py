@@ -13,7 +13,7 @@ from ...schema.blocks import Array
 from ...schema.spec import Column
 from .field import Field, flag_of
 from .kind import Scalar, axis_name
-from .memory_limits import afford
+from .memory_limits import check_memory
 from .parent import Parent, child_of, is_within
 from .table import Table
 
@@ -25,12 +25,12 @@ class Draw(Table):
     """All randomness is a hash of the seed, the split, a field's name and a row's entry in `indices`."""
 
     def __init__(
-        self, description: DatasetProfile, seed: int, split: str, indices: Array, parent: Parent | None = None
+        self, profile: DatasetProfile, seed: int, split: str, indices: Array, parent: Parent | None = None
     ) -> None:
         """With a `parent`, the rows are its entities, and only its own fields and its ancestors' can be asked for."""
-        super().__init__({}, description.kinds, len(indices))
+        super().__init__({}, profile.kinds, len(indices))
         self.parent = parent
-        self.description, self.split, self.indices, self._seed = description, split, indices, seed
+        self.profile, self.split, self.indices, self._seed = profile, split, indices, seed
         self._row_keys = hashing.mix(indices, hashing.key(seed, split))
         #: The rows' own numbers. A row that is drawn again has another entry in `indices`, but keeps its place.
         self.places = indices
@@ -46,7 +46,7 @@ class Draw(Table):
     @property
     def groups(self) -> Array | None:
         """`Recording.groups`, for these rows."""
-        outcome = self.description.outcome
+        outcome = self.profile.outcome
         return (
             None if outcome is None or not self._has(outcome) else self.once("groups", lambda: groups_of(self, outcome))
         )
@@ -73,12 +73,12 @@ class Draw(Table):
         return np.where(np.isnan(codes), self.unit(name, stream), by_value)
 
     def column(self, name: str) -> Column:
-        return self.description.entries[name].column
+        return self.profile.entries[name].column
 
     def gaps(self, name: str) -> Array:
         """Where a field has no value."""
         gaps = np.zeros(len(self), bool)
-        for flag in [flag_of(name)] if flag_of(name) in self.kinds else self.description.entries[name].gaps_of:
+        for flag in [flag_of(name)] if flag_of(name) in self.kinds else self.profile.entries[name].gaps_of:
             gaps |= self._has(flag) and self.field(flag).values
         return gaps
 
@@ -104,7 +104,7 @@ class Draw(Table):
     def entities(self, parent: Parent) -> Array:
         """The number of the entity that each row belongs to."""
         if parent.name not in self.entity_numbers:
-            children = self._of_entities(child_of(parent, self.description.joint.parents))
+            children = self._of_entities(child_of(parent, self.profile.joint.parents))
             self.entity_numbers[parent.name] = parent.entities(
                 children.places, children.indices, children.key(parent.name)
             )
@@ -115,29 +115,27 @@ class Draw(Table):
         if parent is None or parent is self.parent:
             return self
         split = "train" if parent.closed else self.split
-        return self.once(
-            parent.name, lambda: _Entities(self.description, self._seed, split, self.entities(parent), parent)
-        )
+        return self.once(parent.name, lambda: _Entities(self.profile, self._seed, split, self.entities(parent), parent))
 
     def _has(self, name: str) -> bool:
-        return is_within(self.parent, self.description.parent_of.get(name), self.description.joint.parents)
+        return is_within(self.parent, self.profile.parent_of.get(name), self.profile.joint.parents)
 
     def _make(self, name: str) -> Field:
         kind, column, gaps = self.kinds[name], self.column(name), self.gaps(name)
-        if (owner := self._of_entities(self.description.parent_of.get(name))) is not self:
+        if (owner := self._of_entities(self.profile.parent_of.get(name))) is not self:
             return Field(name, column, owner.field(name).values, gaps)
-        rules = self.description.rules_of(name)
+        rules = self.profile.rules_of(name)
         if rules and rules[0].replaces:
             return Field(name, column, rules[0].enforce(name, None, self), gaps)
         if not isinstance(kind, Scalar):
-            afford(name, len(self), kind.bytes_per_row(name, column, self))
+            check_memory(name, len(self), kind.bytes_per_row(name, column, self))
             field = Field(name, column, kind.generate(name, column, self), gaps)
         else:
-            step = self.description.joint.steps[name]
+            step = self.profile.joint.steps[name]
             codes = step.codes(name, self)
             if not getattr(step, "echo", None):
-                codes = kind.polished(codes, lambda: step.unit(name, self, "polish"))
-            if self.forced is not None and name == self.description.outcome:
+                codes = kind.dequantize(codes, lambda: step.unit(name, self, "polish"))
+            if self.forced is not None and name == self.profile.outcome:
                 codes = np.where(np.isnan(self.forced), codes, self.forced)
             field = Field(name, column, kind.decode(codes, name, column, self), gaps)
             if not rules:
@@ -162,8 +160,8 @@ class _Entities(Draw):
 class Trial(Draw):
     """A draw whose `unit` values are spread evenly, so that few rows show a distribution well."""
 
-    def __init__(self, description: DatasetProfile, rows: int, parent: Parent | None = None) -> None:
-        super().__init__(description, 0, "trial", np.arange(rows), parent)
+    def __init__(self, profile: DatasetProfile, rows: int, parent: Parent | None = None) -> None:
+        super().__init__(profile, 0, "trial", np.arange(rows), parent)
 
     def unit(self, name: str, stream: str = "") -> Array:
         even = np.empty(len(self))

@@ -38,7 +38,7 @@ class Field:
     missing: Array
     totals: Totals | None = None
     #: False for a part that lacks a value only where its whole does, so that it needs no record of that.
-    own_gaps: bool = True
+    own_missing: bool = True
     #: Each row's real shape, where `values` may hold a large picture at a smaller size. See `thinning`.
     full_shapes: Array | None = None
     #: While recording: the entity that each row belongs to, which is what thresholds count. See `privacy.counting`.
@@ -58,7 +58,7 @@ class Field:
     @staticmethod
     def numbers(name: str, values: Array, classes: int | None = None) -> Field:
         """A part that is one number for each row, and NaN where its whole has no value."""
-        return Field(name, Column((), values.dtype, classes), values, gaps_in(values), own_gaps=False)
+        return Field(name, Column((), values.dtype, classes), values, gaps_in(values), own_missing=False)
 
     def stored(self) -> Array:
         """The inverse of `of`."""

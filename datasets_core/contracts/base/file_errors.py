@@ -12,7 +12,7 @@ from ..api.document import RECORD_AGAIN
 
 
 @contextmanager
-def blaming(file: str | None, doing: str) -> Iterator[None]:
+def wrap_errors(file: str | None, doing: str) -> Iterator[None]:
     """An error in the block that the library did not word itself becomes one that names the file, with it as its cause.
 
     Loading cannot try every branch of a model. The block must run no code of the user's. A contract that was just

@@ -13,8 +13,8 @@ from .field import Field
 from .kind import Kind, kinds
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
     from .draw import Draw
+    from .recording import Recording
 
 
 @kinds.register

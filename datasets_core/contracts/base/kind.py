@@ -20,8 +20,8 @@ from .memory_limits import BYTES_PER_VALUE
 from .registry import Registry
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
     from .draw import Draw
+    from .recording import Recording
     from .table import Table
 
 
@@ -130,19 +130,19 @@ class Kind(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, ta
         """Numbers for each row whose distributions a check compares, under titles such as "brightness"."""
         return {}
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         """Where rows break what held for every recorded one, under words that complete "Column 'x' ..."."""
         return {}
 
-    def oddities(self, field: Field) -> dict[str, Array]:
-        """As `offences`, for what sound data does now and then. A check allows as many as chance explains."""
+    def soft_violations(self, field: Field) -> dict[str, Array]:
+        """As `violations`, for what sound data does now and then. A check allows as many as chance explains."""
         return {}
 
     def rates(self) -> dict[str, float]:
-        """For `compare`: the shares of the recorded rows that do something, under words as those of `offences`."""
+        """For `compare`: the shares of the recorded rows that do something, under words as those of `violations`."""
         return {}
 
-    def habits(self) -> dict[str, object]:
+    def invariants(self) -> dict[str, object]:
         """For `compare`: what any rows of the same data would show alike, under words that complete "has the ..."."""
         return {}
 
@@ -184,7 +184,7 @@ class Scalar(Kind):
         """float64 codes, NaN where a row has no value or one that this kind cannot place."""
         raise NotImplementedError
 
-    def polished(self, codes: Array, unit: Callable[[], Array]) -> Array:
+    def dequantize(self, codes: Array, unit: Callable[[], Array]) -> Array:
         """Drawn codes with the detail that a histogram cannot hold. `unit` gives a random value for each."""
         return codes
 
@@ -221,7 +221,7 @@ class Quantity(Scalar):
         """An amount, as a finding gives it."""
         raise NotImplementedError
 
-    def spelt_code(self, code: float) -> str:
+    def format_code(self, code: float) -> str:
         return self.spelt(float(self.amounts_at(np.array([code], np.float64))[0]))
 
     @property

@@ -25,7 +25,7 @@ def refuse_a_huge_row(shape: Sequence[object], itemsize: int) -> None:
         raise ValueError(f"one row of this shape and type takes more than {MOST_ROW_BYTES:,} bytes, the limit")
 
 
-def afford(name: str, rows: int, bytes_per_row: float) -> None:
+def check_memory(name: str, rows: int, bytes_per_row: float) -> None:
     """Call this before making rows of a twin's column."""
     if not rows * bytes_per_row <= _ALWAYS_AFFORDABLE and not rows * bytes_per_row <= settings.max_bytes():
         raise ContractError(

@@ -64,13 +64,13 @@ class Entry:
     gaps_of: list[str] = field(default_factory=list)
     summaries: dict[str, Summary] = field(default_factory=dict)
     #: What a row is worth as evidence. Less than 1 in a series, whose rows are like their neighbours, and 0 in a trend.
-    worth: float = 1.0
+    effective_ratio: float = 1.0
     #: The share of rows by which a check lets the distribution move besides. Only an edit of the file sets it.
     tolerance: float = 0.0
 
     def independent(self, rows: float) -> float:
         """How many independent rows tell as much about the field's distribution as `rows` rows in a run."""
-        return max(rows * self.worth, min(rows, 1))
+        return max(rows * self.effective_ratio, min(rows, 1))
 
 
 @dataclass
@@ -186,7 +186,7 @@ class DatasetProfile:
             if rule.kept:
                 faults |= rule.violations(draw)
         for name in self._moved:
-            for rows in self.kinds[name].offences(draw.field(name)).values():
+            for rows in self.kinds[name].violations(draw.field(name)).values():
                 faults |= rows
         return faults
 

@@ -15,7 +15,7 @@ from .row_hashing import dense_parts, row_hashes
 from .rule import Rule, rules
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from .recording import Recording
 
 #: Chance must be this unlikely, as a natural logarithm, to give a rule: once in 160,000 tries.
 EVIDENCE = 12

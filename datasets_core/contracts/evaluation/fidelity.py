@@ -11,11 +11,11 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from ..annotations.annotation import ImageAnnotation
-from ..api.recording import Recording
 from ..base.draw import groups_of
 from ..base.fidelity import Fidelity
 from ..base.kind import Scalar, Task
 from ..base.profile import DatasetProfile
+from ..base.recording import Recording
 from ..base.table import Table
 from ..tabular.joint.outcome import input_rows
 from ..tabular.kinds.category import Category
@@ -50,54 +50,50 @@ class Scores(NamedTuple):
         return self.gap > max(MOST_GAP, min(_STANDARD_ERRORS * self.error, _GAP_BEYOND_DOUBT))
 
 
-def judge(description: DatasetProfile, recording: Recording, twin: Table) -> None:
-    """Fills in `description.fidelity`, and adds to its warnings."""
-    if description.sampled < LEAST_ROWS:
-        description.warnings.append(
-            f"The data has {description.sampled} rows, too few to tell what it is like. Record {LEAST_ROWS} or more."
+def judge(profile: DatasetProfile, recording: Recording, twin: Table) -> None:
+    """Fills in `profile.fidelity`, and adds to its warnings."""
+    if profile.sampled < LEAST_ROWS:
+        profile.warnings.append(
+            f"The data has {profile.sampled} rows, too few to tell what it is like. Record {LEAST_ROWS} or more."
         )
     training = np.flatnonzero(recording.tuning)[: min(MOST_TRAINING_ROWS, len(twin) * 3 // 4 + 1)]
     test = np.flatnonzero(~recording.tuning)[:MOST_TEST_ROWS]
     real = recording.table.take(np.concatenate([training, test]))
-    if description.outcome is None:
+    if profile.outcome is None:
         # The first column that both can be judged by. Each one's own first may be another.
-        pairs = ([description.kinds[name].task(name, table) for table in (real, twin)] for name in description.spec)
+        pairs = ([profile.kinds[name].task(name, table) for table in (real, twin)] for name in profile.spec)
         real_task, twin_task = next(filter(all, pairs), [None, None])
     else:
-        real_task, twin_task = (_task(description, table, len(training)) for table in (real, twin))
+        real_task, twin_task = (_task(profile, table, len(training)) for table in (real, twin))
     if real_task is None or twin_task is None or len(real) < _ROWS_TO_MEASURE:
         return
     if real_task.metric == "accuracy" and 1 - MOST_GAP <= learners.chance("accuracy", real_task.answers) < 1:
         # Guessing the commonest class comes so near to every other score that no twin could fail.
         real_task, twin_task = real_task._replace(metric="auc"), twin_task._replace(metric="auc")
-    scores = _compared(description, (real_task, twin_task), len(training), len(test))
+    scores = _compared(profile, (real_task, twin_task), len(training), len(test))
     if scores is None:
         return
-    description.warnings += _gaps_beside_the_outcome(description, (real, twin), len(training), len(test))
+    profile.warnings += _gaps_beside_the_outcome(profile, (real, twin), len(training), len(test))
     metric = real_task.metric
     if scores.too_far:
-        description.warnings.append(_gap_warning(description, real, real_task, scores))
-    elif scores.error > MOST_GAP and description.sampled >= LEAST_ROWS:
-        description.warnings.append(
+        profile.warnings.append(_gap_warning(profile, real, real_task, scores))
+    elif scores.error > MOST_GAP and profile.sampled >= LEAST_ROWS:
+        profile.warnings.append(
             f"The rows are too few, or their classes or values too rare, to tell how true the twin is: its score at "
             f"{real_task.title} could be off by {2 * scores.error:.2f}. Record more rows."
         )
     chance = learners.chance(metric, _split(real_task, len(training))[1].answers)
     on_real, on_twin, transfer, chance = (round(each, 3) for each in (*scores[:3], chance))
-    description.fidelity = Fidelity(
-        real_task.title, metric, on_real, on_twin, transfer, chance, not description.warnings
-    )
+    profile.fidelity = Fidelity(real_task.title, metric, on_real, on_twin, transfer, chance, not profile.warnings)
 
 
-def _compared(
-    description: DatasetProfile, tasks: tuple[Task, Task], training_rows: int, test_rows: int
-) -> Scores | None:
+def _compared(profile: DatasetProfile, tasks: tuple[Task, Task], training_rows: int, test_rows: int) -> Scores | None:
     """Of the real task and the twin's. None where there is too little to learn from."""
     parts = [_split(task, training_rows) for task in tasks]
     if not all(len(each.answers) > 1 for pair in parts for each in pair):
         return None
     found = [_scores(learner, *parts[0], *parts[1]) for learner in (learners.forest, learners.linear)]
-    if not description.options.ordered and test_rows < _FEW_TEST_ROWS:
+    if not profile.options.ordered and test_rows < _FEW_TEST_ROWS:
         found = [
             _over_all_folds(each, learner, tasks, training_rows, test_rows) if each.too_far else each
             for each, learner in zip(found, (learners.forest, learners.linear), strict=True)
@@ -107,50 +103,50 @@ def _compared(
 
 
 def _gaps_beside_the_outcome(
-    description: DatasetProfile, tables: tuple[Table, Table], training_rows: int, test_rows: int
+    profile: DatasetProfile, tables: tuple[Table, Table], training_rows: int, test_rows: int
 ) -> Iterator[str]:
     """A row's label does not make its mask or its boxes less of a thing to predict."""
-    for name in description.spec if description.outcome else ():
-        if isinstance(kind := description.kinds[name], ImageAnnotation):
+    for name in profile.spec if profile.outcome else ():
+        if isinstance(kind := profile.kinds[name], ImageAnnotation):
             real, twin = (kind.task(name, table) for table in tables)
-            scores = real and twin and _compared(description, (real, twin), training_rows, test_rows)
+            scores = real and twin and _compared(profile, (real, twin), training_rows, test_rows)
             if real and scores and scores.too_far:
-                yield _gap_warning(description, tables[0], real, scores)
+                yield _gap_warning(profile, tables[0], real, scores)
 
 
-def _task(description: DatasetProfile, table: Table, training_rows: int) -> Task | None:
-    outcome = description.outcome
+def _task(profile: DatasetProfile, table: Table, training_rows: int) -> Task | None:
+    outcome = profile.outcome
     assert outcome is not None
-    names = [name for name in description.entries if name in table.fields and description.is_feature(name)]
-    scalars = [input_rows(table, name).T for name in names if isinstance(description.kinds[name], Scalar)]
-    found = (description.kinds[name].features(table.field(name)) for name in names)
+    names = [name for name in profile.entries if name in table.fields and profile.is_feature(name)]
+    scalars = [input_rows(table, name).T for name in names if isinstance(profile.kinds[name], Scalar)]
+    found = (profile.kinds[name].features(table.field(name)) for name in names)
     arrays = [each for each in found if each is not None]
-    if not scalars and not arrays and not any(_is_mostly_rare(description, name) for name in names):
+    if not scalars and not arrays and not any(_is_mostly_rare(profile, name) for name in names):
         return None
     rows = np.flatnonzero(np.isfinite(table.codes(outcome)))
-    habits = [_habits(table, name, outcome, training_rows) for name in names if _is_mostly_rare(description, name)]
+    habits = [_habits(table, name, outcome, training_rows) for name in names if _is_mostly_rare(profile, name)]
     features = np.concatenate(scalars + arrays + habits, axis=1, dtype=np.float32)[rows]
-    title = f"predicting {description.target or description.label!r}"
-    if description.target is not None:
+    title = f"predicting {profile.target or profile.label!r}"
+    if profile.target is not None:
         return Task(title, "r2", features, table.standardised(outcome)[rows], rows)
     # The rarest of very many classes count as one.
     answers = (
         groups_of(table, outcome)
-        if description.scalar(outcome).scale.histogram.values[-1] < _MOST_CLASSES
+        if profile.scalar(outcome).scale.histogram.values[-1] < _MOST_CLASSES
         else table.levels(outcome)
     )
     # A table stays one if it has some text beside its numbers and categories.
-    columns = [name for name in names if name in description.spec]
+    columns = [name for name in names if name in profile.spec]
     is_table = all(table.field(name).single for name in columns)
-    is_table &= any(isinstance(description.kinds[name], Scalar) for name in columns)
+    is_table &= any(isinstance(profile.kinds[name], Scalar) for name in columns)
     return Task(title, "accuracy" if arrays and not is_table else "auc", features, answers[rows], rows)
 
 
-def _is_mostly_rare(description: DatasetProfile, name: str) -> bool:
-    kind = description.kinds[name]
-    if any(parent.key == name for parent in description.joint.parents):
+def _is_mostly_rare(profile: DatasetProfile, name: str) -> bool:
+    kind = profile.kinds[name]
+    if any(parent.key == name for parent in profile.joint.parents):
         return True
-    return isinstance(kind, Category) and kind.rare_rows > _MOSTLY_RARE * description.sampled
+    return isinstance(kind, Category) and kind.rare_rows > _MOSTLY_RARE * profile.sampled
 
 
 def _habits(table: Table, name: str, outcome: str, training_rows: int) -> Array:
@@ -175,12 +171,12 @@ def _habits(table: Table, name: str, outcome: str, training_rows: int) -> Array:
     return habits
 
 
-def _tells_by_rare_values(description: DatasetProfile, real: Table, name: str) -> bool:
-    outcome = description.outcome
-    if outcome is None or not description.is_feature(name) or not _is_mostly_rare(description, name):
+def _tells_by_rare_values(profile: DatasetProfile, real: Table, name: str) -> bool:
+    outcome = profile.outcome
+    if outcome is None or not profile.is_feature(name) or not _is_mostly_rare(profile, name):
         return False
     answers = real.levels(outcome) == 2 if real.scalar(outcome).unordered else real.standardised(outcome)
-    if name in description.parent_of:
+    if name in profile.parent_of:
         return False
     return bool(np.corrcoef(_habits(real, name, outcome, len(real))[:, 0], answers)[0, 1] > _TELLING)
 
@@ -239,31 +235,31 @@ def _standard_error(test: Task, predictions: Array) -> float:
     return float(np.std([learners.score(test.metric, test.answers[each], predictions[each]) for each in samples]))
 
 
-def _drawn_from_the_outcome(description: DatasetProfile, real: Table) -> list[str]:
+def _drawn_from_the_outcome(profile: DatasetProfile, real: Table) -> list[str]:
     """The texts, signals and the like that stand beside other features."""
-    names = [name for name in description.spec if description.is_feature(name)]
-    if description.outcome is None or len(names) < 2:
+    names = [name for name in profile.spec if profile.is_feature(name)]
+    if profile.outcome is None or len(names) < 2:
         return []
-    return [name for name in names if description.kinds[name].features(real.field(name)) is not None]
+    return [name for name in names if profile.kinds[name].features(real.field(name)) is not None]
 
 
-def _gap_warning(description: DatasetProfile, real: Table, task: Task, scores: Scores) -> str:
+def _gap_warning(profile: DatasetProfile, real: Table, task: Task, scores: Scores) -> str:
     if scores.twin > scores.real:
         effect = "easier than the real data, so a test may pass on it and fail on real rows"
     else:
         effect = "harder than the real data, so sound code may fail on it"
-    rare = [name for name in description.spec if _tells_by_rare_values(description, real, name)]
+    rare = [name for name in profile.spec if _tells_by_rare_values(profile, real, name)]
     if rare and scores.twin < scores.real:
         advice = f"Most of what {rare[0]!r} tells lies in values too rare to store: lower min_class_rows"
-    elif scores.twin > scores.real and (echoes := _drawn_from_the_outcome(description, real)):
+    elif scores.twin > scores.real and (echoes := _drawn_from_the_outcome(profile, real)):
         advice = (
             f"The twin draws {echoes[0]!r} from what is predicted alone, so it tells anew what other columns tell "
             "already: give it the role 'ignore' if your model does not use it"
         )
-    elif description.joint.parents and description.audit and description.audit.entities < _FEW_ENTITIES:
-        advice = f"There are only {description.audit.entities} entities to learn from: record more"
-    elif description.sampled < 1000:
-        advice = f"There are only {description.sampled} rows to learn from: record more"
+    elif profile.joint.parents and profile.audit and profile.audit.entities < _FEW_ENTITIES:
+        advice = f"There are only {profile.audit.entities} entities to learn from: record more"
+    elif profile.sampled < 1000:
+        advice = f"There are only {profile.sampled} rows to learn from: record more"
     else:
         advice = "Check the kind that each column was given, and correct it with roles="
     return (

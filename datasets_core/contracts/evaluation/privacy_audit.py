@@ -13,9 +13,9 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from ..api.recording import Recording
 from ..base.kind import Scalar
 from ..base.profile import Audit, DatasetProfile
+from ..base.recording import Recording
 from ..base.table import Table
 from ..base.twin import Twin
 from ..stats.counting import bounded_rows, count_entities
@@ -28,18 +28,18 @@ _MOSTLY_DIFFERENT = 0.9
 _MOST_ROWS, _MOST_COLUMNS, _LEAST_ENTITIES = 2000, 64, 8
 
 
-def audit(description: DatasetProfile, recording: Recording, refit: Callable[[Array], DatasetProfile]) -> Audit:
+def audit(profile: DatasetProfile, recording: Recording, refit: Callable[[Array], DatasetProfile]) -> Audit:
     """`refit` fits the same model to some of the sampled rows."""
     entities = recording.hierarchy.counted_for("")
     entities = np.arange(len(recording.table)) if entities is None else entities
-    names, count = _compared_fields(description, recording), int(entities.max()) + 1
+    names, count = _compared_fields(profile, recording), int(entities.max()) + 1
     found = Audit(count, recording.min_rows)
     if len(names) < 2 or count < _LEAST_ENTITIES or recording.min_rows == 1:
         return found
     records = _Records(recording.table, names, entities)
     # Fitting again is the costly part. Where rows are all different entities, each is held out from the others
     # already, and a twin that matches them no more often than they match each other needs no second look.
-    matches = int(records.matches(_twin_of(description, names, records)).sum())
+    matches = int(records.matches(_twin_of(profile, names, records)).sum())
     if matches <= (0 if count < _MOSTLY_DIFFERENT * len(entities) else records.matches_among_themselves()):
         return found
     is_recorded = np.argsort(hashing.mix(np.arange(count), hashing.key("audit"))) < count / 2
@@ -52,21 +52,21 @@ def audit(description: DatasetProfile, recording: Recording, refit: Callable[[Ar
     return Audit(count, recording.min_rows, (int(recorded.sum()), int(held_out.sum())), bool(passed))
 
 
-def _compared_fields(description: DatasetProfile, recording: Recording) -> list[str]:
+def _compared_fields(profile: DatasetProfile, recording: Recording) -> list[str]:
     """Those with most values. A stand-in equals no real value, and so gives nothing away."""
-    names = [name for name in description.entries if _holds_real_values(description, name)]
+    names = [name for name in profile.entries if _holds_real_values(profile, name)]
     return sorted(names, key=lambda name: -recording.table.field(name).distinct)[:_MOST_COLUMNS]
 
 
-def _holds_real_values(description: DatasetProfile, name: str) -> bool:
-    entry = description.entries.get(name)
+def _holds_real_values(profile: DatasetProfile, name: str) -> bool:
+    entry = profile.entries.get(name)
     if entry is None or entry.place == "hidden" or not isinstance(entry.kind, Scalar):
         return False
     return not entry.kind.unordered or bool(entry.kind.literals() or entry.column.classes)
 
 
-def _twin_of(description: DatasetProfile, names: list[str], records: _Records) -> dict[str, Array]:
-    draw = Twin(description, 0, "audit", 1).draw(np.arange(records.rows))
+def _twin_of(profile: DatasetProfile, names: list[str], records: _Records) -> dict[str, Array]:
+    draw = Twin(profile, 0, "audit", 1).draw(np.arange(records.rows))
     return {name: records.numbers_of(name, draw.field(name).values, draw.field(name).missing) for name in names}
 
 

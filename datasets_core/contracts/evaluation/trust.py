@@ -14,42 +14,42 @@ from ..base.table import Table
 from ..text.kinds.per_token import PerToken
 
 
-def doubt_an_empty_score(description: DatasetProfile, real: Table) -> None:
-    """Adds to `description.warnings`, and takes the trust from its fidelity."""
-    fidelity, warnings = description.fidelity, []
-    is_constant = description.outcome is not None and real.field(description.outcome).distinct < 2
+def doubt_an_empty_score(profile: DatasetProfile, real: Table) -> None:
+    """Adds to `profile.warnings`, and takes the trust from its fidelity."""
+    fidelity, warnings = profile.fidelity, []
+    is_constant = profile.outcome is not None and real.field(profile.outcome).distinct < 2
     if fidelity and (fidelity.chance >= 1 or is_constant):
         warnings.append(
             f"The twin could not be measured: at {fidelity.task}, the answer is the same in all or nearly all rows, "
             "so guessing cannot be beaten. Record rows that have other answers too, or name another label= or target=."
         )
-    if names := _unscored_labels(description, real):
+    if names := _unscored_labels(profile, real):
         warnings.append(
             f"The name of {some(names)} is that of a label, but the twin was not measured by it and may give it at "
             "random. Name one value for each sample with label= or target=, or pass label=None if no test learns it."
         )
-    description.warnings += warnings
+    profile.warnings += warnings
     if warnings and fidelity:
-        description.fidelity = replace(fidelity, trusted=False)
+        profile.fidelity = replace(fidelity, trusted=False)
 
 
-def _unscored_labels(description: DatasetProfile, real: Table) -> list[str]:
+def _unscored_labels(profile: DatasetProfile, real: Table) -> list[str]:
     """There are none where the user has said what is predicted, or that nothing is."""
-    if description.options.label is not True or description.options.target:
+    if profile.options.label is not True or profile.options.target:
         return []
-    predicted = description.target or description.label
+    predicted = profile.target or profile.label
     has_a_label = predicted is not None and is_named_as_a_label(predicted)
 
     def is_scored(name: str) -> bool:
-        field, kind = real.field(name), description.kinds[name]
+        field, kind = real.field(name), profile.kinds[name]
         if (has_a_label and (field.single or name.lower() == "y")) or (field.single and field.distinct < 2):
             # Beside the label, a coarser label or the axis y is scored as one of its features.
             return True
         # These are made in step with the column that they describe, and scored with it.
         is_tied = isinstance(kind, ImageAnnotation | PerBox | PerToken) or any(
-            r.replaces for r in description.rules_of(name)
+            r.replaces for r in profile.rules_of(name)
         )
         # A kind's weakness has a warning of its own.
         return name == predicted or is_tied or isinstance(kind, Ignored) or bool(kind.weakness())
 
-    return [name for name in description.spec if is_named_as_a_label(name) and not is_scored(name)]
+    return [name for name in profile.spec if is_named_as_a_label(name) and not is_scored(name)]

@@ -23,18 +23,18 @@ _FURTHER_ROWS: dict[type[Kind], int] = {ImageKind: 600, Signal: 250}
 _MOST_BYTES, _LEAST_ROWS = 1_000_000_000, 100
 
 
-def twin_rows(description: DatasetProfile, most: int | None = None) -> Table:
-    arrays = [description.kinds[name] for name, column in description.spec.items() if column.shape]
+def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
+    arrays = [profile.kinds[name] for name, column in profile.spec.items() if column.shape]
     arrays = [kind for kind in arrays if not isinstance(kind, Vector)]
     further = min((_FURTHER_ROWS.get(type(kind), 0) for kind in arrays), default=MOST_TEST_ROWS)
-    wanted = min(description.sampled + further, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
-    if description.options.ordered:
-        wanted = min(wanted, description.sampled) if arrays else description.sampled
-    if description.joint.parents:
+    wanted = min(profile.sampled + further, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
+    if profile.options.ordered:
+        wanted = min(wanted, profile.sampled) if arrays else profile.sampled
+    if profile.joint.parents:
         # Further rows would be of new entities, where the real test rows are of those that a model has seen.
-        wanted = min(wanted, description.sampled)
+        wanted = min(wanted, profile.sampled)
     wanted = min(wanted, most or wanted)
-    twin, pieces = Twin(description, 0, "judge", 1), []
+    twin, pieces = Twin(profile, 0, "judge", 1), []
     rows, size, step = 0, 0, 4 if arrays else _ROWS_PER_READ
     while rows < wanted and (size < _MOST_BYTES or rows < _LEAST_ROWS):
         draw = twin.draw(np.arange(rows, min(rows + step, wanted)))
@@ -42,7 +42,7 @@ def twin_rows(description: DatasetProfile, most: int | None = None) -> Table:
         rows, size = rows + len(draw), size + _bytes_made(draw)
         if arrays:
             step = min(max(_BYTES_PER_READ * rows // max(size, 1), 1), _ROWS_PER_READ_OF_ARRAYS)
-    table = Table({}, description.kinds, rows)
+    table = Table({}, profile.kinds, rows)
     for name in twin.spec:
         table.add(Field.joined([piece.pop(name) for piece in pieces]))
     return table

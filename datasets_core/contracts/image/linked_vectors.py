@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...schema.blocks import Array
-from ..api.recording import Recording
 from ..base.kind import Kind
+from ..base.recording import Recording
 from ..evaluation import learners
 from ..tabular.kinds.vector import Vector
 from .kinds.image import ImageKind

@@ -12,7 +12,7 @@ from ..base.field import Field
 from .resizing import averaged
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
     from .kinds.image import ImageKind
 
 _MOST_ROWS_OF_SMALL_CLASSES = 0.2

@@ -12,10 +12,10 @@ from ...schema.blocks import Array
 from ..base.personal_text import SHORT_VOCABULARY, looks_personal
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
     from ..base.field import Field
     from ..base.options import Options
     from ..base.profile import DatasetProfile
+    from ..base.recording import Recording
 
 
 def classes_to_rename(recording: Recording, rows: int) -> list[str]:
@@ -43,13 +43,13 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
     return [key for key, classes in private.items() if classes not in stored]
 
 
-def noted_classes_to_rename(description: DatasetProfile) -> list[str]:
+def noted_classes_to_rename(profile: DatasetProfile) -> list[str]:
     """The same for classes that only a file's metadata declares, as it does for the labels in a list."""
     keys = []
-    for name, classes in noted_classes(description.layout):
-        if name not in description.spec or not description.spec[name].classes:
-            most = max(SHORT_VOCABULARY, description.rows // description.options.min_class_rows)
-            keys += [name] if _are_private(name, classes, len(classes) > most, description.options) else []
+    for name, classes in noted_classes(profile.layout):
+        if name not in profile.spec or not profile.spec[name].classes:
+            most = max(SHORT_VOCABULARY, profile.rows // profile.options.min_class_rows)
+            keys += [name] if _are_private(name, classes, len(classes) > most, profile.options) else []
     return keys
 
 

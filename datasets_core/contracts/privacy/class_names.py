@@ -33,12 +33,12 @@ _TICKS_OF_A_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns"
 
 
 def with_stand_ins_for_classes(first: DatasetProfile, others: Sequence[DatasetProfile]) -> list[DatasetProfile]:
-    """The descriptions of a dataset's splits, in all of which one class has one stand-in."""
-    descriptions = [first, *others]
+    """The profiles of a dataset's splits, in all of which one class has one stand-in."""
+    profiles = [first, *others]
     renamings: Renamings = {}
     layout, renamed = first.layout, set()
-    for key in dict.fromkeys(key for each in descriptions for key in each.renamed_classes):
-        lists = [classes for each in descriptions for classes in _lists_of(each, key)]
+    for key in dict.fromkeys(key for each in profiles for key in each.renamed_classes):
+        lists = [classes for each in profiles for classes in _lists_of(each, key)]
         folders = _class_folders(first) if key == first.spec.label else []
         names = list(dict.fromkeys(name for classes in [*lists, *folders] for name in classes))
         if all(list(classes) == sorted(classes) for classes in lists):
@@ -54,42 +54,42 @@ def with_stand_ins_for_classes(first: DatasetProfile, others: Sequence[DatasetPr
         renamings |= dict.fromkeys(map(frozenset, lists), renaming)
         if folders and layout:
             layout = with_folders_renamed(layout, renaming)
-    made = [_renamed(each, renamings) for each in descriptions]
-    for description in made:
-        description.renamed_classes = sorted(key for key in renamed if _lists_of(description, key))
+    made = [_renamed(each, renamings) for each in profiles]
+    for profile in made:
+        profile.renamed_classes = sorted(key for key in renamed if _lists_of(profile, key))
     made[0].layout = _in_parts(layout, renamings)
     return made
 
 
-def with_real_classes(description: DatasetProfile, found: Spec) -> tuple[DatasetProfile, list[str]]:
-    """The description with the classes that the data declares in place of their stand-ins, paired by position.
+def with_real_classes(profile: DatasetProfile, found: Spec) -> tuple[DatasetProfile, list[str]]:
+    """The profile with the classes that the data declares in place of their stand-ins, paired by position.
 
     Also returns the columns that declare another number of classes, which cannot be paired.
     """
     paired, unpaired = {}, []
-    for name in description.renamed_classes:
-        recorded, real = (spec[name].classes if name in spec else None for spec in (description.spec, found))
+    for name in profile.renamed_classes:
+        recorded, real = (spec[name].classes if name in spec else None for spec in (profile.spec, found))
         if not recorded or not real or set(real) <= set(recorded):
             continue
         if len(real) == len(recorded):
             paired[name] = real
         else:
             unpaired.append(name)
-    return _with_classes(description, paired) if paired else description, unpaired
+    return _with_classes(profile, paired) if paired else profile, unpaired
 
 
-def too_many_classes(description: DatasetProfile, unpaired: Sequence[Field]) -> Iterator[Finding]:
+def too_many_classes(profile: DatasetProfile, unpaired: Sequence[Field]) -> Iterator[Finding]:
     """All that can be said of classes that cannot be paired: a model of the label would lack outputs for some."""
     for field in unpaired:
-        recorded = len(description.spec[field.name].classes or ())
-        if field.name == description.label and field.single and field.distinct > recorded:
+        recorded = len(profile.spec[field.name].classes or ())
+        if field.name == profile.label and field.single and field.distinct > recorded:
             words = f"Column {field.name!r} has {field.distinct:,} classes, but the contract has {recorded:,}."
             yield Finding(words, field.name)
 
 
-def note_on(description: DatasetProfile) -> list[str]:
+def note_on(profile: DatasetProfile) -> list[str]:
     """What recording says of the classes that it did not store."""
-    keys = [key for key in description.renamed_classes if not isinstance(description.kinds.get(key), Ignored)]
+    keys = [key for key in profile.renamed_classes if not isinstance(profile.kinds.get(key), Ignored)]
     if not keys:
         return []
     return [
@@ -98,24 +98,24 @@ def note_on(description: DatasetProfile) -> list[str]:
     ]
 
 
-def _lists_of(description: DatasetProfile, key: str) -> list[tuple[str, ...]]:
-    column = description.spec.get(key)
-    noted = (classes for name, classes in noted_classes(description.layout) if name == key)
-    lists = column.classes if column else None, description.form.literals().get(key), *noted
+def _lists_of(profile: DatasetProfile, key: str) -> list[tuple[str, ...]]:
+    column = profile.spec.get(key)
+    noted = (classes for name, classes in noted_classes(profile.layout) if name == key)
+    lists = column.classes if column else None, profile.form.literals().get(key), *noted
     return [each for each in lists if each]
 
 
-def _class_folders(description: DatasetProfile) -> list[Sequence[str]]:
-    return list((description.layout or {}).get("classes", {}).values())
+def _class_folders(profile: DatasetProfile) -> list[Sequence[str]]:
+    return list((profile.layout or {}).get("classes", {}).values())
 
 
-def _stand_ins_for(description: DatasetProfile, key: str, names: list[str]) -> list[str]:
-    for dtype in _category_dtypes(description.form):
+def _stand_ins_for(profile: DatasetProfile, key: str, names: list[str]) -> list[str]:
+    for dtype in _category_dtypes(profile.form):
         if list(dtype.names) == names and (counted := _counted(dtype.categories)):
             return list(map(str, counted.index()))
-    if isinstance(description.kinds.get(key), Ignored):
+    if isinstance(profile.kinds.get(key), Ignored):
         return [f"class_{number:0{len(str(len(names)))}}" for number in range(len(names))]
-    return stand_ins(names, description.options.min_class_rows)
+    return stand_ins(names, profile.options.min_class_rows)
 
 
 def _category_dtypes(value: object) -> Iterator[CategoryDtype]:
@@ -142,27 +142,27 @@ def _counted(real: Any, start: int = 0) -> Any:
     return None if real.dtype in (None, "object", "string") else replace(real, values=tuple(numbers))
 
 
-def _renamed(description: DatasetProfile, renamings: Renamings) -> DatasetProfile:
-    sentences = {key: getattr(description, key) for key in ("notes", "warnings")}
+def _renamed(profile: DatasetProfile, renamings: Renamings) -> DatasetProfile:
+    sentences = {key: getattr(profile, key) for key in ("notes", "warnings")}
     quoted = {repr(name): repr(new) for renaming in renamings.values() for name, new in renaming.items()}
-    for name in description.entries:
+    for name in profile.entries:
         quoted.pop(repr(name), None)
     for name, new in quoted.items():
         sentences = {key: [each.replace(name, new) for each in said] for key, said in sentences.items()}
-    declared = {name: each.column.classes for name, each in description.entries.items() if each.column.classes}
+    declared = {name: each.column.classes for name, each in profile.entries.items() if each.column.classes}
     classes = {name: _in_parts(each, renamings) for name, each in declared.items() if frozenset(each) in renamings}
-    form = _in_parts(description.form, renamings)
-    return dataclasses.replace(_with_classes(description, classes), form=form, **sentences)
+    form = _in_parts(profile.form, renamings)
+    return dataclasses.replace(_with_classes(profile, classes), form=form, **sentences)
 
 
-def _with_classes(description: DatasetProfile, classes: Mapping[str, tuple[str, ...]]) -> DatasetProfile:
-    entries = dict(description.entries)
+def _with_classes(profile: DatasetProfile, classes: Mapping[str, tuple[str, ...]]) -> DatasetProfile:
+    entries = dict(profile.entries)
     for name, names in classes.items():
         entry, kind = entries[name], entries[name].kind
         if isinstance(kind, Category) and kind.classes:
             kind = replace(kind, classes=list(names))
         entries[name] = dataclasses.replace(entry, column=dataclasses.replace(entry.column, classes=names), kind=kind)
-    return dataclasses.replace(description, entries=entries, kinds={name: each.kind for name, each in entries.items()})
+    return dataclasses.replace(profile, entries=entries, kinds={name: each.kind for name, each in entries.items()})
 
 
 def _in_parts(value: Any, renamings: Renamings) -> Any:

@@ -36,18 +36,18 @@ _SPARSEST_COUNT, _SMALL_NUMBER = 3, 31
 _FULL_NAME, _MANY_FULL_NAMES = re.compile(r"[A-Z][^\W\d_A-Z]+[ _.,-]+[A-Z][^\W\d_A-Z]+"), 12
 
 
-def with_stand_ins_for_files(description: DatasetProfile, data: DataFiles) -> dict[str, Any] | None:
+def with_stand_ins_for_files(profile: DatasetProfile, data: DataFiles) -> dict[str, Any] | None:
     """The layout with stand-ins for its personal names, or None if it has none."""
-    layout = description.layout or {}
+    layout = profile.layout or {}
     paths: dict[str, Sequence[str]] = layout["splits"]
     # The user chose a file that was named. Class folders have the stand-ins of their classes.
     if layout.get("named_file") or "classes" in layout:
         return None
-    least, columns = description.options.min_class_rows, {word for name in description.spec for word in words_of(name)}
-    rows = {split["name"]: split["rows"] for split in description.splits}
+    least, columns = profile.options.min_class_rows, {word for name in profile.spec for word in words_of(name)}
+    rows = {split["name"]: split["rows"] for split in profile.splits}
     have_few_rows = median(each for split in paths for each in _rows_of_files(data, split, rows[split])) < least
     parts = {path: path.split("/") for each in paths.values() for path in each}
-    _refuse_columns_of_people(description, parts)
+    _refuse_columns_of_people(profile, parts)
     for depth in range(max(map(len, parts.values()), default=0)):
         names = sorted({each[depth] for each in parts.values() if len(each) > depth})
         renaming = _renaming(_personal(names, columns, have_few_rows), columns, least)
@@ -132,9 +132,9 @@ def _personal(names: Sequence[str], columns: Collection[str], have_few_rows: boo
     return candidates if have_few_rows or is_personal or _are_full_names(candidates) else []
 
 
-def _refuse_columns_of_people(description: DatasetProfile, paths: Collection[str]) -> None:
+def _refuse_columns_of_people(profile: DatasetProfile, paths: Collection[str]) -> None:
     """Each .npy file gives its name to a column, and a twin must have the real columns."""
-    stems = sorted({_stem(path.rpartition("/")[2]) for path in paths}.intersection(description.spec))
+    stems = sorted({_stem(path.rpartition("/")[2]) for path in paths}.intersection(profile.spec))
     if len(stems) > 1 and (looks_personal("", stems) or _are_full_names(stems)):
         raise ArgumentError(
             f"The files are read as the columns {some(stems)}, which look like the names of people, and a contract "

@@ -52,15 +52,15 @@ def literals(held: Version1Profile | DatasetProfile, files: Files | None) -> _Fo
         for name, values in _of_version_1(held):
             found[name] += values
     else:
-        descriptions = [held, *(files.own.values() if files else ())]
-        for description in descriptions:
-            others["fields"] += description.spec
-            for name, values in _of_columns(description):
+        profiles = [held, *(files.own.values() if files else ())]
+        for profile in profiles:
+            others["fields"] += profile.spec
+            for name, values in _of_columns(profile):
                 # A list of classes that names no column is the form's own.
-                (found[name] if name in description.entries else others.setdefault(name, [])).extend(values)
+                (found[name] if name in profile.entries else others.setdefault(name, [])).extend(values)
         # What is listed once, or is a stand-in, need not be listed again for the form and the layout.
-        known = {*others["fields"], *(name for each in descriptions for name in _declared_classes(each))}
-        others["form"] = [each for one in descriptions for each in _names_in(one.form) if each not in known]
+        known = {*others["fields"], *(name for each in profiles for name in _declared_classes(each))}
+        others["form"] = [each for one in profiles for each in _names_in(one.form) if each not in known]
         if files:
             paths = [path for each in files.layout.splits.values() for path in each]
             paths += filter(None, [files.layout.named_file])
@@ -75,24 +75,24 @@ def literals(held: Version1Profile | DatasetProfile, files: Files | None) -> _Fo
     return {name: _distinct(values) for name, values in found.items() if values}
 
 
-def _of_columns(description: DatasetProfile) -> Iterator[tuple[str, Iterable[object]]]:
+def _of_columns(profile: DatasetProfile) -> Iterator[tuple[str, Iterable[object]]]:
     def real(name: str, classes: Sequence[str]) -> Sequence[str]:
-        return shared_words(classes) if classes and name in description.renamed_classes else classes
+        return shared_words(classes) if classes and name in profile.renamed_classes else classes
 
-    for name, entry in description.entries.items():
+    for name, entry in profile.entries.items():
         if entry.place != "hidden" and not isinstance(entry.kind, Ignored):
             yield name, [*real(name, entry.column.classes or ()), *entry.kind.literals(), *_exact_values(entry)]
-    for name, classes in description.form.literals().items():
-        if description.options.roles.get(name) != "ignore":
+    for name, classes in profile.form.literals().items():
+        if profile.options.roles.get(name) != "ignore":
             yield name, real(name, classes)
-    for rule in description.rules:
-        for name, values in _of_rule(rule, description):
-            if name in description.entries and description.entries[name].place != "hidden":
+    for rule in profile.rules:
+        for name, values in _of_rule(rule, profile):
+            if name in profile.entries and profile.entries[name].place != "hidden":
                 yield name, values
 
 
-def _declared_classes(description: DatasetProfile) -> Iterator[str]:
-    for classes in (*(column.classes for column in description.spec.values()), *description.form.literals().values()):
+def _declared_classes(profile: DatasetProfile) -> Iterator[str]:
+    for classes in (*(column.classes for column in profile.spec.values()), *profile.form.literals().values()):
         yield from classes or ()
 
 
@@ -119,8 +119,8 @@ def _exact_values(entry: Entry) -> Iterator[object]:
         yield from (each for each in kind.padding if each is not None)
 
 
-def _of_rule(rule: Rule, description: DatasetProfile) -> Iterator[tuple[str, Iterable[object]]]:
-    kinds = description.kinds
+def _of_rule(rule: Rule, profile: DatasetProfile) -> Iterator[tuple[str, Iterable[object]]]:
+    kinds = profile.kinds
     if isinstance(rule, Decides):
         yield rule.decided, _decoded(kinds[rule.decided], rule.answers)
     elif isinstance(rule, Calendar | Cycle):

@@ -21,19 +21,19 @@ if TYPE_CHECKING:
 _NOTE_ON_FILES = "The names of the files look personal or stand for few rows each, so the twin has stand-ins for them."
 
 
-def redacted(description: DatasetProfile, data: DataFiles | None = None) -> DatasetProfile:
+def redacted(profile: DatasetProfile, data: DataFiles | None = None) -> DatasetProfile:
     """With stand-ins for personal classes and files, and with only the name and type of each ignored column.
 
     Splits are compared with each other by their real names, so this comes after all are recorded.
 
     Args:
-        description: A recording, with its layout and splits if it has any.
+        profile: A recording, with its layout and splits if it has any.
         data: The files that it was made from.
     """
-    with_their_own = [split for split in description.splits if split.get("own")]
+    with_their_own = [split for split in profile.splits if split.get("own")]
     own = [from_document(split["own"]) for split in with_their_own]
-    description.renamed_classes += noted_classes_to_rename(description)
-    first, *others = with_stand_ins_for_classes(description, own)
+    profile.renamed_classes += noted_classes_to_rename(profile)
+    first, *others = with_stand_ins_for_classes(profile, own)
     ignored = [name for name in first.spec if isinstance(first.kinds[name], Ignored)]
     for each in (first, *others):
         _forget_widths(each)
@@ -47,9 +47,9 @@ def redacted(description: DatasetProfile, data: DataFiles | None = None) -> Data
     return first
 
 
-def _forget_widths(description: DatasetProfile) -> None:
+def _forget_widths(profile: DatasetProfile) -> None:
     """The width of a text column's type is the length of its longest value."""
-    for entry in description.entries.values():
+    for entry in profile.entries.values():
         if isinstance(entry.kind, Ignored) and entry.column.dtype.kind in "SU":
             width = max(len(str(entry.column.missing or "")), 1)
             entry.column = dataclasses.replace(entry.column, dtype=np.dtype(f"{entry.column.dtype.kind}{width}"))

@@ -16,9 +16,9 @@ from ..stats.counting import repeated_pairs
 from ..tabular.joint.outcome import input_rows
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
     from ..base.parent import Parent
     from ..base.profile import DatasetProfile
+    from ..base.recording import Recording
     from ..base.table import Table
 
 # An intercept is modelled from this intraclass correlation, if that is also this many standard errors above 0.
@@ -131,21 +131,21 @@ def _intercepts(values: Array, entities: Array, correlation: float, seed: int) -
     return intercepts
 
 
-def allow_for_entities(description: DatasetProfile, recording: Recording) -> None:
-    """Lower each field's `worth` by Kish's design effect, so that a check passes the rows of other entities."""
-    for name, entry in description.entries.items():
+def allow_for_entities(profile: DatasetProfile, recording: Recording) -> None:
+    """Divide each `effective_ratio` by Kish's design effect, so that a check passes the rows of other entities."""
+    for name, entry in profile.entries.items():
         if entry.place == "hidden":
             continue
         effect = 1.0
         for grouping in recording.hierarchy.groupings:
-            measured = [name, flag_of(name)] if flag_of(name) in description.entries else [name]
+            measured = [name, flag_of(name)] if flag_of(name) in profile.entries else [name]
             correlation = max(_correlation(recording, each, grouping.numbers) for each in measured)
             # A handful of entities cannot show how far others would differ.
             are_few = len(grouping.sizes) < recording.min_rows and not isinstance(entry.kind, Scalar)
-            if are_few or name in grouping.attributes or description.column_of(name) in grouping.attributes:
+            if are_few or name in grouping.attributes or profile.column_of(name) in grouping.attributes:
                 correlation = 1.0
             # The size of the entity that a random row belongs to.
             size = float(grouping.sizes[grouping.numbers].mean())
             effect = max(effect, 1 + (size - 1) * correlation)
         if 1 / effect < _NEARLY_INDEPENDENT:
-            entry.worth = min(entry.worth, float(f"{1 / effect:.2g}"))
+            entry.effective_ratio = min(entry.effective_ratio, float(f"{1 / effect:.2g}"))

@@ -20,7 +20,7 @@ from ..tabular.kinds.vector import Vector
 from .entities import Grouping, combined, find_groupings, has_personal_text
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
 
 _MOST_POSITIONS = 200
 # Equal rows are copies if they are this many times as common as independent columns would make them.
@@ -89,7 +89,7 @@ def _is_a_calendar(field: Field) -> bool:
     """Whether the rows share dates that fill most of a stretch of time, as the days of a shop's sales do."""
     if 2 * field.distinct > len(field.present) or field.column.dtype.kind == "m" or not Time.accepts(field):
         return False
-    days = np.unique(Time.spelt_as(field).amounts(field)[~field.missing] // DAY)
+    days = np.unique(Time.with_format_of(field).amounts(field)[~field.missing] // DAY)
     return bool(len(days) > 1 and np.diff(days).mean() < 2 * np.diff(days).min())
 
 

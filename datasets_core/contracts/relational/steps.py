@@ -18,7 +18,7 @@ class EntitySize(Step, tag="entity_size"):
     """How many children an entity has. Its attributes depend on that, as the survivors have more visits."""
 
     def codes(self, name: str, draw: Draw) -> Array:
-        sizes = draw.description.parent_of[name].size_of(draw.indices)
+        sizes = draw.profile.parent_of[name].size_of(draw.indices)
         return draw.scalar(name).encode(Field.numbers(name, sizes))
 
 

@@ -7,8 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from ...schema.spec import Column
-from ..api.contract import Contract, description_of
-from ..base.file_errors import blaming
+from ..api.contract import Contract, profile_of
+from ..base.file_errors import wrap_errors
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
 from .new_data import NewData
@@ -24,11 +24,11 @@ ROWS = 4000
 
 def cards_of(contract: Contract, new: NewData | None, rows: int = ROWS) -> list[Card]:
     """Columns with findings come first, and then what is predicted."""
-    held = new.recorded if new else description_of(contract)
+    held = new.recorded if new else profile_of(contract)
     findings, plotted = _by_column(new.findings if new else []), _by_column(new.of_the_sample if new else [])
     roles = {contract.label: "label", contract.target: "target"}
     cards: list[Card] = []
-    with blaming(held.file, "the report"), np.errstate(all="ignore"):
+    with wrap_errors(held.file, "the report"), np.errstate(all="ignore"):
         maker = Version2Cards(held, new, rows) if isinstance(held, DatasetProfile) else Version1Cards(held, new, rows)
         for name in sorted(held.spec, key=lambda name: (not findings[name], name not in roles)):
             about = " · ".join(dict.fromkeys(filter(None, (maker.about(name), _type_of(held.spec[name])))))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...display.text import one_line
-from ..api.contract import Contract, description_of
+from ..api.contract import Contract, profile_of
 from ..base.profile import DatasetProfile
 from .new_data import NewData
 from .verdict import verdict_on
@@ -28,7 +28,7 @@ def extent_of(contract: Contract) -> str:
 
 
 def rules_of(contract: Contract) -> list[str]:
-    held = description_of(contract)
+    held = profile_of(contract)
     if not isinstance(held, DatasetProfile):
         return []
     sentences = [rule.sentence for rule in held.rules if rule.kept]

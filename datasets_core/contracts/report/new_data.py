@@ -9,7 +9,7 @@ from ...formats.opening import DataFiles
 from ...forms.registry import rereadable, take_in
 from ...host.paths import PathLike
 from ...schema.spec import Column
-from ..api.contract import Contract, description_of, files_of, findings_of, is_path
+from ..api.contract import Contract, files_of, findings_of, is_path, profile_of
 from ..api.files.checking import UNREADABLE, split_findings
 from ..api.files.stored import Files
 from ..api.guidance import as_recorded
@@ -34,8 +34,8 @@ class NewData:
     def __init__(
         self, contract: Contract, data: DatasetLike | PathLike, title: str, split: str | None = None, plots: bool = True
     ) -> None:
-        #: What the plotted rows are compared with. A split may have a description of its own.
-        self.recorded, self.title = description_of(contract), title
+        #: What the plotted rows are compared with. A split may have a profile of its own.
+        self.recorded, self.title = profile_of(contract), title
         ordered = isinstance(self.recorded, DatasetProfile) and self.recorded.options.ordered
         data = data if is_path(data) else rereadable(data)
         self.findings = findings_of(contract, data, split=split)

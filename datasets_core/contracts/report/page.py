@@ -8,8 +8,8 @@ import numpy as np
 
 from ...display.text import one_line
 from ...host.extras import require
-from ..api.contract import Contract, description_of
-from ..base.file_errors import blaming
+from ..api.contract import Contract, profile_of
+from ..base.file_errors import wrap_errors
 from . import facts, plots
 from .cards import cards_of
 from .new_data import NewData
@@ -33,7 +33,7 @@ class Page:
 
     def html(self, contract: Contract, title: str, new: NewData | None) -> str:
         cards = cards_of(contract, new)
-        with blaming(description_of(contract).file, "the report"), np.errstate(all="ignore"):
+        with wrap_errors(profile_of(contract).file, "the report"), np.errstate(all="ignore"):
             page: str = self._environment.get_template("page.html.jinja").render(
                 title=title,
                 contract=contract,

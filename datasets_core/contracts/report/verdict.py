@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ..api.contract import Contract, description_of
+from ..api.contract import Contract, profile_of
 from ..api.version_1.profile import Version1Profile
 from ..base.fidelity import METRICS
 
@@ -34,7 +34,7 @@ def verdict_on(contract: Contract) -> Verdict:
         verdict = Verdict("trusted", "This twin can be trusted", reason)
     else:
         reason = "Recording found nothing to predict. Record with a label or a target to have it measured."
-        if isinstance(description_of(contract), Version1Profile):
+        if isinstance(profile_of(contract), Version1Profile):
             reason = "A version 1 contract holds no fidelity and no rules. Record it again to get them."
         verdict = Verdict("unmeasured", "This twin was not measured", reason)
     if fidelity is None:

@@ -37,24 +37,24 @@ _LEAST_ROWS, _MOST_VALUES = 500, 4_000_000
 
 
 class Version2Cards:
-    def __init__(self, description: DatasetProfile, new: NewData | None, rows: int) -> None:
-        self._description, self._new, self._kinds = description, new, description.kinds
-        rows = min(max(_MOST_VALUES // len(description.entries), _LEAST_ROWS), rows)
+    def __init__(self, profile: DatasetProfile, new: NewData | None, rows: int) -> None:
+        self._profile, self._new, self._kinds = profile, new, profile.kinds
+        rows = min(max(_MOST_VALUES // len(profile.entries), _LEAST_ROWS), rows)
         # A series may drift, so its twin is compared over as long a stretch as was recorded.
-        rows = min(rows, max(description.sampled, _EXAMPLES)) if description.options.ordered else rows
-        self._twin = Twin(description, 0, "train", rows)
+        rows = min(rows, max(profile.sampled, _EXAMPLES)) if profile.options.ordered else rows
+        self._twin = Twin(profile, 0, "train", rows)
         #: The parts of each column.
         self._parts: dict[str, list[Entry]] = defaultdict(list)
-        for entry in description.entries.values():
+        for entry in profile.entries.values():
             if entry.place == "part":
                 owner = entry.name
-                while owner and owner not in description.spec:
+                while owner and owner not in profile.spec:
                     owner = owner.rpartition("[")[0]
                 self._parts[owner].append(entry)
         # Only single values are asked of this draw, so its pictures and signals are never made.
         self._draw: Draw = self._twin.draw(np.arange(rows))
         self._table = Table({}, self._kinds, len(new.sample) if new and new.sample else 0)
-        for name in description.spec:
+        for name in profile.spec:
             if new and (field := new.field(name)) is not None:
                 self._table.add(field)
 
@@ -62,7 +62,7 @@ class Version2Cards:
         return str(self._kinds[name].__struct_config__.tag)
 
     def fill(self, card: Card, findings: list[Finding]) -> None:
-        entry, parts = self._description.entries[card.name], self._parts[card.name]
+        entry, parts = self._profile.entries[card.name], self._parts[card.name]
         if isinstance(entry.kind, Ignored):
             card.note = "Nothing of it is stored or checked."
             return
@@ -81,7 +81,7 @@ class Version2Cards:
         for each in [entry, *parts]:
             blamed_summaries = {found.summary for found in findings if (found.part or found.column) == each.name}
             card.views += self._distributions(each, each.name.removeprefix(card.name), blamed_summaries)
-        if self._description.options.ordered and isinstance(entry.kind, Quantity) and entry.kind.family == "number":
+        if self._profile.options.ordered and isinstance(entry.kind, Quantity) and entry.kind.family == "number":
             card.views.append(self._series(entry.name, entry.kind))
         card.views.sort(key=lambda view: (not isinstance(view, Sheet | Lines | Texts), not view.blamed))
 
@@ -134,7 +134,7 @@ class Version2Cards:
 
     @cached_property
     def _twin_examples(self) -> Examples:
-        table = self._description.table_of(self._twin.read(np.arange(_EXAMPLES)))
+        table = self._profile.table_of(self._twin.read(np.arange(_EXAMPLES)))
         return Examples(table, self._outcomes(table))
 
     def _examples(self, name: str, findings: list[Finding]) -> dict[Origin, Examples]:
@@ -154,7 +154,7 @@ class Version2Cards:
         return examples
 
     def _outcomes(self, table: Table) -> list[str]:
-        field = table.fields.get(self._description.outcome or "")
+        field = table.fields.get(self._profile.outcome or "")
         if field is None:
             return [""] * len(table)
         names = [

@@ -27,8 +27,8 @@ from .model import Series
 from .rules.clock import main_clock
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
     from ..base.profile import DatasetProfile
+    from ..base.recording import Recording
 
 # A forecast sees this many values of its own column, and this many rows of at most so many others.
 _LAGS, _LAGS_OF_OTHERS, _MOST_OTHERS = 12, 2, 24
@@ -39,35 +39,33 @@ _NOTHING_TO_GAIN = 0.97
 _ONE_OF_SEVERAL = "Record one series alone, or give each series a column of its own."
 
 
-def judge_series(description: DatasetProfile, recording: Recording) -> bool:
-    """Fills in `description.fidelity` and adds to its warnings, unless the rows hold nothing to forecast."""
-    description.warnings += _doubts(description)
-    series, real = description.joint.series, recording.table
-    if series is None or (description.label and _arrays(description)):
+def judge_series(profile: DatasetProfile, recording: Recording) -> bool:
+    """Fills in `profile.fidelity` and adds to its warnings, unless the rows hold nothing to forecast."""
+    profile.warnings += _doubts(profile)
+    series, real = profile.joint.series, recording.table
+    if series is None or (profile.label and _arrays(profile)):
         return False
     rows = np.arange(len(real))
     count = int(np.clip(_ROWS_OF_TWINS // len(real), *_TWINS))
-    twins = [Twin(description, seed, "judge", 1).draw(rows) for seed in range(count)]
+    twins = [Twin(profile, seed, "judge", 1).draw(rows) for seed in range(count)]
     judged: list[tuple[Task, Scores]] = []
-    for name in _predicted(description, series):
-        task, *of_twins = (_task(description, series, name, table) for table in (real, *twins))
+    for name in _predicted(profile, series):
+        task, *of_twins = (_task(profile, series, name, table) for table in (real, *twins))
         if all(len(np.unique(_fold(each, len(real)))) == _FOLDS for each in (task, *of_twins)):
             judged.append((task, _scores(task, of_twins, len(real))))
     if not judged:
         return False
     if len(real) < LEAST_ROWS:
-        description.warnings.append(
+        profile.warnings.append(
             f"The series has {len(real)} rows, too few to tell what it is like. Record {LEAST_ROWS} or more."
         )
     if missed := [(task, scores) for task, scores in judged if scores.too_far]:
-        description.warnings.append(_gap_warning(missed))
+        profile.warnings.append(_gap_warning(missed))
     # The first is the label or the target, if there is one. Otherwise the worst speaks for all that can be forecast.
-    task, scores = judged[0] if description.outcome else max(judged, key=lambda each: _rank(*each))
+    task, scores = judged[0] if profile.outcome else max(judged, key=lambda each: _rank(*each))
     on_real, on_twin, transfer = (round(each, 3) for each in scores[:3])
     chance = round(learners.chance(task.metric, task.answers), 3)
-    description.fidelity = Fidelity(
-        task.title, task.metric, on_real, on_twin, transfer, chance, not description.warnings
-    )
+    profile.fidelity = Fidelity(task.title, task.metric, on_real, on_twin, transfer, chance, not profile.warnings)
     return True
 
 
@@ -75,11 +73,9 @@ def _rank(task: Task, scores: Scores) -> tuple[bool, bool, float]:
     return scores.too_far, scores.real > learners.chance(task.metric, task.answers) + 0.1, scores.gap
 
 
-def _doubts(description: DatasetProfile) -> Iterator[str]:
-    clock = main_clock(description.rules)
-    times = [
-        name for name in description.spec if isinstance(kind := description.kinds[name], Time) and not kind.duration
-    ]
+def _doubts(profile: DatasetProfile) -> Iterator[str]:
+    clock = main_clock(profile.rules)
+    times = [name for name in profile.spec if isinstance(kind := profile.kinds[name], Time) and not kind.duration]
     if clock and clock.restarts:
         yield (
             f"The rows are not one series: {clock.column!r} goes back in {clock.restarts} of them, and never does in "
@@ -90,44 +86,44 @@ def _doubts(description: DatasetProfile) -> Iterator[str]:
             f"Most rows share their {clock.column!r} with another. If they are several series, the twin mixes those "
             f"up. {_ONE_OF_SEVERAL}"
         )
-    elif times and description.joint.series and (clock is None or clock.column not in times):
+    elif times and profile.joint.series and (clock is None or clock.column not in times):
         yield (
             f"The rows are not in the order of {some(times)}, or it has gaps, so the twin has no clock. Sort the rows "
             "by their time and drop those without one, or leave out ordered=True."
         )
-    if arrays := _arrays(description):
-        description.notes.append(f"In the twin, each row's {some(arrays)} is drawn without regard to the row before.")
-    if description.rows > description.sampled:
-        description.notes.append(f"The twin follows the first {description.sampled:,} rows of the series.")
+    if arrays := _arrays(profile):
+        profile.notes.append(f"In the twin, each row's {some(arrays)} is drawn without regard to the row before.")
+    if profile.rows > profile.sampled:
+        profile.notes.append(f"The twin follows the first {profile.sampled:,} rows of the series.")
 
 
-def _arrays(description: DatasetProfile) -> list[str]:
-    kinds = description.kinds
-    shaped = [name for name, column in description.spec.items() if column.shape]
+def _arrays(profile: DatasetProfile) -> list[str]:
+    kinds = profile.kinds
+    shaped = [name for name, column in profile.spec.items() if column.shape]
     return [name for name in shaped if not isinstance(kinds[name], Vector | OneHot | Ignored)]
 
 
-def _predicted(description: DatasetProfile, series: Series) -> list[str]:
-    if description.outcome:
-        return [description.outcome]
-    shown = [track.field for track in series.tracks if description.entries[track.field].place != "hidden"]
-    times = [name for name in description.spec if isinstance(description.kinds[name], Time)]
+def _predicted(profile: DatasetProfile, series: Series) -> list[str]:
+    if profile.outcome:
+        return [profile.outcome]
+    shown = [track.field for track in series.tracks if profile.entries[track.field].place != "hidden"]
+    times = [name for name in profile.spec if isinstance(profile.kinds[name], Time)]
     shown = [name for name in shown if name.removesuffix("[seconds of the day]") not in times]
-    shown = shown or [chain.field for chain in series.chains if description.entries[chain.field].place != "hidden"]
+    shown = shown or [chain.field for chain in series.chains if profile.entries[chain.field].place != "hidden"]
     return shown[:: -(-len(shown) // _MOST_FORECASTS) or 1]
 
 
-def _task(description: DatasetProfile, series: Series, name: str, table: Table) -> Task:
-    is_outcome = name == description.outcome
-    names = description.joint.order if is_outcome else [track.field for track in series.tracks]
-    names = [each for each in names if each != name and description.is_feature(each)][:_MOST_OTHERS]
-    others = [_columns(table, each) for each in names if isinstance(description.kinds[each], Scalar)]
+def _task(profile: DatasetProfile, series: Series, name: str, table: Table) -> Task:
+    is_outcome = name == profile.outcome
+    names = profile.joint.order if is_outcome else [track.field for track in series.tracks]
+    names = [each for each in names if each != name and profile.is_feature(each)][:_MOST_OTHERS]
+    others = [_columns(table, each) for each in names if isinstance(profile.kinds[each], Scalar)]
     own, lags = _columns(table, name), range(0 if is_outcome else 1, _LAGS_OF_OTHERS + 1)
     features = [shifted(each, lag) for each in others for lag in lags]
     rows = np.flatnonzero(np.isfinite(table.codes(name)))
     rows = rows[rows >= min(_LAGS, len(table) // 10)]
-    title = f"predicting {description.target or description.label!r}" if is_outcome else f"forecasting {name!r}"
-    if is_outcome and description.target is None and others:
+    title = f"predicting {profile.target or profile.label!r}" if is_outcome else f"forecasting {name!r}"
+    if is_outcome and profile.target is None and others:
         # How much each column has lately moved, which is what tells walking from standing.
         changes = np.abs(np.diff(np.hstack(others), axis=0, prepend=0))
         features.append(np.mean([shifted(changes, lag) for lag in range(_LAGS)], axis=0))

@@ -27,8 +27,8 @@ from .rules.clock import main_clock
 from .trend_fitting import dominates, pieces_for
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
     from ..base.profile import DatasetProfile
+    from ..base.recording import Recording
     from ..base.table import Table
 
 LEAST_ROWS = 20
@@ -46,17 +46,17 @@ _TRIAL_ROWS, _TRIAL_VALUES, _MOST_TRIALS = 8000, 3_000_000, 12
 _SMOOTHINGS, _CLOSE_ENOUGH, _LAGS = (0.25, -0.25, 0.5, -0.5, 0.75, 1, -1, -1.5, -2, -3, -4), 0.025, 4
 
 
-def fit_series(recording: Recording, description: DatasetProfile, taken: set[str]) -> None:
+def fit_series(recording: Recording, profile: DatasetProfile, taken: set[str]) -> None:
     """Gives the joint model a series, and a step in it to each single value that is not `taken`."""
     table, rows = recording.table, np.arange(len(recording.table))
     names = [name for name, kind in recording.kinds.items() if isinstance(kind, Scalar) and name not in taken]
     names = [name for name in names if table.field(name).distinct > 1]
     names = [name for name in names if np.isfinite(table.codes(name)).sum() >= max(LEAST_ROWS, recording.min_rows)]
-    if recording.outcome in names and _follows_from_its_row(recording, description):
+    if recording.outcome in names and _follows_from_its_row(recording, profile):
         names.remove(recording.outcome)
     if not names:
         return
-    clock = main_clock(description.rules)
+    clock = main_clock(profile.rules)
     series = Series(len(rows), clock.ticks if clock else None)
     ticks = clock.ticks.of_amounts(clock.amounts(table)) if clock else rows
 
@@ -69,13 +69,13 @@ def fit_series(recording: Recording, description: DatasetProfile, taken: set[str
     tracked = [name for name in names if name not in chained]
     for name in tracked:
         if isinstance(kind := recording.kinds[name], Number):
-            recording.kinds[name] = description.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
+            recording.kinds[name] = profile.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
     most_waves = _MOST_WAVES if len(tracked) <= _MOST_COUPLED else _MOST_WAVES_WHEN_WIDE
     walked = states[:, [not chain.eras for chain in series.chains]] if chained else states
     beats, causes = series.beats(rows, ticks), _causes(walked)
     fitted = [fit_track(name, table, beats, causes, most_waves, recording.min_rows) for name in tracked]
     series.tracks = [each.track for each in fitted]
-    _disguise(series, fitted, recording, description)
+    _disguise(series, fitted, recording, profile)
     if fitted:
         is_regime = bool(chained) and chained[0] not in recording.flags.values()
         series.memory, series.run_up = settle(_memory(fitted, states, 0 if is_regime else None, recording.min_rows))
@@ -84,8 +84,8 @@ def fit_series(recording: Recording, description: DatasetProfile, taken: set[str
     series.run_up = int(min(max(series.run_up, 8 * stay) + 16, MOST_RUN_UP))
     _tune(series, fitted, table)
 
-    description.joint.series = series
-    description.joint.steps |= dict.fromkeys(names, InSeries())
+    profile.joint.series = series
+    profile.joint.steps |= dict.fromkeys(names, InSeries())
 
 
 def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
@@ -102,7 +102,7 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     return replace(kind, knots=knots, favourites=[])
 
 
-def _disguise(series: Series, fitted: list[Fitted], recording: Recording, description: DatasetProfile) -> None:
+def _disguise(series: Series, fitted: list[Fitted], recording: Recording, profile: DatasetProfile) -> None:
     """Gives smooth numbers another course, and those that it leads another histogram, which a check leaves alone."""
     table = recording.table
     smooth = [each.track for each in fitted if is_smooth(each.rest[each.known])]
@@ -112,17 +112,17 @@ def _disguise(series: Series, fitted: list[Fitted], recording: Recording, descri
     changed = disguise(series.tracks, smooth, key, series.ticks is not None and series.ticks.unit != "number")
     led = [track.field for track in changed if dominates(track)]
     # A copy or a sum has no track, but its histogram tells as much. Lookups are by the levels of their key's.
-    computed = (rule for rule in description.rules if rule.replaces and set(rule.inputs) & set(led))
+    computed = (rule for rule in profile.rules if rule.replaces and set(rule.inputs) & set(led))
     led += [name for rule in computed for name in rule.outputs]
     for name in led:
         if isinstance(kind := recording.kinds[name], Number):
-            description.entries[name].worth = 0.0
-            if any(rule.keyed_by == name for rule in description.rules):
+            profile.entries[name].effective_ratio = 0.0
+            if any(rule.keyed_by == name for rule in profile.rules):
                 continue
             codes = redistributed(table.codes(name)[np.isfinite(table.codes(name))], key)
             whole = kind.knots.whole
             knots = fit_knots(np.rint(codes) if whole else codes, whole, recording.min_rows, *recording.detail)
-            recording.kinds[name] = description.entries[name].kind = replace(kind, knots=knots)
+            recording.kinds[name] = profile.entries[name].kind = replace(kind, knots=knots)
 
 
 def _is_a_chain(table: Table, name: str) -> bool:
@@ -213,10 +213,10 @@ def _ease(values: Array, rows: Array) -> Array:
     return np.array([1 - (values[rows] - features @ weights).var(), np.mean(features[:, 1] * values[rows]) / 2])
 
 
-def _follows_from_its_row(recording: Recording, description: DatasetProfile) -> bool:
+def _follows_from_its_row(recording: Recording, profile: DatasetProfile) -> bool:
     """Whether the outcome is a matter of the other columns, and not of time, in a way that no straight line catches."""
     table, outcome = recording.table, str(recording.outcome)
-    names = [name for name in table.fields if isinstance(table.kinds[name], Scalar) and description.is_feature(name)]
+    names = [name for name in table.fields if isinstance(table.kinds[name], Scalar) and profile.is_feature(name)]
     known = np.isfinite(table.codes(outcome))
     training, test = (np.flatnonzero(known & each)[:_ROWS_TO_COMPARE] for each in (recording.tuning, ~recording.tuning))
     if not names or min(len(training), len(test)) < LEAST_ROWS:

@@ -111,7 +111,7 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
 
 class InSeries(Step, tag="series"):
     def codes(self, name: str, draw: Draw) -> Array:
-        series, kind = draw.description.joint.series, draw.scalar(name)
+        series, kind = draw.profile.joint.series, draw.scalar(name)
         if series is None:
             raise ValueError(f"{name!r} follows a series, but there is none")
         raw, histogram = series.raw(name, draw), kind.scale.histogram

@@ -31,22 +31,26 @@ _ROOM, _ROOM_TO_WANDER = 3, 30
 _ROWS_FOR_A_RULE = 60
 
 
-def allow_for_time(description: DatasetProfile, table: Table) -> None:
-    """Lowers each field's `worth`, widens its limits, and leaves out of the check the rules that may not last."""
-    moving = {name for rule in description.rules if isinstance(rule, Clock | Calendar) for name in rule.outputs}
-    clocks = {rule.column for rule in description.rules if isinstance(rule, Clock)}
-    for name, entry in description.entries.items():
+def allow_for_time(profile: DatasetProfile, table: Table) -> None:
+    """Lowers each `effective_ratio`, widens limits, and leaves out of the check the rules that may not last."""
+    moving = {name for rule in profile.rules if isinstance(rule, Clock | Calendar) for name in rule.outputs}
+    clocks = {rule.column for rule in profile.rules if isinstance(rule, Clock)}
+    for name, entry in profile.entries.items():
         if entry.place == "hidden":
             continue
         field, kind = table.field(name), entry.kind
         measures = [table.codes(name)] if isinstance(kind, Scalar) else list(kind.summaries(field).values())
-        if flag_of(name) in description.entries:
+        if flag_of(name) in profile.entries:
             measures.append(field.missing.astype(np.float64))
-        entry.worth = 0.0 if name in moving else float(f"{min([entry.worth, *map(_worth, measures)]):.2g}")
+        entry.effective_ratio = (
+            0.0 if name in moving else float(f"{min([entry.effective_ratio, *map(_worth, measures)]):.2g}")
+        )
         if isinstance(kind, Number):
-            kind.allowed = (None, None) if name in moving else _limits(kind, table.amounts(name), not entry.worth)
-    doubtful = [rule for rule in description.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]
-    description.unchecked |= {rule.sentence for rule in doubtful if not _will_last(rule, description, table)}
+            kind.allowed = (
+                (None, None) if name in moving else _limits(kind, table.amounts(name), not entry.effective_ratio)
+            )
+    doubtful = [rule for rule in profile.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]
+    profile.unchecked |= {rule.sentence for rule in doubtful if not _will_last(rule, profile, table)}
 
 
 def _worth(values: Array) -> float:
@@ -88,7 +92,7 @@ def _limits(kind: Number, amounts: Array, wanders: bool) -> tuple[float | None, 
     return limit(kind.allowed[0], float(finite.min()), -1), limit(kind.allowed[1], float(finite.max()), 1)
 
 
-def _will_last(rule: Rule, description: DatasetProfile, table: Table) -> bool:
+def _will_last(rule: Rule, profile: DatasetProfile, table: Table) -> bool:
     if isinstance(rule, AtMost):
         # A true bound, such as a day's high, is come close to all along. Two trends merely have not crossed yet.
         gaps = table.amounts(rule.high) - table.amounts(rule.low)
@@ -96,5 +100,5 @@ def _will_last(rule: Rule, description: DatasetProfile, table: Table) -> bool:
         return all(len(each) and np.quantile(each, 0.05) <= 0.25 * np.quantile(each, 0.75) for each in quarters)
     if rule.keyed_by is None and (rule.replaces or not rule.outputs):
         return True
-    owners = (description.entries.get(name.removesuffix(flag_of(""))) for name in rule.inputs)
+    owners = (profile.entries.get(name.removesuffix(flag_of(""))) for name in rule.inputs)
     return all(entry is None or entry.independent(len(table)) >= _ROWS_FOR_A_RULE for entry in owners)

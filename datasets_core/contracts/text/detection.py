@@ -15,7 +15,7 @@ from .special_tokens import SpecialTokens, TokenZones, Zone
 from .special_tokens_fitting import NEARLY_ALL, fit_frame, fit_padding
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
 
 _TOKENS = re.compile(r"token|(^|[\W_])(ids|words?|text|sentences?|chars?|src|tgt|seqs?|sequences?)$", re.IGNORECASE)
 _ANSWERS = re.compile(r"label|target|tag|(^|[\W_])y$", re.IGNORECASE)

@@ -22,7 +22,7 @@ from .tokenization import TokenizedText, hashes_of, usual_marks
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
 
 _MOST_WORDS_IN_A_ROW = 1 << 18
 # The rows that are taken apart: to fit a model, and to summarise.
@@ -52,7 +52,8 @@ class TextModel(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> TextModel:
-        from .bigram_fitting import fit_chain, fit_rare_words, fit_staples, room_for_one, rows_to_count, tuned
+        from .bigram_fitting import fit_chain, fit_rare_words, fit_staples, room_for_one, rows_to_count
+        from .calibration import tuned
 
         min_rows, room, keeps_text = recording.min_rows, room_for_one(recording), recording.keeps_text(field.name)
         everything = wording_of(_first_rows(field, _ROWS_TO_FIT))

@@ -13,7 +13,7 @@ from .ragged import Ragged
 from .text_model import wording_of
 
 if TYPE_CHECKING:
-    from ..api.recording import Recording
+    from ..base.recording import Recording
 
 _ROWS, _LEAST_ROWS, _MOST_COLUMNS = 600, 100, 8
 # Without a label, an echo matters if this share more of the words is in the row's own other text than in any row's.

@@ -41,8 +41,8 @@ class CsvLayout(Layout, frozen=True, kw_only=True, tag="csv"):
         if self.tables.keys() != self.splits.keys():
             raise ArgumentError("Each split needs a table.")
 
-    def habits(self, split: str) -> dict[str, object]:
-        return super().habits(split) | self.tables[split].habits()
+    def invariants(self, split: str) -> dict[str, object]:
+        return super().invariants(split) | self.tables[split].invariants()
 
 
 def _middle_line(content: bytes) -> tuple[bytes, bytes, bytes]:
@@ -149,7 +149,7 @@ class Csv(CopyingFormat[CsvLayout]):
             found = self.layout(path, **{**self.reading_options(recorded), "nrows": _ROWS_TO_TELL_BY})
         yield from changed_files(recorded, found)
         for split in filter(found.tables.__contains__, recorded.tables):
-            before, now = recorded.tables[split].habits(), found.tables[split].habits()
+            before, now = recorded.tables[split].invariants(), found.tables[split].invariants()
             for habit in filter(now.__contains__, before):
                 if before[habit] != now[habit]:
                     file = found.splits[split][0]

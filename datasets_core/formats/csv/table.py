@@ -41,7 +41,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         header = dialect.join(dialect.quote(name) if dialect.needs_quotes(name) else name for name in spec)
         return cls(Frame(header=header), tuple(Field.usual(name, column) for name, column in spec.items()))
 
-    def habits(self) -> dict[str, object]:
+    def invariants(self) -> dict[str, object]:
         """What a reader must be told about the file, and some of its rows are enough to show."""
         frame = self.frame
         found: dict[str, object] = {

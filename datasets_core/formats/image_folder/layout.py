@@ -101,7 +101,7 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
             yield from (self.folder_of(split, name) for name in names)
             yield from sorted(self.subfolders(split))
 
-    def habits(self, split: str) -> dict[str, object]:
+    def invariants(self, split: str) -> dict[str, object]:
         # MindSpore takes every file in a class folder for a picture. Files beside the class folders harm nobody.
         folders = tuple(self.folder_of(split, name, "") for name in self.classes[split])
         return {

@@ -12,7 +12,7 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.kind import kinds
 from datasets_core.contracts.base.registry import tag_of
 from datasets_core.contracts.base.rule import rules
@@ -175,8 +175,8 @@ def rows_of(pipeline):
 
 @every_kind
 def test_a_kind_is_found_and_can_be_named(tag):
-    assert tag_of(description_of(contract_of(tag)).kinds["x"]) == tag
-    assert tag_of(description_of(dc.Contract.record(data_of(tag), label=None, roles={"x": tag})).kinds["x"]) == tag
+    assert tag_of(profile_of(contract_of(tag)).kinds["x"]) == tag
+    assert tag_of(profile_of(dc.Contract.record(data_of(tag), label=None, roles={"x": tag})).kinds["x"]) == tag
 
 
 @every_member
@@ -221,7 +221,7 @@ def test_only_chance_separates_the_contracts_of_other_rows(tag):
 
 @every_rule
 def test_a_rule_is_found_kept_exactly_and_checked(tag):
-    description = description_of(contract_of(tag))
+    description = profile_of(contract_of(tag))
     found = [rule for rule in description.rules if tag_of(rule) == tag and rule.kept]
     block = all_rows(stubs.twin(contract_of(tag), size=1500))
     assert found and not any(rule.violations(description.table_of(block)).any() for rule in found)

@@ -9,7 +9,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.stats import counting
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -277,7 +277,7 @@ def test_the_audit_coarsens_a_model_that_gives_entities_back():
     real = pd.DataFrame({name: rng.integers(0, 10**6, 60) for name in "abc"}).loc[np.arange(240) % 60]
     # With group=None nothing else tells recording that four rows are one entity, which the audit must.
     contract = dc.Contract.record(real.assign(x=rng.normal(size=240)), label=None, min_class_rows=2, group=None)
-    audit = description_of(contract).audit
+    audit = profile_of(contract).audit
     assert audit.passed and audit.threshold > 2 and any("the model is coarser" in each for each in contract.notes)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import datasets_core as dc
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base import sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -63,7 +63,7 @@ def test_data_passes_with_the_exceptions_that_its_sample_missed_but_not_with_man
     data = orders()
     data.loc[28_000, name] = value
     contract = record(data)
-    assert description_of(contract).baseline.exceptions, "the sample was to miss the row"
+    assert profile_of(contract).baseline.exceptions, "the sample was to miss the row"
     assert contract.differences(data) == []
     data.loc[:300, name] = value
     assert len(contract.differences(data)) == 1

@@ -10,7 +10,7 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.registry import tag_of
 from datasets_core.contracts.base.sample import Sample
 from datasets_core.contracts.stats.quantization import Quantized
@@ -50,7 +50,7 @@ def images(contract, size=100):
 
 
 def kind_of(contract, name="image"):
-    return tag_of(description_of(contract).kinds[name])
+    return tag_of(profile_of(contract).kinds[name])
 
 
 SIZES = ((12, 16), (16, 12), (10, 10))
@@ -225,7 +225,7 @@ def test_an_unusual_picture_is_not_in_the_contract(copies, tmp_path):
     contract = dc.Contract.record({"image": pictures})
     contract.save(tmp_path / "c.json")
     assert "98765" not in (tmp_path / "c.json").read_text() and stubs.lookalike(contract)["image"].max() < 256
-    mixture = description_of(contract).kinds["image"].look.mixture
+    mixture = profile_of(contract).kinds["image"].look.mixture
     stored = np.vstack([Quantized(mixture[part], 144).values for part in ("basis", "noise")])
     weights = np.linalg.lstsq(np.c_[stored.T, np.ones(144)], secret.ravel(), rcond=None)[0]
     assert np.corrcoef(np.c_[stored.T, np.ones(144)] @ weights, secret.ravel())[0, 1] < 0.6

@@ -6,7 +6,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -319,7 +319,7 @@ def test_the_twin_of_a_smooth_series_is_as_smooth_but_takes_another_course(name)
 
 def test_the_histogram_of_a_running_total_and_of_its_copy_does_not_tell_its_course():
     total = smooth_series()["running total"]["x"]
-    description = description_of(record({"x": total, "copy": total}))
+    description = profile_of(record({"x": total, "copy": total}))
     for kind in description.kinds.values():
         told = kind.amounts_at(kind.scale.histogram.quantile(np.linspace(0, 1, len(total))))
         assert np.abs(told - total).mean() > 0.15 * total.std()

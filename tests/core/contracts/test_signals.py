@@ -3,7 +3,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.registry import tag_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -12,7 +12,7 @@ ROWS = 160
 
 
 def kind_of(contract, name="x"):
-    return tag_of(description_of(contract).kinds[name])
+    return tag_of(profile_of(contract).kinds[name])
 
 
 def gestures(seed, rows=ROWS):

@@ -10,7 +10,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.registry import tag_of
 
 PAD, START, END, SEPARATOR, MASK, WIDTH, IGNORED = 0, 1, 2, 3, 4, 24, -100
@@ -195,7 +195,7 @@ def record(data, **options):
 
 
 def kinds_of(contract):
-    return {name: tag_of(description_of(contract).kinds[name]) for name in contract.spec}
+    return {name: tag_of(profile_of(contract).kinds[name]) for name in contract.spec}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.__name__)
@@ -205,7 +205,7 @@ def test_the_twin_is_in_step_as_the_real_rows_are(sentences, case):
     twin = stubs.lookalike(contract, size=500)
     assert (
         contract.label is None
-        and len([each for each in description_of(contract).rules if "token" in tag_of(each)]) == rules
+        and len([each for each in profile_of(contract).rules if "token" in tag_of(each)]) == rules
     )
     for data in (real, twin):
         assert [bool(np.all(fact)) for fact in facts(data)] == [True] * len(facts(data))

@@ -23,7 +23,7 @@ from ..placement import MOST_BOXES, BoxPlacement, Objects
 from ..scene import Scene, Shape
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
+    from ...base.recording import Recording
     from ...base.table import Table
 
 Length = Annotated[float, Meta(gt=0, le=1e9)]
@@ -50,7 +50,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
     extras: list[BoxAttribute] = []
     #: Where a box has the class of its row, the field that holds that.
     row_label: str | None = None
-    #: The offences that recorded rows commit too.
+    #: The violations that recorded rows commit too.
     tolerated: list[str] = []
     valid: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
@@ -76,7 +76,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
         classes = int(objects.classes.max(initial=0)) + 1
         groups = recording.groups if recording.groups is not None and recording.groups.max() < _MOST_GROUPS else None
         boxes.layout = BoxPlacement.fit(objects.where(_have_an_area(objects.corners)), classes, groups, min_rows)
-        boxes.tolerated = [words for words, rows in boxes.offences(field).items() if rows.any()]
+        boxes.tolerated = [words for words, rows in boxes.violations(field).items() if rows.any()]
         boxes.fit_look(field.name, recording, classes + 1)
         return boxes
 
@@ -165,7 +165,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
             measures["class"] = self._extra_values(field)[0]
         return {f"boxes' {title}": row_means(each, counts) for title, each in measures.items()}
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         counts, values, _ = self.notation.read(field)
         corners = self.notation.corners(values)
         sides, limits = corners[:, 2:] - corners[:, :2], np.array([[1.0 if self.notation.fractions else np.inf] * 2])
@@ -182,7 +182,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
     def rates(self) -> dict[str, float]:
         return {"has boxes that are inside out or leave their picture": 1 - self.valid}
 
-    def habits(self) -> dict[str, object]:
+    def invariants(self) -> dict[str, object]:
         return {"notation": self.notation.convention, "unit": "fractions" if self.notation.fractions else "pixels"}
 
     def literals(self) -> list[object]:

@@ -27,8 +27,8 @@ from ..scene import Scene, Shape, alike, edges, grid_of, resampled, stacks
 from .per_box import boxes_kind
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 _ROWS_TO_FIT, _ROWS_PER_CLASS = 200, 200
@@ -151,7 +151,7 @@ class Mask(ImageAnnotation, tag="mask"):
                 found[place, rows] = lines @ (np.arange(lines.shape[1]) + 0.5) / lines.shape[1] / totals
         return dict(zip([*titles, "share of values that are no recorded class"], found.round(4), strict=True))
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         if self.filling and self.filling.style == "planes":
             strays = np.array([not np.isin(grid, self.values).all() for grid in self.planes.grids(field)])
         elif self.closed:

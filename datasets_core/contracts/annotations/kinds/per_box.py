@@ -18,8 +18,8 @@ from ..box_format import rows_of, slots_of
 from .boxes import Boxes, count_of, row_means
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 
@@ -97,7 +97,7 @@ class PerBox(Kind, tag="per_box"):
         counts, values = self._read(field)
         return {"average value": row_means(values.astype(np.float64).mean(axis=1), counts)}
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         counts, values = self._read(field)
         unknown = np.any([each.unknown(lane) for each, lane in zip(self.attributes, values.T, strict=True)], axis=0)
         return {"holds a value that no recorded box has": row_means(unknown, counts) > 0}

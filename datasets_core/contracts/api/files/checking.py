@@ -59,18 +59,18 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
 
 
 def row_findings(
-    description: DatasetProfile, rows: Pipeline, lacks: Collection[str] = (), ignore: Collection[str] = ()
+    profile: DatasetProfile, rows: Pipeline, lacks: Collection[str] = (), ignore: Collection[str] = ()
 ) -> tuple[Reading, list[Finding]]:
-    """Of a split that `lacks` some of the description's columns.
+    """Of a split that `lacks` some of the profile's columns.
 
     All rows are read of a table or a series. Of others, the same ones each time, so that what passed passes again.
     """
     is_dear = any(
-        is_heavy(description, name) or (column.variable and isinstance(description.kinds[name], Signal))
-        for name, column in description.spec.items()
+        is_heavy(profile, name) or (column.variable and isinstance(profile.kinds[name], Signal))
+        for name, column in profile.spec.items()
     )
-    max_rows = MOST_ARRAY_ROWS if is_dear and not description.options.ordered else None
-    sample = Reading(description, take_in(rows), [*lacks, *ignore], max_rows)
+    max_rows = MOST_ARRAY_ROWS if is_dear and not profile.options.ordered else None
+    sample = Reading(profile, take_in(rows), [*lacks, *ignore], max_rows)
     gained = [name for name in lacks if name in sample.spec and name not in ignore]
     found = [Finding(f"Column {name!r} is not in the contract of this split.", name) for name in gained]
     return sample, found + sample.findings()

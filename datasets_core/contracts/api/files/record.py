@@ -37,16 +37,16 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
     reading = data.format.reading_options(layout) | {key: data.options[key] for key in _KEPT if key in data.options}
     data = DataFiles(data.path, data.format.name, reading)
     rows = data.open(first)
-    description = record_rows(take_in(rows), options)
+    profile = record_rows(take_in(rows), options)
     splits = [Split(first, len(rows))]
-    splits += [_other_split(name, data.open(name), description) for name in layout.splits if name != first]
+    splits += [_other_split(name, data.open(name), profile) for name in layout.splits if name != first]
     if isinstance(nrows := data.options.get("nrows"), int):
         splits = [replace(split, first_rows=nrows) for split in splits]
-    description.layout = msgspec.to_builtins(layout)
-    description.splits = [msgspec.to_builtins(split) for split in splits]
-    _tell_of_bystanders(description, data)
-    description.warnings += data.format.cautions(rows, layout, options.min_class_rows)
-    return description
+    profile.layout = msgspec.to_builtins(layout)
+    profile.splits = [msgspec.to_builtins(split) for split in splits]
+    _tell_of_bystanders(profile, data)
+    profile.warnings += data.format.cautions(rows, layout, options.min_class_rows)
+    return profile
 
 
 def _other_split(name: str, rows: Pipeline, first: DatasetProfile) -> Split:
@@ -136,9 +136,9 @@ def _needs_own_twin(own: DatasetProfile, first: DatasetProfile) -> bool:
     )
 
 
-def _classes_with_rows(description: DatasetProfile, name: str) -> set[str]:
+def _classes_with_rows(profile: DatasetProfile, name: str) -> set[str]:
     """A split may declare a class that only another split has rows of."""
-    classes, kind = description.spec[name].classes or (), description.kinds[name]
+    classes, kind = profile.spec[name].classes or (), profile.kinds[name]
     if not classes or not isinstance(kind, Category):
         return set(classes)
     return set(classes) - {each for each, count in zip(kind.classes, kind.counts, strict=False) if not count}
@@ -154,7 +154,7 @@ def _own_twin_is_truer(own: DatasetProfile) -> bool:
     return is_table and not has_stand_ins and not own.warnings
 
 
-def _tell_of_bystanders(description: DatasetProfile, data: DataFiles) -> None:
+def _tell_of_bystanders(profile: DatasetProfile, data: DataFiles) -> None:
     # By suffix alone, since a name may be personal and the sentence is stored.
     suffixes = {file.suffix.lower() or "no suffix" for file in bystanders(data)}
     if suffixes:
@@ -164,4 +164,4 @@ def _tell_of_bystanders(description: DatasetProfile, data: DataFiles) -> None:
         )
         # Beside pictures they are as a rule the annotations. Beside a table they are as a rule not read.
         beside_pictures = data.format.precedence == Precedence.PICTURES
-        (description.warnings if beside_pictures else description.notes).append(sentence)
+        (profile.warnings if beside_pictures else profile.notes).append(sentence)

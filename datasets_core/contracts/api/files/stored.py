@@ -1,4 +1,4 @@
-"""`Files`: what a contract that was recorded from a path holds beside the description of its rows."""
+"""`Files`: what a contract that was recorded from a path holds beside the profile of its rows."""
 
 from __future__ import annotations
 
@@ -37,11 +37,11 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     first_rows: Count | None = None
     #: Whether `own` makes the split's twin, and does not only check it.
     own_twin: bool = False
-    #: A whole description, for a split that fails the check against the first.
+    #: A whole profile, for a split that fails the check against the first.
     own: dict[str, Any] | None = None
 
     def allowing_its_gaps(self, first: DatasetProfile) -> DatasetProfile:
-        """The first split's description, as if this split's shares of gaps had been written into its lines."""
+        """The first split's profile, as if this split's shares of gaps had been written into its lines."""
         raised = {
             name: replace(first.entries[name], missing=max(first.entries[name].missing, gaps.share))
             for name, gaps in self.gaps.items()
@@ -57,25 +57,25 @@ class Files:
     own: dict[str, DatasetProfile]
 
     @classmethod
-    def of(cls, description: DatasetProfile) -> Files:
+    def of(cls, profile: DatasetProfile) -> Files:
         with at("layout"):
-            layout = parse_layout(description.layout or {})
+            layout = parse_layout(profile.layout or {})
         with at("splits"):
-            splits = {each.name: each for each in msgspec.convert(description.splits, list[Split])}
+            splits = {each.name: each for each in msgspec.convert(profile.splits, list[Split])}
         if splits.keys() != layout.splits.keys():
             raise ValueError(f'"splits" has {list(splits)}, but "layout" has {list(layout.splits)}')
         own = {}
         for split in splits.values():
             with at(f"splits[{split.name!r}].lacks"):
                 for name in (*split.lacks, *split.complete):
-                    arguments.one_of("column", name, description.spec)
+                    arguments.one_of("column", name, profile.spec)
             with at(f"splits[{split.name!r}].gaps"):
                 for name in split.gaps:
-                    arguments.one_of("column", name, description.entries)
+                    arguments.one_of("column", name, profile.entries)
             if split.own is not None:
                 with at(f"splits[{split.name!r}].own"):
                     own[split.name] = from_document(split.own)
-        return cls(layout, splits, description, own)
+        return cls(layout, splits, profile, own)
 
     @property
     def format(self) -> AnyFormat:

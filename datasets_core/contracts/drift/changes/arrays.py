@@ -41,7 +41,7 @@ def _offence(twins: Twins, old: Entry, new: Entry, needed: float) -> str | None:
     """What no old row did, and the new twin does by design."""
     rows = min(len(twins.as_old), new.independent(twins.new.sampled))
     never = Shares.exactly(0.0, old.independent(twins.old.sampled), old.tolerance)
-    for words, offending in old.kind.offences(twins.as_old.field(old.name)).items():
+    for words, offending in old.kind.violations(twins.as_old.field(old.name)).items():
         if gap := widest_gap(never, Shares.exactly(float(offending.mean()), rows), needed):
             return f"{words} in {gap.now} of its twin's rows, by what the old contract holds."
     return None
@@ -71,11 +71,11 @@ def _direction(before: Curve, now: Curve) -> str:
     return "higher" if (moves > 0).all() else "lower" if (moves < 0).all() else "distributed differently"
 
 
-def _recorded(description: DatasetProfile, entry: Entry, title: str) -> Curve | None:
-    extent = description.baseline.marks(entry.name).summaries.get(title)
+def _recorded(profile: DatasetProfile, entry: Entry, title: str) -> Curve | None:
+    extent = profile.baseline.marks(entry.name).summaries.get(title)
     if extent is None or title not in entry.summaries:
         return None
-    rows = entry.independent(extent.present * description.sampled)
+    rows = entry.independent(extent.present * profile.sampled)
     recorded = Curve.of(entry.summaries[title].real.histogram, (extent.low, extent.high), rows)
     return replace(recorded, slack=entry.tolerance)
 

@@ -21,7 +21,7 @@ _PARTS_NAMED = 3
 
 
 def changes(old: Held, new: Held, old_files: Files | None, new_files: Files | None) -> list[str]:
-    # Only the splits that differ from the first have a description of their own.
+    # Only the splits that differ from the first have a profile of their own.
     splits = []
     if old_files and new_files:
         described = old_files.own.keys() | new_files.own.keys()

@@ -37,9 +37,9 @@ class Facts:
     whole: bool | None = None
 
 
-def facts_of(description: DatasetProfile) -> dict[str, Facts]:
-    shown = {name: entry for name, entry in description.entries.items() if entry.place != "hidden"}
-    return {name: _of_entry(description, entry) for name, entry in shown.items()}
+def facts_of(profile: DatasetProfile) -> dict[str, Facts]:
+    shown = {name: entry for name, entry in profile.entries.items() if entry.place != "hidden"}
+    return {name: _of_entry(profile, entry) for name, entry in shown.items()}
 
 
 def change(old: Facts, new: Facts, needed: float) -> str | None:
@@ -55,23 +55,23 @@ def change(old: Facts, new: Facts, needed: float) -> str | None:
     return moved or _beyond(old.limits, new.curve) or _fractions(old, new, old.curve, new.curve, needed)
 
 
-def _of_entry(description: DatasetProfile, entry: Entry) -> Facts:
-    kind, marks, facts = entry.kind, description.baseline.marks(entry.name), Facts(description.column_of(entry.name))
-    slack = max(entry.tolerance, description.entries[facts.column].tolerance)
-    missing, rates = recorded_share(description, entry), dict(kind.rates())
+def _of_entry(profile: DatasetProfile, entry: Entry) -> Facts:
+    kind, marks, facts = entry.kind, profile.baseline.marks(entry.name), Facts(profile.column_of(entry.name))
+    slack = max(entry.tolerance, profile.entries[facts.column].tolerance)
+    missing, rates = recorded_share(profile, entry), dict(kind.rates())
     if not entry.column.shape and not entry.gaps_of:
         rates = {MISSING: missing, **rates}
     if isinstance(kind, Number):
         rates[INFINITE] = sum(kind.infinite) * (1 - missing)
         facts.limits, facts.whole = kind.allowed, kind.decimals == 0
     facts.rates = {
-        words: Shares.exactly(rate, entry.independent(description.sampled), slack) for words, rate in rates.items()
+        words: Shares.exactly(rate, entry.independent(profile.sampled), slack) for words, rate in rates.items()
     }
     if isinstance(kind, Category):
-        facts.counts = _counts(description, entry, kind, slack)
+        facts.counts = _counts(profile, entry, kind, slack)
     elif isinstance(kind, Quantity) and marks.extent:
         histogram, low, high = kind.scale.histogram, marks.extent.low, marks.extent.high
-        rows = entry.independent(marks.extent.present * description.sampled)
+        rows = entry.independent(marks.extent.present * profile.sampled)
         facts.curve = replace(Curve.of(histogram, (low, high), rows, kind.amounts_at(histogram.values)), slack=slack)
         facts.moves_on = kind.is_moving
         if not isinstance(kind, Number):
@@ -81,11 +81,11 @@ def _of_entry(description: DatasetProfile, entry: Entry) -> Facts:
     return facts
 
 
-def _counts(description: DatasetProfile, entry: Entry, kind: Category, slack: float) -> Counts:
-    marks, total = description.baseline.marks(entry.name), sum(kind.counts) + kind.rare_rows
+def _counts(profile: DatasetProfile, entry: Entry, kind: Category, slack: float) -> Counts:
+    marks, total = profile.baseline.marks(entry.name), sum(kind.counts) + kind.rare_rows
     names = kind.classes or kind.values or range(len(kind.counts))
     listed = dict(zip(names, kind.counts, strict=False))
-    plain = Counts(listed, total, entry.independent(total), description.options.min_class_rows, slack)
+    plain = Counts(listed, total, entry.independent(total), profile.options.min_class_rows, slack)
     if not kind.nameless or not kind.counts:
         return plain
     return replace(

@@ -30,7 +30,7 @@ def changes(old: Files | None, new: Files | None, needed: float) -> Iterator[str
 
 
 def _of_split(old: Layout, new: Layout, split: str, needed: float) -> Iterator[str]:
-    before, now = old.habits(split), new.habits(split)
+    before, now = old.invariants(split), new.invariants(split)
     for habit in filter(now.__contains__, before):
         was, found = before[habit], now[habit]
         if isinstance(was, frozenset) and isinstance(found, frozenset):

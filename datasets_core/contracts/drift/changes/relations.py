@@ -72,11 +72,11 @@ def repeats(old: DatasetProfile, new: DatasetProfile, needed: float) -> str | No
         return None
     (before, old_rows), (now, new_rows) = old.baseline.repeats[0], new.baseline.repeats[0]
 
-    def bounds(description: DatasetProfile, count: int, rows: int, other_rows: int) -> Shares:
+    def bounds(profile: DatasetProfile, count: int, rows: int, other_rows: int) -> Shares:
         """Twice the rows make four times the pairs that can agree, and so up to twice the share of repeats."""
         growth = max(other_rows / max(rows, 1), 1)
         share = np.array([count / max(rows, 1)])
-        worth = min(entry.independent(rows / growth) for entry in description.entries.values())
+        worth = min(entry.independent(rows / growth) for entry in profile.entries.values())
         return Shares(share, np.minimum(share * growth * _MARGIN_OF_REPEATS, 1), worth)
 
     if not widest_gap(bounds(old, before, old_rows, new_rows), bounds(new, now, new_rows, old_rows), needed):
@@ -91,7 +91,9 @@ def _prediction(old: DatasetProfile, new: DatasetProfile, needed: float) -> str 
         return None
     weaker, stronger = sorted((before, now), key=lambda each: each.real)
     part = correlations.KEPT_PART if 2 * weaker.rows >= stronger.rows else _PART_ALWAYS_KEPT
-    worth = min((each.entries[str(each.outcome)] for each in (old, new)), key=lambda entry: entry.worth).independent
+    worth = min(
+        (each.entries[str(each.outcome)] for each in (old, new)), key=lambda entry: entry.effective_ratio
+    ).independent
     weaker_rows, stronger_rows = (worth(each.rows) / _NOISE_OF_LEARNING for each in (weaker, stronger))
     # Cross-validation gives less than nothing where there is nothing to learn.
     least = max(weaker.real, 0)
@@ -148,8 +150,8 @@ def _is_lost(rule: Rule, twins: Twins) -> bool:
     return bool(rule.violations(twins.as_old).mean() > _BROKEN)
 
 
-def _has_link(description: DatasetProfile, link: Correlation) -> bool:
-    alike = (each for each in description.baseline.links if {each.first, each.second} == {link.first, link.second})
+def _has_link(profile: DatasetProfile, link: Correlation) -> bool:
+    alike = (each for each in profile.baseline.links if {each.first, each.second} == {link.first, link.second})
     return any(each.strength * link.strength > 0 for each in alike)
 
 

@@ -92,7 +92,7 @@ def of_classes(old: Held, new: Held, name: str) -> str | None:
 def of_kind(old: DatasetProfile, new: DatasetProfile, name: str) -> str | None:
     before, now = old.kinds[name], new.kinds[name]
     if type(before) is type(now):
-        old_habits, new_habits = before.habits(), now.habits()
+        old_habits, new_habits = before.invariants(), now.invariants()
         changed = next((each for each in old_habits if old_habits[each] != new_habits.get(each)), None)
         return changed and f"has the {changed} {new_habits.get(changed)!r}, but had {old_habits[changed]!r}."
     if isinstance(before, Identifier) and old.options.roles.get(name) == new.options.roles.get(name):
@@ -108,8 +108,8 @@ def of_kind(old: DatasetProfile, new: DatasetProfile, name: str) -> str | None:
     return f"is of the kind {tag_of(now)!r}, but was {tag_of(before)!r}."
 
 
-def _is_borderline(description: DatasetProfile, name: str) -> bool:
-    kind, present = description.kinds[name], description.sampled * (1 - description.entries[name].missing)
+def _is_borderline(profile: DatasetProfile, name: str) -> bool:
+    kind, present = profile.kinds[name], profile.sampled * (1 - profile.entries[name].missing)
     is_mostly_rare = isinstance(kind, Category) and kind.rare_rows > _MOSTLY_RARE * present
     return is_mostly_rare or present < _ROWS_TO_TELL_A_KIND
 

@@ -38,7 +38,7 @@ class Twins:
         return Table(fields, self.old.kinds, len(self.of_new))
 
 
-def _rows(description: DatasetProfile) -> Table:
-    arrays = (description.kinds[name] for name, column in description.spec.items() if column.shape)
+def _rows(profile: DatasetProfile) -> Table:
+    arrays = (profile.kinds[name] for name, column in profile.spec.items() if column.shape)
     is_table = all(isinstance(kind, Vector) for kind in arrays)
-    return twin_rows(description, _ROWS_OF_A_TABLE if is_table else _ROWS_OF_ARRAYS)
+    return twin_rows(profile, _ROWS_OF_A_TABLE if is_table else _ROWS_OF_ARRAYS)

@@ -70,13 +70,13 @@ def values_of(name: str) -> str:
 class TwinCells:
     """A version 2 contract's twin, as version 1 would have measured it."""
 
-    description: DatasetProfile
+    profile: DatasetProfile
 
     def facts(self, profile: Version1Profile, wanted: dict[str, Facts], known: Collection[str]) -> dict[str, Facts]:
         """Those of the arrays of numbers that only the version 1 contract has."""
-        found, rows = {}, min(self.description.sampled, _TWIN_ROWS)
+        found, rows = {}, min(self.profile.sampled, _TWIN_ROWS)
         for name, facts in wanted.items():
-            column = self.description.spec.get(facts.column)
+            column = self.profile.spec.get(facts.column)
             if name in known or not facts.curve or not column or not column.shape or column.dtype.kind not in "biufc":
                 continue
             lanes = [each for each in profile.features if each.name == facts.column and not each.scaling]
@@ -96,7 +96,7 @@ class TwinCells:
 
     @cached_property
     def _cells(self) -> dict[str, Array]:
-        twin, spec = Twin(self.description, 0, "judge", 1), self.description.spec
+        twin, spec = Twin(self.profile, 0, "judge", 1), self.profile.spec
         pieces: dict[str, list[Array]] = {name: [] for name in spec if spec[name].dtype.kind in "biufc"}
         for start in range(0, _TWIN_ROWS, _ROWS_PER_READ):
             draw = twin.draw(np.arange(start, start + _ROWS_PER_READ))
@@ -112,7 +112,7 @@ def of_average_picture(profile: Version1Profile, other: Version1Profile | TwinCe
         return None
     average, deviation = own
     if isinstance(other, TwinCells):
-        rows, floor = min(other.description.sampled, _TWIN_ROWS), _PICTURE_FLOOR_OF_A_TWIN
+        rows, floor = min(other.profile.sampled, _TWIN_ROWS), _PICTURE_FLOOR_OF_A_TWIN
         other_average = np.nanmean(other.cells(name), axis=0)
     elif theirs := _average(other, name):
         rows, floor, other_average = other.sampled, _PICTURE_FLOOR, theirs[0]

@@ -28,11 +28,11 @@ _SUMMARY_STEPS, _SUMMARY_VALUES = 24, 16
 _SAMPLING_NOISE = 0.9
 
 
-def measure(description: DatasetProfile, real: Table, twin: Table) -> None:
-    """Fills in `description.baseline`, and each entry's slack and summaries."""
-    baseline = description.baseline = Baseline()
+def measure(profile: DatasetProfile, real: Table, twin: Table) -> None:
+    """Fills in `profile.baseline`, and each entry's slack and summaries."""
+    baseline = profile.baseline = Baseline()
     for name in twin.fields:
-        entry = description.entries[name]
+        entry = profile.entries[name]
         if isinstance(entry.kind, Scalar):
             codes = [twin.codes(name)]
             if (field := real.field(name)).entities is not None:
@@ -40,22 +40,22 @@ def measure(description: DatasetProfile, real: Table, twin: Table) -> None:
                 codes += [real.codes(name), entry.kind.encode(replace(field, entities=None))]
             entry.slack = max(_slack(entry.kind, each) for each in codes)
         if entry.place != "hidden":
-            baseline.fields[name] = _marks(entry, real, twin, description.options.min_class_rows)
+            baseline.fields[name] = _marks(entry, real, twin, profile.options.min_class_rows)
     baseline.fields = {name: marks for name, marks in baseline.fields.items() if marks != FieldBaseline()}
-    if columns := duplicates.columns_of(description):
+    if columns := duplicates.columns_of(profile):
         baseline.repeats = [(duplicates.count(duplicates.contents(each, columns)), len(each)) for each in (real, twin)]
     steady = [
         name
-        for name, entry in description.entries.items()
+        for name, entry in profile.entries.items()
         if entry.place != "hidden" and not (isinstance(entry.kind, Quantity) and entry.kind.is_moving)
     ]
-    scalars = [name for name in steady if isinstance(description.kinds[name], Scalar)]
-    baseline.links = correlations.discover(real, twin, scalars, description.outcome)
-    outcome_first = sorted(scalars, key=lambda name: name != description.outcome)
-    baseline.gap_patterns = missing_patterns.discover(real, twin, outcome_first, description.options.min_class_rows)
-    if description.outcome in steady:
+    scalars = [name for name in steady if isinstance(profile.kinds[name], Scalar)]
+    baseline.links = correlations.discover(real, twin, scalars, profile.outcome)
+    outcome_first = sorted(scalars, key=lambda name: name != profile.outcome)
+    baseline.gap_patterns = missing_patterns.discover(real, twin, outcome_first, profile.options.min_class_rows)
+    if profile.outcome in steady:
         some = slice(probe.MOST_ROWS)
-        baseline.probe = probe.fit(description, real.take(some), twin.take(some), steady)
+        baseline.probe = probe.fit(profile, real.take(some), twin.take(some), steady)
 
 
 def _slack(kind: Scalar, codes: Array) -> float:

@@ -39,7 +39,7 @@ class OffendingRows(NamedTuple):
 
 @dataclass
 class Batch:
-    description: DatasetProfile
+    profile: DatasetProfile
     #: The columns that can be compared with the contract's, and their parts.
     table: Table
     #: Where each row stood in the data, and whether the data had others.
@@ -71,7 +71,7 @@ class Batch:
 
     def share(self, entry: Entry, value: float | Array, rows: float, slack: float = 0.0) -> Share:
         """One that was recorded in `rows` rows of a field, with the tolerance that the file gives its column."""
-        whole = self.description.entries[self.description.column_of(entry.name)]
+        whole = self.profile.entries[self.profile.column_of(entry.name)]
         return Share(value, entry.independent(rows), slack + max(entry.tolerance, whole.tolerance), self.lost)
 
     def is_beyond_chance(self, entry: Entry, count: int, rows: int, recorded_rows: float) -> bool:
@@ -87,7 +87,7 @@ class Batch:
 
     def finding(self, name: str, words: str, rows: OffendingRows | None = None, summary: str | None = None) -> Finding:
         """About a column or a part of one. `words` follow "Column 'x'"."""
-        column = self.description.column_of(name)
+        column = self.profile.column_of(name)
         first, count = (rows.first, rows.total) if rows else ((), 0)
         return Finding(f"Column {name!r} {words}", column, None if name == column else name, summary, first, count)
 

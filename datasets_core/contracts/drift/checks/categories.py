@@ -60,12 +60,12 @@ def unlisted_rows(field: Field, entry: Entry, kind: Category) -> Array:
 
 def is_certain(batch: Batch, entry: Entry, kind: Category) -> bool:
     """Whether one row with a new value is news: of a label, or in a table that has no rare value anywhere."""
-    description, recorded_rows = batch.description, sum(kind.counts) + kind.rare_rows
-    if not is_closed(kind) or batch.share(entry, 0.0, recorded_rows).slack or entry.worth < 1:
+    profile, recorded_rows = batch.profile, sum(kind.counts) + kind.rare_rows
+    if not is_closed(kind) or batch.share(entry, 0.0, recorded_rows).slack or entry.effective_ratio < 1:
         return False
-    if entry.name == description.outcome:
+    if entry.name == profile.outcome:
         return recorded_rows >= _ROWS_FOR_A_CLOSED_LABEL
-    shown = (each.kind for each in description.entries.values() if each.place != "hidden")
+    shown = (each.kind for each in profile.entries.values() if each.place != "hidden")
     return recorded_rows >= ROWS_FOR_CERTAINTY and all(is_closed(each) for each in shown if isinstance(each, Category))
 
 
@@ -133,8 +133,8 @@ class _Values:
         self.found = Counter(self.names)
         self._worth = self.entry.independent(len(self.names))
         self._recorded_rows = sum(self.kind.counts) + self.kind.rare_rows
-        self._min_rows = self.batch.description.options.min_class_rows
-        self._marks = self.batch.description.baseline.marks(self.entry.name)
+        self._min_rows = self.batch.profile.options.min_class_rows
+        self._marks = self.batch.profile.baseline.marks(self.entry.name)
         self._is_twin = self.kind.nameless and self.kind.is_spelt_as_a_twin(field)
 
     @cached_property
@@ -284,10 +284,10 @@ class _Values:
 
     @property
     def _slack(self) -> float:
-        return self.entry.slack + tilt(self.batch.description, len(self.batch))
+        return self.entry.slack + tilt(self.batch.profile, len(self.batch))
 
     def _too_many(self, new: list[Hashable], expected: float) -> bool:
-        has_exceptions = key_of(self.entry.name, IS_UNLISTED) in self.batch.description.baseline.exceptions
+        has_exceptions = key_of(self.entry.name, IS_UNLISTED) in self.batch.profile.baseline.exceptions
         if not expected and not has_exceptions and is_certain(self.batch, self.entry, self.kind):
             return True
         found = sum(map(self.found.__getitem__, new)) / len(self.names)
@@ -311,9 +311,9 @@ class _Values:
         return self.batch.finding(self.entry.name, f"holds {some(values, _NAMED * 2)} in {rows}, {why}.{hint}", rows)
 
 
-def tilt(description: DatasetProfile, rows: int) -> float:
+def tilt(profile: DatasetProfile, rows: int) -> float:
     """A small twin holds each class once, which moves at most this share of its rows towards the rare ones."""
-    kind = description.kinds.get(description.outcome or "")
+    kind = profile.kinds.get(profile.outcome or "")
     if not isinstance(kind, Category) or not any(kind.counts):
         return 0.0
     shares = np.array([count for count in kind.counts if count]) / sum(kind.counts)

@@ -32,23 +32,23 @@ _ByColumn = dict[str, list[Finding]]
 
 
 def differences(
-    description: DatasetProfile, sample: Sample, ignore: Collection[str], ledger: RowViolations
+    profile: DatasetProfile, sample: Sample, ignore: Collection[str], ledger: RowViolations
 ) -> list[Finding]:
     """Of a sample that is unpacked, and of the ledger of the rows that it was drawn from."""
-    paired, unpaired = with_real_classes(description, sample.spec)
-    ignored = {*_ignored(description, ignore), *unpaired}
+    paired, unpaired = with_real_classes(profile, sample.spec)
+    ignored = {*_ignored(profile, ignore), *unpaired}
     repacked = [
         Finding(f"Column {name!r} has the shape {found}, but the contract has {wanted}.", name)
-        for name, (found, wanted) in _repacked(description, sample).items()
+        for name, (found, wanted) in _repacked(profile, sample).items()
         if name not in ignored
     ]
-    names = schema.of_names(description.spec, sample.spec, ignored)
+    names = schema.of_names(profile.spec, sample.spec, ignored)
     classes = too_many_classes(paired, [sample.fields[name] for name in unpaired if name not in ignore])
-    return [*names, *repacked, *classes, *of_rows(description, sample, ignore, ledger, with_types=True)]
+    return [*names, *repacked, *classes, *of_rows(profile, sample, ignore, ledger, with_types=True)]
 
 
 def of_rows(
-    description: DatasetProfile,
+    profile: DatasetProfile,
     sample: Sample,
     ignore: Collection[str],
     ledger: RowViolations | None = None,
@@ -57,49 +57,49 @@ def of_rows(
     with_types: bool = False,
 ) -> list[Finding]:
     """The findings about the values of the columns that the sample has. Each needs `further` evidence than usual."""
-    description, unpaired = with_real_classes(description, sample.spec)
-    ignored = {*_ignored(description, ignore), *unpaired, *_repacked(description, sample)}
+    profile, unpaired = with_real_classes(profile, sample.spec)
+    ignored = {*_ignored(profile, ignore), *unpaired, *_repacked(profile, sample)}
     with np.errstate(all="ignore"):
-        batch = batch_of(description, sample)
+        batch = batch_of(profile, sample)
         batch.needed += further
-        names = [name for name in description.spec if name in sample.spec and name not in ignored]
+        names = [name for name in profile.spec if name in sample.spec and name not in ignored]
         found = columns.findings(batch, names, ledger)
         batch, found, copies = _with_repeats(batch, names, found, ledger)
         unsound = ignored | {name for name in found if not _excuse_a_few(batch, name, found[name])}
         batch, found = _without_echoes(batch, found)
-        shifted = [name for name in _shifted(found) if not isinstance(description.kinds[name], Category)]
+        shifted = [name for name in _shifted(found) if not isinstance(profile.kinds[name], Category)]
         broken = list(relations.findings(batch, unsound, shifted, None if sample.is_whole else ledger))
         found = {
             name: each for name, each in found.items() if name not in shifted or all(name != f.column for f in broken)
         }
         if with_types:
-            _add_types(description, sample, names, found)
+            _add_types(profile, sample, names, found)
         return [*copies, *(finding for name in names for finding in found.get(name, [])), *broken]
 
 
-def batch_of(description: DatasetProfile, sample: Sample) -> Batch:
-    table = Table({}, description.kinds, len(sample))
-    for name in description.spec:
-        if name in sample.fields and (field := schema.comparable(description.entries[name], sample.fields[name])):
+def batch_of(profile: DatasetProfile, sample: Sample) -> Batch:
+    table = Table({}, profile.kinds, len(sample))
+    for name in profile.spec:
+        if name in sample.fields and (field := schema.comparable(profile.entries[name], sample.fields[name])):
             table.add(field)
-    shown = [entry for entry in description.entries.values() if entry.place != "hidden"]
+    shown = [entry for entry in profile.entries.values() if entry.place != "hidden"]
     subjects = sum(max(len(entry.summaries), 1) for entry in shown)
     # A rule, a link or a pattern of gaps is one test, where a distribution is eight.
-    baseline = description.baseline
-    subjects += (len(description.rules) + len(baseline.links) + len(baseline.gap_patterns)) // 8 + 1
-    batch = Batch(description, table, sample.row_numbers, not sample.is_whole, evidence_needed(subjects))
+    baseline = profile.baseline
+    subjects += (len(profile.rules) + len(baseline.links) + len(baseline.gap_patterns)) // 8 + 1
+    batch = Batch(profile, table, sample.row_numbers, not sample.is_whole, evidence_needed(subjects))
     excuses.excuse(batch)
     return batch
 
 
-def _ignored(description: DatasetProfile, ignore: Collection[str]) -> set[str]:
-    by_role = (name for name in description.spec if isinstance(description.kinds[name], Ignored))
-    return {*ignore, *description.ignored, *by_role}
+def _ignored(profile: DatasetProfile, ignore: Collection[str]) -> set[str]:
+    by_role = (name for name in profile.spec if isinstance(profile.kinds[name], Ignored))
+    return {*ignore, *profile.ignored, *by_role}
 
 
-def _repacked(description: DatasetProfile, sample: Sample) -> dict[str, tuple[Shape, Shape]]:
+def _repacked(profile: DatasetProfile, sample: Sample) -> dict[str, tuple[Shape, Shape]]:
     """The packed columns whose rows have another shape now: that shape, and the recorded one."""
-    recorded = description.packing.shapes if description.packing else {}
+    recorded = profile.packing.shapes if profile.packing else {}
     found = {name: column.shape for name, column in sample.stored_spec.items() if name in recorded}
     return {name: (shape, recorded[name]) for name, shape in found.items() if shape != recorded[name]}
 
@@ -113,10 +113,10 @@ def _with_repeats(
         return batch, found, []
     originals = batch.take(repeats.originals)
     left = columns.findings(originals, list(found))
-    if (left or len(names) < len(batch.description.spec)) and repeats.are_coincidences():
+    if (left or len(names) < len(batch.profile.spec)) and repeats.are_coincidences():
         return batch, found, []
     # A row that the ledger found need not be in the sample.
-    keys = {name for name in found if isinstance(batch.description.kinds[name], Identifier)}
+    keys = {name for name in found if isinstance(batch.profile.kinds[name], Identifier)}
     kept = {
         name: each
         for name, each in found.items()
@@ -127,10 +127,10 @@ def _with_repeats(
 
 def _without_echoes(batch: Batch, found: _ByColumn) -> tuple[Batch, _ByColumn]:
     """When the shares of a category move, so do all columns that go with it. Its finding names them, if that is all."""
-    description = batch.description
-    causes = [name for name in _shifted(found) if isinstance(description.kinds[name], Category)]
+    profile = batch.profile
+    causes = [name for name in _shifted(found) if isinstance(profile.kinds[name], Category)]
     best: tuple[Batch, _ByColumn] = batch, found
-    for cause in sorted(causes, key=lambda name: name != description.outcome)[:_MOST_CAUSES_TRIED]:
+    for cause in sorted(causes, key=lambda name: name != profile.outcome)[:_MOST_CAUSES_TRIED]:
         if len(found) == 1 or (undone := _undone(batch, cause)) is None:
             continue
         others = [name for name in found if name != cause and not _is_firm(found[name], len(batch))]
@@ -146,7 +146,7 @@ def _without_echoes(batch: Batch, found: _ByColumn) -> tuple[Batch, _ByColumn]:
 
 def _undone(batch: Batch, cause: str) -> Batch | None:
     """The batch as if a category had its recorded shares. Rows that are gone cannot be put back, only allowed for."""
-    entry = batch.description.entries[cause]
+    entry = batch.profile.entries[cause]
     assert isinstance(entry.kind, Category)
     if not batch.counted(cause).any():
         return None
@@ -165,10 +165,10 @@ def _shifted(found: _ByColumn) -> list[str]:
 
 def _excuse_a_few(batch: Batch, name: str, found: list[Finding]) -> bool:
     """Whether a column's only fault is a few values beyond its limits. The other rows can then still break a rule."""
-    kind = batch.description.kinds[name]
+    kind = batch.profile.kinds[name]
     if not isinstance(kind, Number) or len(found) > 1:
         return False
-    rows = np.any([np.zeros(len(batch), bool), *kind.offences(batch.table.field(name)).values()], axis=0)
+    rows = np.any([np.zeros(len(batch), bool), *kind.violations(batch.table.field(name)).values()], axis=0)
     if not 0 < rows.sum() < _A_FEW * len(batch):
         return False
     batch.excused[name] = rows | batch.excused.get(name, False)
@@ -180,10 +180,10 @@ def _is_firm(found: list[Finding], rows: int) -> bool:
     return any(0 < each.count < _LEAST_PART_TO_EXPLAIN * rows for each in found)
 
 
-def _add_types(description: DatasetProfile, sample: Sample, names: list[str], found: _ByColumn) -> None:
+def _add_types(profile: DatasetProfile, sample: Sample, names: list[str], found: _ByColumn) -> None:
     """A changed type and changed values have one cause as a rule, so they are one finding."""
     for name in names:
-        if changed := schema.of_type(description, description.entries[name], sample.fields[name]):
+        if changed := schema.of_type(profile, profile.entries[name], sample.fields[name]):
             if name in found:
                 first = found[name][0]
                 rest = first.statement.replace(f"Column {name!r}", "It", 1)

@@ -26,10 +26,10 @@ def findings(batch: Batch, names: list[str], ledger: RowViolations | None = None
     wanted = set(names)
     # A column stands before its parts.
     for name in batch.table.fields:
-        entry, column = batch.description.entries[name], batch.description.column_of(name)
+        entry, column = batch.profile.entries[name], batch.profile.column_of(name)
         if entry.place == "hidden" or column not in wanted:
             continue
-        if own := list(_of_field(batch, entry, ledger.offences(name) if ledger else {})):
+        if own := list(_of_field(batch, entry, ledger.of_field(name) if ledger else {})):
             if column in found:
                 faulty_parts.setdefault(column, []).append(name)
             found.setdefault(column, own)
@@ -55,9 +55,9 @@ def _of_field(batch: Batch, entry: Entry, of_all_rows: dict[str, OffendingRows])
 def _offence(batch: Batch, entry: Entry, of_all_rows: dict[str, OffendingRows]) -> Finding | None:
     field, kind = batch.table.field(entry.name), entry.kind
     # Limits and keys are judgements. Any other fact was seen only in the recording's sample, unless all was tested.
-    is_firm = isinstance(kind, Number | Identifier) or was_tested_in_full(batch.description)
+    is_firm = isinstance(kind, Number | Identifier) or was_tested_in_full(batch.profile)
     broken = []
-    for words, offending in kind.offences(field).items():
+    for words, offending in kind.violations(field).items():
         rows = of_all_rows.get(words) or batch.rows(offending)
         if is_a_finding(batch, key_of(entry.name, words), rows, is_firm or bool(offending.any())):
             broken.append((words, rows))
@@ -69,7 +69,7 @@ def _offence(batch: Batch, entry: Entry, of_all_rows: dict[str, OffendingRows]) 
     if isinstance(kind, Number) and field.totals and batch.sampled and not of_all_rows:
         # Of the positions of a vector, only the extremes are known beyond the sample.
         ends = np.array([field.totals.low, field.totals.high]).astype(field.values.dtype)
-        for words, beyond in kind.offences(replace(field, values=ends, missing=np.isnan(ends))).items():
+        for words, beyond in kind.violations(replace(field, values=ends, missing=np.isnan(ends))).items():
             if beyond.any():
                 return batch.finding(entry.name, f"{words}: it reaches {spelt(float(ends[beyond][0]))}.")
     return None
@@ -80,18 +80,18 @@ def _unlisted(batch: Batch, entry: Entry, of_all_rows: dict[str, OffendingRows])
     rows, kind = of_all_rows.get(IS_UNLISTED), entry.kind
     if not rows or not isinstance(kind, Category) or not categories.is_certain(batch, entry, kind):
         return None
-    if not is_a_finding(batch, key_of(entry.name, IS_UNLISTED), rows, was_tested_in_full(batch.description)):
+    if not is_a_finding(batch, key_of(entry.name, IS_UNLISTED), rows, was_tested_in_full(batch.profile)):
         return None
     return batch.finding(entry.name, f"{IS_UNLISTED} in {rows}.", rows)
 
 
 def _oddity(batch: Batch, entry: Entry) -> Finding | None:
-    counted, description = batch.counted(entry.name), batch.description
-    recorded = description.sampled * (1 - missing_values.recorded_share(description, entry))
+    counted, profile = batch.counted(entry.name), batch.profile
+    recorded = profile.sampled * (1 - missing_values.recorded_share(profile, entry))
     if isinstance(entry.kind, Identifier):
         # It takes two rows to repeat a key, and more rows make more pairs than were recorded.
         recorded *= min(recorded / len(batch), 1)
-    for words, rows in entry.kind.oddities(batch.table.field(entry.name)).items():
+    for words, rows in entry.kind.soft_violations(batch.table.field(entry.name)).items():
         rows = rows & counted
         if batch.is_beyond_chance(entry, int(rows.sum()), int(counted.sum()), recorded):
             return batch.finding(

@@ -39,7 +39,7 @@ class Spread:
 
     @property
     def rows(self) -> float:
-        return self.extent.present * self.batch.description.sampled
+        return self.extent.present * self.batch.profile.sampled
 
     def strays(self, numbers: Array, low: float, high: float, spell: Callable[[float], str]) -> Departure | None:
         """Too many beyond the range that held all recorded numbers. NaN is no number, here and below."""

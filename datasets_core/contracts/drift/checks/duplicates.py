@@ -21,8 +21,8 @@ from .significance import Share
 _MARGIN = 1.25
 
 
-def columns_of(description: DatasetProfile) -> list[str]:
-    return [name for name in description.spec if not isinstance(description.kinds[name], Identifier | Ignored)]
+def columns_of(profile: DatasetProfile) -> list[str]:
+    return [name for name in profile.spec if not isinstance(profile.kinds[name], Identifier | Ignored)]
 
 
 def contents(table: Table, names: Iterable[str], shuffled: bool = False) -> Array:
@@ -42,7 +42,7 @@ def count(hashes: Array) -> int:
 
 class Duplicates:
     def __init__(self, batch: Batch) -> None:
-        self._batch, self._names = batch, columns_of(batch.description)
+        self._batch, self._names = batch, columns_of(batch.profile)
         self._hashes = np.arange(len(batch))
         if self._names and all(name in batch.table.fields for name in self._names):
             self._hashes = contents(batch.table, self._names)
@@ -53,7 +53,7 @@ class Duplicates:
     def finding(self) -> Finding | None:
         batch, rows = self._batch, len(self._batch)
         found = 1 - len(self.originals) / rows
-        shares = [self._expected(*each) for each in batch.description.baseline.repeats]
+        shares = [self._expected(*each) for each in batch.profile.baseline.repeats]
         if not shares or min(share.rise(found, self._worth(share, rows)) for share in shares) <= batch.needed:
             return None
         copies = np.ones(rows, bool)
@@ -80,5 +80,5 @@ class Duplicates:
 
     def _worth(self, share: Share, rows: float) -> float:
         """In a series, rows that agree at all do so in runs."""
-        entries = self._batch.description.entries
+        entries = self._batch.profile.entries
         return min(entries[name].independent(rows) for name in self._names) if share.value else rows

@@ -17,8 +17,8 @@ def excuse(batch: Batch) -> None:
 
 
 def excused(batch: Batch, name: str) -> Array:
-    field, entry = batch.table.field(name), batch.description.entries[name]
-    rows: Array = field.missing & (field.own_gaps and not missing_values.recorded_share(batch.description, entry))
+    field, entry = batch.table.field(name), batch.profile.entries[name]
+    rows: Array = field.missing & (field.own_missing and not missing_values.recorded_share(batch.profile, entry))
     if entry.place != "hidden" and isinstance(entry.kind, Number):
         rows = rows | quantities.excused(batch, entry, entry.kind)
     if entry.place != "hidden" and isinstance(entry.kind, Category):

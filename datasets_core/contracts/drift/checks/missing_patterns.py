@@ -52,18 +52,18 @@ def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> l
 
 
 def finding(batch: Batch, pattern: GapPattern) -> Finding | None:
-    description, table = batch.description, batch.table
-    entry, leader = description.entries[pattern.follower], description.entries[pattern.leader]
+    profile, table = batch.profile, batch.table
+    entry, leader = profile.entries[pattern.follower], profile.entries[pattern.leader]
     counted = ~batch.excused.get(leader.name, np.zeros(len(batch), bool))
-    if entry.missing > missing_values.recorded_share(description, entry) + _ROUNDING or not counted.any():
+    if entry.missing > missing_values.recorded_share(profile, entry) + _ROUNDING or not counted.any():
         return None
     missing, cells, usual = table.field(entry.name).missing, _cells(table, leader.name), np.array(pattern.cells)
     departs = missing != np.isin(cells, usual)
     if isinstance(leader.kind, Category) and leader.kind.nameless:
         # Its values are known by their ranks, which may have changed places. So each gets the benefit of the doubt.
         departs = missing != (2 * np.bincount(cells, missing) > np.bincount(cells))[cells]
-    weaker = min(entry, leader, key=lambda each: each.worth)
-    share = batch.share(weaker, pattern.exceptions, description.sampled, entry.tolerance)
+    weaker = min(entry, leader, key=lambda each: each.effective_ratio)
+    share = batch.share(weaker, pattern.exceptions, profile.sampled, entry.tolerance)
     found, worth = float(departs[counted].mean()), weaker.independent(int(counted.sum()))
     if share.rise(found, worth) <= batch.needed:
         return None

@@ -37,13 +37,13 @@ class Fit(NamedTuple):
     code: float | None = None
 
 
-def fit(description: DatasetProfile, real: Table, twin: Table, names: list[str]) -> Probe | None:
+def fit(profile: DatasetProfile, real: Table, twin: Table, names: list[str]) -> Probe | None:
     """From the features among `names`. A nameless category is none, since its values cannot be told apart later."""
-    outcome = str(description.outcome)
-    names = [name for name in names if description.is_feature(name) and not _is_nameless(real, name)][:_MOST_FIELDS]
+    outcome = str(profile.outcome)
+    names = [name for name in names if profile.is_feature(name) and not _is_nameless(real, name)][:_MOST_FIELDS]
     blocks = {name: each for name in names if (each := _features(real, name)) is not None}
     rows, kind = _answered(real, outcome), real.scalar(outcome)
-    classes = _classes(real.codes(outcome)[rows], description.options.min_class_rows) if kind.unordered else []
+    classes = _classes(real.codes(outcome)[rows], profile.options.min_class_rows) if kind.unordered else []
     if not blocks or len(rows) < _LEAST_ROWS or (kind.unordered and len(classes) < 2):
         return None
     features, answers = _joined(list(blocks.values()), rows), _answers(real, outcome, classes)[rows]

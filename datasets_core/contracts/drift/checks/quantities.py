@@ -41,7 +41,7 @@ def usual_range(kind: Number, marks: FieldBaseline) -> tuple[float, float]:
 
 def excused(batch: Batch, entry: Entry, kind: Number) -> Array:
     """The rows beyond the recorded range, where an edit has widened that."""
-    marks, amounts = batch.description.baseline.marks(entry.name), batch.table.amounts(entry.name)
+    marks, amounts = batch.profile.baseline.marks(entry.name), batch.table.amounts(entry.name)
     if marks.extent is None:
         return np.zeros(len(batch), bool)
     low, high = usual_range(kind, marks)
@@ -52,12 +52,12 @@ def excused(batch: Batch, entry: Entry, kind: Number) -> Array:
 
 
 def finding(batch: Batch, entry: Entry, kind: Quantity) -> Finding | None:
-    marks, counted = batch.description.baseline.marks(entry.name), batch.counted(entry.name)
+    marks, counted = batch.profile.baseline.marks(entry.name), batch.counted(entry.name)
     if marks.extent is None:
         return None
     codes, amounts = (np.where(counted, each(entry.name), np.nan) for each in (batch.table.codes, batch.table.amounts))
     amounts[np.isinf(amounts)] = np.nan
-    spread = Spread(batch, entry, kind.scale.histogram, marks.extent, kind.spelt_code, entry.slack)
+    spread = Spread(batch, entry, kind.scale.histogram, marks.extent, kind.format_code, entry.slack)
     low, high = usual_range(kind, marks) if isinstance(kind, Number) else (marks.extent.low, marks.extent.high)
     if kind.family == "time":
         found = spread.strays(amounts, low - _SPANS_BACK * max(high - low, _YEAR), np.inf, kind.spelt)
@@ -79,7 +79,7 @@ def finding(batch: Batch, entry: Entry, kind: Quantity) -> Finding | None:
 
 def of_summaries(batch: Batch, entry: Entry) -> Finding | None:
     """Rows pass if they are like the real ones, or like the twin's. Rows unlike any recorded one say most."""
-    extents = batch.description.baseline.marks(entry.name).summaries
+    extents = batch.profile.baseline.marks(entry.name).summaries
     strays: dict[str, Departure] = {}
     shifts: dict[str, Departure] = {}
     for title, numbers in entry.kind.summaries(batch.table.field(entry.name)).items() if extents else ():
@@ -118,7 +118,12 @@ def hint_at_a_unit(batch: Batch, entry: Entry) -> str:
 
 def _placeholders(spread: Spread, kind: Quantity, amounts: Array, low: float) -> Departure | None:
     """Even one row with exactly -1 or -999 is no chance, unless the values are small whole numbers near zero."""
-    if not isinstance(kind, Number) or low < 0 or spread.rows < _ROWS_TO_KNOW_A_SIGN or spread.entry.worth < 1:
+    if (
+        not isinstance(kind, Number)
+        or low < 0
+        or spread.rows < _ROWS_TO_KNOW_A_SIGN
+        or spread.entry.effective_ratio < 1
+    ):
         return None
     is_a_small_count = kind.decimals == 0 and low < 5 and spread.extent.high < 1000
     rows = np.isin(amounts, _PLACEHOLDERS)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ....forms.intake import Intake
 from ....schema.blocks import Array, Block
-from ...base.file_errors import blaming
+from ...base.file_errors import wrap_errors
 from ...base.findings import Finding
 from ...base.profile import DatasetProfile
 from ...base.sample import Sample
@@ -22,25 +22,25 @@ class Reading(Sample):
     """A sample for a check, the ledger of all the rows that were read, and what the stretches of a series showed."""
 
     def __init__(
-        self, description: DatasetProfile, intake: Intake, ignore: Collection[str] = (), max_rows: int | None = None
+        self, profile: DatasetProfile, intake: Intake, ignore: Collection[str] = (), max_rows: int | None = None
     ) -> None:
-        self.description, self._ignore = description, ignore
-        self._ledger, ordered = RowViolations(description, intake), description.options.ordered
+        self.profile, self._ignore = profile, ignore
+        self._ledger, ordered = RowViolations(profile, intake), profile.options.ordered
         self._of_stretches: list[Finding] = []
         self._stretches_checked = 0
         # Where the recording saw only the start of its series, its own later rows might not pass.
-        self._stretches = Windows(intake, self._check) if ordered and was_tested_in_full(description) else None
+        self._stretches = Windows(intake, self._check) if ordered and was_tested_in_full(profile) else None
         super().__init__(intake, ordered=ordered, max_rows=max_rows, watch=self._watch)
         if self._stretches:
             self._stretches.finish(len(self))
-        self.unpack(description.packing)
+        self.unpack(profile.packing)
         self._form = intake.form
 
     def findings(self) -> list[Finding]:
         """Of a series, a column's earliest finding stands for the later ones."""
-        with blaming(self.description.file, "the check"):
-            found = check.differences(self.description, self, self._ignore, self._ledger)
-        found += schema.of_index(self.description.form, self._form)
+        with wrap_errors(self.profile.file, "the check"):
+            found = check.differences(self.profile, self, self._ignore, self._ledger)
+        found += schema.of_index(self.profile.form, self._form)
         for finding in [] if self.is_whole else self._of_stretches:
             if all(finding.column != each.column for each in found):
                 found.append(finding)
@@ -50,7 +50,7 @@ class Reading(Sample):
         log = logging.getLogger("datasets_core").warning
         if self.rows < self.available:
             log(f"The check read {self.rows:,} of the {self.available:,} rows of {subject}, from all over it.")
-        elif self.description.options.ordered and not self._stretches and not self.is_whole:
+        elif self.profile.options.ordered and not self._stretches and not self.is_whole:
             log(
                 f"The check tested limits in all {self.rows:,} rows of {subject}, but compared only the first "
                 f"{len(self):,}, since the recording compared only the start of its series. Record it again, without "
@@ -58,7 +58,7 @@ class Reading(Sample):
             )
 
     def _watch(self, block: Block, row_numbers: Array) -> None:
-        with blaming(self.description.file, "the check"):
+        with wrap_errors(self.profile.file, "the check"):
             self._ledger.add(block, row_numbers)
         if self._stretches:
             self._stretches.add(block, row_numbers)
@@ -70,10 +70,10 @@ class Reading(Sample):
             return
         self._stretches_checked += 1
         count = self._stretches_checked
-        stretch.unpack(self.description.packing)
+        stretch.unpack(self.profile.packing)
         # Later stretch k has 1 / (k (k + 1)) of a check's false alarms. That adds up to 1, however many there are.
-        with blaming(self.description.file, "the check"):
-            found = check.of_rows(self.description, stretch, self._ignore, further=math.log(count * (count + 1)))
+        with wrap_errors(self.profile.file, "the check"):
+            found = check.of_rows(self.profile, stretch, self._ignore, further=math.log(count * (count + 1)))
         told = {finding.column for finding in self._of_stretches}
         self._of_stretches += [
             replace(finding, statement=f"In rows {first:,} to {last:,}: {finding.statement}")

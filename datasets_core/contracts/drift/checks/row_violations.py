@@ -33,31 +33,29 @@ MOST_KEYS = 5_000_000
 class RowViolations:
     """Counts gaps, values beyond their limits, new categories, repeated keys, and the rows that break a rule."""
 
-    def __init__(self, description: DatasetProfile, intake: Intake) -> None:
-        self.description, self._intake = description, intake
+    def __init__(self, profile: DatasetProfile, intake: Intake) -> None:
+        self.profile, self._intake = profile, intake
         #: The rows that were tested, with each sample of a packed row counted as one.
         self.rows = 0
         self._tallies: dict[str, dict[str, OffendingRows]] = defaultdict(dict)
         self._broken: dict[str, OffendingRows] = {}
         self._keys: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
-        self._names = [name for name in description.spec if not is_heavy(description, name)]
-        self._rules = [rule for rule in checked_rules(description) if self._can_test(rule)]
+        self._names = [name for name in profile.spec if not is_heavy(profile, name)]
+        self._rules = [rule for rule in checked_rules(profile) if self._can_test(rule)]
         # Parts are dear, and only rules need them.
-        self._with_parts = {
-            description.column_of(name) for rule in self._rules for name in fields_of(description, rule)
-        }
+        self._with_parts = {profile.column_of(name) for rule in self._rules for name in fields_of(profile, rule)}
 
     def add(self, block: Block, row_numbers: Array) -> None:
-        if packing := self.description.packing:
+        if packing := self.profile.packing:
             block, row_numbers = packing.unpacked(block), np.repeat(row_numbers, packing.samples)
         with np.errstate(all="ignore"):
-            batch = Batch(self.description, self._table(block, len(row_numbers)), row_numbers, False, 0.0)
+            batch = Batch(self.profile, self._table(block, len(row_numbers)), row_numbers, False, 0.0)
             offending = {name: self._add_column(batch, name) for name in self._names if name in batch.table.fields}
             self._add_rules(batch, offending)
         self.rows += len(row_numbers)
 
-    def offences(self, name: str) -> dict[str, OffendingRows]:
-        """As `Kind.offences`, and with the gaps and the unlisted values."""
+    def of_field(self, name: str) -> dict[str, OffendingRows]:
+        """As `Kind.violations`, and with the gaps and the unlisted values."""
         found = dict(self._tallies.get(name, {}))
         if name in self._keys:
             hashes, row_numbers = map(np.concatenate, zip(*self._keys[name], strict=True))
@@ -66,33 +64,33 @@ class RowViolations:
             found[REPEATS_A_KEY] = OffendingRows.where(repeated, row_numbers)
         return found
 
-    def violations(self, rule: Rule) -> OffendingRows | None:
+    def of_rule(self, rule: Rule) -> OffendingRows | None:
         """None for a rule that a part of the rows cannot be tested by."""
         return self._broken.get(rule.sentence)
 
     def counts(self) -> Iterator[tuple[str, int]]:
         """The rows that failed each test but that of gaps, under the keys of `Baseline.exceptions`."""
         for name in self._names:
-            found = self.offences(name).items()
+            found = self.violations(name).items()
             yield from ((key_of(name, words), rows.total) for words, rows in found if words != HAS_NO_VALUE)
         yield from ((sentence, rows.total) for sentence, rows in self._broken.items())
 
     def _can_test(self, rule: Rule) -> bool:
-        columns = {self.description.column_of(name) for name in fields_of(self.description, rule)}
+        columns = {self.profile.column_of(name) for name in fields_of(self.profile, rule)}
         return rule.by_row and columns <= set(self._names) and not self._lacks_names(rule.fixed_to or "")
 
     def _lacks_names(self, name: str) -> bool:
         """Whether a category is known by its ranks or by stand-ins, which one block cannot pair with its values."""
-        kind = self.description.kinds.get(name)
-        return isinstance(kind, Category) and (kind.nameless or name in self.description.renamed_classes)
+        kind = self.profile.kinds.get(name)
+        return isinstance(kind, Category) and (kind.nameless or name in self.profile.renamed_classes)
 
     def _table(self, block: Block, rows: int) -> Table:
-        table = Table({}, self.description.kinds, rows)
+        table = Table({}, self.profile.kinds, rows)
         # A stream knows what it declares only once a block has been read, and a later block may add to that.
         declared = self._intake.declared
         for name in filter(block.__contains__, self._names):
             found = Field.of(name, _column_of(block[name], declared.get(name)), block[name])
-            if (field := schema.comparable(self.description.entries[name], found)) is not None:
+            if (field := schema.comparable(self.profile.entries[name], found)) is not None:
                 table.fields[name] = field
                 if name in self._with_parts:
                     table.add(field)
@@ -100,9 +98,9 @@ class RowViolations:
 
     def _add_column(self, batch: Batch, name: str) -> Array:
         """Returns the rows that are beyond the limits of a number."""
-        field, entry = batch.table.field(name), self.description.entries[name]
+        field, entry = batch.table.field(name), self.profile.entries[name]
         kind = entry.kind
-        found = {} if isinstance(kind, Identifier) else kind.offences(field)
+        found = {} if isinstance(kind, Identifier) else kind.violations(field)
         beyond: Array = np.any([np.zeros(len(batch), bool), *(found.values() if isinstance(kind, Number) else ())], 0)
         if field.single:
             found[HAS_NO_VALUE] = field.missing
@@ -116,7 +114,7 @@ class RowViolations:
 
     def _add_rules(self, batch: Batch, offending: dict[str, Array]) -> None:
         for rule in self._rules:
-            names = fields_of(self.description, rule)
+            names = fields_of(self.profile, rule)
             if all(name in batch.table.fields for name in names):
                 broken = rule.violations(batch.table)
                 # A row with a fault of its own, or one that an edit lets pass, is not held to the rules.
@@ -132,35 +130,35 @@ def is_a_finding(batch: Batch, key: str, rows: OffendingRows, is_firm: bool) -> 
         key: The test's key in `Baseline.exceptions`.
         is_firm: Whether one row is enough, unless a recorded row failed the test too.
     """
-    baseline = batch.description.baseline
-    known, recorded = baseline.exceptions.get(key, 0), baseline.tested_rows or batch.description.sampled
+    baseline = batch.profile.baseline
+    known, recorded = baseline.exceptions.get(key, 0), baseline.tested_rows or batch.profile.sampled
     if not rows.total or (is_firm and not known):
         return bool(rows.total)
     return Share(known / recorded, recorded).rise(rows.total / rows.among, rows.among) > batch.needed
 
 
-def was_tested_in_full(description: DatasetProfile) -> bool:
+def was_tested_in_full(profile: DatasetProfile) -> bool:
     """Whether every recorded row is known to pass a check. Rows beyond the recording's sample need not."""
-    samples = description.rows * (description.packing.samples if description.packing else 1)
-    return max(description.baseline.tested_rows, description.sampled) >= samples
+    samples = profile.rows * (profile.packing.samples if profile.packing else 1)
+    return max(profile.baseline.tested_rows, profile.sampled) >= samples
 
 
-def is_heavy(description: DatasetProfile, name: str) -> bool:
+def is_heavy(profile: DatasetProfile, name: str) -> bool:
     """Whether a column holds pictures, encoded files or other arrays that cost far more than a table's cells."""
-    column = description.spec[name]
+    column = profile.spec[name]
     if len(column.shape) > 1:
-        return not isinstance(description.kinds[name], Vector)
+        return not isinstance(profile.kinds[name], Vector)
     return column.variable and column.dtype == np.uint8
 
 
-def checked_rules(description: DatasetProfile) -> list[Rule]:
-    return [rule for rule in description.rules if rule.kept and rule.sentence not in description.unchecked]
+def checked_rules(profile: DatasetProfile) -> list[Rule]:
+    return [rule for rule in profile.rules if rule.kept and rule.sentence not in profile.unchecked]
 
 
-def fields_of(description: DatasetProfile, rule: Rule) -> list[str]:
+def fields_of(profile: DatasetProfile, rule: Rule) -> list[str]:
     """The columns and the parts that a rule speaks of, its outputs first."""
     names = (name.removesuffix(flag_of("")) for name in rule.outputs + rule.inputs)
-    return [name for name in names if description.entries[name].place != "hidden"]
+    return [name for name in names if profile.entries[name].place != "hidden"]
 
 
 def _column_of(values: Array, declared: Column | None) -> Column:

@@ -60,12 +60,12 @@ def comparable(entry: Entry, found: Field) -> Field | None:
     return found if by_name or _family(want) == _family(have) else None
 
 
-def of_type(description: DatasetProfile, entry: Entry, found: Field) -> Finding | None:
+def of_type(profile: DatasetProfile, entry: Entry, found: Field) -> Finding | None:
     name, want, have = entry.name, entry.column, found.column
     if not same_shape(want, have):
         return Finding(f"Column {name!r} has the shape {have.shape}, but the contract has {want.shape}.", name)
     if want.classes and have.classes and not want.shape:
-        return None if isinstance(description.form, FrameForm) else _renumbered(name, want.classes, have.classes)
+        return None if isinstance(profile.form, FrameForm) else _renumbered(name, want.classes, have.classes)
     if type_of(want) == type_of(have) or _follows_from_gaps(entry, found):
         return None
     got, wanted = (f"{each.dtype}{' with declared classes' if each.classes else ''}" for each in (have, want))

@@ -28,8 +28,8 @@ from ..resizing import averaged, blended, picked
 from ..thumbnails import glance, miniature_size, stacks, with_channels
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 #: Of one picture. It is a little more than a photograph of 8,192 by 6,144 has.
@@ -173,7 +173,7 @@ class ImageKind(Kind, tag="picture"):
         sound = _are_sound(self._glances(field))
         return {title: np.where(sound, values, np.nan) for title, values in traits_of(self.cells(field)).items()}
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         found = {"holds a blank picture": _if_too_many(self._are_blank(field), self.blank)}
         if self.layout.axes == "encoded":
             damaged = ~_are_sound(self._glances(field))
@@ -187,7 +187,7 @@ class ImageKind(Kind, tag="picture"):
     def rates(self) -> dict[str, float]:
         return {"holds a blank picture": self.blank, "holds bytes that are no picture": self.damaged}
 
-    def habits(self) -> dict[str, object]:
+    def invariants(self) -> dict[str, object]:
         return {"axes": self.layout.axes}
 
     def weakness(self) -> str | None:

@@ -25,8 +25,8 @@ from ..model import SignalModel
 from ..waveforms import Waveforms, bridged
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 # A model is fitted to at most this many values, and its channels' histograms share this many knots.
@@ -188,7 +188,7 @@ class Signal(Kind, tag="signal"):
         average: Array = measures.outlines(self._runs(field).changed(self._scaled), len(self.channels)).mean(axis=0)
         return average
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         if field.column.dtype.kind != "f" or any(each.gaps for each in self.channels):
             return {}
         return {"holds NaN or infinity": self._runs(field).each(lambda stack: (~np.isfinite(stack)).any((1, 2))) > 0}

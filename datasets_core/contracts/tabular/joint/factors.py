@@ -74,7 +74,7 @@ class Factors(Struct, dict=True):
 
 class Factored(Step, tag="factored"):
     def codes(self, name: str, draw: Draw) -> Array:
-        factors = draw.description.joint.factors
+        factors = draw.profile.joint.factors
         if factors is None:
             raise ValueError(f"{name!r} follows factors, but there are none")
         return draw.scalar(name).scale.histogram.quantile(np.interp(factors.normal(name, draw), *_normal_shares()))

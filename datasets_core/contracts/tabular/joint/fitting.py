@@ -25,8 +25,8 @@ from .factors import Factored, fit_factors, principal_factors
 from .outcome_fitting import MOST_CLASSES, fit_outcome
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.profile import DatasetProfile
+    from ...base.recording import Recording
 
 #: In a table of more single values than this, the numbers follow shared factors.
 WIDE = 100
@@ -35,23 +35,23 @@ _CLUSTERS = "[cluster]"
 _MOST_ROWS, _TRIAL_ROWS, _LEAST_TRIAL_ROWS, _TRIAL_CELLS = 6000, 6000, 2000, 6_000_000
 
 
-def fit_joint(recording: Recording, description: DatasetProfile) -> Trial:
-    """Fills in `description.joint`."""
-    joint, outcome = description.joint, _outcome_to_draw_last(recording)
-    keys = {name: rule.keyed_by for rule in description.rules for name in rule.outputs if rule.keyed_by}
-    computed = {name for rule in description.rules if rule.replaces for name in rule.outputs}
+def fit_joint(recording: Recording, profile: DatasetProfile) -> Trial:
+    """Fills in `profile.joint`."""
+    joint, outcome = profile.joint, _outcome_to_draw_last(recording)
+    keys = {name: rule.keyed_by for rule in profile.rules for name in rule.outputs if rule.keyed_by}
+    computed = {name for rule in profile.rules if rule.replaces for name in rule.outputs}
     if ordered := recording.options.ordered:
-        fit_series(recording, description, {*computed, *keys})
-    intercepts = _enter_parents(recording, description)
+        fit_series(recording, profile, {*computed, *keys})
+    intercepts = _enter_parents(recording, profile)
     clusters = None if ordered else _enter_clusters(recording, outcome)
     wide = _wide_fields(recording, {*computed, *keys, *joint.steps, *intercepts, str(recording.outcome)})
     if wide:
-        _enter_factors(recording, description, wide)
+        _enter_factors(recording, profile, wide)
     joint.order = _order(recording, outcome, set(wide), keys, set(intercepts))
     rows = min(max(_TRIAL_CELLS // max(len(joint.order), 1), _LEAST_TRIAL_ROWS), _TRIAL_ROWS)
     # The rows of the table, and the entities of each parent: the real ones, and a trial twin's.
-    trials = {"": Trial(description, len(recording.table) if ordered else rows)}
-    trials |= {parent.name: Trial(description, rows, parent) for parent in joint.parents}
+    trials = {"": Trial(profile, len(recording.table) if ordered else rows)}
+    trials |= {parent.name: Trial(profile, rows, parent) for parent in joint.parents}
     reals = {_name_of(each): _real_rows(recording, each) for each in (None, *joint.parents)}
     earlier: list[str] = []
     inputs: list[str] = []
@@ -69,7 +69,7 @@ def fit_joint(recording: Recording, description: DatasetProfile) -> Trial:
             # The features' own intercepts would take their place in the model, and no user's model sees those.
             unused = set(intercepts) - of_the_outcome
             known = [each for each in earlier if recording.may_depend(name, each) and each not in unused]
-            visible = [each for each in known if description.is_feature(each)]
+            visible = [each for each in known if profile.is_feature(each)]
             tuning = _real_rows(recording, parent, recording.tuning)
             joint.steps[name] = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, of_the_outcome)
             if isinstance(joint.steps[name], Conditional) and (own := sorted(of_the_outcome.intersection(known))):
@@ -102,9 +102,9 @@ def _real_rows(recording: Recording, parent: Parent | None, among: Array | None 
     return recording.table if len(rows) == len(recording.table) else recording.table.take(rows)
 
 
-def _enter_parents(recording: Recording, description: DatasetProfile) -> list[str]:
+def _enter_parents(recording: Recording, profile: DatasetProfile) -> list[str]:
     """The hidden fields of each parent, and the steps that follow from an entity's number. Returns the intercepts."""
-    joint = description.joint
+    joint = profile.joint
     joint.parents = recording.parents
     for parent in joint.parents:
         recording.enter(Field.numbers(parent.name, recording.hierarchy.sizes_of(parent)), "hidden", parent=parent)
@@ -116,7 +116,7 @@ def _enter_parents(recording: Recording, description: DatasetProfile) -> list[st
     return enter_intercepts(recording)
 
 
-def _enter_factors(recording: Recording, description: DatasetProfile, wide: list[str]) -> None:
+def _enter_factors(recording: Recording, profile: DatasetProfile, wide: list[str]) -> None:
     parent = recording.parent_of.get(wide[0])
     rows = recording.hierarchy.rows_of(parent)
     values = principal_factors(recording.table.take(rows) if parent else recording.table, wide)
@@ -126,8 +126,8 @@ def _enter_factors(recording: Recording, description: DatasetProfile, wide: list
     factors = [f"[factor {number + 1}]" for number in range(len(values))]
     for name, each in zip(factors, values, strict=True):
         recording.enter(Field.numbers(name, each), "hidden", parent=parent)
-    description.joint.factors = fit_factors(recording.table.take(rows) if parent else recording.table, factors, wide)
-    description.joint.steps |= dict.fromkeys(wide, Factored())
+    profile.joint.factors = fit_factors(recording.table.take(rows) if parent else recording.table, factors, wide)
+    profile.joint.steps |= dict.fromkeys(wide, Factored())
 
 
 def _outcome_to_draw_last(recording: Recording) -> str | None:

@@ -21,8 +21,8 @@ from ...stats.knots import Knots, rounded
 from ...stats.pattern import Pattern, look_like_codes
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 Value = str | int | float | bool
 Count = Annotated[int, Meta(ge=0, le=2**40)]

@@ -19,8 +19,8 @@ from ...base.kind import Kind, kinds
 from ...stats.pattern import Pattern, look_like_codes
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 _NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|key|uid|uuid|guid|pk|rownames?|row_?(number|num|id)|unnamed: \d+)$|^id[\W_])"
@@ -71,7 +71,7 @@ class Identifier(Kind, tag="id"):
     @classmethod
     def claims(cls, field: Field, recording: Recording) -> bool:
         count, named = len(field.present), bool(_NAME.search(field.name))
-        if not field.own_gaps or count < _LEAST_ROWS or field.distinct < count:
+        if not field.own_missing or count < _LEAST_ROWS or field.distinct < count:
             return False
         if recording.options.ordered and not field.is_text:
             # In a series, a number that counts the rows is a clock, and one without a key's name is a trend.
@@ -137,13 +137,13 @@ class Identifier(Kind, tag="id"):
             )
         return column
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         found = {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
         if self.never_negative and not field.is_text:
             found["is negative"] = ~field.missing & (field.values < 0)
         return found
 
-    def oddities(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[str, Array]:
         return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "seldom" else {}
 
     def literals(self) -> list[object]:

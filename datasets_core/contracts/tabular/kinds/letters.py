@@ -13,8 +13,8 @@ from ...base.field import Field
 from ...base.kind import Kind, kinds
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 
 @kinds.register

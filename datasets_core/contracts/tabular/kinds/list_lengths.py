@@ -12,8 +12,8 @@ from ...base.kind import Kind, kinds
 from .sequence import Sequence
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 
 @kinds.register

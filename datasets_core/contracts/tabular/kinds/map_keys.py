@@ -20,8 +20,8 @@ from ...base.kind import Kind, axis_lengths, kinds
 from ...stats.pattern import LONGEST, Pattern
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 _WORD = re.compile(r"[^\W_]+")
 _KEYS_FOR_A_PATTERN = 2000

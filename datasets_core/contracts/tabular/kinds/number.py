@@ -20,8 +20,8 @@ from ...stats.knots import Knots, fit_knots
 from ...stats.limits import Range, allowed_range
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 _MOST_DECIMALS = 9
 # Whole numbers up to here are exact as float64, with room for a sum.
@@ -126,7 +126,7 @@ class Number(Quantity, tag="number"):
                 # The finer ones are judged by the values that this one leaves.
                 uncommon = uncommon[~on_it]
 
-    def polished(self, codes: Array, unit: Callable[[], Array]) -> Array:
+    def dequantize(self, codes: Array, unit: Callable[[], Array]) -> Array:
         if not self.favourites:
             return codes
         luck, multiples, start = unit(), np.ones(len(codes)), 0.0
@@ -202,21 +202,21 @@ class Number(Quantity, tag="number"):
             return ticks > 0
         return from_numbers(ticks / 10.0**self.decimals, column.dtype)
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         amounts, (low, high) = self.amounts(field), self.allowed
         usable = ~field.missing & np.isfinite(amounts)
         # A limit is stored in its shortest form, which a float32 misses by its own rounding.
         slop = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
-        offences = {}
+        violations = {}
         if low is not None:
-            offences[f"is below its limit of {spelt(low)}"] = usable & (amounts < low - slop * abs(low))
+            violations[f"is below its limit of {spelt(low)}"] = usable & (amounts < low - slop * abs(low))
         if high is not None:
-            offences[f"is above its limit of {spelt(high)}"] = usable & (amounts > high + slop * abs(high))
+            violations[f"is above its limit of {spelt(high)}"] = usable & (amounts > high + slop * abs(high))
         if not any(self.infinite):
-            offences["is infinite"] = np.isinf(amounts)
-        return offences
+            violations["is infinite"] = np.isinf(amounts)
+        return violations
 
-    def oddities(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[str, Array]:
         if not self.whole or field.column.dtype.kind != "f":
             return {}
         with np.errstate(invalid="ignore"):

@@ -12,8 +12,8 @@ from ...base.field import Field
 from ...base.kind import Kind, kinds
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 
 @kinds.register
@@ -38,7 +38,7 @@ class OneHot(Kind, tag="one_hot"):
         hot: Array = draw.field(class_of(name)).values[:, None] == np.arange(int(column.shape[0] or 0))
         return hot.astype(column.dtype)
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         return {"is not one-hot": ~_one_hot(field.values)}
 
 

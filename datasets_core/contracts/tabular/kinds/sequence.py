@@ -18,8 +18,8 @@ from ...stats.grid import as_numbers, thinned
 from ...stats.values import Values
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 _MOST_GROUPS = 16
 _VALUES_PER_ROW = 256

@@ -21,8 +21,8 @@ from ...stats.quantization import Quantized, pack
 from ...stats.values import Values, shared_range
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 _ROWS_FOR_CALIBRATION = 2048
 _MOST_COORDINATES, _POINTS_SEEN, _QUANTILES = 9, 512, (0.02, 0.25, 0.5, 0.75, 0.98)
@@ -96,7 +96,7 @@ class Tensor(Kind, tag="tensor"):
         cells[~np.isfinite(cells)] = self.mean
         return {"average value": cells.mean(axis=1), "spread of values": cells.std(axis=1)}
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         if self.values.not_finite or field.column.dtype.kind not in "fc":
             return {}
         return {"holds NaN or infinity": ~np.isfinite(field.values).reshape(len(field), -1).all(axis=1)}

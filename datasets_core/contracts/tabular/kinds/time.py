@@ -18,8 +18,8 @@ from ...stats.counting import entities_among
 from ...stats.knots import Knots, fit_knots
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 # Amounts are microseconds, which a float64 holds exactly for 285 years on either side of 1970.
 SECOND = 1_000_000
@@ -101,7 +101,7 @@ class Time(Quantity, tag="time"):
         return time
 
     @classmethod
-    def spelt_as(cls, field: Field) -> Time:
+    def with_format_of(cls, field: Field) -> Time:
         """Not fitted, but able to read the field's `amounts`."""
         return cls(Knots([0], [0], [1], True), 1, spelling=_spelling(field))
 
@@ -173,17 +173,17 @@ class Time(Quantity, tag="time"):
         seconds = int(np.clip(amount / SECOND, -1e12, 1e12))
         return str(np.datetime64(seconds, "s")).removesuffix("T00:00:00")
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         if not field.is_text:
             return {}
         return {f"is not a time spelt {self.spelling!r}": ~field.missing & np.isnan(self.amounts(field))}
 
-    def oddities(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[str, Array]:
         if not self.title_case or not field.is_text:
             return {}
         return {"names its month in other capitals": np.array([not text.istitle() for text in field.values])}
 
-    def habits(self) -> dict[str, object]:
+    def invariants(self) -> dict[str, object]:
         return {"spelling": self.spelling, "time zone": self.zone}
 
     def exactly(self, amounts: Array, column: Column, local: bool) -> Array:

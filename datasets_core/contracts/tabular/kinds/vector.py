@@ -15,8 +15,8 @@ from ...base.sample import WIDEST_VECTOR
 from ...stats.grid import as_numbers, from_numbers, number_shape
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
 
 # An array of several axes and more values than this is taken for a picture.
 _SMALL_ARRAY = 16

@@ -77,7 +77,7 @@ class Copy(Rule, tag="copy"):
     def is_certain(self, table: Table) -> bool:
         """Arrays and their lengths do not agree by habit. Two flags that are seldom set may."""
         original = table.field(self.original)
-        if not original.single or not original.own_gaps:
+        if not original.single or not original.own_missing:
             return True
         return self.support >= ROWS_OF_A_CERTAIN_RULE and original.distinct > 2
 

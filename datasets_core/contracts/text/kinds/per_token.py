@@ -22,8 +22,8 @@ from ..tags import MOST_TAGS, Tags
 from .tokens import as_column, tokens_kind
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 Value = bool | int | float | str
@@ -161,7 +161,7 @@ class PerToken(Kind, tag="per_token"):
                 summaries["average value"] = kept.mean(raw[counted].astype(np.float64))
         return summaries
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         if self.tags is None or self.ignored is None:
             return {}
         cells = cells_of(field)

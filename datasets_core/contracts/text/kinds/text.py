@@ -16,8 +16,8 @@ from ..features import WORDS_OF_A_SENTENCE
 from ..text_model import TextModel, decoded, fitted_to, wording_of
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 _ROWS_TO_GUESS_BY = 500

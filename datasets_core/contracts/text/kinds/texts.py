@@ -18,8 +18,8 @@ from ..ragged import Ragged
 from ..text_model import TextModel, decoded, fitted_to, joined, wording_of
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 _ROWS_TO_GUESS_BY, _ROWS_TO_COUNT, _TEXTS_OF_A_ROW = 200, 2000, 16

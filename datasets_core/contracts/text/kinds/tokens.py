@@ -20,8 +20,8 @@ from ..ragged import Ragged, most_common, positions
 from ..special_tokens import SpecialTokens, TokenZones, Zone
 
 if TYPE_CHECKING:
-    from ...api.recording import Recording
     from ...base.draw import Draw
+    from ...base.recording import Recording
     from ...base.table import Table
 
 _MOST_TOKENS_IN_A_ROW, _ROWS_TO_SUMMARISE, _MOST_CLOSING = 1 << 22, 5000, 16
@@ -67,7 +67,7 @@ class Tokens(Kind, tag="tokens"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from .. import bigram_fitting, detection
+        from .. import bigram_fitting, calibration, detection
         from ..word_overlap import echoed_by
 
         frame, layout = detection.frame_of(field, recording), detection.layout_of(field, recording)
@@ -94,7 +94,7 @@ class Tokens(Kind, tag="tokens"):
         def spell(drawn: Drawn) -> Array:
             return tokens._spell(drawn, field.column)
 
-        tokens.chain = bigram_fitting.tuned(chain, layout.body.head(learning.MOST_WORDS), recording, spell)
+        tokens.chain = calibration.tuned(chain, layout.body.head(learning.MOST_WORDS), recording, spell)
         tokens.sure = [fault for fault, rows in tokens._faults(layout).items() if not rows.any()]
         tokens.echoes = echoed_by(field, recording)
         recording.table.once(("symbols", field.name), lambda: positions(layout.body.items, common) % (len(common) + 1))
@@ -175,7 +175,7 @@ class Tokens(Kind, tag="tokens"):
         unread = np.full(len(field) - len(body), np.nan)
         return {title: np.append(values, unread) for title, values in summaries.items()}
 
-    def offences(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[str, Array]:
         return {fault: rows for fault, rows in self._faults(self.layout(field)).items() if fault in self.sure}
 
     def literals(self) -> list[object]:

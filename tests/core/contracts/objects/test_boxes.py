@@ -7,7 +7,7 @@ from PIL import Image
 import datasets_core as dc
 import stubs
 from datasets_core.contracts.annotations.kinds.boxes import Boxes
-from datasets_core.contracts.api.contract import description_of
+from datasets_core.contracts.api.contract import profile_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -144,7 +144,7 @@ def test_one_box_with_swapped_corners_is_found_and_its_row_named(contract, scene
 def test_four_measurements_are_no_boxes_unless_a_role_says_so():
     rng = np.random.default_rng(0)
     rows = [{"b": rng.uniform(1, 9, (count, 4)).cumsum(axis=0)} for count in rng.integers(1, 9, 40)]
-    assert not isinstance(description_of(dc.Contract.record(rows)).kinds["b"], Boxes)
+    assert not isinstance(profile_of(dc.Contract.record(rows)).kinds["b"], Boxes)
     corners = [{"b": from_sized(rng.uniform(1, 9, (1, 4)))[0]} for _ in range(40)]
     twin = np.array([row["b"] for row in stubs.lookalike(dc.Contract.record(corners, roles={"b": "boxes"}))])
     assert (twin[:, :2] < twin[:, 2:]).all()

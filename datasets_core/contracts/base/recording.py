@@ -13,15 +13,7 @@ from ...forms.form import Form
 from ...forms.frame import FrameForm
 from ...schema import arguments
 from ...schema.blocks import Array
-from ..base.draw import groups_of
-from ..base.field import Field, flag_of
-from ..base.ignored import Ignored
-from ..base.kind import Kind, kinds
-from ..base.options import Options
-from ..base.parent import Parent, is_within
-from ..base.profile import Entry, Place
-from ..base.sample import Sample
-from ..base.table import Table
+from ..api.outcome_choice import choose
 from ..privacy.text_policy import TextPolicy
 from ..relational.entities import is_constant
 from ..relational.hierarchy import Hierarchy
@@ -33,7 +25,15 @@ from ..tabular.kinds.number import Number
 from ..tabular.kinds.one_hot import OneHot, class_of
 from ..tabular.kinds.sequence import Sequence
 from ..text.kinds.text import Text
-from .outcome_choice import choose
+from .draw import groups_of
+from .field import Field, flag_of
+from .ignored import Ignored
+from .kind import Kind, kinds
+from .options import Options
+from .parent import Parent, is_within
+from .profile import Entry, Place
+from .sample import Sample
+from .table import Table
 
 # Every fourth row is kept from the tuning of a twin, to judge it by.
 _JUDGING, _STRETCHES = 4, 32
@@ -128,7 +128,7 @@ class Recording:
         self.entries[name] = entry = Entry(name, field.column, kind, place)
         if isinstance(kind, Ignored):
             return
-        if field.single and field.own_gaps:
+        if field.single and field.own_missing:
             entry.missing = _round_share(float(field.totals.missing if field.totals else field.missing.mean()))
         if entry.missing:
             self.flags[name] = flag_of(name)
