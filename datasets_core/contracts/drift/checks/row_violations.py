@@ -71,7 +71,7 @@ class RowViolations:
     def counts(self) -> Iterator[tuple[str, int]]:
         """The rows that failed each test but that of gaps, under the keys of `Baseline.exceptions`."""
         for name in self._names:
-            found = self.violations(name).items()
+            found = self.of_field(name).items()
             yield from ((key_of(name, words), rows.total) for words, rows in found if words != HAS_NO_VALUE)
         yield from ((sentence, rows.total) for sentence, rows in self._broken.items())
 
