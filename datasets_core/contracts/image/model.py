@@ -114,7 +114,9 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         for channel, values in enumerate(self.values):
             own_key = hashing.key(key, "channel", channel)
             if raw is None:
-                numbers = values.knots.histogram.quantile(hashing.unit(own_key, indices, math.prod(self.size)))
+                # All channels take the same quantile. Independent ones would turn grey images into coloured noise,
+                # which loses a third of its contrast when it is written to a grey file.
+                numbers = values.knots.histogram.quantile(hashing.unit(key, indices, math.prod(self.size)))
             else:
                 table_type = dtype if dtype.kind in "iu" and dtype.itemsize < 8 else None
                 numbers = self._shapers[channel].pixels(raw[:, channel].reshape(len(indices), -1), table_type)

@@ -251,3 +251,14 @@ def test_one_nan_in_a_large_picture_is_found():
     contract = dc.Contract.record({"image": pictures})
     pictures[4, 0, 2, 1] = np.nan
     assert "NaN" in " ".join(contract.differences({"image": pictures}))
+
+
+def test_grey_files_of_too_few_entities_for_a_mixture_give_a_twin_that_passes(tmp_path):
+    for number, image in enumerate(photos(4)[0]):
+        folder = tmp_path / "real" / f"class{number % 2}"
+        folder.mkdir(parents=True, exist_ok=True)
+        for copy in range(15):
+            Image.fromarray(image).convert("L").save(folder / f"{number}_{copy}.png")
+    contract = dc.Contract.record(tmp_path / "real")
+    assert profile_of(contract).kinds["image"].look.mixture is None
+    assert contract.differences(stubs.write_files(contract, tmp_path / "twin", size=200)) == []
