@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 
 from ...randomness import hashing
@@ -12,9 +13,10 @@ from ...schema.blocks import Array
 from ..base.draw import Draw
 from ..base.kind import Kind, Task
 from ..image.kinds.image import ImageKind
+from ..image.resizing import picked
 from ..image.thumbnails import with_channels
 from .appearance import ObjectAppearance
-from .scene import SIDE, Scene, Shape, alike, blurred, grid_of, resampled, stacks
+from .scene import SIDE, Scene, Shape, batches_by_shape, grid_of, stack_by_shape
 
 if TYPE_CHECKING:
     from ..base.recording import Recording
@@ -22,84 +24,101 @@ if TYPE_CHECKING:
 
 _CELLS_TO_FIT = 1_500_000
 _TASK_ROWS, _TASK_CELLS_PER_ROW, _TASK_SIDE, _TASK_CLASSES = 500, 32, 64, 24
-# A learner sees a cell, the means of the squares that reach this far around it, and how rough the first of them is.
-_REACHES = (1, 4)
+# A learner sees a cell, the means of two windows of these sides around it, and the roughness of the smaller one.
+_NEAR_WINDOW, _FAR_WINDOW = 3, 9
 
 
 class ImageAnnotation(Kind, kw_only=True):
-    #: The column of pictures that the objects belong to.
+    #: The column of images that the objects belong to.
     picture: str | None = None
-    #: None where another column paints the picture, or too few rows show an object.
-    look: ObjectAppearance | None = None
+    #: None where another column paints the image, or too few rows show an object.
+    appearance: ObjectAppearance | None = msgspec.field(name="look", default=None)
 
     def scene(self, name: str, table: Table, rows: Array, shape: Shape) -> Scene:
-        """Of some rows, on a grid of the given shape."""
+        """The objects of `rows`, on a grid of the given height and width."""
         raise NotImplementedError
 
-    def views(self, name: str, table: Table, rows: Array, side: int) -> Iterator[tuple[Array, Array, Scene]]:
-        """A few of `rows` at a time: their numbers, pixels and scene, with at most `side` cells a side."""
+    def scene_batches(self, name: str, table: Table, rows: Array, side: int) -> Iterator[tuple[Array, Array, Scene]]:
+        """Batches of `rows`: their numbers, their pixels and their scene, with at most `side` cells a side."""
         assert self.picture is not None
-        for some, pixels in small_pictures(table, self.picture, rows, side):
+        for some, pixels in downsampled_images(table, self.picture, rows, side):
             yield some, pixels, self.scene(name, table, some, (pixels.shape[1], pixels.shape[2]))
 
-    def fit_look(self, name: str, recording: Recording, classes: int) -> None:
-        """Unless the picture has a painter. `classes` counts the background too."""
-        from .appearance_fitting import fit_look
+    def fit_appearance(self, name: str, recording: Recording, classes: int) -> None:
+        """Set `appearance`, unless another column already paints the image. `classes` counts the background too."""
+        from .appearance_fitting import fit_appearance
 
-        painted = (each.picture for each in recording.kinds.values() if isinstance(each, ImageAnnotation) and each.look)
+        painted = (
+            each.picture for each in recording.kinds.values() if isinstance(each, ImageAnnotation) and each.appearance
+        )
         if self.picture is None or self.picture in painted:
             return
         rows = np.flatnonzero(recording.tuning)
-        cells = np.nan_to_num(sizes_of(recording.table, self.picture)[rows]).clip(1, SIDE).prod(axis=1)
-        rows = rows[: max(int((cells.cumsum() <= _CELLS_TO_FIT).sum()), 4 * recording.rows_for_enough_entities)]
-        if views := [view[1:] for view in self.views(name, recording.table, rows, SIDE)]:
-            self.look = fit_look(views, classes, recording.rows_for_enough_entities)
+        cells = np.nan_to_num(image_sizes(recording.table, self.picture)[rows]).clip(1, SIDE).prod(axis=1)
+        affordable = int((cells.cumsum() <= _CELLS_TO_FIT).sum())
+        rows = rows[: max(affordable, 4 * recording.rows_for_enough_entities)]
+        if batches := [(pixels, scene) for _, pixels, scene in self.scene_batches(name, recording.table, rows, SIDE)]:
+            self.appearance = fit_appearance(batches, classes, recording.rows_for_enough_entities)
 
     def paint(self, name: str, picture: str, canvases: list[Array], draw: Draw) -> None:
-        if self.look is None or picture != self.picture:
+        if self.appearance is None or picture != self.picture:
             return
-        for rows, shape in alike(grid_of(canvas.shape) for canvas in canvases):
+        for rows, shape in batches_by_shape(grid_of(canvas.shape) for canvas in canvases):
             scene = self.scene(name, draw, rows, shape)
-            stack = self.look.colours(scene, draw.key(name, "look"), draw.indices[rows])
+            stack = self.appearance.colours(scene, draw.key(name, "look"), draw.indices[rows])
             for row, colours, classes in zip(rows, stack, scene.classes, strict=True):
                 canvas = canvases[row]
-                # A row's label may show anywhere in its picture, so the background then stays as it was drawn.
-                where = draw.groups is None or resampled(classes > 0, canvas.shape)[..., None]
-                np.copyto(canvas, resampled(with_channels(colours, canvas.shape[2]), canvas.shape), where=where)
+                # A row's label may show anywhere in its image, so the background then stays as it was drawn.
+                where = draw.groups is None or picked(classes > 0, canvas.shape)[..., None]
+                np.copyto(canvas, picked(with_channels(colours, canvas.shape[2]), canvas.shape), where=where)
 
     def task(self, name: str, table: Table) -> Task | None:
-        """Cells of the objects and of the background in equal numbers, so that small objects count too."""
-        if self.look is None:
+        """Classifying cells by the colours around them. Half come from objects, so that small ones count too."""
+        if self.appearance is None:
             return None
-        features, answers, owners = [], [], []
+        features, answers, row_indices = [], [], []
         spread = np.arange(0, len(table), -(-len(table) // _TASK_ROWS))
-        for rows, pixels, scene in self.views(name, table, spread, _TASK_SIDE):
-            near, far = (blurred(pixels, reach) for reach in _REACHES)
-            seen = np.concatenate([pixels, near, far, blurred(np.abs(pixels - near), _REACHES[0])], axis=3)
+        for rows, pixels, scene in self.scene_batches(name, table, spread, _TASK_SIDE):
+            near, far = _box_blur(pixels, _NEAR_WINDOW), _box_blur(pixels, _FAR_WINDOW)
+            roughness = _box_blur(np.abs(pixels - near), _NEAR_WINDOW)
+            local = np.concatenate([pixels, near, far, roughness], axis=3)
             classes = scene.classes.reshape(len(rows), -1)
-            picked = np.arange(len(rows))[:, None], _even_picks(classes > 0, rows)
-            features.append(seen.reshape(*classes.shape, -1)[picked].reshape(-1, seen.shape[3]))
-            answers.append(classes[picked].ravel().clip(0, _TASK_CLASSES))
-            owners.append(rows.repeat(_TASK_CELLS_PER_ROW))
-        return Task(f"finding {name!r} from pixels", "accuracy", *map(np.concatenate, (features, answers, owners)))
+            chosen = np.arange(len(rows))[:, None], _balanced_cells(classes > 0, rows)
+            features.append(local.reshape(*classes.shape, -1)[chosen].reshape(-1, local.shape[3]))
+            answers.append(classes[chosen].ravel().clip(0, _TASK_CLASSES))
+            row_indices.append(rows.repeat(_TASK_CELLS_PER_ROW))
+        return Task(f"finding {name!r} from pixels", "accuracy", *map(np.concatenate, (features, answers, row_indices)))
 
 
-def sizes_of(table: Table, picture: str) -> Array:
-    """Each row's height and width. A twin's pixels are not made for this, since they wait for their objects."""
-    kind = _picture_kind(table, picture)
-    return kind.drawn_sizes(picture, table) if isinstance(table, Draw) else kind.sizes(table.field(picture))
+def image_sizes(table: Table, image: str) -> Array:
+    """Heights and widths, shape (rows, 2). A twin's pixels are not made for this, since they wait for their objects."""
+    kind = _image_kind(table, image)
+    return kind.drawn_sizes(image, table) if isinstance(table, Draw) else kind.sizes(table.field(image))
 
 
-def small_pictures(table: Table, picture: str, rows: Array, side: int) -> Iterator[tuple[Array, Array]]:
-    """A few of `rows` at a time: their numbers, and a stack of their float32 pixels."""
-    kind = _picture_kind(table, picture)
-    whole = kind.pixels(table.field(picture).take(rows))
-    small = [with_channels(resampled(each, grid_of(each.shape, side)), kind.look.channels) for each in whole]
-    return ((rows[some], np.nan_to_num(stack.astype(np.float32), False, 0, 0, 0)) for some, stack in stacks(small))
+def downsampled_images(table: Table, image: str, rows: Array, side: int) -> Iterator[tuple[Array, Array]]:
+    """Batches of `rows`: their numbers, and their finite float32 pixels of shape (rows, height, width, channels)."""
+    kind = _image_kind(table, image)
+    whole = kind.pixels(table.field(image).take(rows))
+    small = [with_channels(picked(each, grid_of(each.shape, side)), kind.model.channels) for each in whole]
+    return (
+        (rows[some], np.nan_to_num(stack.astype(np.float32), False, 0, 0, 0)) for some, stack in stack_by_shape(small)
+    )
 
 
-def _even_picks(objects: Array, rows: Array) -> Array:
-    """For each row the numbers of some cells: half from the background and half from its objects, if it has both."""
+def _box_blur(pixels: Array, side: int) -> Array:
+    """The mean of the square window around each cell of `pixels` (rows, height, width, channels)."""
+    from scipy.ndimage import uniform_filter
+
+    blurred: Array = uniform_filter(pixels, (1, side, side, 1), output=np.float64, mode="nearest")
+    return blurred
+
+
+def _balanced_cells(objects: Array, rows: Array) -> Array:
+    """Random cell numbers for each row, half on the background and half on objects.
+
+    `objects` (rows, cells) is true on objects, and `rows` (rows,) seeds the choice.
+    """
     order, background = np.argsort(objects, axis=1, kind="stable"), (~objects).sum(axis=1, keepdims=True)
     first, second = np.split(hashing.unit(0, rows, _TASK_CELLS_PER_ROW), 2, axis=1)
     # With only one of the two, both halves come from it.
@@ -109,8 +128,8 @@ def _even_picks(objects: Array, rows: Array) -> Array:
     return np.take_along_axis(order, places.astype(np.intp), axis=1)
 
 
-def _picture_kind(table: Table, picture: str) -> ImageKind:
-    kind = table.kinds.get(picture)
+def _image_kind(table: Table, image: str) -> ImageKind:
+    kind = table.kinds.get(image)
     if not isinstance(kind, ImageKind):
-        raise TypeError(f"{picture!r} is not a column of pictures")
+        raise TypeError(f"{image!r} is not a column of pictures")
     return kind

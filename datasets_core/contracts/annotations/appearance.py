@@ -16,14 +16,14 @@ from msgspec import Meta, Struct
 from ...schema.blocks import Array
 from ..image.pixel_layout import MOST_CHANNELS
 from ..stats.quantization import Quantized
-from .random_fields import normals, smooth
+from .random_fields import normals, value_noise
 from .scene import ZONES, Scene
 
 #: The normal scores at which the quantiles along a direction are recorded.
 SCORES = np.linspace(-2.4, 2.4, 13)
 #: Later directions have their own quantiles for cells near each of these scores on the first, and on the second.
 FIRST_BANDS, SECOND_BANDS = np.linspace(-1.6, 1.6, 5), np.linspace(-1, 1, 3)
-#: The spacings, in cells, of the fields that add up to a grain. Two more terms are those of a region and a picture.
+#: The spacings, in cells, of the fields that add up to a grain. Two more terms are those of a region and an image.
 SPACINGS = (1, 2, 4, 8, 20)
 MOST_PALETTES = 64
 # Painting blends neighbouring bands in this many steps.
@@ -85,7 +85,7 @@ class ObjectAppearance(Struct, dict=True, forbid_unknown_fields=True):
         noise: Array = by_region.reshape(-1, self.channels).T.take(places, 1) * weights[-2].take(palettes, 1)
         noise += normals(key ^ 1, indices, self.channels).T[..., None, None] * weights[-1].take(palettes, 1)
         for spacing, weight in zip(SPACINGS, weights, strict=False):
-            field = smooth(key ^ (spacing << 1), indices, self.channels, scene.shape, (spacing, spacing))
+            field = value_noise(key ^ (spacing << 1), indices, self.channels, scene.shape, (spacing, spacing))
             noise += field.swapaxes(0, 1) * weight.take(palettes, 1)
         return noise
 

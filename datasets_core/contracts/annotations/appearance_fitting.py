@@ -1,4 +1,4 @@
-"""Fitting a `ObjectAppearance` to real pictures. Only recording imports this."""
+"""Fitting an `ObjectAppearance` to real images. Only recording imports this."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ...randomness import hashing
 from ...schema.blocks import Array
 from ..stats.quantization import pack
 from .appearance import FIRST_BANDS, MOST_PALETTES, SCORES, SECOND_BANDS, SPACINGS, ObjectAppearance, bands_of
-from .random_fields import correlation
+from .random_fields import autocorrelation
 from .scene import ZONES, Scene
 
 # With this many palettes times channels, a look takes about 130 KB.
@@ -26,16 +26,16 @@ _SHARES = np.interp(SCORES, _RANK_SCORES, np.linspace(0, 1, 2 * _RANKS + 1))
 
 
 class _Cells(NamedTuple):
-    """The cells of all pictures, one after another."""
+    """The cells of all images, one after another."""
 
     colours: Array
     zones: Array
-    pictures: Array
+    images: Array
 
 
-def fit_look(views: list[tuple[Array, Scene]], classes: int, min_rows: int) -> ObjectAppearance | None:
-    """`classes` counts the background too. None if too few pictures show an object, or the background."""
-    channels, scenes = views[0][0].shape[3], [scene for _, scene in views]
+def fit_appearance(scene_batches: list[tuple[Array, Scene]], classes: int, min_rows: int) -> ObjectAppearance | None:
+    """`classes` counts the background too. None if too few images show an object, or the background."""
+    channels, scenes = scene_batches[0][0].shape[3], [scene for _, scene in scene_batches]
     rows = [row for scene in scenes for row in scene.classes]
     present = np.array([np.bincount(row.ravel(), minlength=classes) > 0 for row in rows])
     seen_in = present.sum(axis=0)
@@ -47,11 +47,11 @@ def fit_look(views: list[tuple[Array, Scene]], classes: int, min_rows: int) -> O
     palette_of[own] = np.arange(len(own))
     palettes = palette_of[np.concatenate(rows, axis=None)]
     cells = _Cells(
-        np.concatenate([pixels.reshape(-1, channels) for pixels, _ in views], dtype=np.float64),
+        np.concatenate([pixels.reshape(-1, channels) for pixels, _ in scene_batches], dtype=np.float64),
         np.concatenate([scene.zones for scene in scenes], axis=None).astype(np.intp),
         np.repeat(np.arange(len(rows)), [row.size for row in rows]),
     )
-    # Every palette starts from the same directions, so that a picture's light can move them all alike.
+    # Every palette starts from the same directions, so that an image's light can move them all alike.
     axes = np.linalg.eigh(_covariance(cells.colours))[1][:, ::-1]
     noise, fitted = np.zeros(cells.colours.shape, np.float32), []
     for number in reversed(range(palette_of.max() + 1)):
@@ -62,13 +62,13 @@ def fit_look(views: list[tuple[Array, Scene]], classes: int, min_rows: int) -> O
         pattern, noise[chosen] = _pattern(scores, some, min_rows)
         fitted.append((mean, directions.ravel(), quantiles, pattern.ravel()))
     means, directions, quantiles, pattern = (np.array(each[::-1]) for each in zip(*fitted, strict=True))
-    grain = _grain(noise, palettes, cells.pictures, _differences(noise, scenes, palette_of))
+    grain = _grain(noise, palettes, cells.images, _differences(noise, scenes, palette_of))
     matrices = pack(means, 2), pack(directions, 2), pack(quantiles, 2), pack(pattern), pack(grain)
     return ObjectAppearance(channels, palette_of.tolist(), *matrices)
 
 
 def _palette(colours: Array, axes: Array) -> tuple[Array, Array, Array, Array]:
-    """The mean, the directions and the quantiles of a `ObjectAppearance`, and each cell's normal scores."""
+    """The mean, the directions and the quantiles of an `ObjectAppearance`, and each cell's normal scores."""
     mean, covariance = colours.mean(axis=0), axes.T @ _covariance(colours) @ axes
     # Along these directions, the steps of the colours are uncorrelated.
     directions = (axes @ np.linalg.cholesky(covariance + np.eye(len(axes)) * (1e-7 * covariance.max() or 1e-24))).T
@@ -97,11 +97,11 @@ def _ranks(values: Array) -> Array:
 
 def _pattern(scores: Array, cells: _Cells, min_rows: int) -> tuple[Array, Array]:
     """A `ObjectAppearance`'s pattern, and what it leaves of the scores."""
-    held = np.zeros((cells.pictures[-1] + 1, ZONES), bool)
-    held[cells.pictures, cells.zones] = True
-    pictures = held.sum(axis=0)
-    # As if `min_rows` more pictures had no pattern, which keeps chance and single rows out.
-    trust = np.where(pictures >= min_rows, pictures / (pictures + min_rows), 0)
+    held = np.zeros((cells.images[-1] + 1, ZONES), bool)
+    held[cells.images, cells.zones] = True
+    images = held.sum(axis=0)
+    # As if `min_rows` more images had no pattern, which keeps chance and single rows out.
+    trust = np.where(images >= min_rows, images / (images + min_rows), 0)
     means = _means(scores, cells.zones, ZONES) * trust[:, None]
     left = scores - means[cells.zones]
     squares = left[:, :1] ** 2
@@ -114,32 +114,32 @@ def _differences(noise: Array, scenes: list[Scene], palette_of: Array) -> tuple[
     """By palette and lag: the pairs of cells that share a region, and for each direction half their mean square gap."""
     count, channels = palette_of.max() + 1, noise.shape[1]
     pairs, squares = np.zeros((count, len(_LAGS))), np.zeros((count, len(_LAGS), channels))
-    stacks = np.split(noise, np.cumsum([scene.classes.size for scene in scenes])[:-1])
-    for (flat, scene), axis in itertools.product(zip(stacks, scenes, strict=True), (1, 2)):
+    stack_by_shape = np.split(noise, np.cumsum([scene.classes.size for scene in scenes])[:-1])
+    for (flat, scene), axis in itertools.product(zip(stack_by_shape, scenes, strict=True), (1, 2)):
         # Every third line is enough.
         values, regions, palettes = (
             each.swapaxes(1, axis)[:, :, ::3]
             for each in (flat.reshape(*scene.classes.shape, -1), scene.regions, palette_of[scene.classes])
         )
         for place, lag in enumerate(_LAGS):
-            owners = np.where(regions[:, lag:] == regions[:, :-lag], palettes[:, lag:], count).ravel()
-            pairs[:, place] += np.bincount(owners, minlength=count + 1)[:-1]
+            row_indices = np.where(regions[:, lag:] == regions[:, :-lag], palettes[:, lag:], count).ravel()
+            pairs[:, place] += np.bincount(row_indices, minlength=count + 1)[:-1]
             for number, apart in enumerate(((values[:, lag:] - values[:, :-lag]) ** 2).reshape(-1, channels).T):
-                squares[:, place, number] += np.bincount(owners, apart, count + 1)[:-1]
+                squares[:, place, number] += np.bincount(row_indices, apart, count + 1)[:-1]
     return pairs, squares / pairs.clip(1)[..., None] / 2
 
 
-def _grain(noise: Array, palettes: Array, pictures: Array, differences: tuple[Array, Array]) -> Array:
+def _grain(noise: Array, palettes: Array, images: Array, differences: tuple[Array, Array]) -> Array:
     """Weights under which the cells of a region differ as much as the real ones do, at each distance."""
     from sklearn.linear_model import LinearRegression
 
     pairs, found = differences
     variances = _means(noise**2, palettes, len(pairs))
-    # A picture's term is the mean of its background. Objects follow it as far as the real ones do.
-    light = _means(noise[palettes == 0], pictures[palettes == 0], pictures[-1] + 1)
-    following = _means(noise * (light / light.std(axis=0).clip(1e-6))[pictures], palettes, len(pairs))
+    # An image's term is the mean of its background. Objects follow it as far as the real ones do.
+    light = _means(noise[palettes == 0], images[palettes == 0], images[-1] + 1)
+    following = _means(noise * (light / light.std(axis=0).clip(1e-6))[images], palettes, len(pairs))
     # Half the mean square of a difference is the variance less the covariance, which the other two terms cancel in.
-    model = np.array([[1 - correlation(spacing, lag) for spacing in SPACINGS] for lag in _LAGS])
+    model = np.array([[1 - autocorrelation(spacing, lag) for spacing in SPACINGS] for lag in _LAGS])
     shares = np.zeros((len(pairs), len(SPACINGS) + 2, noise.shape[1]))
     for palette, counts in enumerate(pairs):
         if (known := counts >= _LEAST_CELLS).any():

@@ -1,4 +1,4 @@
-"""`BoxFormat`: how a column writes its boxes down."""
+"""`BoxFormat`: how a column stores its boxes. A slot is one entry along a row's first axis: a box, or padding."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...schema.spec import Column
 from ..base.field import Field
 
 Convention = Literal["corners", "centre", "size"]
-# Rounding may take a box this far beyond its picture: a pixel, or a hundredth where boxes are fractions.
+# Rounding may take a box this far beyond its image: a pixel, or a hundredth where boxes are fractions.
 _SLACK_IN_PIXELS, _SLACK_IN_FRACTIONS = 1.0, 0.01
 
 
@@ -31,7 +31,7 @@ class BoxFormat(Struct, omit_defaults=True, forbid_unknown_fields=True):
     margins: tuple[Annotated[int, Meta(ge=0, le=1)], Annotated[int, Meta(ge=0, le=1)]] = (0, 0)
 
     def read(self, field: Field) -> tuple[Array, Array, Array]:
-        """The number of boxes in each row, the values of all boxes, and which of all slots hold them."""
+        """The boxes in each row (rows,), their values (boxes, values), and which slots hold a box (slots,)."""
         lengths, values = slots_of(field, 1 if len(field.column.shape) == 1 else None)
         values, held = values.astype(np.float64), np.ones(len(values), bool)
         if self.padding is not None:
@@ -40,7 +40,7 @@ class BoxFormat(Struct, omit_defaults=True, forbid_unknown_fields=True):
         return np.bincount(np.repeat(np.arange(len(field)), lengths)[held], minlength=len(field)), values[held], held
 
     def corners(self, values: Array) -> Array:
-        """Left, top, right and bottom, in the column's own unit."""
+        """Left, top, right and bottom of `values` (boxes, values) in the column's own unit, shape (boxes, 4)."""
         first, second = (values[:, start : start + 2][:, self._order] for start in (self.start, self.start + 2))
         if self.convention == "centre":
             return np.hstack([first - second / 2, first + second / 2])
@@ -52,16 +52,21 @@ class BoxFormat(Struct, omit_defaults=True, forbid_unknown_fields=True):
         return areas
 
     def outside(self, corners: Array, frames: Array) -> Array:
-        """Which boxes leave their frame, a width and a height in the column's own unit."""
+        """Which `corners` (boxes, 4) leave `frames` (boxes, 2), the widths and heights in the column's own unit."""
         slack = _SLACK_IN_FRACTIONS if self.fractions else _SLACK_IN_PIXELS
         beyond: Array = ((corners < -slack) | (corners > np.tile(frames, 2) + slack)).any(axis=1)
         return beyond
 
     def numbers(self, fractions: Array, frames: Array, column: Column) -> Array:
-        """The four numbers of boxes that have an area and lie inside their frames, also once they have the type."""
+        """Boxes in this format, shape (boxes, 4), from corners given as `fractions` of `frames` (boxes, 2).
+
+        Each has an area and lies inside its frame, also after it is cast to the column's type.
+        """
         if self.whole:
-            least, low, high = np.ones(frames.shape), np.full(frames.shape, self.margins[0]), frames - self.margins[1]
+            least = np.ones(frames.shape)
+            low, high = np.full(frames.shape, self.margins[0]), frames - self.margins[1]
         else:
+            # A few rounding errors of the type, so that no side becomes 0 and no sum passes the edge.
             least = frames * max(4 * float(np.finfo(column.dtype).eps), 1e-6)
             low = least * (self.convention == "centre")
             high = frames - least * (self.convention != "corners")
@@ -84,7 +89,7 @@ class BoxFormat(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 
 def slots_of(field: Field, length: int | None = None) -> tuple[Array, Array]:
-    """The length of each row's first axis, and a matrix of what all rows hold along it."""
+    """The slots in each row (rows,), and their values (slots, values). With `length`, a row itself is one slot."""
     width = int(np.prod(field.column.shape[length is None :], dtype=np.int64))  # type: ignore[arg-type]
     lengths = field.shapes[:, 0] if length is None else np.full(len(field), length)
     if not blocks.is_ragged(field.values):
@@ -94,7 +99,7 @@ def slots_of(field: Field, length: int | None = None) -> tuple[Array, Array]:
 
 
 def rows_of(values: Array, counts: Array, lengths: Array, padding: Array | None, column: Column) -> Array:
-    """`Field.values` with `lengths` slots in each row, of which the first `counts` hold the next of `values`."""
+    """The inverse of `slots_of`: rows of `lengths` slots, whose first `counts` take `values` (boxes, values) in turn."""
     slots = np.zeros((lengths.sum(), values.shape[1]), values.dtype)
     if padding is not None:
         slots[:] = padding

@@ -15,7 +15,10 @@ _RARE = 3
 
 
 def may_be_named(values: Array, rows: Array, min_rows: int) -> Array:
-    """For different numbers, and how many rows hold each: the common ones, and rare ones in a dense range of them."""
+    """Which of the distinct numbers `values` may be stored, given how many `rows` hold each. Both have shape (n,).
+
+    Those are the common ones, the conventional ones, and rare ones in a dense range of common or small ones.
+    """
     named: Array = (rows >= min_rows) | np.isin(values, _CONVENTIONAL)
     whole = np.flatnonzero(values % 1 == 0)
     whole = whole[np.argsort(values[whole])]
@@ -25,4 +28,5 @@ def may_be_named(values: Array, rows: Array, min_rows: int) -> Array:
 
 
 def are_all_known(named: Array, rows: Array) -> bool:
+    """Whether every class is stored, and none is so rare that other data is likely to hold further ones."""
     return bool(named.all() and rows.min(initial=_RARE) >= _RARE and len(rows))

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from ...schema.blocks import Array
 from ..base.field import Field
 from ..image.kinds.image import ImageKind
-from ..image.pixel_layout import looks_like_pictures
-from .annotation import sizes_of, small_pictures
-from .attribute import follows_areas
+from ..image.pixel_layout import looks_like_images
+from .annotation import downsampled_images, image_sizes
+from .attribute import correlates_with_area
 from .box_format import BoxFormat, Convention, slots_of
 from .mask_format import looks_like_a_mask
 from .placement import Objects
-from .scene import Scene, contrast
+from .scene import Scene, explained_variance
 
 if TYPE_CHECKING:
     from ..base.recording import Recording
@@ -31,15 +31,15 @@ _BOX_WORDS = re.compile(r"box|(^|[\W_])(bb|rect(angle)?|roi|xyxy|xywh|cxcywh)s?(
 _CLASS_WORDS = re.compile(r"label|class|categor|(^|[\W_])(cls|name|type)s?$", re.IGNORECASE)
 _FLAG_WORDS = re.compile(r"crowd|difficult|trunc|occlu|ignore|valid|mask|area|score|(^|[\W_])ids?$", re.IGNORECASE)
 #: Real annotations have a few broken boxes. More than this share speaks against a notation.
-DIRT = 0.02
-# Boxes of which fewer than this share fit into a picture were not measured on it.
-_INSIDE = 0.7
-_ROWS_LOOKED_AT, _SIDE_LOOKED_AT, _MOST_CLASSES = 48, 32, 2048
+MOST_BROKEN = 0.02
+# Boxes of which fewer than this share fit into an image were not measured on it.
+_LEAST_INSIDE = 0.7
+_ROWS_INSPECTED, _SIDE_INSPECTED, _MOST_CLASSES = 48, 32, 2048
 
 
-class BoxReading(NamedTuple):
-    notation: BoxFormat
-    #: The column of pictures, or the columns of their width and height. Empty where nothing tells their size.
+class BoxGuess(NamedTuple):
+    box_format: BoxFormat
+    #: The column of images, or the columns of their width and height. Empty where nothing tells their size.
     frame: list[str]
     #: The share of boxes that have an area and lie inside.
     valid: float
@@ -57,40 +57,40 @@ def holds_boxes(field: Field, recording: Recording) -> bool:
     return recording.table.once(("holds boxes", field.name), lambda: _looks_like_boxes(field, recording))
 
 
-def reading_of(field: Field, recording: Recording) -> BoxReading:
-    return recording.table.once(("reading", field.name), lambda: _best_reading(field, recording))
+def guess_box_format(field: Field, recording: Recording) -> BoxGuess:
+    return recording.table.once(("reading", field.name), lambda: _best_guess(field, recording))
 
 
-def picture_columns(recording: Recording) -> list[str]:
-    """Without asking for the kind of any column that may be a mask, which would ask for these."""
+def image_columns(recording: Recording) -> list[str]:
+    """The names of the image columns. It fits no column that may be a mask, since a mask's fit calls this."""
     roles, fields = recording.options.roles, recording.sample.fields
     names = [name for name in fields if roles.get(name) == "picture"]
     names += [
         name
         for name, field in fields.items()
-        if name not in roles and looks_like_pictures(field) and not looks_like_a_mask(field, fields)
+        if name not in roles and looks_like_images(field) and not looks_like_a_mask(field, fields)
     ]
     return [name for name in names if isinstance(recording.kind_of(name), ImageKind)]
 
 
 def frames_of(table: Table, frame: list[str]) -> Array:
-    """Each row's width and height, from the columns of a `BoxReading`."""
+    """Each row's width and height, shape (rows, 2), from the columns in a `BoxGuess.frame`."""
     if len(frame) == 1:
-        return sizes_of(table, frame[0])[:, ::-1].astype(np.float64)
+        return image_sizes(table, frame[0])[:, ::-1].astype(np.float64)
     return np.stack([table.field(name).values for name in frame], axis=1).astype(np.float64)
 
 
-def in_step(field: Field, boxes: Field, recording: Recording) -> bool:
+def is_aligned(field: Field, boxes: Field, recording: Recording) -> bool:
     """Whether a column has a slot for each slot of a column of boxes."""
     shape = field.column.shape
     if field is boxes or not shape or len(boxes.column.shape) != 2 or (field.shapes[:, 0] != boxes.shapes[:, 0]).any():
         return False
-    if not has_few_values_per_slot(field) or (not field.column.variable and looks_like_pictures(field)):
+    if not has_few_values_per_slot(field) or (not field.column.variable and looks_like_images(field)):
         return False
     if np.ptp(boxes.shapes[:, 0]) > 0 or _CLASS_WORDS.search(field.name) or _FLAG_WORDS.search(field.name):
         return True
     # The same fixed length may be chance, unless the same slots are empty.
-    held = reading_of(boxes, recording).notation.read(boxes)[2]
+    held = guess_box_format(boxes, recording).box_format.read(boxes)[2]
     empty = slots_of(field)[1][~held]
     return len(np.unique(empty, axis=0)) == 1
 
@@ -101,12 +101,15 @@ def has_few_values_per_slot(field: Field) -> bool:
 
 
 def label_column(boxes: Field, recording: Recording, held: Array, areas: Array) -> str | None:
-    """Of the columns in step, one that is named like a class, or else the first that looks like one."""
+    """The column of the boxes' classes: of the aligned ones, one that is named so, or else the first that looks so.
+
+    `held` (slots,) marks the slots that hold a box, and `areas` has the shape (boxes,).
+    """
     found: list[tuple[bool, bool, int, str]] = []
     for name, field in recording.sample.fields.items():
-        if recording.options.roles.get(name, "per_box") == "per_box" and in_step(field, boxes, recording):
+        if recording.options.roles.get(name, "per_box") == "per_box" and is_aligned(field, boxes, recording):
             values, named = slots_of(field)[1][held], bool(_CLASS_WORDS.search(name.rpartition(".")[2]))
-            other = _FLAG_WORDS.search(name) or follows_areas(values[:, 0], areas)
+            other = _FLAG_WORDS.search(name) or correlates_with_area(values[:, 0], areas)
             if values.shape[1] == 1 and looks_like_classes(values[:, 0]) and (named or not other):
                 found.append((not named, field.is_text, len(found), name))
     return min(found)[-1] if found else None
@@ -120,20 +123,21 @@ def looks_like_classes(values: Array) -> bool:
 def _looks_like_boxes(field: Field, recording: Recording) -> bool:
     """Four numbers may as well be features, a signal or points, so without a telling name they must prove it."""
     named, single = bool(_BOX_WORDS.search(field.name)), len(field.column.shape) == 1
-    if not named and single and not picture_columns(recording):
+    if not named and single and not image_columns(recording):
         return False
-    notation, frame, valid = reading_of(field, recording)
-    counts, values, _ = notation.read(field)
+    box_format, frame, valid = guess_box_format(field, recording)
+    counts, values, _ = box_format.read(field)
     if named or len(values) < 2 * recording.min_rows:
-        return named and valid > _INSIDE
-    corners, own = notation.corners(values), values[:, notation.start : notation.start + 4]
-    if valid < 1 - DIRT or not (frame or notation.fractions or notation.convention == "corners"):
+        return named and valid > _LEAST_INSIDE
+    corners, own = box_format.corners(values), values[:, box_format.start : box_format.start + 4]
+    if valid < 1 - MOST_BROKEN or not (frame or box_format.fractions or box_format.convention == "corners"):
         return False
     if np.ptp(own.sum(axis=1)) < 0.01 or not np.isfinite(own).all():
         return False
     extent = corners[:, 2:].max(axis=0)
-    whole = 1 if notation.fractions else np.median(frames_of(recording.table, frame), axis=0) if frame else extent
-    reach_both_ends = (corners[:, :2].min(axis=0) < 0.25 * whole).all() and (extent > 0.75 * whole).all()
+    size = np.median(frames_of(recording.table, frame), axis=0) if frame else extent
+    size = 1 if box_format.fractions else size
+    reach_both_ends = (corners[:, :2].min(axis=0) < 0.25 * size).all() and (extent > 0.75 * size).all()
     same_row = np.diff(np.repeat(np.arange(len(counts)), counts)) == 0
     steps = (np.diff(own, axis=0)[same_row] ** 2).mean(axis=0) if same_row.any() else np.inf
     # Independent boxes differ by twice their variance, and a signal's neighbours by far less.
@@ -142,57 +146,61 @@ def _looks_like_boxes(field: Field, recording: Recording) -> bool:
     return bool(reach_both_ends and jumps and (interleaved or bool(frame)))
 
 
-def _best_reading(field: Field, recording: Recording) -> BoxReading:
-    base = _base_notation(field)
+def _best_guess(field: Field, recording: Recording) -> BoxGuess:
+    """The format and frame under which most boxes are valid."""
+    base = _base_format(field)
     counts, values, _ = base.read(field)
-    owners = np.repeat(np.arange(len(field)), counts)
-    for frame in [*([name] for name in picture_columns(recording)), *_size_columns(recording), []]:
+    row_indices = np.repeat(np.arange(len(field)), counts)
+    for frame in [*([name] for name in image_columns(recording)), *_size_columns(recording), []]:
         frames = frames_of(recording.table, frame) if frame else np.full((len(field), 2), np.inf)
         frames = np.ones_like(frames) if base.fractions else frames
-        readings = []
-        for y_first, convention in itertools.product((False, True)[: 1 + bool(frame)], get_args(Convention)):
-            notation = replace(base, convention=convention, y_first=y_first)
-            corners = notation.corners(values)
-            valid = (corners[:, 2:] > corners[:, :2]).all(axis=1) & ~notation.outside(corners, frames[owners])
-            readings.append(BoxReading(notation, frame, float(valid.mean()) if len(valid) else 1.0))
-        best = max(each.valid for each in readings)
-        if best >= _INSIDE:
+        guesses = []
+        # Without a frame, nothing tells x from y.
+        orders = (False, True) if frame else (False,)
+        for y_first, convention in itertools.product(orders, get_args(Convention)):
+            box_format = replace(base, convention=convention, y_first=y_first)
+            corners = box_format.corners(values)
+            valid = (corners[:, 2:] > corners[:, :2]).all(axis=1) & ~box_format.outside(corners, frames[row_indices])
+            guesses.append(BoxGuess(box_format, frame, float(valid.mean()) if len(valid) else 1.0))
+        best = max(each.valid for each in guesses)
+        if best >= _LEAST_INSIDE:
             break
-    close = [each for each in readings if each.valid >= best - DIRT]
-    shown = [0.0] * len(close)
+    close = [each for each in guesses if each.valid >= best - MOST_BROKEN]
+    fits = np.zeros(len(close))
     if len(close) > 1 and len(frame) == 1:
-        rows = np.flatnonzero(counts)[:_ROWS_LOOKED_AT]
-        for some, pixels in small_pictures(recording.table, frame[0], rows, _SIDE_LOOKED_AT):
-            for number, reading in enumerate(close):
-                corners = np.nan_to_num(reading.notation.corners(values) / np.tile(frames[owners], 2)).clip(0, 1)
+        rows = np.flatnonzero(counts)[:_ROWS_INSPECTED]
+        for some, pixels in downsampled_images(recording.table, frame[0], rows, _SIDE_INSPECTED):
+            for number, guess in enumerate(close):
+                corners = np.nan_to_num(guess.box_format.corners(values) / np.tile(frames[row_indices], 2)).clip(0, 1)
                 objects = Objects(counts, corners, np.zeros(len(corners), np.intp)).of_rows(some)
                 scene = Scene.of_boxes(objects, (pixels.shape[1], pixels.shape[2]))
-                shown[number] += float(contrast(pixels, scene.classes).sum()) / len(rows)
-    # Where several fit, the pictures decide, and failing that the stricter and more usual notation, which is first.
-    merits = [4 * each.valid + shown[number] - 0.005 * number for number, each in enumerate(close)]
-    return close[int(np.argmax(merits))]
+                fits[number] += float(explained_variance(pixels, scene.classes).sum()) / len(rows)
+    # Where several fit, the images decide, and failing that the stricter and more usual format, which is first.
+    scores = [4 * each.valid + fits[number] - 0.005 * number for number, each in enumerate(close)]
+    return close[int(np.argmax(scores))]
 
 
-def _base_notation(field: Field) -> BoxFormat:
-    """All but the convention."""
+def _base_format(field: Field) -> BoxFormat:
+    """The start, padding and unit of a column's boxes. Its convention and order of axes are still to be chosen."""
     lengths, values = slots_of(field, 1 if len(field.column.shape) == 1 else None)
     first, last = values[:, 0], values[:, -1]
     leads = values.shape[1] > 4 and looks_like_classes(first[np.isfinite(first)])
     leads = leads and (len(np.unique(first)) < len(np.unique(values[:, 4])) or not looks_like_classes(last))
-    notation = BoxFormat("corners", start=int(leads))
+    box_format = BoxFormat("corners", start=int(leads))
     ends = values[lengths.cumsum()[lengths > 0] - 1].astype(np.float64)
-    own = ends[:, notation.start : notation.start + 4]
+    own = ends[:, box_format.start : box_format.start + 4]
     blank = ends[((own == own[:, :1]).all(axis=1) & (own[:, 0] <= 0)) | np.isnan(own).all(axis=1)]
     if len(blank):
-        notation.padding = [None if np.isnan(each) else each for each in np.median(blank, axis=0).tolist()]
-    own = notation.read(field)[1][:, notation.start : notation.start + 4]
+        box_format.padding = [None if np.isnan(each) else each for each in np.median(blank, axis=0).tolist()]
+    own = box_format.read(field)[1][:, box_format.start : box_format.start + 4]
     own = own[np.isfinite(own)]
-    notation.whole = bool((own % 1 == 0).all()) and (field.column.dtype.kind != "f" or bool((own > 1).any()))
-    notation.fractions = not notation.whole and bool((own <= 1.5).all())
-    return notation
+    box_format.whole = bool((own % 1 == 0).all()) and (field.column.dtype.kind != "f" or bool((own > 1).any()))
+    box_format.fractions = not box_format.whole and bool((own <= 1.5).all())
+    return box_format
 
 
 def _size_columns(recording: Recording) -> list[list[str]]:
+    """Pairs of columns that are named as a width and its height."""
     numbers = {
         name.lower(): name
         for name, field in recording.sample.fields.items()

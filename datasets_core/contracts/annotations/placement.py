@@ -1,4 +1,4 @@
-"""`BoxPlacement`: the classes, sizes and places of the boxes in a picture."""
+"""`BoxPlacement`: the classes, sizes and places of the boxes in an image."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ class Objects(NamedTuple):
     """The boxes of some rows, one row's after another's."""
 
     counts: Array
-    #: Left, top, right and bottom, as fractions of the picture.
+    #: Left, top, right and bottom, as fractions of the image.
     corners: Array
     classes: Array
 
     @property
-    def owners(self) -> Array:
+    def row_indices(self) -> Array:
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @property
@@ -43,14 +43,16 @@ class Objects(NamedTuple):
         return Objects(counts, self.corners[boxes], self.classes[boxes])
 
     def where(self, kept: Array) -> Objects:
-        return Objects(np.bincount(self.owners[kept], minlength=len(self.counts)), *(each[kept] for each in self[1:]))
+        return Objects(
+            np.bincount(self.row_indices[kept], minlength=len(self.counts)), *(each[kept] for each in self[1:])
+        )
 
     def rows_with(self, chosen: Array) -> int:
-        return len(np.unique(self.owners[chosen]))
+        return len(np.unique(self.row_indices[chosen]))
 
-    def units(self, key: int, indices: Array, count: int) -> Array:
+    def uniforms(self, key: int, indices: Array, count: int) -> Array:
         """Values between 0 and 1 for each box, which only its row's number and its place there decide."""
-        return hashing.unit(key, hashing.mix(indices[self.owners]) + self.places.astype(np.uint64), count)
+        return hashing.unit(key, hashing.mix(indices[self.row_indices]) + self.places.astype(np.uint64), count)
 
 
 class BoxGeometry(Struct, array_like=True):
@@ -96,7 +98,7 @@ class BoxPlacement(Struct, omit_defaults=True, forbid_unknown_fields=True):
             steps = min(_BANDS, len(counts) // (2 * min_rows))
             bands = np.unique(counts[np.arange(1, steps) * len(counts) // max(steps, 1)]).tolist()
             groups = np.searchsorted(bands, objects.counts) if bands else None
-        of_groups = [] if groups is None else [groups[objects.owners] == each for each in range(groups.max() + 1)]
+        of_groups = [] if groups is None else [groups[objects.row_indices] == each for each in range(groups.max() + 1)]
         shares = [
             np.bincount(objects.classes[chosen if objects.rows_with(chosen) >= min_rows else everything], None, classes)
             for chosen in [*of_groups, everything]
@@ -107,13 +109,13 @@ class BoxPlacement(Struct, omit_defaults=True, forbid_unknown_fields=True):
             if number < 0 or (classes > 1 and objects.rows_with(chosen) >= min_rows):
                 layout.figure_of[max(number, 0)] = len(layout.figures)
                 layout.figures.append(BoxGeometry.fit(objects.corners[chosen], objects.rows_with(chosen), min_rows))
-        layout._tune(objects.where(objects.owners < _TRIAL_ROWS), groups)
+        layout._tune(objects.where(objects.row_indices < _TRIAL_ROWS), groups)
         return layout
 
     def draw(self, counts: Array, groups: Array | None, key: int, indices: Array) -> Objects:
         objects = Objects(counts, np.zeros((counts.sum(), 4)), np.zeros(counts.sum(), np.intp))
         objects.classes[:] = self._classes(objects, groups, key, indices)
-        unit = objects.units(key ^ 1, indices, 2 + 2 * self.tries)
+        unit = objects.uniforms(key ^ 1, indices, 2 + 2 * self.tries)
         sides, starts = np.empty((len(unit), 2)), np.empty((len(unit), self.tries, 2))
         figures = np.array(self.figure_of)[objects.classes]
         for number in np.unique(figures):
@@ -135,20 +137,24 @@ class BoxPlacement(Struct, omit_defaults=True, forbid_unknown_fields=True):
         return objects
 
     def _classes(self, objects: Objects, groups: Array | None, key: int, indices: Array) -> Array:
-        owners, places = objects.owners, objects.places
-        unit, again, order = objects.units(key, indices, 3).T
+        row_indices, places = objects.row_indices, objects.places
+        unit, again, order = objects.uniforms(key, indices, 3).T
         groups = np.searchsorted(self.bands, objects.counts) if self.bands else groups
         if self.sameness < 0:
             # Evenly spaced values in a random order, so that each class gets its share of the row.
-            fair, offset = hashing.unit(key ^ 2, indices, 2)[owners].T
+            fair, offset = hashing.unit(key ^ 2, indices, 2)[row_indices].T
             ranks = np.empty(len(unit))
-            ranks[np.lexsort((order, owners))] = places
-            unit = np.where(fair < -self.sameness, (ranks + offset) / objects.counts[owners], unit)
+            ranks[np.lexsort((order, row_indices))] = places
+            unit = np.where(fair < -self.sameness, (ranks + offset) / objects.counts[row_indices], unit)
         else:
             repeats = (again < self.sameness) & (places > 0)
             unit = unit[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(unit))))]
         last, classes = len(self.shares) - 1, np.zeros(len(unit), np.intp)
-        lists = np.full(len(unit), last) if groups is None else np.where(groups < 0, last, groups.clip(0, last))[owners]
+        lists = (
+            np.full(len(unit), last)
+            if groups is None
+            else np.where(groups < 0, last, groups.clip(0, last))[row_indices]
+        )
         for number in np.unique(lists):
             bounds = np.cumsum(self.shares[number])
             classes[lists == number] = np.searchsorted(bounds[:-1], unit[lists == number] * bounds[-1], "right")
@@ -180,7 +186,7 @@ def _overlap(first: Array, second: Array) -> Array:
 
 
 def _variety(objects: Objects) -> int:
-    return len(np.unique(objects.owners * (objects.classes.max() + 1) + objects.classes))
+    return len(np.unique(objects.row_indices * (objects.classes.max() + 1) + objects.classes))
 
 
 def _crowding(objects: Objects) -> float:

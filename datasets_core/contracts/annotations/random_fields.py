@@ -1,4 +1,4 @@
-"""Random fields in which every cell is standard normal, and near cells are alike."""
+"""Gaussian random fields: every cell is standard normal, and near cells are correlated."""
 
 from __future__ import annotations
 
@@ -9,26 +9,22 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..stats.quantile_mapping import byte_noise
 from .scene import Shape
-
-_NORMAL_BITS = 12
 
 
 def normals(key: int, indices: Array, *shape: int) -> Array:
-    """float32 values of that shape for each row. The first are the same whatever the shape."""
-    count = math.prod(shape)
-    quarters = hashing.words(key, indices, -(-count // 4)).view(np.uint16)
-    values: Array = _normal_table().take(quarters[:, :count] >> (16 - _NORMAL_BITS))
-    return values.reshape(len(indices), *shape)
+    """Standard normal float32 values, shape (rows, *shape). A row's first values are the same whatever the shape."""
+    return byte_noise(key, indices, math.prod(shape)).reshape(len(indices), *shape)
 
 
-def smooth(key: int, indices: Array, layers: int, shape: Shape, spacings: Shape) -> Array:
-    """By row, layer, height and width. It is interpolated between independent values, `spacings` cells apart."""
+def value_noise(key: int, indices: Array, layers: int, shape: Shape, spacings: Shape) -> Array:
+    """Value noise of shape (rows, layers, *shape), interpolated between independent values `spacings` cells apart."""
     if max(spacings) == 1:
         return normals(key, indices, layers, *shape)
     points = [(cells - 1) // spacing + 3 for cells, spacing in zip(shape, spacings, strict=True)]
     field = normals(key, indices, layers, *points).reshape(-1, *points)
-    # Each layer's lattice lies at random, so that no place in a picture is special.
+    # Each layer's lattice lies at random, so that no place in an image is special.
     shifts = (hashing.unit(key ^ 1, indices, 2 * layers).reshape(-1, 2) * spacings).astype(np.intp)
     for axis in (1, 0):
         lines = np.ascontiguousarray(field.swapaxes(1, 2))
@@ -41,8 +37,8 @@ def smooth(key: int, indices: Array, layers: int, shape: Shape, spacings: Shape)
 
 
 @cache
-def correlation(spacing: int, lag: int) -> float:
-    """Between the cells of a `smooth` field that are `lag` apart."""
+def autocorrelation(spacing: int, lag: int) -> float:
+    """The correlation of cells of `value_noise` that lie `lag` apart along one axis."""
     if spacing == 1:
         return float(not lag)
     point, before, after = _interpolation(lag, spacing)
@@ -53,12 +49,10 @@ def correlation(spacing: int, lag: int) -> float:
 
 @lru_cache(maxsize=512)
 def _interpolation(cells: int, spacing: int) -> tuple[Array, Array, Array]:
-    """For each cell and `spacing` more, the point before it, and weights for it and the next that keep the variance."""
+    """Three arrays of shape (cells + spacing,): the lattice point before each cell, its weight, and the next one's.
+
+    The squares of the two weights sum to 1, which keeps the variance.
+    """
     point, along = np.divmod(np.arange(cells + spacing) / spacing, 1)
     length = np.sqrt(along**2 + (1 - along) ** 2)
     return point.astype(np.intp), ((1 - along) / length).astype(np.float32), (along / length).astype(np.float32)
-
-
-@cache
-def _normal_table() -> Array:
-    return hashing.normal_quantile((np.arange(2**_NORMAL_BITS) + 0.5) / 2**_NORMAL_BITS).astype(np.float32)

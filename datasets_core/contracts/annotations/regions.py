@@ -10,10 +10,10 @@ from msgspec import Meta, Struct
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from ..image.resizing import averaged, stretched
+from ..image.resizing import averaged, upsample
 from ..stats.quantization import Quantized, pack
-from .random_fields import smooth
-from .scene import SIDE, grown, stacks
+from .random_fields import value_noise
+from .scene import SIDE, dilated, stack_by_shape
 
 _HABIT_SIDE, _TRIAL_ROWS, _TRIALS = 8, 32, 4
 # Nearly all of a mask's edges run along a class that is an outline.
@@ -37,11 +37,13 @@ class Region(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         region = cls(number)
         if len(masks) < min_rows:
             return region
-        often = sum(averaged(stack[:, None], (_HABIT_SIDE, _HABIT_SIDE)).sum(axis=0) for _, stack in stacks(masks))
+        often = sum(
+            averaged(stack[:, None], (_HABIT_SIDE, _HABIT_SIDE)).sum(axis=0) for _, stack in stack_by_shape(masks)
+        )
         # As if `min_rows` more rows had the class anywhere, which keeps chance and single rows out.
         often = (np.ravel(often) + np.mean(often) / len(masks) * min_rows) / (len(masks) + min_rows)
         region.habit = pack(hashing.normal_quantile(often.astype(np.float64).clip(1e-4, 1 - 1e-4)))
-        real, misses = list(stacks(masks[:_TRIAL_ROWS])), {}
+        real, misses = list(stack_by_shape(masks[:_TRIAL_ROWS])), {}
         for _ in range(_TRIALS):
             trials = [np.zeros(stack.shape, np.uint8) for _, stack in real]
             for trial, (rows, stack) in zip(trials, real, strict=True):
@@ -60,8 +62,8 @@ class Region(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
             return
         shape, free = (classes.shape[1], classes.shape[2]), classes[rows] == 0
         # Two lattices make rounder peaks than one.
-        heights = smooth(hashing.key(key, self.number), indices[rows], 2, shape, self.spacings).sum(axis=1)
-        heights = np.where(free, heights * np.float32(0.5**0.5) + stretched(self._habit, shape)[0], -np.inf)
+        heights = value_noise(hashing.key(key, self.number), indices[rows], 2, shape, self.spacings).sum(axis=1)
+        heights = np.where(free, heights * np.float32(0.5**0.5) + upsample(self._habit, shape)[0], -np.inf)
         counts = np.rint(shares[rows] * free[0].size).clip(1, free[0].size).astype(np.intp)
         lowest = [np.partition(each.ravel(), -count)[-count] for each, count in zip(heights, counts, strict=True)]
         classes[rows] = np.where(free & (heights >= np.array(lowest)[:, None, None]), self.number, classes[rows])
@@ -75,7 +77,7 @@ class Region(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
 def find_outline(masks: list[Array], classes: int) -> tuple[int, int] | None:
     """The class that lies between the objects and the background, as an ignore value often does, and its thickness."""
     cells, borders = np.zeros(classes), np.zeros(classes)
-    for _, stack in stacks(masks):
+    for _, stack in stack_by_shape(masks):
         cells += np.bincount(stack.ravel(), minlength=classes)
         for lines in (stack, stack.swapaxes(1, 2)):
             before, after = lines[:, :-1], lines[:, 1:]
@@ -95,7 +97,7 @@ def find_outline(masks: list[Array], classes: int) -> tuple[int, int] | None:
 def outline_of(objects: Array, thickness: int) -> Array:
     """The cells within `thickness` of the marked ones."""
     for _ in range(thickness):
-        objects = grown(objects)
+        objects = dilated(objects)
     return objects
 
 

@@ -1,6 +1,6 @@
-"""`Scene`: the objects of some pictures of one shape, on a grid that is coarse enough to be quick.
+"""`Scene`: the objects of some images of one shape, rasterised on a grid that is coarse enough to be quick.
 
-A stack has the axes row, height and width, and for pixels then channel.
+A stack here has the shape (rows, height, width), and one of pixels has channels last.
 """
 
 from __future__ import annotations
@@ -17,9 +17,9 @@ from .placement import Objects
 Shape = tuple[int, int]
 Window = tuple[slice, slice]
 
-#: The cells along a picture's longer side. A smaller picture has one for each pixel.
+#: The cells along an image's longer side. A smaller image has one for each pixel.
 SIDE = 128
-# Each square of a grid over a box, or over the picture, is a zone. So is each distance from a mask's edge.
+# Each square of a grid over a box, or over the image, is a zone. So is each distance from a mask's edge.
 _SQUARES, _DEPTHS = 12, 4
 ZONES = _SQUARES**2 + _DEPTHS
 # Few enough for the work on them to stay in the processor's cache.
@@ -27,7 +27,9 @@ _CELLS_AT_ONCE = 40_000
 
 
 class Scene(NamedTuple):
-    """Three stacks. The background is class 0 and region 0."""
+    """Three stacks: each cell's class, the object that it belongs to, and its zone. The background is 0 in the first
+    two.
+    """
 
     classes: Array
     regions: Array
@@ -39,44 +41,44 @@ class Scene(NamedTuple):
 
     @staticmethod
     def of_classes(classes: Array) -> Scene:
-        """Each class is one region."""
+        """From a stack of class numbers. All cells of a class count as one region."""
         near, depths = edges(classes), np.zeros(classes.shape, np.uint8)
         for _ in range(_DEPTHS - 1):
             depths += ~near
-            near = grown(near)
-        return Scene(classes, classes, np.where(near, depths + np.uint8(_SQUARES**2), _squares(*classes.shape[1:])))
+            near = dilated(near)
+        return Scene(classes, classes, np.where(near, depths + np.uint8(_SQUARES**2), _grid_zones(*classes.shape[1:])))
 
     @staticmethod
     def of_boxes(objects: Objects, shape: Shape) -> Scene:
         """Each box is one region. Small boxes lie on top."""
         scene = Scene(*np.zeros((3, len(objects.counts), *shape), np.intp))
-        scene.zones[:] = _squares(*shape)
+        scene.zones[:] = _grid_zones(*shape)
         for row, place, number, window in windows(objects, shape):
             scene.classes[row][window], scene.regions[row][window] = number + 1, place + 1
             zones = scene.zones[row][window]
-            zones[:] = _squares(*zones.shape)
+            zones[:] = _grid_zones(*zones.shape)
         return scene
 
 
 def windows(objects: Objects, shape: Shape) -> Iterator[tuple[int, int, int, Window]]:
-    """Each box's row, its place there, its class, and its cells, at least one. The largest come first."""
+    """For each box, the largest first: its row, its place in the row, its class, and its slices of a grid of `shape`."""
     cells = np.array(shape[::-1])
     starts = np.rint(objects.corners[:, :2] * cells).clip(0, cells - 1)
     ends = np.rint(objects.corners[:, 2:] * cells).clip(starts + 1, cells)
-    facts = np.column_stack([objects.owners, objects.places, objects.classes, starts, ends]).astype(np.intp)
+    facts = np.column_stack([objects.row_indices, objects.places, objects.classes, starts, ends]).astype(np.intp)
     order = np.argsort(-(objects.corners[:, 2:] - objects.corners[:, :2]).prod(axis=1), kind="stable")
     for row, place, number, left, top, right, bottom in facts[order].tolist():
         yield row, place, number, (slice(top, bottom), slice(left, right))
 
 
 def grid_of(size: Sequence[int], side: int = SIDE) -> Shape:
-    """For a picture whose first two lengths are its height and width."""
+    """The grid, of at most `side` cells a side, for an image whose `size` starts with its height and width."""
     scale = min(1.0, side / max(size[0], size[1], 1))
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
-def alike(shapes: Iterable[Sequence[int]]) -> Iterator[tuple[Array, Shape]]:
-    """The numbers of rows that have the same height and width, a few at a time, and that shape."""
+def batches_by_shape(shapes: Iterable[Sequence[int]]) -> Iterator[tuple[Array, Shape]]:
+    """Small batches of the numbers of rows that have the same height and width, each with that shape."""
     groups: dict[Shape, list[int]] = {}
     for row, shape in enumerate(shapes):
         groups.setdefault((shape[0], shape[1]), []).append(row)
@@ -86,18 +88,11 @@ def alike(shapes: Iterable[Sequence[int]]) -> Iterator[tuple[Array, Shape]]:
             yield np.array(rows[start : start + step]), (height, width)
 
 
-def stacks(arrays: Sequence[Array] | Array) -> Iterator[tuple[Array, Array]]:
-    """As `alike`, with a stack of those rows."""
-    return ((rows, np.array([arrays[row] for row in rows])) for rows, _ in alike(each.shape for each in arrays))
-
-
-def resampled(array: Array, shape: Sequence[int], first_axis: int = 0) -> Array:
-    """With two axes brought to `shape`, each place taking the nearest value."""
-    for axis in (0, 1) if shape[0] < array.shape[first_axis] else (1, 0):
-        old, new = array.shape[first_axis + axis], shape[axis]
-        if old != new:
-            array = array.take((2 * np.arange(new) + 1) * old // (2 * new), first_axis + axis)
-    return array
+def stack_by_shape(arrays: Sequence[Array] | Array) -> Iterator[tuple[Array, Array]]:
+    """As `batches_by_shape`, with a stack of each batch's arrays in place of their shape."""
+    return (
+        (rows, np.array([arrays[row] for row in rows])) for rows, _ in batches_by_shape(each.shape for each in arrays)
+    )
 
 
 def edges(classes: Array) -> Array:
@@ -110,33 +105,30 @@ def edges(classes: Array) -> Array:
     return found
 
 
-def grown(cells: Array) -> Array:
-    """The marked cells and their neighbours."""
+def dilated(cells: Array) -> Array:
+    """The binary dilation of a mask by one cell, along the last two axes."""
     more: Array = cells | edges(cells)
     return more
 
 
-def blurred(pixels: Array, reach: int) -> Array:
-    """For a stack, the mean of the square of cells within `reach` of each."""
-    for _ in range(2):
-        length = pixels.shape[1]
-        sums = pixels[:, np.arange(-reach - 1, length + reach).clip(0, length - 1)].cumsum(1, np.float64)
-        pixels = ((sums[:, 2 * reach + 1 :] - sums[:, : -2 * reach - 1]) / (2 * reach + 1)).swapaxes(1, 2)
-    return pixels
-
-
-def contrast(pixels: Array, classes: Array) -> Array:
-    """For each picture of a stack, the share of the variance of its cells that their classes explain."""
-    centred, count = pixels - pixels.mean(axis=(1, 2), keepdims=True), int(classes.max()) + 1
-    groups, size = (classes + count * np.arange(len(classes))[:, None, None]).ravel(), count * len(classes)
-    sums = np.array([np.bincount(groups, channel, size) for channel in centred.reshape(len(groups), -1).T])
-    explained = (sums**2 / np.bincount(groups, None, size).clip(1)).sum(axis=0).reshape(-1, count).sum(axis=1)
+def explained_variance(pixels: Array, classes: Array) -> Array:
+    """The share of the variance of each image's `pixels` that the stack `classes` explains (eta squared), shape
+    (rows,).
+    """
+    centred = pixels - pixels.mean(axis=(1, 2), keepdims=True)
+    rows, count = len(classes), int(classes.max()) + 1
+    # One group for each class of each image.
+    groups = (classes + count * np.arange(rows)[:, None, None]).ravel()
+    sizes = np.bincount(groups, minlength=rows * count)
+    sums = np.array([np.bincount(groups, channel, rows * count) for channel in centred.reshape(len(groups), -1).T])
+    explained = (sums**2 / sizes.clip(1)).sum(axis=0).reshape(rows, count).sum(axis=1)
     shares: Array = explained / (centred**2).sum(axis=(1, 2, 3)).clip(1e-12)
     return shares
 
 
 @lru_cache(maxsize=2048)
-def _squares(height: int, width: int) -> Array:
+def _grid_zones(height: int, width: int) -> Array:
+    """The number of the square of a regular grid in which each cell lies, shape (height, width)."""
     down, across = ((2 * np.arange(cells) + 1) * _SQUARES // (2 * cells) for cells in (height, width))
     squares: Array = (down[:, None] * _SQUARES + across).astype(np.uint8)
     return squares

@@ -1,4 +1,7 @@
-"""Numbers that describe one picture: some for a check to compare, and more for a quick model to learn from."""
+"""Numbers that describe each image: summaries for a check to compare, and features for a quick model.
+
+`cells` is a coarse, standardised stack of shape (rows, channels, height, width).
+"""
 
 from __future__ import annotations
 
@@ -7,21 +10,21 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from .resizing import Size, averaged
-from .texture import grain_of
+from .texture import texture_of
 
-# Keeps the ratios of a blank picture finite. Cells are in units of the pixels' deviation.
+# Keeps the ratios of a blank image finite. Cells are in units of the pixels' deviation.
 _TINY = 1e-3
-# Between neighbouring cells of any real picture.
+# Neighbouring cells of any real image correlate at least this much.
 _LEAST_CORRELATION = 0.2
 _MOST_CELLS_TO_LEARN_FROM = 256
-# The grain's logarithms vary less than cells do, and a few of them have to be heard beside hundreds of those.
-_GRAIN_WEIGHT = 3
-# The gaps that a model learns to fill in all pictures together, and how many cells away it may look.
-_GAPS, _REACH = 8000, 2
+# The few texture features vary less than the hundreds of cells do, and would count for nothing without a weight.
+_TEXTURE_WEIGHT = 3
+# The cells that a model learns to inpaint, in all images together, and how many cells away it may look.
+_INPAINTED_CELLS, _REACH = 8000, 2
 
 
-def traits_of(cells: Array) -> dict[str, Array]:
-    """From a stack of scaled cells. They are chosen so that each usual fault of a loader moves one of them."""
+def summaries_of(cells: Array) -> dict[str, Array]:
+    """Named summaries, each of shape (rows,), chosen so that every usual fault of a loader moves one of them."""
     grey = cells.mean(axis=1)
     height, width = grey.shape[1:]
     traits = {"brightness": grey.mean(axis=(1, 2)), "contrast": contrast_of(cells)}
@@ -31,43 +34,49 @@ def traits_of(cells: Array) -> dict[str, Array]:
     if min(height, width) >= 4:
         down, across = (np.abs(np.diff(grey, axis=axis)).mean(axis=(1, 2)) for axis in (1, 2))
         traits["direction of edges"] = (down - across) / (down + across + _TINY)
-        traits["balance of top and bottom"] = _halves(grey.mean(axis=2))
-        traits["balance of left and right"] = _halves(grey.mean(axis=1))
+        traits["balance of top and bottom"] = _difference_of_halves(grey.mean(axis=2))
+        traits["balance of left and right"] = _difference_of_halves(grey.mean(axis=1))
     return {title: values.astype(np.float64).round(3) for title, values in traits.items()}
 
 
 def contrast_of(cells: Array) -> Array:
-    """The deviation within a channel, which is 0 in a picture of any one colour."""
+    """The mean standard deviation within a channel, shape (rows,). It is 0 for an image of one colour."""
     contrast: Array = cells.std(axis=(2, 3)).mean(axis=1)
     return contrast
 
 
 def is_noise(cells: Array) -> bool:
+    """Whether horizontal neighbours are nearly uncorrelated, over all rows together."""
     centred = cells - cells.mean(axis=(2, 3), keepdims=True)
     return bool(np.sum(centred[..., 1:] * centred[..., :-1]) < _LEAST_CORRELATION * np.sum(centred**2))
 
 
 def features_of(stack: Array) -> Array:
-    """From a scaled stack: a coarse grid, and the grain at every size, which is what a convolution sees first."""
+    """Features of a standardised stack, shape (rows, features): a coarse grid, and the texture at each scale."""
     features = [averaged(stack, learning_grid(*stack.shape[1:])).reshape(len(stack), -1)]
     while min(stack.shape[2:]) >= 4:
-        features.append(_GRAIN_WEIGHT * grain_of(stack)[:, 1:])
+        features.append(_TEXTURE_WEIGHT * texture_of(stack)[:, 1:])
         stack = averaged(stack, (stack.shape[2] // 2, stack.shape[3] // 2))
     return np.concatenate(features, axis=1, dtype=np.float32)
 
 
 def learning_grid(channels: int, height: int, width: int) -> Size:
+    """The height and width of the coarse grid in `features_of`."""
     side = int((_MOST_CELLS_TO_LEARN_FROM / channels) ** 0.5)
     return min(height, side), min(width, side)
 
 
-def gaps_to_fill(cells: Array) -> tuple[Array, Array, Array] | None:
-    """Some cells' surroundings, their own brightness, and their rows. None if the pictures are too small or blank."""
+def inpainting_examples(cells: Array) -> tuple[Array, Array, Array] | None:
+    """Examples for predicting a cell's brightness from eight cells around it.
+
+    Returns the features (examples, 8), the answers (examples,) and the row of each example (examples,), or None if the
+    images are too small or blank.
+    """
     grey = cells.mean(axis=1)
     count, height, width = grey.shape
     if min(height, width) <= 2 * _REACH or not grey.std() > _TINY:
         return None
-    rows = np.arange(count).repeat(max(_GAPS // count, 1))
+    rows = np.arange(count).repeat(max(_INPAINTED_CELLS // count, 1))
     places = hashing.unit(0, np.arange(len(rows)), 2) * [height - 2 * _REACH, width - 2 * _REACH] + _REACH
     down, across = places.astype(np.intp).T
     steps = [(one, other) for one in (-_REACH, 0, _REACH) for other in (-_REACH, 0, _REACH) if one or other]
@@ -75,7 +84,8 @@ def gaps_to_fill(cells: Array) -> tuple[Array, Array, Array] | None:
     return around, grey[rows, down, across], rows
 
 
-def _halves(lines: Array) -> Array:
+def _difference_of_halves(lines: Array) -> Array:
+    """For `lines` of shape (rows, length): the mean of the first half less that of the second."""
     half = lines.shape[1] // 2
     difference: Array = lines[:, :half].mean(axis=1) - lines[:, -half:].mean(axis=1)
     return difference

@@ -1,6 +1,8 @@
-"""Pictures at other sizes. A stack has the axes row, channel, height and width."""
+"""Resizing images. A stack is an array of shape (rows, channels, height, width)."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,18 +11,23 @@ from ...schema.blocks import Array
 Size = tuple[int, int]
 
 
-def picked(pixels: Array, size: Size) -> Array:
-    """The nearest pixel to each point of an even grid over one picture. So no new value arises."""
-    if pixels.shape[:2] == size:
-        return pixels
-    down, across = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(pixels.shape, size, strict=False))
-    return (
-        pixels.take(down, axis=0).take(across, axis=1) if pixels.flags.c_contiguous else pixels[down[:, None], across]
-    )
+def picked(array: Array, size: Sequence[int], first_axis: int = 0) -> Array:
+    """Nearest-neighbour resizing of the axes `first_axis` and `first_axis + 1` to `size`, which adds no new value."""
+    # Shrinking the outer axis first, or growing it last, copies the least.
+    for axis in (0, 1) if size[0] < array.shape[first_axis] else (1, 0):
+        old, new = array.shape[first_axis + axis], size[axis]
+        if old != new:
+            nearest = (2 * np.arange(new) + 1) * old // (2 * new)
+            if array.flags.c_contiguous:
+                array = array.take(nearest, first_axis + axis)
+            else:
+                # `take` would first copy all of a view.
+                array = array[(slice(None),) * (first_axis + axis) + (nearest,)]
+    return array
 
 
-def blended(pixels: Array, size: Size) -> Array:
-    """One picture, resized bilinearly."""
+def resize_bilinear(pixels: Array, size: Size) -> Array:
+    """One image of shape (height, width, channels) at `size`, with its type kept."""
     from PIL import Image
 
     if pixels.shape[:2] == size:
@@ -39,7 +46,7 @@ def blended(pixels: Array, size: Size) -> Array:
 
 
 def averaged(stack: Array, size: Size) -> Array:
-    """A stack at a smaller size, as float32: each cell is the average of the area that it covers."""
+    """Area resampling of a stack to a smaller `size`, as float32: each cell is the mean of the area it covers."""
     stack = stack.astype(np.float32, copy=False)
     if stack.shape[2:] == size:
         return stack
@@ -47,8 +54,8 @@ def averaged(stack: Array, size: Size) -> Array:
     return smaller
 
 
-def stretched(stack: Array, size: Size) -> Array:
-    """A float32 stack at a larger size, bilinearly. With no matrix product, no row affects another's rounding."""
+def upsample(stack: Array, size: Size) -> Array:
+    """Bilinear upsampling of a float32 stack. It uses no matrix product, so no row affects another's rounding."""
     for axis, new in ((3, size[1]), (2, size[0])):
         old = stack.shape[axis]
         if old != new:
@@ -63,7 +70,7 @@ def stretched(stack: Array, size: Size) -> Array:
 
 
 def _shares(old: int, new: int) -> Array:
-    """For each new cell, the share of it that each old one covers."""
+    """The share of each new cell that each old cell covers, shape (new, old)."""
     edges, starts = np.arange(new + 1)[:, None] * old / new, np.arange(old)
     overlaps = np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts)
     shares: Array = (overlaps.clip(0) * new / old).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Real pictures at one small size, from which everything is measured."""
+"""Thumbnails: real images at one small size, from which everything is measured."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ _ROWS_AT_ONCE = 128
 
 
 class Thumbnail(NamedTuple):
-    """What recording needs of one picture."""
+    """What recording needs of one image."""
 
-    #: By height, width and channels, at most `MINIATURE_SIDE` a side if it had to be decoded.
+    #: Shape (height, width, channels). At most `MINIATURE_SIDE` a side if it had to be decoded.
     pixels: Array
-    #: Of an encoded picture: its real height and width, and Pillow's names for its format and mode.
+    #: Of an encoded image: its real height and width, and Pillow's names for its format and mode.
     size: Size = (0, 0)
     format: str = ""
     mode: str = ""
@@ -33,25 +33,25 @@ class Thumbnail(NamedTuple):
         return f"{self.format} {self.mode}".strip()
 
 
-def glance(row: Array, layout: PixelLayout) -> Thumbnail | None:
-    """None for a file that cannot be decoded."""
+def thumbnail_of(row: Array, layout: PixelLayout) -> Thumbnail | None:
+    """The thumbnail of one row, or None for a file that cannot be decoded."""
     if layout.axes != "encoded":
         return Thumbnail(layout.pixels(row))
     found = glance_at(row.tobytes(), MINIATURE_SIDE, layout.deep)
     if found is None:
         return None
-    small = picked(found.pixels, miniature_size(*found.pixels.shape[:2]))
+    small = picked(found.pixels, thumbnail_size(*found.pixels.shape[:2]))
     return Thumbnail(small, (found.height, found.width), found.format, found.mode)
 
 
-def miniature_size(height: float, width: float) -> Size:
+def thumbnail_size(height: float, width: float) -> Size:
     return int(min(height, MINIATURE_SIDE)), int(min(width, MINIATURE_SIDE))
 
 
-def stacks(glances: Array, size: Size, channels: int) -> Iterator[Array]:
-    """The pictures, some at a time, with the axes row, channel, height and width. One that is missing is zeros."""
-    for start in range(0, len(glances), _ROWS_AT_ONCE):
-        some = glances[start : start + _ROWS_AT_ONCE]
+def stacks(thumbnails: Array, size: Size, channels: int) -> Iterator[Array]:
+    """An object array of thumbnails as stacks of shape (rows, channels, *size). None gives an image of zeros."""
+    for start in range(0, len(thumbnails), _ROWS_AT_ONCE):
+        some = thumbnails[start : start + _ROWS_AT_ONCE]
         dtype = np.result_type(*{each.pixels.dtype for each in some if each} or {np.uint8})
         stack = np.zeros((len(some), channels, *size), dtype)
         for place, each in zip(stack, some, strict=True):
@@ -61,7 +61,10 @@ def stacks(glances: Array, size: Size, channels: int) -> Iterator[Array]:
 
 
 def with_channels(pixels: Array, channels: int) -> Array:
-    """Grey as three equal channels, colour as its green, and alpha dropped or made opaque."""
+    """An image of shape (height, width, any) with that many channels.
+
+    Grey becomes three equal channels and colour becomes its green. Alpha is dropped, or added as opaque.
+    """
     has = pixels.shape[2]
     if has == channels:
         return pixels

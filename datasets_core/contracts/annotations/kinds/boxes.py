@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from ...stats.grid import from_numbers
 from ...stats.knots import fit_knots
 from .. import detection
 from ..annotation import ImageAnnotation
-from ..attribute import BoxAttribute, ranked
+from ..attribute import BoxAttribute, frequency_ranks
 from ..box_format import BoxFormat, rows_of, slots_of
 from ..placement import MOST_BOXES, BoxPlacement, Objects
 from ..scene import Scene, Shape
@@ -39,8 +40,8 @@ class Boxes(ImageAnnotation, tag="boxes"):
     reviewed: ClassVar[tuple[str, ...]] = ("notation", "picture", "labels")
 
     notation: BoxFormat
-    layout: BoxPlacement
-    #: The columns that tell each picture's size. Without any, all have the width and height `extent`.
+    placement: BoxPlacement = msgspec.field(name="layout")
+    #: The columns that tell each image's size. Without any, all have the width and height `extent`.
     frame: Annotated[list[str], Meta(max_length=2)] = []
     extent: tuple[Length, Length] = (1, 1)
     #: The column of each box's class, and its values. Without one, `label` is the first of the `extras`, if any.
@@ -64,20 +65,20 @@ class Boxes(ImageAnnotation, tag="boxes"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        notation, frame, valid = detection.reading_of(field, recording)
+        notation, frame, valid = detection.guess_box_format(field, recording)
         boxes = cls(replace(notation), BoxPlacement([], [], []), frame, valid=round(valid, 2))
         boxes.picture = frame[0] if len(frame) == 1 else None
         boxes._fit_frame(field, recording)
         table, min_rows = recording.table, recording.rows_for_enough_entities
-        objects = boxes._placed(field.name, table)
+        objects = boxes._unlabelled_objects(field.name, table)
         objects = objects._replace(classes=boxes._fit_classes(field, recording, objects))
         areas = boxes.areas(field)
         boxes.extras = [BoxAttribute.fit(each, objects, areas, False, min_rows) for each in boxes._extra_values(field)]
         classes = int(objects.classes.max(initial=0)) + 1
         groups = recording.groups if recording.groups is not None and recording.groups.max() < _MOST_GROUPS else None
-        boxes.layout = BoxPlacement.fit(objects.where(_have_an_area(objects.corners)), classes, groups, min_rows)
+        boxes.placement = BoxPlacement.fit(objects.where(_has_area(objects.corners)), classes, groups, min_rows)
         boxes.tolerated = [words for words, rows in boxes.violations(field).items() if rows.any()]
-        boxes.fit_look(field.name, recording, classes + 1)
+        boxes.fit_appearance(field.name, recording, classes + 1)
         return boxes
 
     def parts(self, field: Field) -> list[Field]:
@@ -101,14 +102,14 @@ class Boxes(ImageAnnotation, tag="boxes"):
         return np.ones(len(draw), np.int64) if single else draw.shapes(name)[:, 0].clip(0, MOST_BOXES)
 
     def drawn(self, name: str, draw: Draw) -> tuple[Objects, Array, Array]:
-        """A twin's boxes, their four numbers as the column has them, and their areas in its unit."""
+        """A twin's boxes, their numbers in the column's format (boxes, 4), and their areas in its unit (boxes,)."""
 
         def make() -> tuple[Objects, Array, Array]:
             counts, column = self.slots(name, draw), draw.column(name)
             if self.notation.padding is not None:
                 counts = draw.field(count_of(name)).values.astype(np.int64).clip(0, counts)
-            objects = self.layout.draw(counts, draw.groups, draw.key(name, "layout"), draw.indices)
-            frames = self.frames(draw)[objects.owners]
+            objects = self.placement.draw(counts, draw.groups, draw.key(name, "layout"), draw.indices)
+            frames = self.frames(draw)[objects.row_indices]
             numbers = from_numbers(self.notation.numbers(objects.corners, frames, column), column.dtype)
             notation, exact = replace(self.notation, start=0), numbers.astype(np.float64)
             placed = objects._replace(corners=notation.corners(exact) / np.tile(frames, 2))
@@ -120,26 +121,26 @@ class Boxes(ImageAnnotation, tag="boxes"):
         """The boxes that a table holds. One of a class that is not known has class 0."""
 
         def read() -> Objects:
-            objects, field = self._placed(name, table), table.field(name)
+            objects, field = self._unlabelled_objects(name, table), table.field(name)
             classes = objects.classes
             if self.row_label:
-                classes = groups_of(table, self.row_label)[objects.owners]
+                classes = groups_of(table, self.row_label)[objects.row_indices]
             elif self.label is not None:
                 values = self.values_beside(field, table.field(self.labels)) if self.labels else None
                 classes = self.label.classes(self._extra_values(field)[0] if values is None else values[:, 0])
-            return objects._replace(classes=classes.clip(0, len(self.layout.figure_of) - 1))
+            return objects._replace(classes=classes.clip(0, len(self.placement.figure_of) - 1))
 
         return table.once(("objects", name), read)
 
     def values_beside(self, boxes: Field, other: Field) -> Array:
-        """What a column in step holds for each box."""
+        """What the aligned column `other` holds for each box, shape (boxes, values)."""
         return slots_of(other)[1][self.notation.read(boxes)[2]]
 
     def areas(self, field: Field) -> Array:
         return self.notation.areas(self.notation.read(field)[1])
 
     def frames(self, table: Table) -> Array:
-        """Each picture's width and height, in the column's own unit."""
+        """Each image's width and height in the column's own unit, shape (rows, 2)."""
         if self.frame and not self.notation.fractions:
             return np.nan_to_num(detection.frames_of(table, self.frame), nan=1).clip(1)
         return np.tile(np.array(self.extent, np.float64), (len(table), 1))
@@ -148,7 +149,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
         return Scene.of_boxes(self.objects(name, table).of_rows(rows), shape)
 
     def features(self, field: Field) -> Array | None:
-        """Beside a picture, boxes are what a model predicts, and no input."""
+        """Beside an image, boxes are what a model predicts, and no input."""
         if self.picture:
             return None
         features: Array = np.nan_to_num(np.array(list(self.summaries(field).values())).T / max(self.extent))
@@ -157,7 +158,8 @@ class Boxes(ImageAnnotation, tag="boxes"):
     def summaries(self, field: Field) -> dict[str, Array]:
         counts, values, _ = self.notation.read(field)
         corners = self.notation.corners(values)
-        (across, down), (width, height) = (corners[:, :2] + corners[:, 2:]).T / 2, (corners[:, 2:] - corners[:, :2]).T
+        across, down = (corners[:, :2] + corners[:, 2:]).T / 2
+        width, height = (corners[:, 2:] - corners[:, :2]).T
         measures = {"width": width, "height": height, "place across": across, "place down": down}
         measures["excess of width over height"] = width - height
         measures["distance from the diagonal"] = across - down
@@ -168,7 +170,9 @@ class Boxes(ImageAnnotation, tag="boxes"):
     def violations(self, field: Field) -> dict[str, Array]:
         counts, values, _ = self.notation.read(field)
         corners = self.notation.corners(values)
-        sides, limits = corners[:, 2:] - corners[:, :2], np.array([[1.0 if self.notation.fractions else np.inf] * 2])
+        sides = corners[:, 2:] - corners[:, :2]
+        # Boxes in pixels are held against their image's size by the rule `BoxesInside`.
+        limits = np.full((1, 2), 1.0 if self.notation.fractions else np.inf)
         found = {
             "has a box that is inside out": (sides < 0).any(axis=1),
             "has a box with no area": (sides == 0).any(axis=1),
@@ -196,25 +200,26 @@ class Boxes(ImageAnnotation, tag="boxes"):
             "Correct or clip them, or keep tests of such boxes to real data"
         )
 
-    def _placed(self, name: str, table: Table) -> Objects:
-        """Without their classes."""
+    def _unlabelled_objects(self, name: str, table: Table) -> Objects:
+        """The boxes that a table holds, all with class 0."""
         counts, values, _ = self.notation.read(table.field(name))
         corners = self.notation.corners(values) / np.tile(np.repeat(self.frames(table), counts, axis=0), 2)
         return Objects(counts, np.nan_to_num(corners).clip(0, 1), np.zeros(len(corners), np.intp))
 
     def _extra_values(self, field: Field) -> Array:
-        """One row for each of the `extras`."""
+        """The values besides the four numbers, shape (extras, boxes)."""
         return np.delete(self.notation.read(field)[1], range(self.notation.start, self.notation.start + 4), axis=1).T
 
     def _fit_frame(self, field: Field, recording: Recording) -> None:
+        """Set `extent` where no column tells the images' size, and the margins of whole boxes."""
         counts, values, _ = self.notation.read(field)
         corners = self.notation.corners(values)
-        sound = _have_an_area(corners)
-        if self.notation.fractions or not sound.any():
+        valid = _has_area(corners)
+        if self.notation.fractions or not valid.any():
             return
         if not self.frame:
             furthest = np.zeros((len(field), 2))
-            np.maximum.at(furthest, np.repeat(np.arange(len(field)), counts)[sound], corners[sound, 2:])
+            np.maximum.at(furthest, np.repeat(np.arange(len(field)), counts)[valid], corners[valid, 2:])
             ends = (
                 fit_knots(each, self.notation.whole, recording.rows_for_enough_entities).values[-1]
                 for each in furthest.T
@@ -223,9 +228,10 @@ class Boxes(ImageAnnotation, tag="boxes"):
             self.extent = width, height
         room = np.repeat(self.frames(recording.table), counts, axis=0) - corners[:, 2:]
         if self.notation.whole:
-            self.notation.margins = int(corners[sound, :2].min() >= 1), int(room[sound].min() >= 1)
+            self.notation.margins = int(corners[valid, :2].min() >= 1), int(room[valid].min() >= 1)
 
     def _fit_classes(self, field: Field, recording: Recording, objects: Objects) -> Array:
+        """Find where the boxes' classes are stored. Returns each box's class, shape (boxes,)."""
         self.labels = detection.label_column(field, recording, self.notation.read(field)[2], self.areas(field))
         values = next(iter(self._extra_values(field)), None)
         if values is not None and detection.looks_like_classes(values):
@@ -234,10 +240,10 @@ class Boxes(ImageAnnotation, tag="boxes"):
             values = self.values_beside(field, recording.sample.fields[self.labels])[:, 0]
         elif recording.choice.target is None and recording.groups is not None and recording.groups.max() < _MOST_GROUPS:
             self.row_label = recording.outcome
-            return recording.groups[objects.owners].clip(0)
+            return recording.groups[objects.row_indices].clip(0)
         else:
             return objects.classes
-        classes = ranked(values)
+        classes = frequency_ranks(values)
         keeps_text = recording.keeps_text(self.labels or field.name)
         self.label = BoxAttribute.fit(
             values, objects._replace(classes=classes), values, keeps_text, recording.rows_for_enough_entities
@@ -250,11 +256,11 @@ def count_of(name: str) -> str:
 
 
 def row_means(values: Array, counts: Array) -> Array:
-    """Of one value for each box. NaN for a row that has none."""
+    """The mean of `values` (boxes,) in each row, which has `counts` (rows,) boxes. NaN for a row with none."""
     sums = np.bincount(np.repeat(np.arange(len(counts)), counts), values, len(counts))
     return np.where(counts > 0, sums / counts.clip(1), np.nan)
 
 
-def _have_an_area(corners: Array) -> Array:
-    sound: Array = (corners[:, 2:] > corners[:, :2]).all(axis=1) & np.isfinite(corners).all(axis=1)
-    return sound
+def _has_area(corners: Array) -> Array:
+    valid: Array = (corners[:, 2:] > corners[:, :2]).all(axis=1) & np.isfinite(corners).all(axis=1)
+    return valid

@@ -1,4 +1,4 @@
-"""A segmentation mask: a class for each pixel of a picture, or the pixels of each of its boxes."""
+"""A segmentation mask: a class for each pixel of an image, or the pixels of each of its boxes."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 
@@ -16,14 +17,15 @@ from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
 from ...image.kinds.image import MOST_PIXELS
+from ...image.resizing import picked
 from .. import detection
-from ..annotation import ImageAnnotation, sizes_of
+from ..annotation import ImageAnnotation, image_sizes
 from ..box_masks import BoxMasks, instance
 from ..classes import are_all_known, may_be_named
 from ..mask_format import MOST_CLASSES, MaskFormat, codes_of, looks_like_a_mask, same_sizes
 from ..placement import Objects
 from ..regions import MOST_THICKNESS, Region, find_outline, outline_of
-from ..scene import Scene, Shape, alike, edges, grid_of, resampled, stacks
+from ..scene import Scene, Shape, batches_by_shape, edges, grid_of, stack_by_shape
 from .per_box import boxes_kind
 
 if TYPE_CHECKING:
@@ -45,9 +47,10 @@ class Mask(ImageAnnotation, tag="mask"):
     values: Annotated[list[list[int | float]], Meta(max_length=MOST_CLASSES)] = []
     #: Whether a check may take those for all that there are.
     closed: bool = False
-    #: Whether each row has the height and width of its picture.
+    #: Whether each row has the height and width of its image.
     same_size: bool = False
-    filling: BoxMasks | None = None
+    #: How the mask follows a column of boxes, if it does.
+    box_masks: BoxMasks | None = msgspec.field(name="filling", default=None)
     #: The classes that follow no boxes, the smallest first.
     regions: list[Region] = []
     #: The class that surrounds the others, and its thickness in cells.
@@ -61,18 +64,18 @@ class Mask(ImageAnnotation, tag="mask"):
     def claims(cls, field: Field, recording: Recording) -> bool:
         if not looks_like_a_mask(field, recording.sample.fields):
             return False
-        return not _has_a_plane_per_instance(field) or any(_plane_fillings(field, recording))
+        return not _has_a_plane_per_instance(field) or any(_instance_plane_masks(field, recording))
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
         planes, table = MaskFormat.of(field), recording.table
         assert planes is not None
-        mask, pictures = cls(planes), detection.picture_columns(recording)
-        matching = [name for name in pictures if same_sizes(planes.sizes(field), sizes_of(table, name))]
-        mask.picture, mask.same_size = next(iter(matching + pictures), None), bool(matching)
+        mask, images = cls(planes), detection.image_columns(recording)
+        matching = [name for name in images if same_sizes(planes.sizes(field), image_sizes(table, name))]
+        mask.picture, mask.same_size = next(iter(matching + images), None), bool(matching)
         if _has_a_plane_per_instance(field):
-            mask.filling = next(filter(None, _plane_fillings(field, recording)), None)
-            if mask.filling is None:
+            mask.box_masks = next(filter(None, _instance_plane_masks(field, recording)), None)
+            if mask.box_masks is None:
                 raise ArgumentError(
                     f"Column {field.name!r} has a varying number of planes, and no column has a box around each. "
                     "Add the boxes, or merge the planes into one mask."
@@ -81,13 +84,13 @@ class Mask(ImageAnnotation, tag="mask"):
         else:
             mask._fit_classes(field, recording)
         classes = len(mask.values)
-        if mask.filling:
-            boxes = boxes_kind(table, mask.filling.boxes)
+        if mask.box_masks:
+            boxes = boxes_kind(table, mask.box_masks.boxes)
             if boxes.picture == mask.picture:
                 # The mask tells more exactly where the objects are.
-                boxes.look = None
-            classes = len(boxes.layout.figure_of) + 1 if mask._of_instances else classes
-        mask.fit_look(field.name, recording, classes)
+                boxes.appearance = None
+            classes = len(boxes.placement.figure_of) + 1 if mask._is_instance_mask else classes
+        mask.fit_appearance(field.name, recording, classes)
         return mask
 
     def parts(self, field: Field) -> list[Field]:
@@ -101,8 +104,8 @@ class Mask(ImageAnnotation, tag="mask"):
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
         values = np.array(self.values, None if self.planes.axes == "encoded" else column.dtype)
         made = np.empty(len(draw), object)
-        for rows, size in alike(self._drawn_sizes(name, draw).tolist()):
-            if self._of_instances:
+        for rows, size in batches_by_shape(self._drawn_sizes(name, draw).tolist()):
+            if self._is_instance_mask:
                 stack = self._drawn_instances(draw, rows, size, values)
             else:
                 stack = list(values.take(self._drawn_classes(name, draw, rows, size), axis=0))
@@ -112,37 +115,37 @@ class Mask(ImageAnnotation, tag="mask"):
 
     def bytes_per_row(self, name: str, column: Column, draw: Draw) -> float:
         planes = len(self.values[0])
-        if self.filling and self.filling.style == "planes":
-            planes = int(boxes_kind(draw, self.filling.boxes).slots(self.filling.boxes, draw).max(initial=1))
+        if self.box_masks and self.box_masks.style == "planes":
+            planes = int(boxes_kind(draw, self.box_masks.boxes).slots(self.box_masks.boxes, draw).max(initial=1))
         return float(self._drawn_sizes(name, draw).prod(axis=1).mean()) * planes * 2 * column.dtype.itemsize
 
     def scene(self, name: str, table: Table, rows: Array, shape: Shape) -> Scene:
         field = table.field(name)
-        if self.filling is None or not self._of_instances:
-            return Scene.of_classes(np.array([resampled(each, shape) for each in self.classes(field)[rows]]).clip(0))
-        objects = boxes_kind(table, self.filling.boxes).objects(self.filling.boxes, table).of_rows(rows)
+        if self.box_masks is None or not self._is_instance_mask:
+            return Scene.of_classes(np.array([picked(each, shape) for each in self.classes(field)[rows]]).clip(0))
+        objects = boxes_kind(table, self.box_masks.boxes).objects(self.box_masks.boxes, table).of_rows(rows)
         classes, regions = np.zeros((2, len(rows), *shape), np.intp)
-        grids = [resampled(grid, shape) for grid in self.planes.grids(field)[rows]]
-        for row, place, number in zip(objects.owners, objects.places, objects.classes, strict=True):
-            cells = instance(grids[row], place, self.filling.style)
+        grids = [picked(grid, shape) for grid in self.planes.grids(field)[rows]]
+        for row, place, number in zip(objects.row_indices, objects.places, objects.classes, strict=True):
+            cells = instance(grids[row], place, self.box_masks.style)
             classes[row][cells], regions[row][cells] = number + 1, place + 1
         return Scene.of_classes(regions)._replace(classes=classes)
 
     def classes(self, field: Field) -> Array:
-        """For each row a grid with the number of each cell's class, or -1. Of instances, 1 where there is any."""
+        """For each row, a grid of class numbers with -1 for unknown values. An instance mask has 1 on every object."""
 
         def numbered() -> Array:
             grids, found = self.planes.grids(field), np.empty(len(field), object)
             for row, grid in enumerate(grids):
-                found[row] = grid.any(axis=2).astype(np.int16) if self._of_instances else self._numbers(grid)
+                found[row] = grid.any(axis=2).astype(np.int16) if self._is_instance_mask else self._class_numbers(grid)
             return found
 
-        return field.once(("classes", self._of_instances, str(self.values)), numbered)
+        return field.once(("classes", self._is_instance_mask, str(self.values)), numbered)
 
     def summaries(self, field: Field) -> dict[str, Array]:
         titles = ["share of objects", "share of edges", "objects' place down", "objects' place across"]
         found = np.zeros((len(titles) + 1, len(field)))
-        for rows, classes in stacks(self.classes(field)):
+        for rows, classes in stack_by_shape(self.classes(field)):
             cells = classes != 0
             found[:2, rows] = cells.mean(axis=(1, 2)), edges(cells).mean(axis=(1, 2))
             found[4, rows] = (classes < 0).mean(axis=(1, 2))
@@ -152,27 +155,27 @@ class Mask(ImageAnnotation, tag="mask"):
         return dict(zip([*titles, "share of values that are no recorded class"], found.round(4), strict=True))
 
     def violations(self, field: Field) -> dict[str, Array]:
-        if self.filling and self.filling.style == "planes":
-            strays = np.array([not np.isin(grid, self.values).all() for grid in self.planes.grids(field)])
+        if self.box_masks and self.box_masks.style == "planes":
+            unknown = np.array([not np.isin(grid, self.values).all() for grid in self.planes.grids(field)])
         elif self.closed:
-            strays = self._shares(field)[:, -1] > 0
+            unknown = self._shares(field)[:, -1] > 0
         else:
-            strays = np.array([not np.isfinite(grid).all() for grid in self.planes.grids(field)])
-        return {"holds a value that is no recorded class": strays}
+            unknown = np.array([not np.isfinite(grid).all() for grid in self.planes.grids(field)])
+        return {"holds a value that is no recorded class": unknown}
 
     def literals(self) -> list[object]:
         return [each[0] if len(each) == 1 else each for each in self.values]
 
     @property
-    def _of_instances(self) -> bool:
-        return self.filling is not None and self.filling.style != "classes"
+    def _is_instance_mask(self) -> bool:
+        return self.box_masks is not None and self.box_masks.style != "classes"
 
     @cached_property
     def _codes(self) -> tuple[Array, Array]:
         codes = codes_of(np.array(self.values))
         return np.argsort(codes), np.sort(codes)
 
-    def _numbers(self, grid: Array) -> Array:
+    def _class_numbers(self, grid: Array) -> Array:
         if grid.shape[2] != len(self.values[0]):
             return np.full(grid.shape[:2], -1, np.int16)
         (order, known), codes = self._codes, codes_of(grid)
@@ -180,7 +183,7 @@ class Mask(ImageAnnotation, tag="mask"):
         return np.where(known[places] == codes, order[places], -1).astype(np.int16)
 
     def _shares(self, field: Field) -> Array:
-        """For each row the share of each class, and last that of unknown values. Only an absent class has 0."""
+        """Each class's share of a row and last that of unknown values, shape (rows, classes + 1). Rounded up."""
 
         def count() -> Array:
             size = len(self.values) + 1
@@ -188,25 +191,28 @@ class Mask(ImageAnnotation, tag="mask"):
             shares: Array = np.ceil(counts / counts.sum(axis=1, keepdims=True) * 1e4) / 1e4
             return shares
 
-        return field.once(("shares", self._of_instances, str(self.values)), count)
+        return field.once(("shares", self._is_instance_mask, str(self.values)), count)
 
     def _share_name(self, name: str, number: int) -> str:
         value = self.values[number]
         return f"{name}[share of {f'{value[0]:g}' if len(value) == 1 else f'class {number}'}]"
 
     def _fit_classes(self, field: Field, recording: Recording) -> None:
+        """Decide how each class is drawn: in boxes, as an outline, or as a free region."""
         grids, table = self.planes.grids(field), recording.table
         self._fit_values(field.name, grids, recording.rows_for_enough_entities)
         masks = [each.clip(0).astype(np.intp) for each in self.classes(field)[:_ROWS_TO_FIT]]
         for name in _box_columns(recording):
             objects, some = boxes_kind(table, name).objects(name, table), grids[:_ROWS_TO_FIT]
             numbered = grids[0].shape[2] == 1 and np.max(self.values) > 1
-            self.filling = self.filling or (BoxMasks.of_instances(name, objects, some, "numbers") if numbered else None)
-            self.filling = self.filling or BoxMasks.of_classes(name, objects, masks, len(self.values))
-        if self._of_instances:
+            self.box_masks = self.box_masks or (
+                BoxMasks.of_instances(name, objects, some, "numbers") if numbered else None
+            )
+            self.box_masks = self.box_masks or BoxMasks.of_classes(name, objects, masks, len(self.values))
+        if self._is_instance_mask:
             self.closed = False
             return
-        taken = {0, *(self.filling.classes if self.filling else [])}
+        taken = {0, *(self.box_masks.classes if self.box_masks else [])}
         outline = find_outline(masks, len(self.values))
         if outline and outline[0] not in taken:
             self.outline, taken = outline, taken | {outline[0]}
@@ -218,6 +224,7 @@ class Mask(ImageAnnotation, tag="mask"):
                 self.regions.append(Region.fit(number, cells, recording.rows_for_enough_entities))
 
     def _fit_values(self, name: str, grids: Array, min_rows: int) -> None:
+        """Set `values` to the classes that may be stored, and `closed`."""
         rows: dict[tuple[int | float, ...], int] = {}
         for grid in grids:
             cells = grid.reshape(-1, grid.shape[2])
@@ -240,7 +247,7 @@ class Mask(ImageAnnotation, tag="mask"):
 
     def _drawn_sizes(self, name: str, draw: Draw) -> Array:
         if self.same_size and self.picture:
-            sizes: Array = sizes_of(draw, self.picture)
+            sizes: Array = image_sizes(draw, self.picture)
         elif self.planes.axes == "encoded":
             sizes = np.stack([draw.field(side).values for side in _side_names(name)], axis=1).astype(np.int64).clip(1)
         else:
@@ -251,35 +258,35 @@ class Mask(ImageAnnotation, tag="mask"):
         return sizes
 
     def _drawn_classes(self, name: str, draw: Draw, rows: Array, size: Shape) -> Array:
-        """A stack of class numbers."""
+        """The class numbers of a twin's `rows`, shape (rows, *size)."""
         grid = np.zeros((len(rows), *grid_of(size)), np.uint8)
         for region in self.regions:
             shares = draw.field(self._share_name(name, region.number)).values[rows]
             region.draw(grid, shares, draw.key(name, "regions"), draw.indices[rows])
-        classes = objects = resampled(grid, size, 1)
-        if filling := self.filling:
-            boxes, objects = _drawn_boxes(filling, draw, rows), np.zeros(classes.shape, np.uint8)
-            for row, _, number, window, cells in filling.shapes(boxes, size):
-                if shown := filling.classes[number]:
+        classes = objects = picked(grid, size, 1)
+        if box_masks := self.box_masks:
+            boxes, objects = _drawn_boxes(box_masks, draw, rows), np.zeros(classes.shape, np.uint8)
+            for row, _, number, window, cells in box_masks.shapes(boxes, size):
+                if shown := box_masks.classes[number]:
                     objects[row][window][cells] = shown
             classes = np.where(objects > 0, objects, classes)
         if self.outline:
-            around = resampled(outline_of(resampled(objects, grid.shape[1:], 1) > 0, self.outline[1]), size, 1)
+            around = picked(outline_of(picked(objects, grid.shape[1:], 1) > 0, self.outline[1]), size, 1)
             classes = np.where(around & (objects == 0), self.outline[0], classes)
         return classes
 
     def _drawn_instances(self, draw: Draw, rows: Array, size: Shape, values: Array) -> list[Array]:
-        """Each row by height, width and planes."""
-        assert self.filling is not None
-        boxes, own = _drawn_boxes(self.filling, draw, rows), self.filling.style == "planes"
+        """The instance masks of a twin's `rows`, each of shape (height, width, planes)."""
+        assert self.box_masks is not None
+        boxes, own = _drawn_boxes(self.box_masks, draw, rows), self.box_masks.style == "planes"
         masks = [np.zeros((count if own else 1, *size), values.dtype) for count in boxes.counts]
-        for row, place, _, window, cells in self.filling.shapes(boxes, size):
+        for row, place, _, window, cells in self.box_masks.shapes(boxes, size):
             masks[row][place if own else 0][window][cells] = values[1, 0] if own else place + 1
         return [planes.transpose(1, 2, 0) for planes in masks]
 
 
-def _drawn_boxes(filling: BoxMasks, draw: Draw, rows: Array) -> Objects:
-    return boxes_kind(draw, filling.boxes).drawn(filling.boxes, draw)[0].of_rows(rows)
+def _drawn_boxes(box_masks: BoxMasks, draw: Draw, rows: Array) -> Objects:
+    return boxes_kind(draw, box_masks.boxes).drawn(box_masks.boxes, draw)[0].of_rows(rows)
 
 
 def _side_names(name: str) -> list[str]:
@@ -298,7 +305,7 @@ def _box_columns(recording: Recording) -> list[str]:
     return names
 
 
-def _plane_fillings(field: Field, recording: Recording) -> Iterator[BoxMasks | None]:
+def _instance_plane_masks(field: Field, recording: Recording) -> Iterator[BoxMasks | None]:
     for name in _box_columns(recording):
         objects = boxes_kind(recording.table, name).objects(name, recording.table)
         if (objects.counts == field.shapes[:, 0]).all():

@@ -42,11 +42,11 @@ class PerBox(Kind, tag="per_box"):
 
     @classmethod
     def claims(cls, field: Field, recording: Recording) -> bool:
-        return _boxes_beside(field, recording) is not None
+        return _aligned_boxes(field, recording) is not None
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        name = _boxes_beside(field, recording)
+        name = _aligned_boxes(field, recording)
         if name is None:
             raise ArgumentError(
                 f"Column {field.name!r} has the role 'per_box', but no column of boxes has its length in every row. "
@@ -78,12 +78,12 @@ class PerBox(Kind, tag="per_box"):
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
         boxes, dtype = boxes_kind(draw, self.boxes), self.widened(name, column, 0).dtype
         objects, _, areas = boxes.drawn(self.boxes, draw)
-        lanes = [
+        columns = [
             attribute.drawn(objects, areas, draw.key(name, f"value {number}"), draw.indices, dtype).astype(dtype)
             for number, attribute in enumerate(self.attributes)
         ]
         padding = np.array(self.padding, dtype) if self.padding else None
-        return rows_of(np.stack(lanes, axis=1), objects.counts, boxes.slots(self.boxes, draw), padding, column)
+        return rows_of(np.stack(columns, axis=1), objects.counts, boxes.slots(self.boxes, draw), padding, column)
 
     def widened(self, name: str, column: Column, size: int) -> Column:
         if column.dtype.kind not in "SU":
@@ -99,7 +99,7 @@ class PerBox(Kind, tag="per_box"):
 
     def violations(self, field: Field) -> dict[str, Array]:
         counts, values = self._read(field)
-        unknown = np.any([each.unknown(lane) for each, lane in zip(self.attributes, values.T, strict=True)], axis=0)
+        unknown = np.any([each.unknown(column) for each, column in zip(self.attributes, values.T, strict=True)], axis=0)
         return {"holds a value that no recorded box has": row_means(unknown, counts) > 0}
 
     def literals(self) -> list[object]:
@@ -134,7 +134,7 @@ def boxes_kind(table: Table, name: str) -> Boxes:
     return kind
 
 
-def _boxes_beside(field: Field, recording: Recording) -> str | None:
+def _aligned_boxes(field: Field, recording: Recording) -> str | None:
     others = (other for other in recording.sample.fields.values() if detection.could_be_boxes(other))
-    in_step = (other for other in others if detection.in_step(field, other, recording))
-    return next((other.name for other in in_step if detection.holds_boxes(other, recording)), None)
+    is_aligned = (other for other in others if detection.is_aligned(field, other, recording))
+    return next((other.name for other in is_aligned if detection.holds_boxes(other, recording)), None)

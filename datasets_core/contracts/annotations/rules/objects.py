@@ -1,4 +1,4 @@
-"""Facts that tie boxes and masks to their pictures and to each other. The kinds keep them, and these check them."""
+"""Facts that tie boxes and masks to their images and to each other. The kinds keep them, and these check them."""
 
 from __future__ import annotations
 
@@ -11,24 +11,25 @@ from msgspec import Meta
 from ....schema.blocks import Array
 from ...base.rule import Rule, rules
 from ...base.rule_search import EVIDENCE
+from ...image.resizing import picked
 from ...stats.likelihood_ratio import log_odds_of_a_change
 from ..annotation import ImageAnnotation
 from ..box_format import slots_of
 from ..kinds.boxes import Boxes, row_means
 from ..kinds.mask import Mask
 from ..kinds.per_box import PerBox, boxes_kind
-from ..scene import Scene, contrast, grown, resampled, stacks
+from ..scene import Scene, dilated, explained_variance, stack_by_shape
 
 if TYPE_CHECKING:
     from ...base.rule_search import RuleSearch
     from ...base.table import Table
 
-_ROWS_LOOKED_AT, _SIDE_LOOKED_AT = 200, 32
+_ROWS_INSPECTED, _SIDE_INSPECTED = 200, 32
 # A row's mask misses its boxes if more than this share of its objects lies outside them.
-_STRAY_SHARE = 0.2
+_MOST_OUTSIDE = 0.2
 
 
-class _Usually(Rule, kw_only=True):
+class _TolerantRule(Rule, kw_only=True):
     """Real annotations have a few faulty rows, so a check reports them only once they are clearly more."""
 
     exact: ClassVar[bool] = True
@@ -69,7 +70,7 @@ class _Usually(Rule, kw_only=True):
         return []
 
     def violations(self, table: Table) -> Array:
-        faults, rows = np.full(len(table), np.nan), self._in_step(table)
+        faults, rows = np.full(len(table), np.nan), self._aligned_rows(table)
         if rows.any():
             faults[rows] = self.faults(table if rows.all() else table.take(rows))
         seen = faults[~np.isnan(faults)]
@@ -82,7 +83,7 @@ class _Usually(Rule, kw_only=True):
     def is_strict(self) -> bool:
         return not self.faulty
 
-    def _in_step(self, table: Table) -> Array:
+    def _aligned_rows(self, table: Table) -> Array:
         """The rows whose columns agree on the number of boxes. Another rule tells of the others."""
         beside = [name for name in self.inputs if isinstance(table.kinds[name], Boxes | PerBox)]
         lengths = [table.field(name).shapes[:, 0] for name in beside] or [np.zeros(len(table))]
@@ -91,7 +92,7 @@ class _Usually(Rule, kw_only=True):
 
 
 @rules.register
-class BoxesInside(_Usually, tag="boxes_inside"):
+class BoxesInside(_TolerantRule, tag="boxes_inside"):
     @classmethod
     def candidates(cls, name: str, table: Table) -> list[str] | None:
         kind = table.kinds[name]
@@ -109,7 +110,7 @@ class BoxesInside(_Usually, tag="boxes_inside"):
 
 
 @rules.register
-class BoxArea(_Usually, tag="box_area"):
+class BoxArea(_TolerantRule, tag="box_area"):
     @classmethod
     def candidates(cls, name: str, table: Table) -> list[str] | None:
         kind = table.kinds[name]
@@ -128,11 +129,11 @@ class BoxArea(_Usually, tag="box_area"):
 
 
 @rules.register
-class MaskInBoxes(_Usually, tag="mask_in_boxes"):
+class MaskInBoxes(_TolerantRule, tag="mask_in_boxes"):
     @classmethod
     def candidates(cls, name: str, table: Table) -> list[str] | None:
         kind = table.kinds[name]
-        return _boxes_and_theirs(table, kind.filling.boxes) if isinstance(kind, Mask) and kind.filling else None
+        return _box_inputs(table, kind.box_masks.boxes) if isinstance(kind, Mask) and kind.box_masks else None
 
     @property
     def sentence(self) -> str:
@@ -140,30 +141,30 @@ class MaskInBoxes(_Usually, tag="mask_in_boxes"):
 
     def faults(self, table: Table) -> Array:
         faults, mask = np.full(len(table), np.nan), table.kinds[self.column]
-        if not isinstance(mask, Mask) or mask.filling is None:
+        if not isinstance(mask, Mask) or mask.box_masks is None:
             return faults
         objects = boxes_kind(table, self.others[0]).objects(self.others[0], table)
-        shown = [each for each in mask.filling.classes if each]
-        for rows, classes in stacks(mask.classes(table.field(self.column))):
+        shown = [each for each in mask.box_masks.classes if each]
+        for rows, classes in stack_by_shape(mask.classes(table.field(self.column))):
             cells = np.isin(classes, shown or [1])
-            boxed = grown(Scene.of_boxes(objects.of_rows(rows), (cells.shape[1], cells.shape[2])).classes > 0)
-            faults[rows] = (cells & ~boxed).sum(axis=(1, 2)) > _STRAY_SHARE * cells.sum(axis=(1, 2))
+            boxed = dilated(Scene.of_boxes(objects.of_rows(rows), (cells.shape[1], cells.shape[2])).classes > 0)
+            faults[rows] = (cells & ~boxed).sum(axis=(1, 2)) > _MOST_OUTSIDE * cells.sum(axis=(1, 2))
         return faults
 
 
 @rules.register
-class MatchesPicture(_Usually, tag="matches_picture"):
-    """No single column shows a mask that was not flipped with its picture, or x and y exchanged in a square one."""
+class MatchesImage(_TolerantRule, tag="matches_picture"):
+    """No single column shows a mask that was not flipped with its image, or x and y exchanged in a square one."""
 
     most_faulty: ClassVar[float] = 0.2
 
     @classmethod
     def candidates(cls, name: str, table: Table) -> list[str] | None:
         kind = table.kinds[name]
-        if not isinstance(kind, ImageAnnotation) or kind.picture is None or kind.look is None:
+        if not isinstance(kind, ImageAnnotation) or kind.picture is None or kind.appearance is None:
             return None
-        boxes = kind.filling.boxes if isinstance(kind, Mask) and kind.filling else name
-        others = [kind.picture, *(_boxes_and_theirs(table, boxes) if isinstance(table.kinds[boxes], Boxes) else [])]
+        boxes = kind.box_masks.boxes if isinstance(kind, Mask) and kind.box_masks else name
+        others = [kind.picture, *(_box_inputs(table, boxes) if isinstance(table.kinds[boxes], Boxes) else [])]
         return [each for each in dict.fromkeys(others) if each != name]
 
     @property
@@ -178,16 +179,18 @@ class MatchesPicture(_Usually, tag="matches_picture"):
         faults, kind = np.full(len(table), np.nan), table.kinds[self.column]
         if not isinstance(kind, ImageAnnotation):
             return faults
-        first = np.arange(min(len(table), _ROWS_LOOKED_AT))
-        for rows, pixels, scene in kind.views(self.column, table, first, _SIDE_LOOKED_AT):
+        first = np.arange(min(len(table), _ROWS_INSPECTED))
+        for rows, pixels, scene in kind.scene_batches(self.column, table, first, _SIDE_INSPECTED):
             classes = scene.classes
-            turned = (classes[:, ::-1], classes[:, :, ::-1], resampled(classes.swapaxes(1, 2), scene.shape, 1))
-            worse = contrast(pixels, classes) < np.max([contrast(pixels, each) for each in turned], axis=0)
+            mirrored = (classes[:, ::-1], classes[:, :, ::-1], picked(classes.swapaxes(1, 2), scene.shape, 1))
+            worse = explained_variance(pixels, classes) < np.max(
+                [explained_variance(pixels, each) for each in mirrored], axis=0
+            )
             faults[rows] = np.where(classes.any(axis=(1, 2)), worse, np.nan)
         return faults
 
 
-def _boxes_and_theirs(table: Table, name: str) -> list[str]:
-    """A column of boxes, and those that are needed to read it."""
+def _box_inputs(table: Table, name: str) -> list[str]:
+    """The name of a column of boxes, and those of the columns that are needed to read it."""
     boxes = boxes_kind(table, name)
     return [name, *boxes.frame, *filter(None, (boxes.labels, boxes.row_label))]

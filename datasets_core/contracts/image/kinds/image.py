@@ -1,4 +1,4 @@
-"""Pictures: of one size or of many, as pixels or as the bytes of their files."""
+"""Images: of one size or of many, as pixels or as the bytes of their files."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 
@@ -21,97 +22,107 @@ from ...base.kind import Kind, Task, axis_lengths, axis_name, kinds
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
 from ...stats.likelihood_ratio import log_odds_of_a_change
-from ..features import contrast_of, features_of, gaps_to_fill, is_noise, traits_of
+from ..features import contrast_of, features_of, inpainting_examples, is_noise, summaries_of
 from ..model import ImageModel
-from ..pixel_layout import PixelLayout, layout_of, looks_like_pictures
-from ..resizing import averaged, blended, picked
-from ..thumbnails import glance, miniature_size, stacks, with_channels
+from ..pixel_layout import PixelLayout, layout_of, looks_like_images
+from ..resizing import averaged, picked, resize_bilinear
+from ..thumbnails import stacks, thumbnail_of, thumbnail_size, with_channels
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
     from ...base.recording import Recording
     from ...base.table import Table
 
-#: Of one picture. It is a little more than a photograph of 8,192 by 6,144 has.
+#: Of one image. It is a little more than a photograph of 8,192 by 6,144 has.
 MOST_PIXELS = 52_000_000
 # A channel with no more values than this holds ink and paper, or labels, and blending would make up others.
 _FEW_VALUES = 16
-# In deviations of the pixels. Pictures that were divided by 255 once too often have less contrast than this, too.
+# In deviations of the pixels. Images that were divided by 255 once too often have less contrast than this, too.
 _BLANK = 0.01
-# Sound data may hold this share of odd pictures although the recorded rows had none. Chance passes for more than
-# that about once in exp(_EVIDENCE) checks.
-_LEAST_ALLOWED, _EVIDENCE = 0.01, 7
-_SIZES = "sizes of pictures"
+# Sound data may hold this share of odd images although the recorded rows had none. A larger share is reported once
+# its log-likelihood ratio exceeds the second number.
+_LEAST_ALLOWED, _LEAST_LOG_RATIO = 0.01, 7
+_SIZES = "sizes of images"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 @kinds.register
 class ImageKind(Kind, tag="picture"):
-    """Other kinds find pictures with `looks_like_pictures`, and ask for `pixels`, `sizes` and `drawn_sizes`."""
+    """A column of images. Boxes and masks read its `pixels`, `sizes` and `drawn_sizes`, and paint on it."""
 
     priority: ClassVar[int] = 30
     reviewed: ClassVar[tuple[str, ...]] = ("layout", "encodings")
 
     layout: PixelLayout
-    look: ImageModel
-    #: Of encoded pictures: each format and mode under Pillow's names, as in "JPEG RGB", the most common first.
+    model: ImageModel = msgspec.field(name="look")
+    #: Of encoded images: each format and mode under Pillow's names, as in "JPEG RGB", the most common first.
     encodings: list[Annotated[str, Meta(pattern=r"^\w+ [\w;]+$")]] = []
     #: The shares of the rows that cannot be decoded, that are blank, and that lie far outside the others' range.
     damaged: Share = 0.0
     blank: Share = 0.0
-    beyond: Share = 0.0
+    out_of_range: Share = msgspec.field(name="beyond", default=0.0)
     #: Whether neighbouring pixels have nothing to do with each other.
     noise: bool = False
-    weak: str | None = None
+    warning: str | None = msgspec.field(name="weak", default=None)
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
         layout = layout_of(field)
-        return layout is not None and any(glance(row, layout) for row in field.values)
+        return layout is not None and any(thumbnail_of(row, layout) for row in field.values)
 
     @classmethod
     def claims(cls, field: Field, recording: Recording) -> bool:
-        return looks_like_pictures(field)
+        return looks_like_images(field)
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
         from ..difficulty import tuned
-        from ..fitting import fit_look
-        from ..weaknesses import weakness_of
+        from ..fitting import fit_image_model
+        from ..weaknesses import weaknesses_of
 
         layout = layout_of(field)
         assert layout is not None
-        if layout.axes == "encoded" and all(files.is_deep(each.mode) for each in _glances(field, layout) if each):
+        if layout.axes == "encoded" and all(files.is_deep(each.mode) for each in _thumbnails(field, layout) if each):
             layout = PixelLayout("encoded", deep=True)
-        sound = _are_sound(_glances(field, layout))
-        glances, groups = _glances(field, layout)[sound], None if recording.groups is None else recording.groups[sound]
-        sizes = _sizes(field, layout)[sound]
+        decodable = _are_decodable(_thumbnails(field, layout))
+        thumbnails = _thumbnails(field, layout)[decodable]
+        groups = None if recording.groups is None else recording.groups[decodable]
+        sizes = _sizes(field, layout)[decodable]
         _refuse_too_large(field.name, sizes.astype(np.int64))
-        size, channels = miniature_size(*np.median(sizes, axis=0)), max(each.pixels.shape[2] for each in glances)
-        rows, min_rows = bounded_contributions(recording.min_rows, field.entities_of(sound), groups, len(glances))
-        look = fit_look(glances[rows], size, channels, None if groups is None else groups[rows], min_rows)
+        size = thumbnail_size(*np.median(sizes, axis=0))
+        channels = max(each.pixels.shape[2] for each in thumbnails)
+        rows, min_rows = bounded_contributions(
+            recording.min_rows, field.entities_of(decodable), groups, len(thumbnails)
+        )
+        model = fit_image_model(thumbnails[rows], size, channels, None if groups is None else groups[rows], min_rows)
         if groups is not None:
-            look = tuned(look, glances, groups, recording.tuning[sound], glances[0].pixels.dtype)
-        encodings = Counter(each.encoding for each in glances if each.encoding)
-        picture = cls(layout, look, sorted(encodings, key=lambda each: (-encodings[each], each)))
-        picture.damaged, picture.blank = _share(~sound), _share(picture._are_blank(field))
-        picture.beyond = _share(picture._are_beyond(field))
-        picture.noise = is_noise(picture.cells(field))
-        picture.weak = weakness_of(picture, field, recording)
-        return picture
+            model = tuned(model, thumbnails, groups, recording.tuning[decodable], thumbnails[0].pixels.dtype)
+        encodings = Counter(each.encoding for each in thumbnails if each.encoding)
+        image = cls(layout, model, sorted(encodings, key=lambda each: (-encodings[each], each)))
+        image.damaged, image.blank = _share(~decodable), _share(image._are_blank(field))
+        image.out_of_range = _share(image._are_out_of_range(field))
+        image.noise = is_noise(image.cells(field))
+        others = {
+            name: kind.cells(recording.table.field(name))
+            for name, kind in recording.kinds.items()
+            if isinstance(kind, ImageKind)
+        }
+        weaknesses = weaknesses_of(field.name, model, image.damaged, image.cells(field), others, recording)
+        image.warning = ". It also ".join(weaknesses) or None
+        return image
 
     def pixels(self, field: Field, least_side: int = SIDE_BESIDE_ARRAYS) -> Iterator[Array]:
-        """Each row by height, width and channels, perhaps at a smaller size. A damaged file is one black pixel."""
+        """Each row with shape (height, width, channels), perhaps at a smaller size. A damaged file is a black pixel."""
         for row in field.values:
             if self.layout.axes != "encoded":
                 yield self.layout.pixels(row)
             else:
                 found = files.glance_at(row.tobytes(), least_side, self.layout.deep)
-                yield with_channels(found.pixels if found else np.zeros((1, 1, 1), np.uint8), self.look.channels)
+                yield with_channels(found.pixels if found else np.zeros((1, 1, 1), np.uint8), self.model.channels)
 
     def sizes(self, field: Field) -> Array:
-        """Each row's height and width. NaN for a file that cannot be decoded."""
+        """Heights and widths, shape (rows, 2). NaN for a file that cannot be decoded."""
         return _sizes(field, self.layout)
 
     def size_parts(self, name: str, column: Column) -> list[str]:
@@ -123,7 +134,7 @@ class ImageKind(Kind, tag="picture"):
         ]
 
     def drawn_sizes(self, name: str, draw: Draw) -> Array:
-        """The height and width of each of a twin's rows. No pixels are made for this."""
+        """The heights and widths of a twin's rows, shape (rows, 2). No pixels are made for this."""
         return self._drawn_dimensions(name, draw)[:, :2]
 
     def parts(self, field: Field) -> list[Field]:
@@ -141,12 +152,12 @@ class ImageKind(Kind, tag="picture"):
         return self._rows(name, column, draw, dimensions)
 
     def bytes_per_row(self, name: str, column: Column, draw: Draw) -> float:
-        # Pictures are made one by one, and at most their canvases are held together.
+        # Images are made one by one, and at most their canvases are held together.
         values = self._drawn_dimensions(name, draw).astype(np.float64).prod(axis=1)
         return float(values.mean()) * (np.dtype(np.float32).itemsize + column.dtype.itemsize)
 
     def preview(self, name: str, column: Column, draw: Draw) -> Field:
-        """The same pictures at a small size, which tell of their real one."""
+        """The twin's images at a small size, in a field that still reports their full sizes."""
         dimensions = self._drawn_dimensions(name, draw)
         small = dimensions.copy()
         if not self.layout.flattened:
@@ -162,27 +173,29 @@ class ImageKind(Kind, tag="picture"):
         return np.concatenate(list(map(features_of, self._stacks(field))))
 
     def task(self, name: str, table: Table) -> Task | None:
-        """Only where no other array has a task to give."""
+        """Inpainting, unless a column of another kind has a task to give."""
         others = (other for other, field in table.fields.items() if other != name and not field.single)
         if any(type(table.kinds[other]).task not in (Kind.task, ImageKind.task) for other in others):
             return None
-        found = gaps_to_fill(self.cells(table.field(name)))
+        found = inpainting_examples(self.cells(table.field(name)))
         return found and Task(f"filling gaps in {name!r}", "r2", *found)
 
     def summaries(self, field: Field) -> dict[str, Array]:
-        sound = _are_sound(self._glances(field))
-        return {title: np.where(sound, values, np.nan) for title, values in traits_of(self.cells(field)).items()}
+        decodable = _are_decodable(self._thumbnails(field))
+        return {title: np.where(decodable, values, np.nan) for title, values in summaries_of(self.cells(field)).items()}
 
     def violations(self, field: Field) -> dict[str, Array]:
         found = {"holds a blank picture": _if_too_many(self._are_blank(field), self.blank)}
         if self.layout.axes == "encoded":
-            damaged = ~_are_sound(self._glances(field))
+            damaged = ~_are_decodable(self._thumbnails(field))
             found["holds bytes that are no picture"] = _if_too_many(damaged, self.damaged) if self.damaged else damaged
-            strange = _are_sound(self._glances(field)) & np.isnan(self._encoding_numbers(field))
+            strange = _are_decodable(self._thumbnails(field)) & np.isnan(self._encoding_numbers(field))
             return found | {"holds a picture of another format or mode": _if_too_many(strange, 0)}
-        if field.column.dtype.kind == "f" and not any(values.not_finite for values in self.look.values):
+        if field.column.dtype.kind == "f" and not any(values.not_finite for values in self.model.values):
             found["holds NaN or infinity"] = np.array([not np.isfinite(row).all() for row in field.values])
-        return found | {"holds a picture on a larger scale": _if_too_many(self._are_beyond(field), self.beyond)}
+        return found | {
+            "holds a picture on a larger scale": _if_too_many(self._are_out_of_range(field), self.out_of_range)
+        }
 
     def rates(self) -> dict[str, float]:
         return {"holds a blank picture": self.blank, "holds bytes that are no picture": self.damaged}
@@ -191,50 +204,53 @@ class ImageKind(Kind, tag="picture"):
         return {"axes": self.layout.axes}
 
     def weakness(self) -> str | None:
-        return self.weak
+        return self.warning
 
     def cells(self, field: Field) -> Array:
-        """A stack of the pictures on the look's grid, scaled."""
-        grid = self.look.layers[0]
+        """The standardised images on the model's coarse grid, shape (rows, channels, height, width)."""
+        grid = self.model.layers[0]
         return field.once(
-            ("cells", id(self.look)), lambda: np.concatenate([averaged(each, grid) for each in self._stacks(field)])
+            ("cells", id(self.model)), lambda: np.concatenate([averaged(each, grid) for each in self._stacks(field)])
         )
 
-    def _glances(self, field: Field) -> Array:
-        return _glances(field, self.layout)
+    def _thumbnails(self, field: Field) -> Array:
+        return _thumbnails(field, self.layout)
 
     def _stacks(self, field: Field) -> Iterator[Array]:
-        return map(self.look.scaled, stacks(self._glances(field), self.look.size, self.look.channels))
+        return map(self.model.scaled, stacks(self._thumbnails(field), self.model.size, self.model.channels))
 
     def _are_blank(self, field: Field) -> Array:
-        blank: Array = (contrast_of(self.cells(field)) < _BLANK) & _are_sound(self._glances(field))
+        blank: Array = (contrast_of(self.cells(field)) < _BLANK) & _are_decodable(self._thumbnails(field))
         return blank
 
-    def _are_beyond(self, field: Field) -> Array:
-        """Where cells lie outside the recorded range by more than its own width."""
-        low, high = self.look.scaled(np.array(self._range))
-        beyond: Array = (np.abs(self.cells(field) - (low + high) / 2) > 1.5 * (high - low) + _BLANK).any(axis=(1, 2, 3))
-        return beyond
+    def _are_out_of_range(self, field: Field) -> Array:
+        """The rows with a cell that lies outside the recorded range by more than that range's width."""
+        low, high = self.model.scaled(np.array(self._range))
+        out_of_range: Array = (np.abs(self.cells(field) - (low + high) / 2) > 1.5 * (high - low) + _BLANK).any(
+            axis=(1, 2, 3)
+        )
+        return out_of_range
 
     def _rows(self, name: str, column: Column, draw: Draw, dimensions: Array) -> Array:
+        """The `Field.values` of a twin's rows, whose heights, widths and channels are `dimensions` (rows, 3)."""
         dtype = np.dtype(np.float32) if self.layout.deep else column.dtype
-        miniatures = self.look.miniatures(draw.key(name), draw.indices, draw.groups, dtype)
+        thumbnails = self.model.miniatures(draw.key(name), draw.indices, draw.groups, dtype)
         painters = {other: kind for other, kind in draw.kinds.items() if type(kind).paint is not Kind.paint}
-        if not column.variable and not painters and (dimensions == miniatures.shape[1:]).all():
-            return self.layout.row(miniatures)
-        resize = picked if self._keeps_its_values else blended
-        pictures = (
-            resize(with_channels(miniature, channels), (height, width))
-            for miniature, (height, width, channels) in zip(miniatures, dimensions.tolist(), strict=True)
+        if not column.variable and not painters and (dimensions == thumbnails.shape[1:]).all():
+            return self.layout.row(thumbnails)
+        resize = picked if self._needs_nearest_neighbour else resize_bilinear
+        images = (
+            resize(with_channels(thumbnail, channels), (height, width))
+            for thumbnail, (height, width, channels) in zip(thumbnails, dimensions.tolist(), strict=True)
         )
         if painters:
-            canvases = [picture.astype(np.float32) for picture in pictures]
+            canvases = [image.astype(np.float32) for image in images]
             for other, kind in painters.items():
                 kind.paint(other, name, canvases, draw)
-            pictures = (self._dried(canvases.pop(0), dtype) for _ in range(len(draw)))
+            images = (self._to_pixels(canvases.pop(0), dtype) for _ in range(len(draw)))
         if self.layout.axes == "encoded":
-            return self._encoded(name, pictures, draw)
-        rows = map(self.layout.row, pictures)
+            return self._encoded(name, images, draw)
+        rows = map(self.layout.row, images)
         if column.variable:
             return blocks.ragged([np.require(row, requirements=["W", "O"]) for row in rows])
         first = next(rows)
@@ -243,61 +259,61 @@ class ImageKind(Kind, tag="picture"):
     def _encoding_numbers(self, field: Field) -> Array:
         """Each row's place in `encodings`, or NaN."""
         places = {encoding: float(place) for place, encoding in enumerate(self.encodings)}
-        return np.array([places.get(each.encoding, np.nan) if each else np.nan for each in self._glances(field)])
+        return np.array([places.get(each.encoding, np.nan) if each else np.nan for each in self._thumbnails(field)])
 
     def _drawn_dimensions(self, name: str, draw: Draw) -> Array:
         if self.layout.axes != "encoded":
             return self.layout.dimensions(draw.shapes(name).clip(1))
         sides = [draw.field(part).values for part in self.size_parts(name, draw.column(name))]
-        return np.column_stack([*sides, np.full(len(draw), self.look.channels)]).astype(np.int64).clip(1)
+        return np.column_stack([*sides, np.full(len(draw), self.model.channels)]).astype(np.int64).clip(1)
 
     @property
-    def _keeps_its_values(self) -> bool:
-        values = self.look.values
+    def _needs_nearest_neighbour(self) -> bool:
+        values = self.model.values
         few = all(each.knots.histogram.discrete and len(each.knots.values) <= _FEW_VALUES for each in values)
         return few or any(each.not_finite for each in values)
 
     @property
     def _range(self) -> tuple[float, float]:
-        knots = [each.knots.values for each in self.look.values]
+        knots = [each.knots.values for each in self.model.values]
         return min(each[0] for each in knots), max(each[-1] for each in knots)
 
-    def _dried(self, canvas: Array, dtype: np.dtype[Any]) -> Array:
+    def _to_pixels(self, canvas: Array, dtype: np.dtype[Any]) -> Array:
         """A painted canvas, within the recorded range and of the pixels' type."""
         np.clip(canvas, *self._range, out=canvas)
         return from_numbers(canvas if dtype.kind == "f" else np.rint(canvas, out=canvas), dtype)
 
-    def _encoded(self, name: str, pictures: Iterator[Array], draw: Draw) -> Array:
+    def _encoded(self, name: str, images: Iterator[Array], draw: Draw) -> Array:
         places = draw.field(f"{name}[encoding]").values if len(self.encodings) > 1 else np.zeros(len(draw))
         return blocks.ragged(
             [
-                np.frombuffer(files.encode(picture, *self.encodings[int(place)].split()), np.uint8).copy()
-                for picture, place in zip(pictures, places, strict=True)
+                np.frombuffer(files.encode(image, *self.encodings[int(place)].split()), np.uint8).copy()
+                for image, place in zip(images, places, strict=True)
             ]
         )
 
 
-def _glances(field: Field, layout: PixelLayout) -> Array:
-    """For each row a `Glance`, or None."""
+def _thumbnails(field: Field, layout: PixelLayout) -> Array:
+    """An object array that holds each row's `Thumbnail`, or None."""
 
-    def look_at_each() -> Array:
-        glances = np.empty(len(field), object)
+    def make() -> Array:
+        thumbnails = np.empty(len(field), object)
         for number, row in enumerate(field.values):
-            glances[number] = glance(row, layout)
-        return glances
+            thumbnails[number] = thumbnail_of(row, layout)
+        return thumbnails
 
-    return field.once(layout, look_at_each)
+    return field.once(layout, make)
 
 
 def _sizes(field: Field, layout: PixelLayout) -> Array:
     if layout.axes != "encoded":
         return layout.dimensions(field.shapes)[:, :2]
     unknown = np.nan, np.nan
-    return field.once(_SIZES, lambda: np.array([each.size if each else unknown for each in _glances(field, layout)]))
+    return field.once(_SIZES, lambda: np.array([each.size if each else unknown for each in _thumbnails(field, layout)]))
 
 
-def _are_sound(glances: Array) -> Array:
-    return np.array([each is not None for each in glances])
+def _are_decodable(thumbnails: Array) -> Array:
+    return np.array([each is not None for each in thumbnails])
 
 
 def _share(rows: Array) -> float:
@@ -305,9 +321,9 @@ def _share(rows: Array) -> float:
 
 
 def _if_too_many(rows: Array, recorded: float) -> Array:
-    """The marked rows, or none if sound data could have as many."""
+    """The boolean mask `rows`, cleared unless it marks clearly more than the `recorded` share."""
     allowed = min(_LEAST_ALLOWED + 1.5 * recorded, 1)
-    too_many = rows.mean() > allowed and log_odds_of_a_change(rows.mean(), len(rows), allowed, 1e9) > _EVIDENCE
+    too_many = rows.mean() > allowed and log_odds_of_a_change(rows.mean(), len(rows), allowed, 1e9) > _LEAST_LOG_RATIO
     marked: Array = rows & too_many
     return marked
 

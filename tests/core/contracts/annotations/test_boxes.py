@@ -52,7 +52,7 @@ def from_records(image, records):
     return image, from_sized(boxes), [each["category_id"] for each in records]
 
 
-#: How a row is written from its picture, corners and labels, and how it is read back.
+#: How a row is written from its image, corners and labels, and how it is read back.
 STYLES = {
     "torchvision": (
         lambda image, boxes, labels: (
@@ -111,7 +111,7 @@ def contract(scenes):
     return dc.Contract.record(without_masks(scenes(120, wider=3)))
 
 
-def test_boxes_stay_inside_pictures_of_varying_size(contract, scenes):
+def test_boxes_stay_inside_images_of_varying_size(contract, scenes):
     twin = stubs.lookalike(contract, size=80)
     assert len({row["image"].shape for row in twin}) == 4
     assert all((row["boxes"][:, 2:] <= row["image"].shape[1::-1]).all() for row in twin)

@@ -13,20 +13,20 @@ PALETTE = np.uint8([(0, 0, 0), (128, 0, 0), (0, 128, 0)])
 
 
 def with_palette(mask):
-    picture = Image.fromarray(mask)
-    picture.putpalette(PALETTE.tobytes())
-    return picture
+    image = Image.fromarray(mask)
+    image.putpalette(PALETTE.tobytes())
+    return image
 
 
-def png(picture):
-    picture.save(buffer := io.BytesIO(), "PNG")
+def png(image):
+    image.save(buffer := io.BytesIO(), "PNG")
     return buffer.getvalue()
 
 
-def opened(picture, mode):
-    picture = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else picture
-    assert picture.mode == mode
-    return np.asarray(picture)
+def opened(image, mode):
+    image = Image.open(io.BytesIO(image)) if isinstance(image, bytes) else image
+    assert image.mode == mode
+    return np.asarray(image)
 
 
 def outlined(mask):
@@ -48,7 +48,7 @@ STYLES = {
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_a_mask_holds_real_classes_where_its_picture_shows_them(style, scenes, shown_classes):
+def test_a_mask_holds_real_classes_where_its_image_shows_them(style, scenes, shown_classes):
     write, read, values = STYLES[style]
     wider = 2 if style in ("a file", "a palette") else 0
     real, fresh = ([(row["image"], write(row["mask"])) for row in scenes(50, seed, wider)] for seed in (0, 1))
@@ -103,6 +103,6 @@ def test_a_rare_value_stays_out_of_the_contract(scenes):
     assert contract.literals()["mask"] == [0, 1, 2] and contract.differences(rows) == []
 
 
-def test_a_picture_is_refused_as_a_mask(scenes):
+def test_an_image_is_refused_as_a_mask(scenes):
     with pytest.raises(dc.DatasetError, match="not 256 classes or fewer"):
         dc.Contract.record([{"image": row["image"]} for row in scenes(5)], roles={"image": "mask"})

@@ -6,7 +6,7 @@ COLOURS = np.array([(30, 30, 30), (200, 40, 40), (40, 40, 200)])
 
 @pytest.fixture(scope="session")
 def scenes():
-    """Rows of dark pictures with up to three boxes, red for label 1 and blue for label 2, and their mask."""
+    """Rows of dark images with up to three boxes, red for label 1 and blue for label 2, and their mask."""
 
     def make(count=60, seed=0, wider=0):
         rng, rows = np.random.default_rng(seed), []
@@ -25,5 +25,5 @@ def scenes():
 
 @pytest.fixture(scope="session")
 def shown_classes():
-    """The class of each pixel of such a picture, by its colour."""
+    """The class of each pixel of such an image, by its colour."""
     return lambda image: np.abs(np.asarray(image)[:, :, None].astype(int) - COLOURS).sum(axis=3).argmin(axis=2)
