@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ...schema import arguments
 from ...schema.spec import LABEL_NAMES
 from ..base.field import Field
 from ..base.options import Options
+from ..base.recording import OutcomeChoice
 from ..tabular.kinds.number import Number
 from ..tabular.kinds.one_hot import OneHot
 from ..text.detection import counts_tokens
@@ -34,14 +34,6 @@ _ROWS_OF_A_STRAY = 3
 _NO_LABEL = re.compile(r"mask|weight|length|split|fold|(^|[\W_])(id|len|size|width|height|index)$", re.IGNORECASE)
 _NOT_PACKED = "The rows do not look like packs of many samples either. For several labels of one, pass label=None."
 _TO_CHANGE = "To change that, pass label= or target=."
-
-
-class OutcomeChoice(NamedTuple):
-    label: str | None
-    target: str | None
-    #: Whether the label's class names may be stored. A mere guess is no reason to.
-    names_may_stay: bool
-    note: str | None = None
 
 
 def choose(fields: dict[str, Field], options: Options) -> OutcomeChoice:

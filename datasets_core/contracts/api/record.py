@@ -1,4 +1,4 @@
-"""From data to a version 2 contract, step by step."""
+"""From data to a contract, step by step."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..base.options import Options
 from ..base.profile import DatasetProfile, Entry
 from ..base.recording import Recording
 from ..base.rule import Rule
-from ..base.rule_search import RuleSearch
+from ..base.rule_discovery import discover_rules
 from ..base.sample import Sample
 from ..drift.checks.baseline_fitting import measure
 from ..drift.checks.second_pass import rehearse
@@ -24,16 +24,12 @@ from ..evaluation.fidelity import MOST_GAP, judge
 from ..evaluation.privacy_audit import audit
 from ..evaluation.trust import doubt_an_empty_score
 from ..evaluation.twin_rows import twin_rows
-from ..image.kinds.image import ImageKind
 from ..image.linked_vectors import lost_links
 from ..privacy.class_choice import classes_to_rename
 from ..relational.effects import allow_for_entities
 from ..series.fidelity import judge_series
-from ..series.tolerances import allow_for_time
-from ..signal.kinds.signal import Signal
-from ..tabular.joint.fitting import fit_joint
-from ..tabular.kinds.tensor import Tensor
 from .packing_choice import choose_packing
+from .recorder import Recorder
 
 # A twin draws a row again that breaks a rule. Beyond this share of such rows, that would bend it too much.
 _MOST_REDRAWN = 0.25
@@ -49,14 +45,12 @@ def record(intake: Intake, options: Options) -> DatasetProfile:
         sample.unpack(packing := choose_packing(sample.fields, options))
         profile, recording = _audited(sample, options, intake)
         profile.packing = packing
-        if options.ordered:
-            allow_for_time(profile, recording.table)
-        if recording.hierarchy.groupings:
-            allow_for_entities(profile, recording)
+        profile.row_model.relax_checks(profile, recording.table)
+        allow_for_entities(profile, recording)
         twin = twin_rows(profile)
         measure(profile, recording.table, twin)
         profile.warnings += [*_weaknesses(profile), *lost_links(recording), *_label_of_people(recording)]
-        if not (options.ordered and judge_series(profile, recording)):
+        if not judge_series(profile, recording):
             judge(profile, recording, twin)
         rehearse(profile, intake, sample)
     _warn_if_nothing_can_be_learnt(profile)
@@ -71,7 +65,7 @@ def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[DatasetP
     threshold = options.min_class_rows
     while True:
         profile, recording = _fit(sample, options, intake, threshold)
-        if options.ordered:
+        if not profile.row_model.exchangeable:
             return profile, recording
 
         def refit(rows: Array, threshold: int = threshold) -> DatasetProfile:
@@ -91,18 +85,17 @@ def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[DatasetP
 
 
 def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tuple[DatasetProfile, Recording]:
-    """The kinds, the rules and the joint model."""
-    recording = Recording(sample, options, intake.form, threshold)
+    """The kinds, the rules and the row model."""
+    recording = Recorder(sample, options, intake.form, threshold)
     profile = _describe(recording, intake)
-    search = RuleSearch(recording)
-    profile.rules = search.run()
-    trial = fit_joint(recording, profile)
+    profile.rules, passed_over = discover_rules(recording)
+    trial = profile.row_model.fit(recording, profile)
     _drop_rules_that_cannot_be_kept(profile, trial)
-    profile.notes += _lost_rules(search.passed_over, trial)
+    profile.notes += _lost_rules(passed_over, trial)
     return profile, recording
 
 
-def _describe(recording: Recording, intake: Intake) -> DatasetProfile:
+def _describe(recording: Recorder, intake: Intake) -> DatasetProfile:
     sample = recording.sample
     for name in sample.spec:
         recording.kind_of(name)
@@ -126,6 +119,7 @@ def _describe(recording: Recording, intake: Intake) -> DatasetProfile:
         rows=max(sample.rows, intake.length or 0),
         sampled=len(sample),
         digest=sample.digest,
+        row_model=recording.row_model,
         label=recording.choice.label,
         target=recording.choice.target,
         outcome=recording.outcome,
@@ -169,11 +163,10 @@ def _label_of_people(recording: Recording) -> list[str]:
 
 def _warn_if_nothing_can_be_learnt(profile: DatasetProfile) -> None:
     """A network can learn from a clip or a cloud what no quick model can. Two scores near chance then prove nothing."""
-    fidelity, kinds = profile.fidelity, profile.kinds
-    doubtful = Tensor | Signal if profile.outcome else Tensor
-    names = [name for name in profile.spec if isinstance(kinds[name], doubtful)]
-    if profile.outcome and not (fidelity and fidelity.chance + MOST_GAP >= 1):
-        names += [name for name, kind in kinds.items() if isinstance(kind, ImageKind) and not kind.noise]
+    fidelity = profile.fidelity
+    # Where guessing is nearly always right, no twin could score better than that.
+    has_outcome = profile.outcome is not None and not (fidelity and fidelity.chance + MOST_GAP >= 1)
+    names = [name for name in profile.spec if profile.kinds[name].must_be_learnable(has_outcome)]
     if not names or profile.warnings or (fidelity and fidelity.twin > fidelity.chance + MOST_GAP):
         return
     profile.warnings.append(

@@ -1,4 +1,4 @@
-"""Large pictures are held at a smaller size, so that a sample of fixed memory has thousands of them and not dozens."""
+"""Large images are held at a smaller size, so that a sample of fixed memory has thousands of them and not dozens."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from ...schema import blocks
 from ...schema.blocks import Array
-from ..image.resizing import picked
-from ..image.thumbnails import MINIATURE_SIDE
 
-#: The shorter side of a picture that has other arrays beside it. These may be boxes or masks, which need more detail.
+#: The side of a thumbnail, which is all that the model of an image sees of it.
+THUMBNAIL_SIDE = 64
+#: The shorter side of an image that has other arrays beside it. These may be boxes or masks, which need more detail.
 SIDE_BESIDE_ARRAYS = 128
 # An array without colours may be a signal of this many channels, and then needs all its values.
 _LARGEST_SIGNAL = 256
@@ -19,24 +19,34 @@ _MOST_CHANNELS, _COLOURS = 4, 3
 
 
 def side_for(ranks: Iterable[int]) -> int:
-    """The shorter side at which to hold the pictures of data whose columns have these numbers of axes."""
-    return SIDE_BESIDE_ARRAYS if sum(rank > 0 for rank in ranks) > 1 else MINIATURE_SIDE
+    """The shorter side at which to hold the images of data whose columns have these numbers of axes."""
+    return SIDE_BESIDE_ARRAYS if sum(rank > 0 for rank in ranks) > 1 else THUMBNAIL_SIDE
 
 
 def thinned(column: Array, side: int) -> tuple[Array, Array]:
-    """A column of two or three axes with its large pictures at the nearest pixels, and each row's real shape."""
+    """A column of two or three axes with its large images at the nearest pixels, and each row's real shape."""
     shapes = np.array([row.shape for row in column], np.int64)
     if blocks.is_ragged(column):
-        return blocks.ragged([_thinned(row, side) for row in column]), shapes
+        return blocks.ragged([_downsampled(row, side) for row in column]), shapes
     if _smaller_size(column[0], side) is None:
         return column, shapes
-    return np.array([_thinned(row, side) for row in column]), shapes
+    return np.array([_downsampled(row, side) for row in column]), shapes
 
 
 def at_most(height: int, width: int, side: int) -> tuple[int, int]:
     """A size of the same proportions whose shorter side is no longer than `side`."""
     shorter = max(min(height, width), side)
     return height * side // shorter, width * side // shorter
+
+
+def resize_nearest(pixels: Array, size: tuple[int, int]) -> Array:
+    """Nearest-neighbour resizing of an image of shape (height, width, ...), so that no new value arises."""
+    if pixels.shape[:2] == size:
+        return pixels
+    down, across = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(pixels.shape, size, strict=False))
+    return (
+        pixels.take(down, axis=0).take(across, axis=1) if pixels.flags.c_contiguous else pixels[down[:, None], across]
+    )
 
 
 def _channels_come_first(row: Array) -> bool:
@@ -50,12 +60,12 @@ def _smaller_size(row: Array, side: int) -> tuple[int, int] | None:
     return at_most(height, width, side) if row.dtype.kind in "biuf" and min(height, width) > least else None
 
 
-def _thinned(row: Array, side: int) -> Array:
+def _downsampled(row: Array, side: int) -> Array:
     size = _smaller_size(row, side)
     if size is None:
         return row
     first = _channels_come_first(row)
-    small = picked(np.moveaxis(row, 0, 2) if first else row, size)
+    small = resize_nearest(np.moveaxis(row, 0, 2) if first else row, size)
     small = np.ascontiguousarray(np.moveaxis(small, 2, 0) if first else small)
     if row.dtype.kind == "f" and np.isfinite(small).all() and not np.isfinite(row).all():
         # A single NaN spoils a model, so it must not be missed.

@@ -39,9 +39,9 @@ class Field:
     totals: Totals | None = None
     #: False for a part that lacks a value only where its whole does, so that it needs no record of that.
     own_missing: bool = True
-    #: Each row's real shape, where `values` may hold a large picture at a smaller size. See `thinning`.
+    #: Each row's real shape, where `values` may hold a large image at a smaller size. See `downsampling`.
     full_shapes: Array | None = None
-    #: While recording: the entity that each row belongs to, which is what thresholds count. See `privacy.counting`.
+    #: While recording: the entity that each row belongs to, which is what thresholds count. See `stats.counting`.
     entities: Array | None = None
 
     @staticmethod
@@ -68,7 +68,7 @@ class Field:
         values = self.values
         if self.missing.any():
             values = values.copy()
-            values[self.missing] = _gap(column)
+            values[self.missing] = _missing_marker(column)
         if column.dtype.kind == "S":
             return np.array([text.encode("latin-1", "replace") for text in values], column.dtype)
         return values.astype(column.dtype)
@@ -155,6 +155,12 @@ def flag_of(name: str) -> str:
     return f"{name}[missing]"
 
 
+def axis_name(name: str, column: Column, axis: int) -> str:
+    """The name of the part that holds the length of a variable axis."""
+    variable = sum(not isinstance(each, int) for each in column.shape)
+    return f"{name}[length]" if variable == 1 else f"{name}[length of axis {axis}]"
+
+
 def as_strings(texts: Array) -> Array:
     """A column of single texts, dense or ragged, as an object array of `str`."""
     items = [each.item() if isinstance(each, np.ndarray) else each for each in texts.tolist()]
@@ -163,7 +169,7 @@ def as_strings(texts: Array) -> Array:
     return strings
 
 
-def _gap(column: Column) -> Any:
+def _missing_marker(column: Column) -> Any:
     if column.missing is not None:
         return column.missing
     return "NaT" if column.dtype.kind in "mM" else np.nan

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from ...errors import ContractFileError, DatasetError
-from ..api.document import RECORD_AGAIN
+
+RECORD_AGAIN = "Restore it from version control, or record it again."
 
 
 @contextmanager

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...schema import blocks
 from ...schema.blocks import Array
 from ...schema.spec import Column
+from .draw import Draw
 from .field import Field
 from .kind import Kind, kinds
-
-if TYPE_CHECKING:
-    from .draw import Draw
-    from .recording import Recording
+from .recording import Recording
 
 
 @kinds.register

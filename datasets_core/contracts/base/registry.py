@@ -1,4 +1,4 @@
-"""The registry of the kinds, or of the rules: every tagged class that their modules register."""
+"""`Registry`: the kinds, rules, row models or steps, by the tags that a contract file knows them by."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ C = TypeVar("C", bound=type[Any])
 
 
 class Registry(Generic[M]):
-    def __init__(self, folder: str) -> None:
-        """Members lie in the modules of `contracts/MODALITY/FOLDER/`."""
-        self._folder, self._imported = folder, False
+    def __init__(self, title: str, modules: str) -> None:
+        """`modules` is a glob within `contracts/`. Importing those files registers the members."""
+        self._title, self._glob, self._imported = title, modules, False
         self._members: dict[str, Any] = {}
 
     def register(self, member: C) -> C:
         """A class decorator."""
         tag = tag_of(member)
         if tag in self._members:
-            raise ArgumentError(f"One of the {self._folder} is already tagged {tag!r}. Choose another tag.")
+            raise ArgumentError(f"One of the {self._title} is already tagged {tag!r}. Choose another tag.")
         members = {**self._members, tag: member}
-        self._members = dict(sorted(members.items(), key=lambda item: (-item[1].priority, item[0])))
+        self._members = dict(sorted(members.items(), key=lambda item: (-getattr(item[1], "priority", 0), item[0])))
         return member
 
     def by_tag(self) -> dict[str, type[M]]:
@@ -48,7 +48,7 @@ class Registry(Generic[M]):
     @cached_property
     def _modules(self) -> list[str]:
         root, package = Path(__file__).parents[1], __name__.rsplit(".", 2)[0]
-        files = sorted(root.glob(f"*/{self._folder}/[!_]*.py"))
+        files = sorted(root.glob(self._glob))
         return [".".join([package, *file.relative_to(root).with_suffix("").parts]) for file in files]
 
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
 from ...schema.blocks import Array
+from .draw import Draw
 from .field import Field
 from .registry import Registry
-
-if TYPE_CHECKING:
-    from .draw import Draw
-    from .rule_search import RuleSearch
-    from .table import Table
+from .rule_search import RuleSearch
+from .table import Table
 
 
 class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rule"):
@@ -72,7 +70,7 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
         return True
 
     def parts(self, table: Table) -> list[Field]:
-        """Hidden single values that the joint model draws for `enforce`. Their names are among the `inputs`."""
+        """Hidden single values that the row model draws for `enforce`. Their names are among the `inputs`."""
         return []
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
@@ -87,4 +85,4 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
 #: A sum or a copy that held in this many rows was computed, and so has no exceptions.
 ROWS_OF_A_CERTAIN_RULE = 1000
 
-rules = Registry[Rule]("rules")
+rules = Registry[Rule]("rules", "*/rules/[!_]*.py")

@@ -1,4 +1,4 @@
-"""`Table`: some rows as fields, real or drawn, and the numbers that the joint model sees of them."""
+"""`Table`: some rows as fields, real or drawn, and the numbers that the row model sees of them."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...schema.blocks import Array
+from .column_model import ColumnModel, QuantityModel, ScalarModel
 from .field import Field, flag_of
-from .kind import Kind, Quantity, Scalar
 
 T = TypeVar("T")
 
 
 class Table:
-    def __init__(self, fields: dict[str, Field], kinds: Mapping[str, Kind], rows: int) -> None:
+    def __init__(self, fields: dict[str, Field], kinds: Mapping[str, ColumnModel], rows: int) -> None:
         self.fields, self.kinds, self.rows = fields, kinds, rows
         self._memo: dict[object, Any] = {}
 
@@ -25,34 +25,37 @@ class Table:
     def field(self, name: str) -> Field:
         return self.fields[name]
 
-    def scalar(self, name: str) -> Scalar:
+    def scalar(self, name: str) -> ScalarModel:
         kind = self.kinds[name]
-        if not isinstance(kind, Scalar):
+        if not isinstance(kind, ScalarModel):
             raise TypeError(f"{name!r} is not a single number, category or time")
         return kind
 
-    def quantity(self, name: str) -> Quantity:
+    def quantity(self, name: str) -> QuantityModel:
         kind = self.kinds[name]
-        if not isinstance(kind, Quantity):
+        if not isinstance(kind, QuantityModel):
             raise TypeError(f"{name!r} is not a number or a time")
         return kind
 
     def codes(self, name: str) -> Array:
-        """`Scalar.encode` of a field."""
+        """`ScalarModel.encode` of a field, shape (rows,)."""
         return self.once(("codes", name), lambda: self.scalar(name).encode(self.field(name)))
 
     def amounts(self, name: str) -> Array:
-        """`Quantity.amounts` of a field, and NaN where it has no value."""
+        """`QuantityModel.amounts` of a field, shape (rows,), and NaN where it has no value."""
         field = self.field(name)
         return self.once(("amounts", name), lambda: np.where(field.missing, np.nan, self.quantity(name).amounts(field)))
 
     def scores(self, name: str) -> Array:
+        """A field's normal scores, shape (rows,)."""
         return self.once(("scores", name), lambda: self.scalar(name).scale.scores(self.codes(name)))
 
     def standardised(self, name: str) -> Array:
+        """A field's codes as standard deviations from their mean, shape (rows,)."""
         return self.once(("standardised", name), lambda: self.scalar(name).scale.standardised(self.codes(name)))
 
     def levels(self, name: str) -> Array:
+        """A field's codes as a few numbered bins, shape (rows,). See `Scale.levels`."""
         return self.once(("levels", name), lambda: self.scalar(name).scale.levels(self.codes(name)))
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
@@ -67,7 +70,7 @@ class Table:
         fields = {name: field.take(which) for name, field in self.fields.items()}
         taken = Table(fields, self.kinds, len(np.arange(self.rows)[which]))
         for name in fields:
-            if isinstance(self.kinds[name], Scalar):
+            if isinstance(self.kinds[name], ScalarModel):
                 taken._memo["codes", name] = self.codes(name)[which]
         return taken
 

@@ -1,6 +1,8 @@
-"""`Twin`: the rows of a version 2 contract's twin. Each is a pure function of the seed, the split and its number."""
+"""`Twin`: the rows of a contract's twin. Each is a pure function of the seed, the split and its number."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +10,6 @@ from ...randomness import hashing
 from ...randomness.permutation import permute
 from ...schema.blocks import Array, Block
 from ...schema.spec import Spec
-from ..tabular.joint.outcome import Outcome
 from .draw import Draw
 from .field import Field
 from .file_errors import wrap_errors
@@ -18,6 +19,13 @@ from .profile import DatasetProfile
 # A row's single values are drawn again until it keeps the rules, and has the label that it was told to have.
 # These are the tries of each round, for a row with any label and for a row with a given one.
 _TRIES = ((1, 24), (6, 96), (24, 512), (64, 1))
+
+
+class _Round(NamedTuple):
+    #: The rows that were settled, all attempts of the round, and for each of those rows the attempt that it keeps.
+    rows: Array
+    draw: Draw
+    kept: Array
 
 
 class Twin:
@@ -40,49 +48,56 @@ class Twin:
         with wrap_errors(self.profile.file, "making its twin"):
             return self._settled(indices, labels)
 
+    def _sample(self, indices: Array) -> Draw:
+        return self.profile.row_model.sample(self.profile, self._seed, self._split, indices)
+
     def _settled(self, indices: Array, labels: Array | None) -> Draw:
+        """Rejection sampling: each round draws several attempts at every pending row, and keeps the first sound one."""
         wanted = self._first_classes(indices) if labels is None else self._codes_of(labels)
-        final = Draw(self.profile, self._seed, self._split, indices)
-        if not self.profile.joint.order:
-            return final
+        if not self.profile.row_model.order:
+            return self._sample(indices)
         pending, tried, rounds = np.arange(len(indices)), np.zeros(len(indices), np.int64), []
-        # Where nothing comes before the label, it can simply be set.
-        searches = isinstance(self.profile.joint.steps.get(self.profile.outcome or ""), Outcome)
-        searches |= bool(self.profile.rules_of(self.profile.outcome or ""))
-        # An entity's label cannot be set for one of its rows.
-        searches |= self.profile.outcome in self.profile.parent_of
+        can_set_label = self._can_set_label()
         for number, (few, many) in enumerate(_TRIES):
-            last = number == len(_TRIES) - 1
-            tries = np.where(np.isnan(wanted[pending]) | (not searches) | last, few, many)
+            is_last = number == len(_TRIES) - 1
+            sets_label = can_set_label or is_last
+            tries = np.where(np.isnan(wanted[pending]) | sets_label, few, many)
+            # A row's attempts stand together in the draw, from its entry in `starts` on.
             owners, starts = np.repeat(pending, tries), tries.cumsum() - tries
             attempts = tried[owners] + np.arange(len(owners)) - np.repeat(starts, tries)
-            draw = Draw(self.profile, self._seed, self._split, _attempt_indices(indices[owners], attempts))
+            draw = self._sample(_attempt_indices(indices[owners], attempts))
             draw.places = indices[owners]
-            draw.forced = wanted[owners] if last or not searches else None
+            draw.forced = wanted[owners] if sets_label else None
             sound = self._sound(draw, wanted[owners])
-            firsts = np.minimum.reduceat(np.where(sound, np.arange(len(owners)), len(owners)), starts)
-            done = (firsts < len(owners)) | last
-            rounds.append((pending[done], draw, np.where(firsts < len(owners), firsts, starts)[done]))
+            first_sound = np.minimum.reduceat(np.where(sound, np.arange(len(owners)), len(owners)), starts)
+            found = first_sound < len(owners)
+            done = found | is_last
+            rounds.append(_Round(pending[done], draw, np.where(found, first_sound, starts)[done]))
             tried[pending] += tries
             pending = pending[~done]
             if not len(pending):
                 break
-        order = np.argsort(np.concatenate([rows for rows, _, _ in rounds]))
-        for name in self.profile.joint.order:
-            fields = [draw.field(name).take(picks) for _, draw, picks in rounds]
-            if len(fields) > 1:
-                values, gaps = (
-                    np.concatenate(each)[order] for each in zip(*[(f.values, f.missing) for f in fields], strict=True)
-                )
-                fields = [Field(name, fields[0].column, values, gaps)]
-            final.fields[name] = fields[0]
-        for parent in self.profile.joint.parents:
-            numbers = [draw.entities(parent)[picks] for _, draw, picks in rounds]
-            final.entity_numbers[parent.name] = np.concatenate(numbers)[order]
-        return final
+        return self._merged(indices, rounds)
+
+    def _can_set_label(self) -> bool:
+        """Not where it follows from the features or from a rule, nor for one row of an entity that has the label."""
+        profile, outcome = self.profile, self.profile.outcome or ""
+        step = profile.row_model.steps.get(outcome)
+        return not ((step and step.follows_features) or profile.rules_of(outcome) or outcome in profile.parent_of)
+
+    def _merged(self, indices: Array, rounds: list[_Round]) -> Draw:
+        """A draw of the rows `indices` that has the single values of the attempts that were kept."""
+        merged, order = self._sample(indices), np.argsort(np.concatenate([each.rows for each in rounds]))
+        for name in self.profile.row_model.order:
+            fields = [each.draw.field(name).take(each.kept) for each in rounds]
+            merged.fields[name] = fields[0] if len(fields) == 1 else _joined(fields, order)
+        for parent in rounds[0].draw.entity_numbers:
+            numbers = [each.draw.entity_numbers[parent][each.kept] for each in rounds]
+            merged.entity_numbers[parent] = np.concatenate(numbers)[order]
+        return merged
 
     def _sound(self, draw: Draw, wanted: Array) -> Array:
-        for name in self.profile.joint.order:
+        for name in self.profile.row_model.order:
             draw.field(name)
         sound = ~self.profile.faults(draw)
         if self.profile.outcome and not np.isnan(wanted).all():
@@ -92,7 +107,7 @@ class Twin:
     def _first_classes(self, indices: Array) -> Array:
         """The first rows hold each class once, so that even a small twin has them all. NaN for the other rows."""
         wanted, outcome = np.full(len(indices), np.nan), self.profile.outcome
-        if outcome is not None and self.profile.target is None and not self.profile.options.ordered:
+        if outcome is not None and self.profile.target is None and self.profile.row_model.exchangeable:
             histogram = self.profile.scalar(outcome).scale.histogram
             classes = histogram.values[histogram.masses > 0]
             if (early := indices < len(classes)).any():
@@ -108,6 +123,12 @@ class Twin:
         if labels.ndim != 1 or (labels.dtype.kind in "SU") != (column.dtype.kind in "SU"):
             return np.full(len(labels), np.nan)
         return kind.encode(Field.of(outcome, column, labels))
+
+
+def _joined(fields: list[Field], order: Array) -> Field:
+    values = np.concatenate([each.values for each in fields])
+    missing = np.concatenate([each.missing for each in fields])
+    return Field(fields[0].name, fields[0].column, values[order], missing[order])
 
 
 def _attempt_indices(indices: Array, attempts: Array) -> Array:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +10,12 @@ from ...randomness import hashing
 from ...schema.blocks import Array
 from ..base.field import Field, flag_of
 from ..base.kind import Scalar
+from ..base.recording import Recording
+from ..base.table import Table
+from ..base.table_model import TableModel
 from ..evaluation import learners
 from ..stats.counting import repeated_pairs
 from ..tabular.joint.outcome import input_rows
-
-if TYPE_CHECKING:
-    from ..base.parent import Parent
-    from ..base.profile import DatasetProfile
-    from ..base.recording import Recording
-    from ..base.table import Table
 
 # An intercept is modelled from this intraclass correlation, if that is also this many standard errors above 0.
 _LEAST_CORRELATION, _STANDARD_ERRORS = 0.05, 3
@@ -28,20 +24,17 @@ _MOST_INTERCEPTS, _LEVELS_MEASURED = 24, 10
 _NEARLY_INDEPENDENT = 0.8
 
 
-def intercept_name(parent: Parent, name: str) -> str:
-    return f"{parent.name}[level of {name}]"
-
-
-def enter_intercepts(recording: Recording) -> list[str]:
+def enter_intercepts(recording: Recording) -> dict[str, str]:
     """Give each parent a hidden attribute for each single value whose level differs between its entities.
 
-    Of a number that is the entity's intercept, and of a category its most frequent value. Returns their names.
+    Of a number that is the entity's intercept, and of a category its most frequent value. Returns the name of each new
+    field, with that of the field whose level it is.
     """
-    hierarchy, table, entered = recording.hierarchy, recording.table, []
+    hierarchy, table, entered = recording.hierarchy, recording.table, {}
     names = [
         name
         for name, entry in recording.entries.items()
-        if entry.place != "hidden" and name not in hierarchy.parent_of and isinstance(entry.kind, Scalar)
+        if entry.place != "hidden" and name not in hierarchy.parent_of and isinstance(recording.kinds[name], Scalar)
     ]
     for parent in hierarchy.parents:
         numbers = hierarchy.numbers_of(parent)
@@ -52,14 +45,14 @@ def enter_intercepts(recording: Recording) -> list[str]:
             correlations[outcome] = intraclass_correlation(scores[outcome], numbers)
         for name in sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]:
             if correlations[name] > _LEAST_CORRELATION:
-                hidden, scale = intercept_name(parent, name), table.scalar(name).scale
+                hidden, scale = f"{parent.name}[level of {name}]", table.scalar(name).scale
                 if not _has_an_intercept(table, name):
                     field = Field.numbers(hidden, _modes(table.levels(name), numbers)[numbers], scale.level_count)
                 else:
                     levels = _intercepts(scores[name], numbers, correlations[name], hashing.key(hidden))
                     field = Field.numbers(hidden, levels[numbers])
                 recording.enter(field, "hidden", parent=parent)
-                entered.append(hidden)
+                entered[hidden] = name
     return entered
 
 
@@ -131,7 +124,7 @@ def _intercepts(values: Array, entities: Array, correlation: float, seed: int) -
     return intercepts
 
 
-def allow_for_entities(profile: DatasetProfile, recording: Recording) -> None:
+def allow_for_entities(profile: TableModel, recording: Recording) -> None:
     """Divide each `effective_ratio` by Kish's design effect, so that a check passes the rows of other entities."""
     for name, entry in profile.entries.items():
         if entry.place == "hidden":

@@ -7,14 +7,13 @@ too, far beyond chance. Those columns are the entity's attributes.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ...schema.blocks import Array
 from ..base import column_names
 from ..base.field import Field
+from ..base.hierarchy import Grouping, is_constant
 from ..base.personal_text import SHORT_VOCABULARY, looks_personal
 from ..stats.counting import repeated_pairs
 from ..stats.pattern import look_like_codes
@@ -33,32 +32,6 @@ _LONGEST_TUPLE, _KAPPA_TO_JOIN = 4, 0.1
 _VALUES_OF_A_STATE, _SHARED_BY_CHANCE = 10, 3
 # What bounds the search in a wide table.
 _MOST_COLUMNS, _MOST_SEEDS, _MOST_PAIRS = 200, 40, 4000
-
-
-@dataclass(eq=False)
-class Grouping:
-    """One sort of entity, in the sampled rows."""
-
-    #: Each row's entity, counted from 0, shape (rows,).
-    numbers: Array
-    #: The columns that are constant within an entity, the key among them.
-    attributes: list[str]
-    #: The column that names the entity. None where only its attributes tell it from others.
-    key: str | None = None
-    #: Whether its columns' names or values are those of people.
-    personal: bool = False
-    #: The entities that these repeat in turn, as pupils do their schools.
-    parents: list[Grouping] = field(default_factory=list)
-
-    @cached_property
-    def sizes(self) -> Array:
-        """The rows of each entity, shape (entities,)."""
-        return np.bincount(self.numbers)
-
-    def with_ancestors(self) -> Iterator[Grouping]:
-        yield self
-        for parent in self.parents:
-            yield from parent.with_ancestors()
 
 
 def find_groupings(
@@ -97,12 +70,6 @@ def combined(columns: list[Array]) -> Array:
     for each in columns:
         numbers = np.unique(numbers * (int(each.max()) + 2) + each + 1, return_inverse=True)[1]
     return numbers
-
-
-def is_constant(identities: Array, numbers: Array) -> bool:
-    """Whether no two rows of one number differ. -1 stands for no value, and for no number."""
-    later, earlier = identities[repeated_pairs(np.where(identities < 0, -1, numbers))]
-    return bool((later == earlier).all())
 
 
 def has_personal_text(field: Field) -> bool:

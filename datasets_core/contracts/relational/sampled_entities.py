@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -13,14 +12,14 @@ from ...schema.blocks import Array
 from ...schema.spec import Column
 from ..base.column_names import names_a_person, names_an_identifier
 from ..base.field import Field
+from ..base.hierarchy import Grouping
 from ..base.personal_text import SHORT_VOCABULARY
+from ..base.recording import Recording
 from ..base.row_hashing import dense_parts, row_hashes
 from ..tabular.kinds.time import DAY, Time
 from ..tabular.kinds.vector import Vector
-from .entities import Grouping, combined, find_groupings, has_personal_text
-
-if TYPE_CHECKING:
-    from ..base.recording import Recording
+from ..text.detection import is_a_row_of_values, looks_like_tokens
+from .entities import combined, find_groupings, has_personal_text
 
 _MOST_POSITIONS = 200
 # Equal rows are copies if they are this many times as common as independent columns would make them.
@@ -29,31 +28,28 @@ _TIMES_CHANCE = 100
 _SMALL_ARRAY = 16
 
 
-def find_entities(recording: Recording) -> tuple[list[Grouping], dict[str, Array]]:
-    """The groupings of the sampled rows, and `_people_in_lists`."""
-    fields, options, choice = recording.sample.fields, recording.options, recording.choice
-    if not options.group or recording.min_rows == 1:
-        return [], {}
-    # What is predicted names no entity, unless the label is a mere guess, or its classes are people.
-    label = choice.label if choice.names_may_stay else None
-    if label and label != options.label and has_personal_text(fields[label]):
-        label = None
-    no_keys = {name for name in (choice.target, label) if name}
-    no_keys |= {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
+def find_entities(recording: Recording) -> list[Grouping]:
+    """The entities that the single values of the sampled rows repeat."""
     singles = _single_values(recording)
-    found = find_groupings(
+    group = recording.options.group
+    return find_groupings(
         singles,
         recording.min_rows,
-        key=options.group if isinstance(options.group, str) else None,
-        no_keys=no_keys,
+        key=group if isinstance(group, str) else None,
+        no_keys=_no_keys(recording),
         calendars=[name for name, each in singles.items() if _is_a_calendar(each)],
     )
-    if options.ordered:
-        # A series holds its level for a while, which looks like an entity's attribute.
-        found = [each for each in found if each.personal]
-    elif not found:
-        found = _duplicates(fields)
-    return found, _people_in_lists(fields, recording.min_rows, no_keys)
+
+
+def _no_keys(recording: Recording) -> set[str]:
+    """The columns that name no entity: those with another role, and what is predicted."""
+    options, choice = recording.options, recording.choice
+    # A label that is a mere guess may be a key after all, and so may one whose classes are people.
+    label = choice.label if choice.names_may_stay else None
+    if label and label != options.label and has_personal_text(recording.sample.fields[label]):
+        label = None
+    with_a_role = {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
+    return with_a_role | {name for name in (choice.target, label) if name}
 
 
 def constants_of_one_person(fields: Mapping[str, Field]) -> list[str]:
@@ -74,8 +70,6 @@ def _is_exact(constant: Field) -> bool:
 
 def _single_values(recording: Recording) -> dict[str, Field]:
     """The columns that are one value in each row, and the first positions of vectors of features."""
-    from ..text.detection import is_a_row_of_values, looks_like_tokens
-
     fields = recording.sample.fields.values()
     singles = {each.name: each for each in fields if each.single and each.column.dtype.kind != "c"}
     for each in fields:
@@ -93,7 +87,7 @@ def _is_a_calendar(field: Field) -> bool:
     return bool(len(days) > 1 and np.diff(days).mean() < 2 * np.diff(days).min())
 
 
-def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
+def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     """Rows that are copies of each other, but for a key, as entities without attributes. Empty if there are none."""
     contents = [each for each in fields.values() if not each.single or each.distinct < len(each.present)]
     if not contents or 2 * len(contents) < len(fields):
@@ -112,10 +106,10 @@ def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     return [Grouping(combined([np.where(are_copies, numbers, rows + np.arange(rows))]), [])]
 
 
-def _people_in_lists(fields: Mapping[str, Field], min_entities: int, no_keys: Collection[str]) -> dict[str, Array]:
+def find_people_in_lists(recording: Recording) -> dict[str, Array]:
     """For each column of lists that holds attributes of people: the person of each item, with all rows end to end."""
     lists: dict[tuple[str, bytes], list[Field]] = defaultdict(list)
-    for name, field in fields.items():
+    for name, field in recording.sample.fields.items():
         if len(field.column.shape) == 1 and field.column.dtype.kind in "iufSUM" and field.shapes.any():
             # The fields of one list of records are named alike, and are equally long in every row.
             lists[name.rpartition(".")[0] or name, field.shapes.tobytes()].append(field)
@@ -123,7 +117,7 @@ def _people_in_lists(fields: Mapping[str, Field], min_entities: int, no_keys: Co
     for columns in lists.values():
         if len(columns) > 1 or columns[0].is_text or columns[0].column.variable:
             items = {each.name: _items(each) for each in columns}
-            for grouping in find_groupings(items, min_entities, no_keys=no_keys):
+            for grouping in find_groupings(items, recording.min_rows, no_keys=_no_keys(recording)):
                 found |= dict.fromkeys(grouping.attributes if grouping.personal else (), grouping.numbers)
     return found
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from msgspec.structs import replace
 
 from ...schema.blocks import Array
 from ..base.kind import Scalar
+from ..base.recording import Recording
+from ..base.table import Table
+from ..base.table_model import TableModel
 from ..evaluation import learners
 from ..stats.knots import fit_knots
 from ..stats.quantile_mapping import fit_calibration
@@ -22,14 +23,9 @@ from .decomposition import smoothed
 from .decomposition_fitting import Fitted, fit_track
 from .disguise import disguise, is_smooth, redistributed, secret_of
 from .markov_chain import MarkovChain, carried_forward, common_states, fit_chain, states_of
-from .model import MOST_RUN_UP, InSeries, Series
+from .model import MOST_RUN_UP, Series
 from .rules.clock import main_clock
 from .trend_fitting import dominates, pieces_for
-
-if TYPE_CHECKING:
-    from ..base.profile import DatasetProfile
-    from ..base.recording import Recording
-    from ..base.table import Table
 
 LEAST_ROWS = 20
 # Up to this many numbers follow each other. More follow that many shared factors, and otherwise only themselves.
@@ -46,8 +42,8 @@ _TRIAL_ROWS, _TRIAL_VALUES, _MOST_TRIALS = 8000, 3_000_000, 12
 _SMOOTHINGS, _CLOSE_ENOUGH, _LAGS = (0.25, -0.25, 0.5, -0.5, 0.75, 1, -1, -1.5, -2, -3, -4), 0.025, 4
 
 
-def fit_series(recording: Recording, profile: DatasetProfile, taken: set[str]) -> None:
-    """Gives the joint model a series, and a step in it to each single value that is not `taken`."""
+def fit_series(recording: Recording, profile: TableModel, taken: set[str]) -> Series | None:
+    """A series of the single values that vary and are not `taken`. None if there are none."""
     table, rows = recording.table, np.arange(len(recording.table))
     names = [name for name, kind in recording.kinds.items() if isinstance(kind, Scalar) and name not in taken]
     names = [name for name in names if table.field(name).distinct > 1]
@@ -55,7 +51,7 @@ def fit_series(recording: Recording, profile: DatasetProfile, taken: set[str]) -
     if recording.outcome in names and _follows_from_its_row(recording, profile):
         names.remove(recording.outcome)
     if not names:
-        return
+        return None
     clock = main_clock(profile.rules)
     series = Series(len(rows), clock.ticks if clock else None)
     ticks = clock.ticks.of_amounts(clock.amounts(table)) if clock else rows
@@ -69,7 +65,7 @@ def fit_series(recording: Recording, profile: DatasetProfile, taken: set[str]) -
     tracked = [name for name in names if name not in chained]
     for name in tracked:
         if isinstance(kind := recording.kinds[name], Number):
-            recording.kinds[name] = profile.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
+            profile.kinds[name] = profile.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
     most_waves = _MOST_WAVES if len(tracked) <= _MOST_COUPLED else _MOST_WAVES_WHEN_WIDE
     walked = states[:, [not chain.eras for chain in series.chains]] if chained else states
     beats, causes = series.beats(rows, ticks), _causes(walked)
@@ -83,9 +79,7 @@ def fit_series(recording: Recording, profile: DatasetProfile, taken: set[str]) -
     stay = max((np.count_nonzero(each) / max(np.count_nonzero(np.diff(each)), 1) for each in walked.T), default=0)
     series.run_up = int(min(max(series.run_up, 8 * stay) + 16, MOST_RUN_UP))
     _tune(series, fitted, table)
-
-    profile.joint.series = series
-    profile.joint.steps |= dict.fromkeys(names, InSeries())
+    return series
 
 
 def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
@@ -102,7 +96,7 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     return replace(kind, knots=knots, favourites=[])
 
 
-def _disguise(series: Series, fitted: list[Fitted], recording: Recording, profile: DatasetProfile) -> None:
+def _disguise(series: Series, fitted: list[Fitted], recording: Recording, profile: TableModel) -> None:
     """Gives smooth numbers another course, and those that it leads another histogram, which a check leaves alone."""
     table = recording.table
     smooth = [each.track for each in fitted if is_smooth(each.rest[each.known])]
@@ -122,7 +116,7 @@ def _disguise(series: Series, fitted: list[Fitted], recording: Recording, profil
             codes = redistributed(table.codes(name)[np.isfinite(table.codes(name))], key)
             whole = kind.knots.whole
             knots = fit_knots(np.rint(codes) if whole else codes, whole, recording.min_rows, *recording.detail)
-            recording.kinds[name] = profile.entries[name].kind = replace(kind, knots=knots)
+            profile.kinds[name] = profile.entries[name].kind = replace(kind, knots=knots)
 
 
 def _is_a_chain(table: Table, name: str) -> bool:
@@ -213,7 +207,7 @@ def _ease(values: Array, rows: Array) -> Array:
     return np.array([1 - (values[rows] - features @ weights).var(), np.mean(features[:, 1] * values[rows]) / 2])
 
 
-def _follows_from_its_row(recording: Recording, profile: DatasetProfile) -> bool:
+def _follows_from_its_row(recording: Recording, profile: TableModel) -> bool:
     """Whether the outcome is a matter of the other columns, and not of time, in a way that no straight line catches."""
     table, outcome = recording.table, str(recording.outcome)
     names = [name for name in table.fields if isinstance(table.kinds[name], Scalar) and profile.is_feature(name)]

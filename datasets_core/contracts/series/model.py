@@ -8,22 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from ..tabular.joint.conditional import Step
+from ..base.draw import Draw
+from ..base.row_model import Step, steps
 from .autoregression import MOST_CHAIN_LAG, Surroundings, VARModel
 from .calendar import part_of
 from .decomposition import Decomposition, folded, smoothed
 from .markov_chain import MarkovChain, common_states
 from .ticks import Ticks
-
-if TYPE_CHECKING:
-    from ..base.draw import Draw
 
 MOST_RUN_UP = 4096
 # Most twins are short, and need only the start of their first block.
@@ -41,6 +39,10 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     memory: VARModel = field(default_factory=VARModel)
     #: The rows that it takes to forget where a run started.
     run_up: Annotated[int, Meta(ge=1, le=MOST_RUN_UP)] = 1
+
+    @property
+    def fields(self) -> list[str]:
+        return [chain.field for chain in self.chains] + [track.field for track in self.tracks]
 
     def raw(self, name: str, draw: Draw) -> Array:
         """A chain's states or a track's raw values, in the rows of a draw."""
@@ -105,15 +107,13 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
 
     @cached_property
     def _columns(self) -> dict[str, int]:
-        names = [chain.field for chain in self.chains] + [track.field for track in self.tracks]
-        return {name: number for number, name in enumerate(names)}
+        return {name: number for number, name in enumerate(self.fields)}
 
 
+@steps.register
 class InSeries(Step, tag="series"):
     def codes(self, name: str, draw: Draw) -> Array:
-        series, kind = draw.profile.joint.series, draw.scalar(name)
-        if series is None:
-            raise ValueError(f"{name!r} follows a series, but there is none")
+        series, kind = draw.shared(Series), draw.scalar(name)
         raw, histogram = series.raw(name, draw), kind.scale.histogram
         if track := series.track(name):
             if (is_retry := draw.indices != draw.places).any():

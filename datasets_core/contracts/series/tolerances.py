@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...schema.blocks import Array
 from ..base.field import flag_of
 from ..base.kind import Scalar
+from ..base.rule import Rule
+from ..base.table import Table
+from ..base.table_model import TableModel
 from ..stats.knots import rounded
 from ..tabular.kinds.number import Number
 from ..tabular.rules.at_most import AtMost
 from .rules.calendar import Calendar
 from .rules.clock import Clock
-
-if TYPE_CHECKING:
-    from ..base.profile import DatasetProfile
-    from ..base.rule import Rule
-    from ..base.table import Table
 
 # Among stretches of independent rows, the largest squared distance from the whole, times their rows, is about this.
 _OF_INDEPENDENT_ROWS = 0.6
@@ -31,7 +27,7 @@ _ROOM, _ROOM_TO_WANDER = 3, 30
 _ROWS_FOR_A_RULE = 60
 
 
-def allow_for_time(profile: DatasetProfile, table: Table) -> None:
+def allow_for_time(profile: TableModel, table: Table) -> None:
     """Lowers each `effective_ratio`, widens limits, and leaves out of the check the rules that may not last."""
     moving = {name for rule in profile.rules if isinstance(rule, Clock | Calendar) for name in rule.outputs}
     clocks = {rule.column for rule in profile.rules if isinstance(rule, Clock)}
@@ -92,7 +88,7 @@ def _limits(kind: Number, amounts: Array, wanders: bool) -> tuple[float | None, 
     return limit(kind.allowed[0], float(finite.min()), -1), limit(kind.allowed[1], float(finite.max()), 1)
 
 
-def _will_last(rule: Rule, profile: DatasetProfile, table: Table) -> bool:
+def _will_last(rule: Rule, profile: TableModel, table: Table) -> bool:
     if isinstance(rule, AtMost):
         # A true bound, such as a day's high, is come close to all along. Two trends merely have not crossed yet.
         gaps = table.amounts(rule.high) - table.amounts(rule.low)

@@ -64,7 +64,7 @@ def _other_split(name: str, rows: Pipeline, first: DatasetProfile) -> Split:
 
 def _describe_if_it_differs(split: Split, rows: Pipeline, first: DatasetProfile, findings: list[Finding]) -> None:
     name = split.name
-    if not findings and not first.options.ordered:
+    if not findings and first.row_model.exchangeable:
         return
     own = record_rows(take_in(rows), _options_for(rows.spec, first))
     if not findings:

@@ -3,120 +3,125 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 from tqdm import tqdm
 
 from ....schema.blocks import Array
-from ...base.draw import Trial
+from ...base.draw import Draw
 from ...base.field import Field, flag_of
 from ...base.kind import Scalar
 from ...base.parent import Parent
+from ...base.recording import Recording
+from ...base.row_model import Step
 from ...base.table import Table
-from ...relational.effects import enter_intercepts, intercept_name
-from ...relational.steps import EntityKey, EntitySize
-from ...series.fitting import fit_series
-from ...signal.kinds.signal import Signal
-from ..kinds.category import Category
+from ...base.table_model import TableModel
 from .conditional import Conditional
 from .conditional_fitting import fit_conditional
 from .factors import Factored, fit_factors, principal_factors
+from .model import JointModel
 from .outcome_fitting import MOST_CLASSES, fit_outcome
-
-if TYPE_CHECKING:
-    from ...base.profile import DatasetProfile
-    from ...base.recording import Recording
 
 #: In a table of more single values than this, the numbers follow shared factors.
 WIDE = 100
 _MOST_CATEGORIES_OF_A_WIDE_TABLE = 40
 _CLUSTERS = "[cluster]"
-_MOST_ROWS, _TRIAL_ROWS, _LEAST_TRIAL_ROWS, _TRIAL_CELLS = 6000, 6000, 2000, 6_000_000
+_MOST_ROWS = 6000
 
 
-def fit_joint(recording: Recording, profile: DatasetProfile) -> Trial:
-    """Fills in `profile.joint`."""
-    joint, outcome = profile.joint, _outcome_to_draw_last(recording)
-    keys = {name: rule.keyed_by for rule in profile.rules for name in rule.outputs if rule.keyed_by}
-    computed = {name for rule in profile.rules if rule.replaces for name in rule.outputs}
-    if ordered := recording.options.ordered:
-        fit_series(recording, profile, {*computed, *keys})
-    intercepts = _enter_parents(recording, profile)
-    clusters = None if ordered else _enter_clusters(recording, outcome)
-    wide = _wide_fields(recording, {*computed, *keys, *joint.steps, *intercepts, str(recording.outcome)})
-    if wide:
-        _enter_factors(recording, profile, wide)
-    joint.order = _order(recording, outcome, set(wide), keys, set(intercepts))
-    rows = min(max(_TRIAL_CELLS // max(len(joint.order), 1), _LEAST_TRIAL_ROWS), _TRIAL_ROWS)
-    # The rows of the table, and the entities of each parent: the real ones, and a trial twin's.
-    trials = {"": Trial(profile, len(recording.table) if ordered else rows)}
-    trials |= {parent.name: Trial(profile, rows, parent) for parent in joint.parents}
-    reals = {_name_of(each): _real_rows(recording, each) for each in (None, *joint.parents)}
-    earlier: list[str] = []
-    inputs: list[str] = []
-    # These are residuals, which tell of the outcome alone.
-    of_the_outcome = {intercept_name(parent, str(outcome)) for parent in joint.parents}
-    for name in tqdm(joint.order, desc="Fitting", unit="column", delay=2, disable=None, leave=False):
-        parent = recording.parent_of.get(name)
-        real, trial = reals[_name_of(parent)], trials[_name_of(parent)]
-        usable = [each for each in inputs if recording.may_depend(name, each)] if parent else inputs
-        if name in keys:
+class JointFitter:
+    """Fills in a `JointModel`. Before `run`, a row model may enter hidden fields and give steps of its own to some."""
+
+    def __init__(self, joint: JointModel, recording: Recording, model: TableModel) -> None:
+        self._joint, self._recording, self._model = joint, recording, model
+        self._outcome = _outcome_to_draw_last(recording, model)
+        #: For each field that a key decides, that key.
+        self.keys = {name: rule.keyed_by for rule in model.rules for name in rule.outputs if rule.keyed_by}
+        #: The fields that a rule computes.
+        self.computed = {name for rule in model.rules if rule.replaces for name in rule.outputs}
+        #: For each hidden field that holds an entity's level of another field, that other field.
+        self.intercepts: dict[str, str] = {}
+        # Of the fields that have been fitted, those that the outcome may follow, and those that any other may.
+        self._outcome_inputs: list[str] = []
+        self._inputs: list[str] = []
+
+    def run(self) -> Draw:
+        """Returns the trial twin."""
+        joint, recording = self._joint, self._recording
+        if joint.exchangeable:
+            _enter_clusters(recording, self._outcome)
+        taken = {*self.computed, *self.keys, *joint.steps, *self.intercepts, str(recording.outcome)}
+        if wide := _wide_fields(recording, taken):
+            _enter_factors(recording, joint, wide)
+        joint.order = _order(recording, self._outcome, set(wide), self.keys, self.intercepts)
+        # The rows of the table, and the entities of each parent: the real ones, and a trial twin's.
+        levels = (None, *recording.parents)
+        reals = {_name_of(each): self._real_rows(each) for each in levels}
+        trials = {_name_of(each): joint.trial(recording, self._model, each) for each in levels}
+        for name in tqdm(joint.order, desc="Fitting", unit="column", delay=2, disable=None, leave=False):
+            level = _name_of(recording.parent_of.get(name))
+            if name in self.keys or (name not in self.computed and name not in joint.steps):
+                joint.steps[name] = self._fit_step(name, reals[level], trials[level])
+            trials[""].field(name)
+            self._offer_as_input(name, is_wide=bool(wide))
+        return trials[""]
+
+    def _fit_step(self, name: str, real: Table, trial: Draw) -> Step:
+        recording, usable = self._recording, self._inputs
+        if name in recording.parent_of:
+            usable = [each for each in usable if recording.may_depend(name, each)]
+        if key := self.keys.get(name):
             # Only what the key decides may have a say, or one key could get two answers.
-            alike = [each for each in usable if keys.get(each) == keys[name] and each not in recording.flags]
-            joint.steps[name] = fit_conditional(name, [keys[name], *alike], real, trial, recording.min_rows, keys[name])
-        elif name == outcome and name not in computed and name not in joint.steps:
-            # The features' own intercepts would take their place in the model, and no user's model sees those.
-            unused = set(intercepts) - of_the_outcome
-            known = [each for each in earlier if recording.may_depend(name, each) and each not in unused]
-            visible = [each for each in known if profile.is_feature(each)]
-            tuning = _real_rows(recording, parent, recording.tuning)
-            joint.steps[name] = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, of_the_outcome)
-            if isinstance(joint.steps[name], Conditional) and (own := sorted(of_the_outcome.intersection(known))):
-                # No feature tells anything, but an entity's other rows do.
-                joint.steps[name] = fit_conditional(name, own, real, trial, recording.min_rows, None)
-        elif name not in computed and name not in joint.steps:
-            joint.steps[name] = fit_conditional(name, usable[-WIDE:], real, trial, recording.min_rows, None)
-        trials[""].field(name)
-        if name == outcome and clusters in inputs:
+            alike = [each for each in usable if self.keys.get(each) == key and each not in recording.flags]
+            return fit_conditional(name, [key, *alike], real, trial, recording.min_rows, key)
+        if name == self._outcome:
+            return self._fit_outcome(name, real, trial)
+        return fit_conditional(name, usable[-WIDE:], real, trial, recording.min_rows, None)
+
+    def _fit_outcome(self, name: str, real: Table, trial: Draw) -> Step:
+        recording = self._recording
+        own_intercepts = {hidden for hidden, field in self.intercepts.items() if field == name}
+        # The features' own intercepts would take their place in the model, and no user's model sees those.
+        unused = self.intercepts.keys() - own_intercepts
+        known = [each for each in self._outcome_inputs if recording.may_depend(name, each) and each not in unused]
+        visible = [each for each in known if self._model.is_feature(each)]
+        tuning = self._real_rows(recording.parent_of.get(name), recording.tuning)
+        step = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, own_intercepts)
+        if isinstance(step, Conditional) and (inputs := sorted(own_intercepts.intersection(known))):
+            # No feature tells anything, but an entity's other rows do.
+            return fit_conditional(name, inputs, real, trial, recording.min_rows, None)
+        return step
+
+    def _offer_as_input(self, name: str, is_wide: bool) -> None:
+        """Let later fields depend on one that has been fitted."""
+        if name == self._outcome and _CLUSTERS in self._inputs:
             # In a twin the label need not equal its hidden copy, so what is drawn after it must follow the label.
-            inputs.remove(clusters)
-        is_key = isinstance(joint.steps.get(name), EntityKey)
-        if recording.table.field(name).distinct > 1 and name != flag_of(str(outcome)) and not is_key:
-            if name != clusters:
-                earlier.append(name)
-            is_derived = wide and (name in computed or isinstance(joint.steps[name], Factored))
-            if not is_derived and name not in of_the_outcome:
-                inputs.append(name)
-    return trials[""]
+            self._inputs.remove(_CLUSTERS)
+        step = self._joint.steps.get(name)
+        is_constant = self._recording.table.field(name).distinct <= 1
+        if is_constant or name == flag_of(str(self._outcome)) or (step and not step.is_informative):
+            return
+        if name != _CLUSTERS:
+            self._outcome_inputs.append(name)
+        is_derived = is_wide and (name in self.computed or isinstance(step, Factored))
+        # The outcome's intercept is a residual, which tells of the outcome alone.
+        is_residual = name in self.intercepts and self.intercepts[name] == self._outcome
+        if not is_derived and not is_residual:
+            self._inputs.append(name)
+
+    def _real_rows(self, parent: Parent | None, among: Array | None = None) -> Table:
+        """What a parent's fields are fitted to, or those of the rows. `among` is a mask of all sampled rows."""
+        table, rows = self._recording.table, self._joint.rows_to_fit(self._recording, parent)
+        rows = (rows if among is None else rows[among[rows]])[:_MOST_ROWS]
+        return table if len(rows) == len(table) else table.take(rows)
 
 
 def _name_of(parent: Parent | None) -> str:
     return parent.name if parent else ""
 
 
-def _real_rows(recording: Recording, parent: Parent | None, among: Array | None = None) -> Table:
-    """What a parent's fields are fitted to, or those of the rows. `among` is a mask of all sampled rows."""
-    rows = np.arange(len(recording.table)) if recording.options.ordered else recording.hierarchy.rows_to_fit(parent)
-    rows = (rows if among is None else rows[among[rows]])[:_MOST_ROWS]
-    return recording.table if len(rows) == len(recording.table) else recording.table.take(rows)
-
-
-def _enter_parents(recording: Recording, profile: DatasetProfile) -> list[str]:
-    """The hidden fields of each parent, and the steps that follow from an entity's number. Returns the intercepts."""
-    joint = profile.joint
-    joint.parents = recording.parents
-    for parent in joint.parents:
-        recording.enter(Field.numbers(parent.name, recording.hierarchy.sizes_of(parent)), "hidden", parent=parent)
-        joint.steps[parent.name] = EntitySize()
-        if parent.key and isinstance(recording.kinds[parent.key], Category):
-            joint.steps[parent.key], parent.closed = EntityKey(), True
-        elif parent.key and (dtype := recording.entries[parent.key].column.dtype).kind in "iu":
-            parent.closed = dtype.itemsize <= 2
-    return enter_intercepts(recording)
-
-
-def _enter_factors(recording: Recording, profile: DatasetProfile, wide: list[str]) -> None:
+def _enter_factors(recording: Recording, joint: JointModel, wide: list[str]) -> None:
     parent = recording.parent_of.get(wide[0])
     rows = recording.hierarchy.rows_of(parent)
     values = principal_factors(recording.table.take(rows) if parent else recording.table, wide)
@@ -126,36 +131,35 @@ def _enter_factors(recording: Recording, profile: DatasetProfile, wide: list[str
     factors = [f"[factor {number + 1}]" for number in range(len(values))]
     for name, each in zip(factors, values, strict=True):
         recording.enter(Field.numbers(name, each), "hidden", parent=parent)
-    profile.joint.factors = fit_factors(recording.table.take(rows) if parent else recording.table, factors, wide)
-    profile.joint.steps |= dict.fromkeys(wide, Factored())
+    joint.factors = fit_factors(recording.table.take(rows) if parent else recording.table, factors, wide)
+    joint.steps |= dict.fromkeys(wide, Factored())
 
 
-def _outcome_to_draw_last(recording: Recording) -> str | None:
+def _outcome_to_draw_last(recording: Recording, model: TableModel) -> str | None:
     if recording.outcome is None:
         return None
     if not all(recording.may_depend(recording.outcome, name) for name in _scalars(recording)):
         # An entity has its label before it has any rows.
         return None
-    lengths = {f"{name}[length]" for name, kind in recording.kinds.items() if isinstance(kind, Signal)}
+    lengths = {f"{name}[length]" for name, kind in model.kinds.items() if kind.length_follows_label}
     if lengths and set(_scalars(recording)) <= {*lengths, recording.outcome}:
-        # A signal follows its label, and so does its length: each class has a usual one.
+        # The arrays follow the label, and so do their lengths.
         return None
     kind = recording.table.scalar(recording.outcome)
     return None if kind.unordered and kind.scale.histogram.values[-1] >= MOST_CLASSES else recording.outcome
 
 
-def _enter_clusters(recording: Recording, outcome: str | None) -> str | None:
+def _enter_clusters(recording: Recording, outcome: str | None) -> None:
     """A hidden copy of the label, drawn first, so that the other fields cluster as the real classes do.
 
     The label itself is still drawn last, from those fields alone, which is what lets it be tuned.
     """
     if outcome is None or recording.groups is None or not recording.table.scalar(outcome).unordered:
-        return None
+        return
     if len(_scalars(recording)) < 3:
-        return None
+        return
     clusters = Field.numbers(_CLUSTERS, recording.groups + 1, int(recording.groups.max()) + 2)
     recording.enter(clusters, "hidden", parent=recording.parent_of.get(outcome))
-    return _CLUSTERS
 
 
 def _scalars(recording: Recording) -> list[str]:
@@ -177,7 +181,7 @@ def _wide_fields(recording: Recording, taken: set[str]) -> list[str]:
 
 
 def _order(
-    recording: Recording, outcome: str | None, wide: set[str], keys: dict[str, str], intercepts: set[str]
+    recording: Recording, outcome: str | None, wide: set[str], keys: dict[str, str], intercepts: Mapping[str, str]
 ) -> list[str]:
     """Categories come first, those with most values before the others, and each field after all that it needs.
 

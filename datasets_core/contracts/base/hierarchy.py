@@ -3,14 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.parent import Parent, child_of
-from ..stats.counting import bounded_rows
+from ..stats.counting import bounded_rows, repeated_pairs
 from ..stats.knots import fit_knots
-from .entities import Grouping
+from .parent import Parent, child_of
+
+# A twin models entities that have more children than this on average.
+_LEAST_MEAN_SIZE = 1.25
+_ATTRIBUTES_SHOWN = 4
+
+
+@dataclass(eq=False)
+class Grouping:
+    """One sort of entity, in the sampled rows."""
+
+    #: Each row's entity, counted from 0, shape (rows,).
+    numbers: Array
+    #: The columns that are constant within an entity, the key among them.
+    attributes: list[str]
+    #: The column that names the entity. None where only its attributes tell it from others.
+    key: str | None = None
+    #: Whether its columns' names or values are those of people.
+    personal: bool = False
+    #: The entities that these repeat in turn, as pupils do their schools.
+    parents: list[Grouping] = field(default_factory=list)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The rows of each entity, shape (entities,)."""
+        return np.bincount(self.numbers)
+
+    def with_ancestors(self) -> Iterator[Grouping]:
+        yield self
+        for parent in self.parents:
+            yield from parent.with_ancestors()
 
 
 class Hierarchy:
@@ -80,18 +111,30 @@ class Hierarchy:
         """For the contract's notes."""
         for each in self.groupings:
             if self._rows - len(each.sizes) >= self._min_entities:
-                columns = ", ".join(map(repr, each.attributes[:4])) + (", ..." if each.attributes[4:] else "")
-                told = (
-                    f"by {each.key!r}" if each.key else f"by their values of {columns}" if columns else "as duplicates"
-                )
                 yield (
-                    f"The rows repeat {len(each.sizes):,} entities, told {told}. Nothing of a single one is stored. "
-                    "To change that guess, pass group=."
+                    f"The rows repeat {len(each.sizes):,} entities, told {_told_apart(each)}. "
+                    "Nothing of a single one is stored. To change that guess, pass group=."
                 )
+
+
+def is_constant(identities: Array, numbers: Array) -> bool:
+    """Whether no two rows of one number differ. -1 stands for no value, and for no number."""
+    later, earlier = identities[repeated_pairs(np.where(identities < 0, -1, numbers))]
+    return bool((later == earlier).all())
+
+
+def _told_apart(grouping: Grouping) -> str:
+    if grouping.key:
+        return f"by {grouping.key!r}"
+    if not grouping.attributes:
+        return "as duplicates"
+    shown = ", ".join(map(repr, grouping.attributes[:_ATTRIBUTES_SHOWN]))
+    more = ", ..." if len(grouping.attributes) > _ATTRIBUTES_SHOWN else ""
+    return f"by their values of {shown}{more}"
 
 
 def _is_worth_modelling(grouping: Grouping, sizes: Array, min_entities: int) -> bool:
     """A few repeats need only be counted. So do nameless tuples that mostly occur once, which may be coincidences."""
     is_doubtful = grouping.key is None and not grouping.personal and np.mean(sizes == 1) > 0.5
-    repeats = sizes.mean() > 1.25 or 2 * sizes.max() > min_entities
+    repeats = sizes.mean() > _LEAST_MEAN_SIZE or 2 * sizes.max() > min_entities
     return bool(grouping.attributes and repeats and not is_doubtful)

@@ -1,0 +1,112 @@
+"""`RowModel`: how rows depend on each other, and how their single values are drawn."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from ...schema.blocks import Array
+from .draw import Draw
+from .locations import at
+from .parent import Parent
+from .recording import Recording
+from .registry import Registry
+from .table import Table
+from .table_model import TableModel
+
+T = TypeVar("T")
+
+#: Recording holds out one of this many folds, to evaluate the twin on.
+FOLDS = 4
+
+
+class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="step"):
+    """The draw of one single value, given those before it."""
+
+    #: Whether the value is a prediction from the rest of its row, so that it cannot simply be set.
+    follows_features: ClassVar[bool] = False
+    #: Whether later fields may depend on the value.
+    is_informative: ClassVar[bool] = True
+
+    @property
+    def copies_values(self) -> bool:
+        """Whether some codes are another field's, so that they must not be dequantized."""
+        return False
+
+    def codes(self, name: str, draw: Draw) -> Array:
+        """The codes of the field `name`, shape (rows,)."""
+        raise NotImplementedError
+
+    def unit(self, name: str, draw: Draw, stream: str) -> Array:
+        """The uniform random values that the step draws with, shape (rows,)."""
+        return draw.unit(name, stream)
+
+
+class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rows"):
+    """A subclass lies in `row_model.py` of its folder. Its fields and its `tag` are its part of the contract file."""
+
+    #: Whether the order of the rows means nothing, so that they may be shuffled.
+    exchangeable: ClassVar[bool] = True
+
+    #: The single values, in the order in which they are drawn.
+    order: list[str] = []
+    #: A field that a rule computes has none.
+    steps: dict[str, Step] = {}
+
+    def fit(self, recording: Recording, model: TableModel) -> Draw:
+        """Fill in this row model, once the kinds and rules are fitted. Returns some rows of a trial twin."""
+        raise NotImplementedError
+
+    def sample(self, model: TableModel, seed: int, split: str, indices: Array) -> Draw:
+        """The rows of a twin that have the numbers `indices`, shape (rows,). They may still break a rule."""
+        raise NotImplementedError
+
+    def folds(self, rows: int, count: int = FOLDS) -> Array:
+        """For cross-validation: each row's fold, from 0 to `count` - 1, shape (rows,). Recording holds out fold 0."""
+        return np.arange(rows) % count
+
+    def rows_to_score(self, sampled: int, affordable: int, *, has_arrays: bool) -> int:
+        """How many rows of a twin to compare with `sampled` real ones. Independent rows are the surer the more."""
+        return affordable
+
+    def relax_checks(self, model: TableModel, real: Table) -> None:
+        """Loosen what a check asks of new data, as far as the dependence among the `real` rows calls for."""
+
+    def shared(self, part: type[T]) -> T | None:
+        """What several steps have in common: this model, or the one of its fields that is of the class `part`."""
+        values = (self, *msgspec.structs.astuple(self))
+        return next((each for each in values if isinstance(each, part)), None)
+
+    @cached_property
+    def parent_of(self) -> dict[str, Parent]:
+        """For each field that is drawn once for an entity, and not for every row."""
+        return {}
+
+    def values_drawn(self, name: str, rows: int) -> int:
+        """How many values of a field a twin of so many rows may draw."""
+        return rows
+
+
+def parse_row_model(content: dict[str, Any]) -> RowModel:
+    """The inverse of `msgspec.to_builtins`. The classes are found by their tags."""
+    row_model = _parse(row_models, {**content, "steps": {}}, "rows")
+    for name, step in content.get("steps", {}).items():
+        with at(f"steps[{name!r}]"):
+            row_model.steps[name] = _parse(steps, step, "step")
+    return row_model
+
+
+def _parse(registry: Registry[T], content: dict[str, Any], tag_field: str) -> T:
+    member = registry.tagged(content[tag_field])
+    if member is None:
+        raise ValueError(f"{tag_field} is {content[tag_field]!r}, but must be one of {list(registry.by_tag())}")
+    return msgspec.convert(content, member, str_keys=True)
+
+
+row_models = Registry[RowModel]("row models", "*/row_model.py")
+#: Each row model imports the steps that it uses.
+steps = Registry[Step]("steps", "*/row_model.py")
