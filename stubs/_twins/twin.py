@@ -216,10 +216,12 @@ def _padded(
     rows: Pipeline, batch_size: int, drop_remainder: bool, kinds: Mapping[str, Kind], overrides: Mapping[str, Any]
 ) -> Pipeline:
     """Batches in which each recorded column has its own padding, on its own side."""
+    from datasets_core.contracts.base.kind import Padded
     from datasets_core.engine.operations.padded_batch import PaddedBatch
 
-    recorded = (name for name in rows.spec if name in kinds and name not in overrides)
-    paddings = {name: padding for name in recorded if (padding := kinds[name].batch_padding())}
+    recorded = [name for name in rows.spec if name in kinds and name not in overrides]
+    padded = {name: kind.batch_padding() for name in recorded if isinstance(kind := kinds[name], Padded)}
+    paddings = {name: padding for name, padding in padded.items() if padding}
     pad_info = {name: (None, padding.value) for name, padding in paddings.items()}
     left = [name for name, padding in paddings.items() if padding.left]
     return with_node(rows, PaddedBatch(node_of(rows), batch_size, drop_remainder, pad_info, left))

@@ -13,10 +13,10 @@ from typing import Any
 from ...display.text import one_line
 from ...errors import ContractFileError, DatasetNotFoundError
 from ..base import locations
+from ..base.file_errors import RECORD_AGAIN
 
 FORMAT, VERSION = "datasets-core contract", 3
 MOST_BYTES = 64 * 2**20
-RECORD_AGAIN = "Restore it from version control, or record it again."
 
 # The order in which people read. Other keys follow these in alphabetical order, and the model comes last.
 _FIRST_KEYS = (

@@ -24,9 +24,9 @@ from ..base.options import Options
 from ..base.packing import Packing
 from ..base.profile import Audit, DatasetProfile, Entry, Place, Summary
 from ..base.registry import Registry, tag_of
+from ..base.row_model import parse_row_model
 from ..base.rule import rules
 from ..base.twin import Twin
-from ..tabular.joint.model import JointModel
 from . import edits
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     sampled: Count
     form: dict[str, Any]
     fields: dict[str, _Fitted]
-    joint: JointModel
+    joint: dict[str, Any]
     outcome: str | None = None
     rules: list[dict[str, Any]] = []
     #: The model of each split that has a profile of its own.
@@ -120,7 +120,7 @@ def to_document(profile: DatasetProfile) -> dict[str, Any]:
         profile.sampled,
         _plain(profile.form),
         {name: fitted for name, (_, fitted) in fields.items()},
-        profile.joint,
+        _plain(profile.row_model),
         profile.outcome,
         list(map(_plain, profile.rules)),
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
@@ -157,6 +157,8 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
     entries = _entries(document.columns, model)
     with at("model.form"):
         form = parse_form(model.form)
+    with at("model.joint"):
+        row_model = parse_row_model(model.joint)
     with at("model.rules"):
         found_rules = [_member(rules, "rule", each) for each in model.rules]
         sentences = {rule.sentence for rule in found_rules}
@@ -176,7 +178,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         rules=found_rules,
         unchecked=frozenset(sentences - set(document.rules)),
         ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
-        joint=model.joint,
+        row_model=row_model,
         baseline=model.baseline,
         packing=model.packing,
         audit=model.audit,
@@ -201,7 +203,7 @@ def validate(profile: DatasetProfile) -> None:
             )
         spec = Spec({name: profile.twin_column(name, 1) for name in profile.stored_spec})
         twin = Twin(profile, 0, "train", 1, spec)
-        draw = twin.draw(np.array([0 if profile.options.ordered else 2**20]))
+        draw = twin.draw(np.array([2**20 if profile.row_model.exchangeable else 0]))
     for name in [name for name, column in spec.items() if not column.shape]:
         with at(f"columns[{name!r}]"), np.errstate(all="ignore"):
             twin.column(draw, name)

@@ -93,7 +93,7 @@ def _compared(profile: DatasetProfile, tasks: tuple[Task, Task], training_rows: 
     if not all(len(each.answers) > 1 for pair in parts for each in pair):
         return None
     found = [_scores(learner, *parts[0], *parts[1]) for learner in (learners.forest, learners.linear)]
-    if not profile.options.ordered and test_rows < _FEW_TEST_ROWS:
+    if profile.row_model.exchangeable and test_rows < _FEW_TEST_ROWS:
         found = [
             _over_all_folds(each, learner, tasks, training_rows, test_rows) if each.too_far else each
             for each, learner in zip(found, (learners.forest, learners.linear), strict=True)
@@ -144,7 +144,7 @@ def _task(profile: DatasetProfile, table: Table, training_rows: int) -> Task | N
 
 def _is_mostly_rare(profile: DatasetProfile, name: str) -> bool:
     kind = profile.kinds[name]
-    if any(parent.key == name for parent in profile.joint.parents):
+    if any(parent.key == name for parent in profile.parent_of.values()):
         return True
     return isinstance(kind, Category) and kind.rare_rows > _MOSTLY_RARE * profile.sampled
 
@@ -256,7 +256,7 @@ def _gap_warning(profile: DatasetProfile, real: Table, task: Task, scores: Score
             f"The twin draws {echoes[0]!r} from what is predicted alone, so it tells anew what other columns tell "
             "already: give it the role 'ignore' if your model does not use it"
         )
-    elif profile.joint.parents and profile.audit and profile.audit.entities < _FEW_ENTITIES:
+    elif profile.parent_of and profile.audit and profile.audit.entities < _FEW_ENTITIES:
         advice = f"There are only {profile.audit.entities} entities to learn from: record more"
     elif profile.sampled < 1000:
         advice = f"There are only {profile.sampled} rows to learn from: record more"

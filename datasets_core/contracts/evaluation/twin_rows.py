@@ -7,7 +7,7 @@ import numpy as np
 from ..base import downsampling
 from ..base.draw import Draw
 from ..base.field import Field
-from ..base.kind import Kind
+from ..base.kind import Kind, Previewed
 from ..base.profile import DatasetProfile
 from ..base.table import Table
 from ..base.twin import Twin
@@ -28,11 +28,7 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
     arrays = [kind for kind in arrays if not isinstance(kind, Vector)]
     further = min((_FURTHER_ROWS.get(type(kind), 0) for kind in arrays), default=MOST_TEST_ROWS)
     wanted = min(profile.sampled + further, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
-    if profile.options.ordered:
-        wanted = min(wanted, profile.sampled) if arrays else profile.sampled
-    if profile.joint.parents:
-        # Further rows would be of new entities, where the real test rows are of those that a model has seen.
-        wanted = min(wanted, profile.sampled)
+    wanted = profile.row_model.rows_to_score(profile.sampled, wanted, has_arrays=bool(arrays))
     wanted = min(wanted, most or wanted)
     twin, pieces = Twin(profile, 0, "judge", 1), []
     rows, size, step = 0, 0, 4 if arrays else _ROWS_PER_READ
@@ -51,7 +47,10 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
 def _field(twin: Twin, draw: Draw, name: str) -> Field:
     """With large pictures thinned, as in a sample of real rows."""
     column = draw.column(name)
-    field = draw.kinds[name].preview(name, column, draw) or Field.of(name, column, twin.column(draw, name))
+    if isinstance(kind := draw.kinds[name], Previewed):
+        field = kind.preview(name, column, draw)
+    else:
+        field = Field.of(name, column, twin.column(draw, name))
     if len(column.shape) in (2, 3):
         side = downsampling.side_for(len(each.shape) for each in twin.spec.values())
         field.full_shapes = field.shapes

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.kind import Kind
 from ..base.recording import Recording
 from ..evaluation import learners
 from ..tabular.kinds.vector import Vector
 from .kinds.image import ImageKind
+from .painter import Painter
 
 # With fewer rows, chance could pass for a link. Recording warns of so few anyway.
 _LEAST_ROWS, _MOST_ROWS = 100, 2000
@@ -22,7 +22,7 @@ _TELLING = 0.15
 def lost_links(recording: Recording) -> Iterator[str]:
     """A warning for each. Where objects are painted, the vectors beside them may well be kept."""
     kinds = {name: recording.kinds[name] for name in recording.sample.fields}
-    if len(recording.sample) < _LEAST_ROWS or any(type(kind).paint is not Kind.paint for kind in kinds.values()):
+    if len(recording.sample) < _LEAST_ROWS or any(isinstance(kind, Painter) for kind in kinds.values()):
         return
     fields = {name: recording.table.field(name).take(slice(_MOST_ROWS)) for name in kinds}
     vectors = [name for name, kind in kinds.items() if isinstance(kind, Vector)]

@@ -5,18 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base import downsampling
 
 Size = tuple[int, int]
-
-
-def picked(pixels: Array, size: Size) -> Array:
-    """The nearest pixel to each point of an even grid over one picture. So no new value arises."""
-    if pixels.shape[:2] == size:
-        return pixels
-    down, across = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(pixels.shape, size, strict=False))
-    return (
-        pixels.take(down, axis=0).take(across, axis=1) if pixels.flags.c_contiguous else pixels[down[:, None], across]
-    )
+picked = downsampling.resize_nearest
 
 
 def blended(pixels: Array, size: Size) -> Array:

@@ -9,11 +9,12 @@ import numpy as np
 
 from ...formats.pictures import glance_at
 from ...schema.blocks import Array
+from ..base.downsampling import THUMBNAIL_SIDE
 from .pixel_layout import USUAL_CHANNELS, PixelLayout
 from .resizing import Size, picked
 
 #: A contract keeps no detail finer than this many pixels a side would show.
-MINIATURE_SIDE = 64
+MINIATURE_SIDE = THUMBNAIL_SIDE
 _ROWS_AT_ONCE = 128
 
 

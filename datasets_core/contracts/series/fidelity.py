@@ -24,6 +24,7 @@ from ..tabular.kinds.vector import Vector
 from .autoregression import shifted
 from .markov_chain import carried_forward
 from .model import Series
+from .row_model import RowsInTime
 from .rules.clock import main_clock
 
 if TYPE_CHECKING:
@@ -41,8 +42,10 @@ _ONE_OF_SEVERAL = "Record one series alone, or give each series a column of its 
 
 def judge_series(profile: DatasetProfile, recording: Recording) -> bool:
     """Fills in `profile.fidelity` and adds to its warnings, unless the rows hold nothing to forecast."""
-    profile.warnings += _doubts(profile)
-    series, real = profile.joint.series, recording.table
+    if not isinstance(profile.row_model, RowsInTime):
+        return False
+    profile.warnings += _doubts(profile, profile.row_model.series is not None)
+    series, real = profile.row_model.series, recording.table
     if series is None or (profile.label and _arrays(profile)):
         return False
     rows = np.arange(len(real))
@@ -73,7 +76,7 @@ def _rank(task: Task, scores: Scores) -> tuple[bool, bool, float]:
     return scores.too_far, scores.real > learners.chance(task.metric, task.answers) + 0.1, scores.gap
 
 
-def _doubts(profile: DatasetProfile) -> Iterator[str]:
+def _doubts(profile: DatasetProfile, has_series: bool) -> Iterator[str]:
     clock = main_clock(profile.rules)
     times = [name for name in profile.spec if isinstance(kind := profile.kinds[name], Time) and not kind.duration]
     if clock and clock.restarts:
@@ -86,7 +89,7 @@ def _doubts(profile: DatasetProfile) -> Iterator[str]:
             f"Most rows share their {clock.column!r} with another. If they are several series, the twin mixes those "
             f"up. {_ONE_OF_SEVERAL}"
         )
-    elif times and profile.joint.series and (clock is None or clock.column not in times):
+    elif times and has_series and (clock is None or clock.column not in times):
         yield (
             f"The rows are not in the order of {some(times)}, or it has gaps, so the twin has no clock. Sort the rows "
             "by their time and drop those without one, or leave out ordered=True."
@@ -115,7 +118,7 @@ def _predicted(profile: DatasetProfile, series: Series) -> list[str]:
 
 def _task(profile: DatasetProfile, series: Series, name: str, table: Table) -> Task:
     is_outcome = name == profile.outcome
-    names = profile.joint.order if is_outcome else [track.field for track in series.tracks]
+    names = profile.row_model.order if is_outcome else [track.field for track in series.tracks]
     names = [each for each in names if each != name and profile.is_feature(each)][:_MOST_OTHERS]
     others = [_columns(table, each) for each in names if isinstance(profile.kinds[each], Scalar)]
     own, lags = _columns(table, name), range(0 if is_outcome else 1, _LAGS_OF_OTHERS + 1)

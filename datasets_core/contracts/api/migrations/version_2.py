@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from .. import edits
-from . import version_2_images, version_2_signals, version_2_tabular, version_2_text
+from . import version_2_images, version_2_rows, version_2_signals, version_2_tabular, version_2_text
 
 
 def migrate(content: dict[str, Any]) -> dict[str, Any]:
@@ -20,6 +20,6 @@ def _migrate_model(model: dict[str, Any]) -> None:
     if model["checksum"] == edits.checksum(model):
         for own in model.get("splits", {}).values():
             _migrate_model(own)
-        for modality in (version_2_tabular, version_2_text, version_2_images, version_2_signals):
+        for modality in (version_2_tabular, version_2_text, version_2_images, version_2_signals, version_2_rows):
             modality.migrate(model)
         model["checksum"] = edits.checksum(model)

@@ -23,6 +23,7 @@ from ...stats.grid import from_numbers
 from ...stats.likelihood_ratio import log_odds_of_a_change
 from ..features import contrast_of, features_of, gaps_to_fill, is_noise, traits_of
 from ..model import ImageModel
+from ..painter import Painter
 from ..pixel_layout import PixelLayout, layout_of, looks_like_pictures
 from ..resizing import averaged, blended, picked
 from ..thumbnails import glance, miniature_size, stacks, with_channels
@@ -163,8 +164,8 @@ class ImageKind(Kind, tag="picture"):
 
     def task(self, name: str, table: Table) -> Task | None:
         """Only where no other array has a task to give."""
-        others = (other for other, field in table.fields.items() if other != name and not field.single)
-        if any(type(table.kinds[other]).task not in (Kind.task, ImageKind.task) for other in others):
+        others = (table.kinds[other] for other, field in table.fields.items() if other != name and not field.single)
+        if any(isinstance(kind, Kind) and type(kind).task not in (Kind.task, ImageKind.task) for kind in others):
             return None
         found = gaps_to_fill(self.cells(table.field(name)))
         return found and Task(f"filling gaps in {name!r}", "r2", *found)
@@ -189,6 +190,9 @@ class ImageKind(Kind, tag="picture"):
 
     def invariants(self) -> dict[str, object]:
         return {"axes": self.layout.axes}
+
+    def must_be_learnable(self, has_outcome: bool) -> bool:
+        return has_outcome and not self.noise
 
     def weakness(self) -> str | None:
         return self.weak
@@ -219,7 +223,7 @@ class ImageKind(Kind, tag="picture"):
     def _rows(self, name: str, column: Column, draw: Draw, dimensions: Array) -> Array:
         dtype = np.dtype(np.float32) if self.layout.deep else column.dtype
         miniatures = self.look.miniatures(draw.key(name), draw.indices, draw.groups, dtype)
-        painters = {other: kind for other, kind in draw.kinds.items() if type(kind).paint is not Kind.paint}
+        painters = {other: kind for other, kind in draw.kinds.items() if isinstance(kind, Painter)}
         if not column.variable and not painters and (dimensions == miniatures.shape[1:]).all():
             return self.layout.row(miniatures)
         resize = picked if self._keeps_its_values else blended

@@ -102,7 +102,7 @@ class Calendar(Rule, tag="calendar"):
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         values = self._values(draw)
         if self.codes:
-            return draw.scalar(name).decode(np.take(self.codes, values), name, draw.column(name), draw)
+            return draw.decode(name, np.take(self.codes, values))
         return (values + self.offset).astype(draw.column(name).dtype)
 
     def violations(self, table: Table) -> Array:
@@ -151,7 +151,7 @@ class Cycle(Rule, tag="cycle"):
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         codes = np.take(self.codes, draw.places.astype(np.int64) % len(self.codes))
-        return draw.scalar(name).decode(codes, name, draw.column(name), draw)
+        return draw.decode(name, codes)
 
     def violations(self, table: Table) -> Array:
         values, period = table.field(self.column).identities, len(self.codes)

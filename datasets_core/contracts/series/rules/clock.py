@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -163,7 +163,7 @@ class Clock(Rule, tag="clock"):
         return broken
 
 
-def main_clock(found: list[Rule]) -> Clock | None:
+def main_clock(found: Iterable[object]) -> Clock | None:
     """The clock that a series' waves keep to."""
     return next((rule for rule in found if isinstance(rule, Clock)), None)
 

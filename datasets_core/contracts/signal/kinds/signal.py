@@ -51,6 +51,7 @@ class Signal(Kind, tag="signal"):
     """The model's values keep their ranks, in each channel's own histogram. Without a model they are white noise."""
 
     priority: ClassVar[int] = 9
+    length_follows_label: ClassVar[bool] = True
     reviewed: ClassVar[tuple[str, ...]] = ("time_axis", "padding")
 
     time_axis: Annotated[int, Meta(ge=0)]
@@ -192,6 +193,9 @@ class Signal(Kind, tag="signal"):
         if field.column.dtype.kind != "f" or any(each.gaps for each in self.channels):
             return {}
         return {"holds NaN or infinity": self._runs(field).each(lambda stack: (~np.isfinite(stack)).any((1, 2))) > 0}
+
+    def must_be_learnable(self, has_outcome: bool) -> bool:
+        return has_outcome
 
     def weakness(self) -> str | None:
         if self.predicts is None:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from ....schema.blocks import Array
 from ...base.field import Field
+from ...base.row_model import Step, steps
 from ...stats.histogram import Histogram
 from ...stats.knots import Knots
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
@@ -18,20 +19,12 @@ from .lookup import Lookup
 from .predictor import Predictor
 
 if TYPE_CHECKING:
+    from ...base.column_model import ScalarModel
     from ...base.draw import Draw
-    from ...base.kind import Scalar
 
 #: A residual's distribution is stored as its quantiles at these shares.
 RESIDUAL_SHARES = np.array([0, 0.02, 0.07, 0.16, 0.31, 0.5, 0.69, 0.84, 0.93, 0.98, 1])
 _RESIDUAL_PLACES = np.arange(float(len(RESIDUAL_SHARES)))
-
-
-class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="step"):
-    def codes(self, name: str, draw: Draw) -> Array:
-        raise NotImplementedError
-
-    def unit(self, name: str, draw: Draw, stream: str) -> Array:
-        return draw.unit(name, stream)
 
 
 class Choice(Struct, dict=True):
@@ -94,6 +87,7 @@ class CopyOf(Struct):
         return kind.encode(Field(name, column, values, np.zeros(len(draw), bool)))
 
 
+@steps.register
 class Conditional(Step, tag="conditional"):
     """With no choice, amount, echo or lookup, the field depends on no other."""
 
@@ -102,6 +96,10 @@ class Conditional(Step, tag="conditional"):
     echo: CopyOf | None = None
     lookup: Lookup | None = None
     keyed_by: str | None = None
+
+    @property
+    def copies_values(self) -> bool:
+        return self.echo is not None
 
     def codes(self, name: str, draw: Draw) -> Array:
         scale = draw.scalar(name).scale
@@ -126,7 +124,7 @@ class Conditional(Step, tag="conditional"):
             places = np.where(listed < 0, places, listed)
         return places
 
-    def _histogram_of_the_rest(self, kind: Scalar) -> Histogram:
+    def _histogram_of_the_rest(self, kind: ScalarModel) -> Histogram:
         chosen = self.choice.common if self.choice else 0
         if self.lookup is None:
             return kind.histogram_of_the_rest(chosen)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
-from ...base.kind import Quantity, Scalar
+from ...base.column_model import ScalarModel
+from ...base.kind import Quantity
 from ...stats.counting import entities_among
 from ...stats.knots import fit_knots
 from ...stats.quantile_mapping import fit_calibration
@@ -94,7 +95,7 @@ def _gain_of_counts(counts: Array) -> float:
     return float(counts[leaves, picks] @ np.log(in_leaf[leaves, picks] / shares[picks]) / counts.sum())
 
 
-def _values_to_choose(kind: Scalar) -> int:
+def _values_to_choose(kind: ScalarModel) -> int:
     """How many of the most common values are picked one by one: all of a category, few of a number, or none."""
     masses = kind.scale.histogram.masses[kind.scale.common]
     if kind.unordered:

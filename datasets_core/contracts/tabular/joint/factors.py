@@ -14,8 +14,8 @@ from msgspec import Struct
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...base.row_model import Step, steps
 from ...stats.quantization import Quantized, pack
-from .conditional import Step
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -72,11 +72,10 @@ class Factors(Struct, dict=True):
         return {name: number for number, name in enumerate(self.fields)}
 
 
+@steps.register
 class Factored(Step, tag="factored"):
     def codes(self, name: str, draw: Draw) -> Array:
-        factors = draw.profile.joint.factors
-        if factors is None:
-            raise ValueError(f"{name!r} follows factors, but there are none")
+        factors = draw.shared(Factors)
         return draw.scalar(name).scale.histogram.quantile(np.interp(factors.normal(name, draw), *_normal_shares()))
 
 

@@ -13,7 +13,7 @@ from ...stats.knots import Knots
 from ...stats.scale import MOST_LEVELS
 
 if TYPE_CHECKING:
-    from ...base.kind import Scalar
+    from ...base.column_model import ScalarModel
     from ...base.table import Table
 
 #: No field has more levels.
@@ -48,7 +48,7 @@ class Lookup(Struct, dict=True):
         drawn: Array = places[ends.searchsorted(cells_of(table, self.keys) + unit, side="right")]
         return drawn
 
-    def rest(self, kind: Scalar) -> Knots:
+    def rest(self, kind: ScalarModel) -> Knots:
         """The distribution of the rows that have no listed value."""
         knots = kind.distribution
         on, parts_per_row = np.array(knots.on, np.float64), (sum(knots.on) + sum(knots.before)) / self.rows

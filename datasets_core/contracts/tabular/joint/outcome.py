@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...base.row_model import Step, steps
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
 from ...stats.quantization import Quantized
-from .conditional import RESIDUAL_SHARES, Step, residuals_at
+from .conditional import RESIDUAL_SHARES, residuals_at
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -24,8 +25,11 @@ STEPS = 256
 _MOST_LEVELS, _MOST_DEVIATIONS = 64, 16
 
 
+@steps.register
 class Outcome(Step, tag="outcome"):
     """It has one output for a number, and one for each class."""
+
+    follows_features: ClassVar[bool] = True
 
     inputs: list[str]
     #: A row for each output, over `linear_inputs`.

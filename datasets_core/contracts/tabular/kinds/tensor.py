@@ -80,6 +80,9 @@ class Tensor(Kind, tag="tensor"):
         values = self.values.finished(numbers, column.dtype, draw.key(name), draw.indices)
         return values.reshape(len(draw), *shape[: len(column.shape)])
 
+    def must_be_learnable(self, has_outcome: bool) -> bool:
+        return True
+
     def features(self, field: Field) -> Array | None:
         numbers = as_numbers(field.values)
         cells = self._scaled(cells_of(numbers))

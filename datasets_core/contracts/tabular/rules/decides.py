@@ -82,7 +82,7 @@ class Decides(Rule, tag="decides"):
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         assert drawn is not None
         answers = np.array(self.answers, np.float64)[draw.levels(self.key)]
-        listed = draw.scalar(name).decode(np.nan_to_num(answers), name, drawn.column, draw)
+        listed = draw.decode(name, np.nan_to_num(answers))
         return np.where(np.isnan(answers), drawn.values, listed)
 
     def is_certain(self, table: Table) -> bool:
