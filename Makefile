@@ -5,14 +5,18 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11 python3.10; do \
 
 export DATASETS_CORE_OFFLINE = 1
 
-.PHONY: demo test lint docs installs floors bench
+.PHONY: demo test quick lint docs installs floors bench
 
 demo: .venv-demo/ready
 	@PATH="$(CURDIR)/.venv-demo/bin:$$PATH" examples/demo/run
 
 # One BLAS thread for each worker, or they fight over the cores.
 test: .venv/ready
-	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --dataset-mode both -n 2 -q -rs
+	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --dataset-mode both -n 2 -q -rs $(PYTEST_FLAGS)
+
+# Every layer's own tests, without the frameworks, the plugin's pytest runs and the slowest recordings.
+quick: .venv/ready
+	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 -q -m "not slow" tests/core tests/fakes datasets_core stubs
 
 lint: .venv/ready
 	.venv/bin/ruff check .

@@ -46,7 +46,10 @@ def cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def few_plugins():
     """Flags for a pytest run inside a test. Other packages' plugins would double the time that it takes to start."""
-    return [f"-pno:{name}" for name in ("anyio", "faker", "huggingface_hub", "hypothesispytest", "rerunfailures")]
+    return [
+        f"-pno:{name}"
+        for name in ("anyio", "faker", "huggingface_hub", "hypothesispytest", "pytest_cov", "rerunfailures")
+    ]
 
 
 def _real_files(variable, default=None):

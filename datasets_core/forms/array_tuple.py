@@ -9,14 +9,15 @@ from ..pipeline.pipeline import Pipeline
 from .arrays import ArraysForm, Entry, converted_arrays
 from .excerpt import Excerpt
 from .form import Form
-from .guide import current_guide
 from .intake import ColumnIntake, Intake
+from .nested.guide import current_guide
+from .readable import ReadableForm
 
 # So few vectors or matrices of this length are `(x, y)`, and not a dataset of that few rows.
 _MOST_LIKE_COLUMNS, _LEAST_ROWS = 4, 32
 
 
-class ArrayTupleForm(Form, frozen=True, tag="array_tuple"):
+class ArrayTupleForm(ReadableForm, frozen=True, tag="array_tuple"):
     entries: tuple[Entry, ...]
 
     def __post_init__(self) -> None:

@@ -19,12 +19,13 @@ from ..schema.missing import Filled, gaps_in
 from ..schema.spec import Column
 from ..schema.tensors import to_numpy
 from .excerpt import Excerpt
-from .form import Form, Part
+from .form import Part
 from .intake import ColumnIntake, Intake, all_rows, row_spec
 from .nested.cells import flatten_cells
 from .nested.leaf import Leaf, is_whole
 from .nested.structure import Structure
 from .nested.tensors import Library, library_of, to_library
+from .readable import ReadableForm
 from .tables.dtypes import AnyDtype, Category
 from .tables.labels import Intervals, Labels, Levels, Number, labels_of
 from .tables.series import flatten_series, rows_at
@@ -106,7 +107,7 @@ class Table(Part, frozen=True, tag_field="is", tag="table"):
 Entry = Whole | Masked | Cells | Series | Table
 
 
-class ArraysForm(Form, frozen=True, tag="arrays"):
+class ArraysForm(ReadableForm, frozen=True, tag="arrays"):
     entries: tuple[Entry, ...]
 
     def __post_init__(self) -> None:

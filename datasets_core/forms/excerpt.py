@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -19,11 +19,9 @@ from ..schema import blocks
 from ..schema.blocks import Array, Block
 from ..schema.columns import describe
 from ..schema.spec import Spec, without_width
+from .intake import Intake
 from .nested.indexed import block_pipeline
 from .nested.stream import EMPTY
-
-if TYPE_CHECKING:
-    from .intake import Intake
 
 T = TypeVar("T")
 

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 
 from ..pipeline.pipeline import Pipeline
-
-if TYPE_CHECKING:
-    from .excerpt import Excerpt
-    from .intake import Intake
 
 BatchSize = Annotated[int, msgspec.Meta(ge=1)]
 
@@ -26,34 +22,12 @@ class Form(Part, frozen=True, tag_field="form"):
     row or of an index. A subclass has a `tag`, and checks in `__post_init__` what its field types cannot say.
     """
 
-    @classmethod
-    def claims(cls, data: object) -> bool:
-        """Whether `data` is held in this way. It reads no row and imports no library."""
-        raise NotImplementedError
-
-    @classmethod
-    def flatten(cls, data: Any) -> Intake:
-        """The data as flat columns, and the form that describes it."""
-        raise NotImplementedError
-
-    @classmethod
-    def flatten_series(cls, data: Any) -> Intake:
-        """As `flatten`, for rows that are one series in time. A form that keeps a clock apart makes it a column."""
-        return cls.flatten(data)
-
     def rebuild(self, pipeline: Pipeline) -> Any:
         """The rows of a pipeline with the flat columns, held as the data was.
 
         The pipeline yields rows, or batches of the recorded size. Data that was batched comes back batched either way.
         """
         raise NotImplementedError
-
-    @classmethod
-    def cut(cls, data: Any, excerpt: Excerpt) -> Any:
-        """Some of the data's rows, held as it is. A form overrides this where its library can take a subset."""
-        intake = cls.flatten(data)
-        rows = excerpt.rows(intake)
-        return intake.form.rebuild(rows)
 
     @property
     def drops_remainder(self) -> bool | None:

@@ -15,8 +15,9 @@ from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
 from .excerpt import Excerpt
 from .form import Form
-from .guide import current_guide
 from .intake import ColumnIntake, Intake, all_rows, row_spec
+from .nested.guide import current_guide
+from .readable import ReadableForm
 from .tables.dtypes import AnyDtype, Category, as_it_is
 from .tables.labels import Labels, labels_of
 from .tables.row_index import Grid, Level, frequency_of, is_a_clock, levels_of, only_numbers_rows, order_of
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class FrameForm(Form, frozen=True, tag="frame"):
+class FrameForm(ReadableForm, frozen=True, tag="frame"):
     """The columns, their order and their types, and the index unless that only numbers the rows."""
 
     dtypes: tuple[AnyDtype, ...]

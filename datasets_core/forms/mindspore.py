@@ -12,18 +12,19 @@ import msgspec
 from ..errors import EndlessError
 from ..host.extras import require
 from ..pipeline.pipeline import Pipeline
-from .form import BatchSize, Form
+from .form import BatchSize
 from .intake import Intake
 from .nested.built import BuiltRows
 from .nested.stream import StreamIntake
 from .nested.structure import Record, Structure
 from .protocol import batching_of, dict_items
+from .readable import ReadableForm
 
 # The column in which MindSpore's sources with class names put the class.
 _LABEL = "label"
 
 
-class MindSporeForm(Form, frozen=True, tag="mindspore"):
+class MindSporeForm(ReadableForm, frozen=True, tag="mindspore"):
     """It comes back as a `GeneratorDataset` beneath MindSpore's own `batch`, so that every operation can follow."""
 
     row: Structure

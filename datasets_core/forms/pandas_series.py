@@ -13,13 +13,14 @@ from .excerpt import Excerpt
 from .form import Form
 from .frame import FrameForm
 from .intake import ColumnIntake, Intake
+from .readable import ReadableForm
 from .tables.series import cut_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class SeriesForm(Form, frozen=True, tag="series"):
+class SeriesForm(ReadableForm, frozen=True, tag="series"):
     """A frame whose one column is `column_0`."""
 
     frame: FrameForm

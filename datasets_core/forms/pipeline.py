@@ -8,11 +8,12 @@ from ..pipeline.dataset import node_of, plan_of
 from ..pipeline.pipeline import Pipeline, with_node
 from ..schema.protocols import Source
 from .excerpt import Excerpt
-from .form import BatchSize, Form
+from .form import BatchSize
 from .intake import ColumnIntake, Intake, batched
+from .readable import ReadableForm
 
 
-class PipelineForm(Form, frozen=True, tag="pipeline"):
+class PipelineForm(ReadableForm, frozen=True, tag="pipeline"):
     batch_size: BatchSize | None = None
     drop_remainder: bool = False
     #: The name that was given to `to`. The device is not kept, since a twin must run on any machine.

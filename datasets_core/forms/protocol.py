@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from ..pipeline.pipeline import Pipeline
 from ..schema.protocols import Dataset
-from .form import BatchSize, Form
+from .form import BatchSize
 from .intake import Intake, batched
 from .nested.stream import Batching, StreamIntake
+from .readable import ReadableForm
 
 
-class ProtocolForm(Form, frozen=True, tag="dataset"):
+class ProtocolForm(ReadableForm, frozen=True, tag="dataset"):
     """It comes back as a pipeline, which has those methods too."""
 
     batch_size: BatchSize | None = None

@@ -21,13 +21,14 @@ from .mindspore import MindSporeForm
 from .pandas_series import SeriesForm
 from .pipeline import PipelineForm
 from .protocol import ProtocolForm
+from .readable import ReadableForm
 from .rows import Replay, RowsForm
 from .torch import TorchDatasetForm, TorchLoaderForm
 
-F = TypeVar("F", bound=type[Form])
+F = TypeVar("F", bound=type[ReadableForm])
 
 #: The first that claims some data takes it, so the most general come last.
-FORMS: list[type[Form]] = [
+FORMS: list[type[ReadableForm]] = [
     PipelineForm,
     MindSporeForm,
     ProtocolForm,
@@ -54,11 +55,11 @@ def register(form: F) -> F:
     return form
 
 
-def tag_of(form: type[Form]) -> str:
+def tag_of(form: type[ReadableForm]) -> str:
     return str(form.__struct_config__.tag)
 
 
-def form_of(data: object) -> type[Form]:
+def form_of(data: object) -> type[ReadableForm]:
     for form in FORMS:
         if form.claims(data):
             return form

@@ -12,16 +12,16 @@ from ..errors import ArgumentTypeError
 from ..pipeline.pipeline import Pipeline
 from ..schema import blocks
 from .excerpt import Excerpt
-from .form import Form
 from .intake import ColumnIntake, Intake, all_rows, row_spec
 from .nested.indexed import IndexedIntake, list_pipeline
 from .nested.stream import StreamIntake, kept, snapshot
 from .nested.structure import Structure
+from .readable import ReadableForm
 
 Container = Literal["list", "tuple", "array", "iterator", "function"]
 
 
-class RowsForm(Form, frozen=True, tag="rows"):
+class RowsForm(ReadableForm, frozen=True, tag="rows"):
     """An object of the user's own class comes back as a list, which can be indexed and iterated as that could."""
 
     row: Structure

@@ -12,12 +12,13 @@ import numpy as np
 from ..pipeline.pipeline import Pipeline
 from .excerpt import Excerpt
 from .form import BatchSize, Form
-from .guide import current_guide
 from .intake import Intake
 from .nested.built import BuiltRows
+from .nested.guide import current_guide
 from .nested.indexed import IndexedIntake
 from .nested.stream import Batching, StreamIntake, snapshot
 from .nested.structure import Structure
+from .readable import ReadableForm
 from .torch_labels import (
     ClassToIdx,
     Container,
@@ -34,7 +35,7 @@ from .torch_labels import (
 _ROWS_COMPARED = 64
 
 
-class _OfDataset(Form, frozen=True, kw_only=True):
+class _OfDataset(ReadableForm, frozen=True, kw_only=True):
     """What a dataset tells of itself beside its rows."""
 
     row: Structure

@@ -42,7 +42,3 @@ def from_dataset(dataset: DatasetLike, columns: Sequence[str] | None = None) -> 
     if len(arguments.column_names("columns", columns)) != len(names):
         raise ArgumentError(f"columns needs a name for each of {names}, but got {columns!r}.")
     return pipeline.rename(names, columns)
-
-
-def positional_names(count: int) -> list[str]:
-    return [f"column_{number}" for number in range(count)]

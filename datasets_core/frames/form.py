@@ -12,6 +12,7 @@ from ..forms.excerpt import Excerpt
 from ..forms.form import Form
 from ..forms.frame import FrameForm, flatten_with_index
 from ..forms.intake import ColumnIntake, Intake
+from ..forms.readable import ReadableForm
 from ..forms.registry import register
 from ..pipeline.pipeline import Pipeline
 from .joining import cut, join
@@ -19,7 +20,7 @@ from .pipe import FramePipe, frames_with_columns
 
 
 @register
-class FramePipeForm(Form, frozen=True, tag="frame_pipe"):
+class FramePipeForm(ReadableForm, frozen=True, tag="frame_pipe"):
     """All frames are read into memory, since a column's type and categories depend on every one."""
 
     frame: FrameForm

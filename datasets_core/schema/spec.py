@@ -165,3 +165,8 @@ def _marker(missing: object, dtype: np.dtype[Any]) -> int | str:
         f"{missing!r} cannot stand for a missing value among {dtype}. "
         "Integers take an integer that they can hold, and text a text. Floats have NaN, and times NaT."
     )
+
+
+def positional_names(count: int) -> list[str]:
+    """The names of columns that have none of their own."""
+    return [f"column_{number}" for number in range(count)]

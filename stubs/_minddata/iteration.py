@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from datasets_core.forms.wrap import positional_names
 from datasets_core.frameworks import Backend, get_backend
 from datasets_core.frameworks.backend import within
 from datasets_core.pipeline.device_queue import Parcel
 from datasets_core.pipeline.epochs import EpochBudget
+from datasets_core.schema.spec import positional_names
 from datasets_core.schema.tensors import to_numpy
 
 if TYPE_CHECKING:

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from datasets_core.errors import ArgumentError, StateError
-from datasets_core.forms.wrap import positional_names
 from datasets_core.frameworks import Backend, get_backend
 from datasets_core.frameworks.mindspore import sink
 from datasets_core.frameworks.registry import backend_class
@@ -20,6 +19,7 @@ from datasets_core.host.extras import require
 from datasets_core.pipeline.dataset import describe, own_attributes
 from datasets_core.pipeline.device_queue import DeviceQueue
 from datasets_core.schema import arguments
+from datasets_core.schema.spec import positional_names
 
 from .._columns.numbers import Integers
 from .._columns.synthetic import SyntheticSource

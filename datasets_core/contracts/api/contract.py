@@ -89,7 +89,7 @@ class Contract:
         """
         import logging
 
-        from ...forms.guide import Guide, guided
+        from ...forms.nested.guide import Guide, guided
         from ...forms.registry import take_in
         from ..base.options import Options
         from ..privacy.redaction import redacted

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from ...forms.guide import Guide, guided, structures_in
+from ...forms.nested.guide import Guide, guided, structures_in
 from .version_1.profile import Version1Profile
 
 if TYPE_CHECKING:

@@ -14,12 +14,13 @@ from ...host.extras import require
 from ...pipeline.pipeline import Pipeline
 from ..excerpt import Excerpt
 from ..form import Form
-from ..guide import current_guide
 from ..intake import Intake
 from ..nested.built import BuiltRows
+from ..nested.guide import current_guide
 from ..nested.indexed import IndexedIntake
 from ..nested.stream import Classes, StreamIntake
 from ..nested.structure import Record, Structure
+from ..readable import ReadableForm
 from .features import ClassLabel, Fields, describe_fields, stored
 from .formatting import FormatOptions
 
@@ -32,7 +33,7 @@ _TABLES = ("pandas", "arrow", "polars")
 _ROW_NUMBER = "__row__"
 
 
-class HuggingFaceForm(Form, frozen=True, tag="huggingface"):
+class HuggingFaceForm(ReadableForm, frozen=True, tag="huggingface"):
     """`row` describes what the dataset yields, and `features` how it stores those of the columns that it yields."""
 
     row: Structure

@@ -14,10 +14,9 @@ from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.columns import naming
 from ...schema.missing import is_missing
-from ...schema.spec import Column
-from ..guide import current_guide
-from ..wrap import positional_names
+from ...schema.spec import Column, positional_names
 from . import maps
+from .guide import current_guide
 from .leaf import TENSORS, Leaf
 from .ledger import Ledger, changed
 from .structure import ABSENT, Entries, Gap, Maybe, Node, Positions, Record, Repeated, Structure, children_of

@@ -10,7 +10,7 @@ from ...engine.node import Node
 from ...host.extras import require
 from ...schema import arguments
 from ...schema.spec import class_count
-from ..callers import callers
+from ..call_stack import for_mindspore_iterator, mindspore_datasets_in
 from .sources import Passes, Rows, Start
 
 _dataset: Any = require("mindspore.dataset")
@@ -48,7 +48,7 @@ class PipelineDataset(_dataset.GeneratorDataset):  # type: ignore[misc]
     def get_init_step(self) -> int:
         start = self.source.start
         # Told the whole step, an iterator would take the epochs done off `num_epochs`, as a pipeline's does not.
-        return start.steps_into_epoch if start.steps_into_epoch is not None and _for_iterator() else start.step
+        return start.steps_into_epoch if start.steps_into_epoch is not None and for_mindspore_iterator() else start.step
 
     def set_init_step(self, init_step: int) -> None:
         """Start the next iterator where `init_step` steps of training would have left off."""
@@ -59,7 +59,7 @@ class PipelineDataset(_dataset.GeneratorDataset):  # type: ignore[misc]
         # MindSpore calls this on a private copy. get_dataset_size builds a tree just like an iterator's.
         node, start = self.source.node, self.source.start
         form = Rows if self._has_sampler else Passes
-        if getter_mode or _datasets_in("get_dataset_size"):
+        if getter_mode or mindspore_datasets_in("get_dataset_size"):
             self.source = form(node, start, start.epoch)
         else:
             self.source = form(node, start, self._first_pass(start), counts=True)
@@ -68,14 +68,16 @@ class PipelineDataset(_dataset.GeneratorDataset):  # type: ignore[misc]
     def _first_pass(self, start: Start) -> int:
         """The epoch to read first, whatever MindSpore operations follow and whichever holds the step."""
         start.steps_into_epoch = None
-        last = _datasets_in("create_ir_tree")[0]
+        last = mindspore_datasets_in("create_ir_tree")[0]
         if not (step := last.get_init_step()):
             return start.epoch
         size = max(last.get_dataset_size(), 1)
         start.steps_into_epoch = start.step % size
         if last.get_init_step() >= size and not _dataset.config.get_fast_recovery():
             return 0  # MindSpore will read the epochs that are done, and drop them.
-        repeats = [each.count for each in _datasets_in("parse_tree") if isinstance(each, _dataset.RepeatDataset)]
+        repeats = [
+            each.count for each in mindspore_datasets_in("parse_tree") if isinstance(each, _dataset.RepeatDataset)
+        ]
         return int(step // size * math.prod(count for count in repeats if count > 0))
 
     def get_batch_size(self) -> int:
@@ -86,14 +88,3 @@ class PipelineDataset(_dataset.GeneratorDataset):  # type: ignore[misc]
 
     def num_classes(self) -> int | None:
         return class_count(self.source.node.spec)
-
-
-def _datasets_in(method: str) -> list[Any]:
-    """The MindSpore datasets whose `method` this call comes through, innermost first."""
-    frames = callers("mindspore.dataset.engine.datasets")
-    return [frame.f_locals["self"] for frame in frames if frame.f_code.co_name == method]
-
-
-def _for_iterator() -> bool:
-    """Whether MindSpore is making a Python iterator, as against a queue for the device."""
-    return next(callers("mindspore.dataset.engine.iterators"), None) is not None

@@ -16,7 +16,8 @@ from ...engine.request import Request
 from ...host.extras import require
 from ...schema import arguments, blocks
 from .. import Converter, get_backend
-from .readers import Reader, current_loader, reader_of, within_subset, workers_read_wrapper
+from ..call_stack import torch_loader, within_torch_subset
+from .readers import Reader, reader_of, workers_read_wrapper
 from .shared_epoch import SharedEpoch
 
 data: Any = require("torch.utils.data")
@@ -58,7 +59,7 @@ class PipelineDataset(data.Dataset):  # type: ignore[misc]
 
     def __len__(self) -> int:
         # Most wrappers ask this in the main process, where a warning is seen better than in a worker.
-        if self._node.reshuffles and not self._epoch.fixed and workers_read_wrapper(self, current_loader()):
+        if self._node.reshuffles and not self._epoch.fixed and workers_read_wrapper(self, torch_loader()):
             self._warn(_STUCK)
         return self._length
 
@@ -77,18 +78,18 @@ class PipelineDataset(data.Dataset):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, object]:
         spawning = get_spawning_popen() is not None and self._node.reshuffles
-        return {**vars(self), "_passes": None, "_spawned_for": reader_of(self, current_loader()) if spawning else None}
+        return {**vars(self), "_passes": None, "_spawned_for": reader_of(self, torch_loader()) if spawning else None}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         self.__dict__.update(state, _passes=WeakKeyDictionary())
 
     def _shuffled(self, positions: list[int], epoch: int) -> Request:
         """The request, in the order of its epoch if the reader can bear that, and otherwise of the first."""
-        loader, in_worker = current_loader(), data.get_worker_info() is not None
+        loader, in_worker = torch_loader(), data.get_worker_info() is not None
         reader = self._spawned_for if loader is None and self._spawned_for else reader_of(self, loader)
         if reader is Reader.PLAIN:
             return Request.of(positions, self._epoch_of_pass(self if loader is None else loader, positions, epoch))
-        if reader is Reader.WRAPPER and not within_subset():
+        if reader is Reader.WRAPPER and not within_torch_subset():
             self._warn(_STUCK if in_worker and not self._epoch.fixed else _AMBIGUOUS)
             return Request.of(positions, epoch)
         # A loader that shuffles, or a look at a few rows, loses nothing by the order that is held.

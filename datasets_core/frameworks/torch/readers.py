@@ -11,7 +11,6 @@ from enum import Enum, auto
 from typing import Any
 
 from ...host.extras import require
-from ..callers import callers
 
 data: Any = require("torch.utils.data")
 
@@ -29,14 +28,6 @@ class Reader(Enum):
     INDEXING = auto()
 
 
-def current_loader() -> Any:
-    """The iterator of the `DataLoader` on whose behalf this call is made, or None."""
-    for frame in callers("torch.utils.data.dataloader"):
-        if isinstance(iterator := frame.f_locals.get("self"), data.dataloader._BaseDataLoaderIter):
-            return iterator if hasattr(iterator, "_index_sampler") else None
-    return None
-
-
 def reader_of(dataset: Any, loader: Any) -> Reader:
     if loader is None:
         return Reader.INDEXING
@@ -48,11 +39,6 @@ def reader_of(dataset: Any, loader: Any) -> Reader:
     if loader._dataset is dataset:
         return Reader.PLAIN
     return Reader.SELECTING if isinstance(loader._dataset, data.Subset) else Reader.WRAPPER
-
-
-def within_subset() -> bool:
-    """Whether this call comes through a `Subset`, which may lie anywhere beneath a wrapper."""
-    return any(isinstance(frame.f_locals.get("self"), data.Subset) for frame in callers("torch.utils.data.dataset"))
 
 
 def workers_read_wrapper(dataset: Any, loader: Any) -> bool:

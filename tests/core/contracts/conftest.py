@@ -89,14 +89,16 @@ def use_in_every_way(file, original, data, folder):
 
 @pytest.fixture
 def survives_changes(tmp_path, monkeypatch):
-    """Try `count` changed copies of a contract's file. The result is how many of them loaded."""
+    """Try `count` changed copies of a contract's file, and more until `loading` of them have loaded and been used."""
     monkeypatch.setenv("DATASETS_CORE_MAX_BYTES", str(2**26))
 
-    def run(contract, data, seed, count):
+    def run(contract, data, seed, count, loading=2):
         file, loaded = tmp_path / "changed.json", 0
         contract.save(file)
         text = file.read_text()
-        for number in range(count):
+        for number in range(20 * count):
+            if number >= count and loaded >= loading:
+                return
             document, rng = json.loads(text), random.Random(f"{seed} {number}")
             change = mutate(document, rng)
             if isinstance(document.get("model"), dict) and (change[0][0] != "columns" and rng.random() < 0.9):
@@ -108,9 +110,24 @@ def survives_changes(tmp_path, monkeypatch):
                     loaded += use_in_every_way(file, contract, data, tmp_path / "written")
             except Exception as error:
                 raise AssertionError(f"After the change {change}") from error
-        return loaded
+        pytest.fail(f"Only {loaded} changed files loaded, so hardly anything but loading was tried.")
 
     return run
+
+
+def huge_copies(text):
+    """A contract's document with one length, size or count made huge, and which that is."""
+    for name, fitted in json.loads(text)["model"]["fields"].items():
+        for size in (10**6, 10**12):
+            document = json.loads(text)
+            changed = document["model"]["fields"][name]
+            if "place" not in fitted:
+                changed["schema"]["shape"] = [size] * max(len(fitted["schema"].get("shape", ())), 1)
+            elif fitted["kind"]["kind"] == "number":
+                changed["kind"]["origin"] = size
+            else:
+                continue
+            yield document, f"With {name!r} at {size}"
 
 
 @pytest.fixture
@@ -120,18 +137,16 @@ def survives_huge_parts(tmp_path, monkeypatch):
 
     def run(contract):
         contract.save(file := tmp_path / "changed.json")
-        text = file.read_text()
-        for name, fitted in json.loads(text)["model"]["fields"].items():
-            for size in (10**6, 10**12) if "place" in fitted and fitted["kind"]["kind"] == "number" else ():
-                document = json.loads(text)
-                document["model"]["fields"][name]["kind"]["origin"] = size
-                forge(document)
-                file.write_text(json.dumps(document))
-                tracemalloc.start()
-                try:
-                    attempt(lambda: all_rows(stubs.twin(file, size=32)))
-                    assert tracemalloc.get_traced_memory()[1] < 2**28, f"With {name!r} at {size}"
-                finally:
-                    tracemalloc.stop()
+        copies = list(huge_copies(file.read_text()))
+        assert copies
+        for document, change in copies:
+            forge(document)
+            file.write_text(json.dumps(document))
+            tracemalloc.start()
+            try:
+                attempt(lambda: all_rows(stubs.twin(file, size=32)))
+                assert tracemalloc.get_traced_memory()[1] < 2**28, change
+            finally:
+                tracemalloc.stop()
 
     return run

@@ -91,6 +91,29 @@ KINDS = {
     "tokens": lambda rng, n: {"x": ids(rng, n)},
     "time": lambda rng, n: {"x": np.datetime64("2024-01-01", "s") + rng.integers(0, 9000, n) * 900},
 }
+#: For each kind: a change to one row's "x" that a check must find if all rows have it.
+DRIFTS = {
+    "boxes": lambda x: np.hstack([x[:, :2] * 0, x[:, :2] * 0 + 1]),
+    "category": lambda x: "red",
+    "features": lambda x: x[::-1],
+    "id": lambda x: "AB-000001",
+    "keys": lambda x: np.resize(x, 9),
+    "letters": lambda x: x[:3],
+    "list_lengths": lambda x: np.resize(x, 9),
+    "mask": lambda x: x * 0 + 1,
+    "number": lambda x: x * 10,
+    "one_hot": lambda x: np.sort(x),
+    "per_box": lambda x: x * 0 + 1,
+    "per_token": lambda x: np.where(x < 0, x, 0),
+    "picture": lambda x: x // 4,
+    "sequence": lambda x: x + 0.5,
+    "signal": lambda x: np.random.default_rng(0).permuted(x, axis=1),
+    "tensor": lambda x: x + 3,
+    "text": lambda x: " ".join(x.split()[:2]),
+    "texts": lambda x: np.char.upper(x),
+    "time": lambda x: np.datetime64(0, "s"),
+    "tokens": lambda x: np.where(x, x[0], 0),
+}
 #: The kinds that the case's data does not get unless it is asked for.
 BY_ROLE = {"ignore", "keys", "letters", "list_lengths", "sequence", "tensor"}
 
@@ -212,6 +235,14 @@ def test_the_twin_and_fresh_rows_have_the_spec_and_pass(tag):
     contract, twin = contract_of(tag), stubs.twin(contract_of(tag), size=600)
     assert twin.spec == contract.spec
     assert [contract.differences(each) for each in (twin, data_of(tag), data_of(tag, seed=1))] == [[], [], []]
+
+
+@every_kind
+def test_a_check_finds_drift_in_every_column_that_is_not_ignored(tag):
+    real = KINDS[tag](np.random.default_rng(1), ROWS)
+    change = (lambda x: "same") if tag == "ignore" else DRIFTS[tag]
+    found = contract_of(tag).differences(dc.ArrayDataset({**real, "x": [change(each) for each in real["x"]]}))
+    assert any("'x" in each for each in found) == (tag != "ignore")
 
 
 @every_kind

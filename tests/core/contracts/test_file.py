@@ -237,7 +237,7 @@ def test_a_twin_too_large_for_the_memory_limit_is_refused_before_it_is_made(monk
 
 
 def test_no_value_in_the_file_of_a_table_causes_a_raw_error(contract, survives_changes):
-    assert survives_changes(contract, table(100), seed=0, count=40) >= 3
+    survives_changes(contract, table(100), seed=0, count=40, loading=5)
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "npz"])

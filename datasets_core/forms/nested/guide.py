@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..schema.spec import Column
-from .nested.structure import Node, Structure
+from ...schema.spec import Column
+from .structure import Node, Structure
 
 if TYPE_CHECKING:
-    from .form import Form
+    from ..form import Form
 
 
 @dataclass(frozen=True)
