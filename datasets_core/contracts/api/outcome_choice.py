@@ -18,7 +18,7 @@ from ..text.detection import counts_tokens
 
 MOST_CLASSES = 1 << 16
 # Without a telling name or declared classes, a column is taken for the label up to this many values. Beside
-# pictures or sequences it is the only candidate, and may have the second number.
+# images or sequences it is the only candidate, and may have the second number.
 _GUESSED_CLASSES, _GUESSED_CLASSES_BESIDE_ARRAYS = 20, 1000
 _OUTCOME_WORDS = re.compile(
     r"(^|[\W_])(class|label|target|outcome|status|result|churn(ed)?|survived|species|default|fraud|diagnosis"
@@ -29,8 +29,8 @@ _OUTCOME_WORDS = re.compile(
 _LABEL_WORDS = re.compile(r"(^|[\W_])label(s|_?ids?|_?idx)?$", re.IGNORECASE)
 # A column with one value in this share of the rows is no label, unless its name or its declared classes say so.
 _NEARLY_CONSTANT = 0.99
-# A value with no more rows than this is a stray, and no class.
-_ROWS_OF_A_STRAY = 3
+# A value with no more rows than this is noise, and no class.
+_ROWS_OF_A_RARE_VALUE = 3
 _NO_LABEL = re.compile(r"mask|weight|length|split|fold|(^|[\W_])(id|len|size|width|height|index)$", re.IGNORECASE)
 _NOT_PACKED = "The rows do not look like packs of many samples either. For several labels of one, pass label=None."
 _TO_CHANGE = "To change that, pass label= or target=."
@@ -105,13 +105,13 @@ def _class_count(field: Field) -> int:
 
 
 def _is_nearly_constant(field: Field) -> bool:
-    """As a pixel at the edge is: one value in most rows, and strays that make up no classes."""
+    """As a pixel at the edge is: one value in most rows, and otherwise values too rare to be classes."""
     if not field.single or field.column.classes:
         return False
     *others, commonest = np.sort(np.bincount(field.identities[~field.missing])).tolist()
     share = commonest / len(field.present)
-    are_strays = 2 * sum(count <= _ROWS_OF_A_STRAY for count in others) > len(others)
-    return bool(share >= _NEARLY_CONSTANT or (share > 0.5 and are_strays))
+    mostly_rare = 2 * sum(count <= _ROWS_OF_A_RARE_VALUE for count in others) > len(others)
+    return bool(share >= _NEARLY_CONSTANT or (share > 0.5 and mostly_rare))
 
 
 def _is_a_length(field: Field, fields: dict[str, Field]) -> bool:

@@ -38,6 +38,12 @@ class Grouping:
         """The rows of each entity, shape (entities,)."""
         return np.bincount(self.numbers)
 
+    @property
+    def first_rows(self) -> Array:
+        """Each entity's first row, shape (entities,)."""
+        firsts: Array = np.unique(self.numbers, return_index=True)[1]
+        return firsts
+
     def with_ancestors(self) -> Iterator[Grouping]:
         yield self
         for parent in self.parents:
@@ -68,7 +74,7 @@ class Hierarchy:
             child = Parent(name, len(sizes), knots, grouping.key, child.name if child else None)
             self.parents.append(child)
             self._grouping_of[name] = grouping
-            self._firsts[name] = np.sort(np.unique(grouping.numbers, return_index=True)[1])
+            self._firsts[name] = np.sort(grouping.first_rows)
         for parent in grouping.parents:
             self._add(parent, child)
 
@@ -135,6 +141,7 @@ def _told_apart(grouping: Grouping) -> str:
 
 def _is_worth_modelling(grouping: Grouping, sizes: Array, min_entities: int) -> bool:
     """A few repeats need only be counted. So do nameless tuples that mostly occur once, which may be coincidences."""
-    is_doubtful = grouping.key is None and not grouping.personal and np.mean(sizes == 1) > 0.5
+    mostly_single = np.mean(sizes == 1) > 0.5
+    is_doubtful = grouping.key is None and not grouping.personal and mostly_single
     repeats = sizes.mean() > _LEAST_MEAN_SIZE or 2 * sizes.max() > min_entities
     return bool(grouping.attributes and repeats and not is_doubtful)

@@ -1,6 +1,6 @@
-"""What every pass over a dataset keeps: each column's type, the row count, a digest, and each row's turn to be sampled.
+"""What a pass over a dataset keeps: each column's type, the row count, a digest, and each row's sampling priority.
 
-Turns come from the hash of a row's content, so neither order nor batching changes a sample.
+A priority is a hash of the row's content, so neither order nor batching changes a sample.
 """
 
 from __future__ import annotations

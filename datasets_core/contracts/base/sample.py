@@ -33,7 +33,7 @@ _MOST_BYTES, _LEAST_ROWS = 400_000_000, 200
 # Recording holds each number of a table several times over.
 _BYTES_PER_FEATURE = 32
 _ROWS_PER_READ = 256
-# After a column's name, the key under which the real shapes of its thinned rows are held.
+# After a column's name, the key under which the real shapes of its downsampled rows are held.
 _SHAPES = "\0shapes"
 
 
@@ -64,21 +64,21 @@ class Sample:
         self._tallies: dict[str, _Tally] = {}
         self._held: list[_Held] = []
         self._cutoff = np.uint64(2**64 - 1)
-        census, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
+        hasher, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
         from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
 
         with tqdm(total=expected, desc="Reading", unit="row", delay=2, disable=None, leave=False) as progress:
             for block, row_numbers in _numbered_blocks(intake, ordered, max_rows):
-                priorities = census.add(block)
+                priorities = hasher.add(block)
                 self._note(block, intake.declared)
                 if watch:
                     watch(block, row_numbers)
                 self._hold(block, row_numbers.astype(np.uint64) if ordered else priorities, row_numbers)
                 progress.update(len(priorities))
-        census.refuse_if_empty()
+        hasher.refuse_if_empty()
         kept = self._compact()
         #: The rows that were read, and a hash of them that ignores their order.
-        self.rows, self.digest = census.rows, census.digest
+        self.rows, self.digest = hasher.rows, hasher.digest
         #: The rows of the dataset as far as is known, and whether the sample holds all of them.
         self.available = max(self.rows, intake.length or 0)
         self.is_whole = self.available == len(kept.row_numbers)
@@ -161,12 +161,12 @@ class _Tally:
     def add(self, rows: Array, declared: Column | None) -> None:
         if not rows.size:
             return
-        gaps = gaps_in(rows, declared.missing if declared else None)
+        is_missing = gaps_in(rows, declared.missing if declared else None)
         axes = 0 if rows.ndim <= 2 else None
-        missing = np.asarray(gaps.sum(axis=axes))
+        missing = np.asarray(is_missing.sum(axis=axes))
         low = high = np.full(missing.shape, np.nan)
         if rows.dtype.kind in "biuf":
-            unusable = ~np.isfinite(rows) if rows.dtype.kind == "f" else gaps
+            unusable = ~np.isfinite(rows) if rows.dtype.kind == "f" else is_missing
             numbers = np.where(unusable, np.nan, rows) if unusable.any() else rows
             low, high = (np.asarray(each.reduce(numbers, axis=axes), np.float64) for each in (np.fmin, np.fmax))
         new, old = Totals(low, high, missing), self._found
@@ -181,7 +181,7 @@ class _Tally:
 
 
 def _of_any_length_if_files(column: Column, rows: Array) -> Column:
-    """Where the files of pictures all have one length, that is by chance, and a twin's need not."""
+    """Where the files of images all have one length, that is by chance, and a twin's need not."""
     is_bytes = len(column.shape) == 1 and column.dtype == np.uint8 and not column.variable
     return Column((None,), column.dtype) if is_bytes and all(is_encoded(row[:16].tobytes()) for row in rows) else column
 

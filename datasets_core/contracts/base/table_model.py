@@ -42,7 +42,7 @@ class Entry:
     #: For a part: the flags that tell where its whole has no value, and so it has none.
     gaps_of: list[str] = field(default_factory=list)
     summaries: dict[str, Summary] = field(default_factory=dict)
-    #: What a row is worth as evidence. Less than 1 in a series, whose rows are like their neighbours, and 0 in a trend.
+    #: The effective sample size over the rows: less than 1 where rows are like their neighbours, 0 in a trend.
     effective_ratio: float = 1.0
     #: The share of rows by which a check lets the distribution move besides. Only an edit of the file sets it.
     tolerance: float = 0.0
@@ -105,7 +105,7 @@ class TableModel:
         for rule in self._rules_to_watch:
             if rule.kept:
                 faults |= rule.violations(draw)
-        for name in self._moved:
+        for name in self._numbers_set_by_rules:
             for rows in self.kinds[name].violations(draw.field(name)).values():
                 faults |= rows
         return faults
@@ -128,7 +128,7 @@ class TableModel:
         return [rule for rule in among_scalars if rule.by_row and not rule.exact]
 
     @cached_property
-    def _moved(self) -> list[str]:
+    def _numbers_set_by_rules(self) -> list[str]:
         names = {name: None for rule in self._rules_to_watch for name in rule.outputs}
         numbers = [name for name in names if isinstance(self.kinds[name], Quantity)]
         return [name for name in numbers if self.entries[name].column.dtype.kind in "iuf"]

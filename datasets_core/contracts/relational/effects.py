@@ -30,30 +30,35 @@ def enter_intercepts(recording: Recording) -> dict[str, str]:
     Of a number that is the entity's intercept, and of a category its most frequent value. Returns the name of each new
     field, with that of the field whose level it is.
     """
-    hierarchy, table, entered = recording.hierarchy, recording.table, {}
-    names = [
-        name
-        for name, entry in recording.entries.items()
-        if entry.place != "hidden" and name not in hierarchy.parent_of and isinstance(recording.kinds[name], Scalar)
-    ]
+    hierarchy, table, outcome = recording.hierarchy, recording.table, recording.outcome
+    names = [name for name in _shown_scalars(recording) if name not in hierarchy.parent_of]
+    scores = {name: _scores(table, name) for name in names}
+    has_residuals = outcome in scores and _has_an_intercept(table, outcome)
+    if outcome is not None and has_residuals:
+        scores[outcome] = _outcome_residuals(recording, outcome)
+    entered = {}
     for parent in hierarchy.parents:
-        numbers = hierarchy.numbers_of(parent)
-        correlations = {name: _correlation(recording, name, numbers) for name in names}
-        scores = {name: _scores(table, name) for name in names}
-        if (outcome := recording.outcome) in scores and _has_an_intercept(table, outcome):
-            scores[outcome] = _unexplained(recording, outcome)
-            correlations[outcome] = intraclass_correlation(scores[outcome], numbers)
-        for name in sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]:
-            if correlations[name] > _LEAST_CORRELATION:
-                hidden, scale = f"{parent.name}[level of {name}]", table.scalar(name).scale
-                if not _has_an_intercept(table, name):
-                    field = Field.numbers(hidden, _modes(table.levels(name), numbers)[numbers], scale.level_count)
-                else:
-                    levels = _intercepts(scores[name], numbers, correlations[name], hashing.key(hidden))
-                    field = Field.numbers(hidden, levels[numbers])
-                recording.enter(field, "hidden", parent=parent)
-                entered[hidden] = name
+        entities = hierarchy.numbers_of(parent)
+        correlations = {name: _correlation(recording, name, entities) for name in names}
+        if outcome is not None and has_residuals:
+            correlations[outcome] = intraclass_correlation(scores[outcome], entities)
+        strongest = sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]
+        for name in [name for name in strongest if correlations[name] > _LEAST_CORRELATION]:
+            hidden = f"{parent.name}[level of {name}]"
+            if _has_an_intercept(table, name):
+                intercepts = _intercepts(scores[name], entities, correlations[name], hashing.key(hidden))
+                field = Field.numbers(hidden, intercepts[entities])
+            else:
+                modes = _modes(table.levels(name), entities)
+                field = Field.numbers(hidden, modes[entities], table.scalar(name).scale.level_count)
+            recording.enter(field, "hidden", parent=parent)
+            entered[hidden] = name
     return entered
+
+
+def _shown_scalars(recording: Recording) -> list[str]:
+    shown = (name for name, entry in recording.entries.items() if entry.place != "hidden")
+    return [name for name in shown if isinstance(recording.kinds[name], Scalar)]
 
 
 def _has_an_intercept(table: Table, name: str) -> bool:
@@ -62,14 +67,13 @@ def _has_an_intercept(table: Table, name: str) -> bool:
     return not kind.unordered or kind.scale.histogram.values[-1] <= 1
 
 
-def _unexplained(recording: Recording, outcome: str) -> Array:
+def _outcome_residuals(recording: Recording, outcome: str) -> Array:
     """What a linear model of the other single values leaves of the outcome, shape (rows,).
 
     An intercept of the outcome itself would stand in for all that the features tell about an entity.
     """
     table, scores = recording.table, _scores(recording.table, outcome)
-    shown = (name for name, entry in recording.entries.items() if entry.place != "hidden" and name != outcome)
-    rows = [input_rows(table, name) for name in shown if isinstance(recording.kinds[name], Scalar)]
+    rows = [input_rows(table, name) for name in _shown_scalars(recording) if name != outcome]
     if not rows:
         return scores
     features, known = np.concatenate(rows, dtype=np.float32).T, np.isfinite(scores)
@@ -103,7 +107,7 @@ def _correlation(recording: Recording, name: str, entities: Array) -> float:
 
 
 def intraclass_correlation(values: Array, entities: Array) -> float:
-    """The correlation of two values of one entity, or 0 if chance explains it. NaN is no value."""
+    """The correlation of two values of one entity, or 0 if chance explains it. Both have shape (rows,). NaN is none."""
     later, earlier = values[repeated_pairs(np.where(np.isfinite(values), entities, -1))]
     variance = float(np.nanvar(np.where(np.isfinite(values), values, np.nan))) if len(later) else 0.0
     if not variance > 0:
@@ -124,18 +128,18 @@ def _intercepts(values: Array, entities: Array, correlation: float, seed: int) -
     return intercepts
 
 
-def allow_for_entities(profile: TableModel, recording: Recording) -> None:
+def allow_for_entities(model: TableModel, recording: Recording) -> None:
     """Divide each `effective_ratio` by Kish's design effect, so that a check passes the rows of other entities."""
-    for name, entry in profile.entries.items():
+    for name, entry in model.entries.items():
         if entry.place == "hidden":
             continue
         effect = 1.0
         for grouping in recording.hierarchy.groupings:
-            measured = [name, flag_of(name)] if flag_of(name) in profile.entries else [name]
+            measured = [name, flag_of(name)] if flag_of(name) in model.entries else [name]
             correlation = max(_correlation(recording, each, grouping.numbers) for each in measured)
             # A handful of entities cannot show how far others would differ.
             are_few = len(grouping.sizes) < recording.min_rows and not isinstance(entry.kind, Scalar)
-            if are_few or name in grouping.attributes or profile.column_of(name) in grouping.attributes:
+            if are_few or name in grouping.attributes or model.column_of(name) in grouping.attributes:
                 correlation = 1.0
             # The size of the entity that a random row belongs to.
             size = float(grouping.sizes[grouping.numbers].mean())

@@ -19,9 +19,14 @@ from ..base.row_hashing import dense_parts, row_hashes
 from ..tabular.kinds.time import DAY, Time
 from ..tabular.kinds.vector import Vector
 from ..text.detection import is_a_row_of_values, looks_like_tokens
-from .entities import combined, find_groupings, has_personal_text
+from .agreement import combined
+from .entities import find_groupings
+from .keys import has_personal_text
 
+# The positions of vectors that are searched for attributes.
 _MOST_POSITIONS = 200
+# Dates fill a stretch of time if their mean distance is less than this many times the least.
+_CALENDAR_SPARSITY = 2
 # Equal rows are copies if they are this many times as common as independent columns would make them.
 _TIMES_CHANCE = 100
 # Two arrays of more values than this are not equal by chance.
@@ -81,22 +86,26 @@ def _single_values(recording: Recording) -> dict[str, Field]:
 
 def _is_a_calendar(field: Field) -> bool:
     """Whether the rows share dates that fill most of a stretch of time, as the days of a shop's sales do."""
-    if 2 * field.distinct > len(field.present) or field.column.dtype.kind == "m" or not Time.accepts(field):
+    seldom_repeats = field.distinct > len(field.present) / 2
+    if seldom_repeats or field.column.dtype.kind == "m" or not Time.accepts(field):
         return False
     days = np.unique(Time.with_format_of(field).amounts(field)[~field.missing] // DAY)
-    return bool(len(days) > 1 and np.diff(days).mean() < 2 * np.diff(days).min())
+    distances = np.diff(days)
+    return bool(len(distances) and distances.mean() < _CALENDAR_SPARSITY * distances.min())
 
 
 def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     """Rows that are copies of each other, but for a key, as entities without attributes. Empty if there are none."""
     contents = [each for each in fields.values() if not each.single or each.distinct < len(each.present)]
-    if not contents or 2 * len(contents) < len(fields):
+    # Where most columns are unique, equal rows are the same by chance in the few that are left.
+    if not contents or len(contents) < len(fields) / 2:
         return []
     columns = [_identities(each) for each in contents]
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
-    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
-    are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= SHORT_VOCABULARY)
+    log_shares = (np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
+    log_expected_copies = math.log(rows) + sum(log_shares)
+    are_copies = (np.log(copies / _TIMES_CHANCE) > log_expected_copies) & (numbers.max() >= SHORT_VOCABULARY)
     for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():
         arrays = (each.values[row].ravel() for each in contents if not each.single)
         # A blank image is nobody's.

@@ -33,8 +33,8 @@ _MOST_COUPLED, _SHARED = 16, 10
 _MOST_WAVES, _MOST_WAVES_WHEN_WIDE = 24, 6
 # A number with few values that seldom changes, such as a setting, is a chain.
 _FEW_VALUES, _SELDOM = 16, 0.2
-# A reading is wild if it lies this many times the range of nearly all others beyond them.
-_WILD = 3
+# A reading is an outlier if it lies this many times the range of nearly all others beyond them.
+_OUTLYING = 3
 _EARLIER_CHAINS, _MOST_CAUSES = 8, 16
 # The outcome is drawn from the rest of its row if trees then miss by this share of what a line through time does.
 _BETTER_FROM_THE_ROW, _ROWS_TO_COMPARE = 0.8, 4000
@@ -42,17 +42,17 @@ _TRIAL_ROWS, _TRIAL_VALUES, _MOST_TRIALS = 8000, 3_000_000, 12
 _SMOOTHINGS, _CLOSE_ENOUGH, _LAGS = (0.25, -0.25, 0.5, -0.5, 0.75, 1, -1, -1.5, -2, -3, -4), 0.025, 4
 
 
-def fit_series(recording: Recording, profile: TableModel, taken: set[str]) -> Series | None:
+def fit_series(recording: Recording, model: TableModel, taken: set[str]) -> Series | None:
     """A series of the single values that vary and are not `taken`. None if there are none."""
     table, rows = recording.table, np.arange(len(recording.table))
     names = [name for name, kind in recording.kinds.items() if isinstance(kind, Scalar) and name not in taken]
     names = [name for name in names if table.field(name).distinct > 1]
     names = [name for name in names if np.isfinite(table.codes(name)).sum() >= max(LEAST_ROWS, recording.min_rows)]
-    if recording.outcome in names and _follows_from_its_row(recording, profile):
+    if recording.outcome in names and _follows_from_its_row(recording, model):
         names.remove(recording.outcome)
     if not names:
         return None
-    clock = main_clock(profile.rules)
+    clock = main_clock(model.rules)
     series = Series(len(rows), clock.ticks if clock else None)
     ticks = clock.ticks.of_amounts(clock.amounts(table)) if clock else rows
 
@@ -65,16 +65,16 @@ def fit_series(recording: Recording, profile: TableModel, taken: set[str]) -> Se
     tracked = [name for name in names if name not in chained]
     for name in tracked:
         if isinstance(kind := recording.kinds[name], Number):
-            profile.kinds[name] = profile.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
+            model.kinds[name] = model.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
     most_waves = _MOST_WAVES if len(tracked) <= _MOST_COUPLED else _MOST_WAVES_WHEN_WIDE
     walked = states[:, [not chain.eras for chain in series.chains]] if chained else states
     beats, causes = series.beats(rows, ticks), _causes(walked)
     fitted = [fit_track(name, table, beats, causes, most_waves, recording.min_rows) for name in tracked]
     series.tracks = [each.track for each in fitted]
-    _disguise(series, fitted, recording, profile)
+    _disguise(series, fitted, recording, model)
     if fitted:
         is_regime = bool(chained) and chained[0] not in recording.flags.values()
-        series.memory, series.run_up = settle(_memory(fitted, states, 0 if is_regime else None, recording.min_rows))
+        series.memory, series.run_up = settle(_fit_var(fitted, states, 0 if is_regime else None, recording.min_rows))
     # Two walks with the same random values have met once both are back in the commonest state, which is the first.
     stay = max((np.count_nonzero(each) / max(np.count_nonzero(np.diff(each)), 1) for each in walked.T), default=0)
     series.run_up = int(min(max(series.run_up, 8 * stay) + 16, MOST_RUN_UP))
@@ -83,20 +83,20 @@ def fit_series(recording: Recording, profile: TableModel, taken: set[str]) -> Se
 
 
 def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
-    """Without the liking for round numbers, which would put noise in a smooth series, and without wild readings.
+    """The kind without its heaping on round numbers, which would put noise in a smooth series, and without outliers.
 
-    A histogram spreads one of those over several rows, and in a series these would come together as a storm.
+    A histogram spreads one of those over several rows, and in a series these would come together in a burst.
     """
     ordered = np.sort(codes[np.isfinite(codes)])
     inner = min(recording.min_rows, len(ordered) // 4)
     low, high = ordered[inner], ordered[-1 - inner]
-    tame = ordered[(ordered >= low - _WILD * (high - low)) & (ordered <= high + _WILD * (high - low))]
-    is_wild = low < high and len(tame) < len(ordered)
-    knots = fit_knots(tame, kind.knots.whole, recording.min_rows, *recording.detail) if is_wild else kind.knots
+    inliers = ordered[(ordered >= low - _OUTLYING * (high - low)) & (ordered <= high + _OUTLYING * (high - low))]
+    has_outliers = low < high and len(inliers) < len(ordered)
+    knots = fit_knots(inliers, kind.knots.whole, recording.min_rows, *recording.detail) if has_outliers else kind.knots
     return replace(kind, knots=knots, favourites=[])
 
 
-def _disguise(series: Series, fitted: list[Fitted], recording: Recording, profile: TableModel) -> None:
+def _disguise(series: Series, fitted: list[Fitted], recording: Recording, model: TableModel) -> None:
     """Gives smooth numbers another course, and those that it leads another histogram, which a check leaves alone."""
     table = recording.table
     smooth = [each.track for each in fitted if is_smooth(each.rest[each.known])]
@@ -106,17 +106,17 @@ def _disguise(series: Series, fitted: list[Fitted], recording: Recording, profil
     changed = disguise(series.tracks, smooth, key, series.ticks is not None and series.ticks.unit != "number")
     led = [track.field for track in changed if dominates(track)]
     # A copy or a sum has no track, but its histogram tells as much. Lookups are by the levels of their key's.
-    computed = (rule for rule in profile.rules if rule.replaces and set(rule.inputs) & set(led))
+    computed = (rule for rule in model.rules if rule.replaces and set(rule.inputs) & set(led))
     led += [name for rule in computed for name in rule.outputs]
     for name in led:
         if isinstance(kind := recording.kinds[name], Number):
-            profile.entries[name].effective_ratio = 0.0
-            if any(rule.keyed_by == name for rule in profile.rules):
+            model.entries[name].effective_ratio = 0.0
+            if any(rule.keyed_by == name for rule in model.rules):
                 continue
             codes = redistributed(table.codes(name)[np.isfinite(table.codes(name))], key)
             whole = kind.knots.whole
             knots = fit_knots(np.rint(codes) if whole else codes, whole, recording.min_rows, *recording.detail)
-            profile.kinds[name] = profile.entries[name].kind = replace(kind, knots=knots)
+            model.kinds[name] = model.entries[name].kind = replace(kind, knots=knots)
 
 
 def _is_a_chain(table: Table, name: str) -> bool:
@@ -148,19 +148,20 @@ def _causes(states: Array) -> Array:
     return centred
 
 
-def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> VARModel:
-    rests = np.column_stack([each.rest for each in fitted])
-    pieces = pieces_for(len(rests), min_rows)
+def _fit_var(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> VARModel:
+    """A vector autoregression of the residuals, or of their principal components if the numbers are many."""
+    residuals = np.column_stack([each.rest for each in fitted])
+    pieces = pieces_for(len(residuals), min_rows)
     if len(fitted) <= _MOST_COUPLED:
         known = np.column_stack([each.known for each in fitted])
-        return VARModel(fit_sources(rests, known, states, regime, pieces, min_rows), regime)
+        return VARModel(fit_sources(residuals, known, states, regime, pieces, min_rows), regime)
 
     from sklearn.utils.extmath import randomized_svd
 
-    sizes = np.maximum(rests.std(axis=0), 1e-9)
-    count = max(min(_SHARED, len(rests) // (2 * min_rows)), 1)
-    factors = randomized_svd(rests / sizes, count, n_iter=4, random_state=0)[0] * np.sqrt(len(rests))
-    loadings = (factors.T @ rests / len(rests)).round(3)
+    sizes = np.maximum(residuals.std(axis=0), 1e-9)
+    count = max(min(_SHARED, len(residuals) // (2 * min_rows)), 1)
+    factors = randomized_svd(residuals / sizes, count, n_iter=4, random_state=0)[0] * np.sqrt(len(residuals))
+    loadings = (factors.T @ residuals / len(residuals)).round(3)
     sources: list[Source] = fit_sources(factors, np.ones(factors.shape, bool), states, regime, pieces, min_rows)
     for each, weights in zip(fitted, loadings.T, strict=True):
         each.track.loadings = weights.tolist()
@@ -169,7 +170,7 @@ def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: i
 
 
 def _tune(series: Series, fitted: list[Fitted], table: Table) -> None:
-    """On some trial twins: gives each track its real size, its histogram, and its real ease of forecasting."""
+    """On some trial twins: gives each track its real size, its histogram, and its real predictability."""
     if not fitted:
         return
     count = int(np.clip(min(_TRIAL_ROWS, _TRIAL_VALUES / len(fitted)) // series.rows, 1, _MOST_TRIALS))
@@ -183,12 +184,12 @@ def _tune(series: Series, fitted: list[Fitted], table: Table) -> None:
         if ranked:
             track.centre, track.scale = 0.0, 1.0
         real = carried_forward(table.codes(track.field), known)
-        wanted = _ease(real.clip(histogram.values[0], histogram.values[-1]) if ranked else real, known)
+        wanted = _predictability(real.clip(histogram.values[0], histogram.values[-1]) if ranked else real, known)
         best: tuple[float, float, list[list[object]]] = np.inf, 0.0, []
         for smoothing in (0.0, *_SMOOTHINGS):
             raw = course + smoothed(track.gain * rest, smoothing)
             track.calibration = pack(fit_calibration(raw), 2) if ranked else []
-            miss = float(np.abs(_ease(track.codes(raw, histogram), chosen) - wanted).max())
+            miss = float(np.abs(_predictability(track.codes(raw, histogram), chosen) - wanted).max())
             # The model as it was fitted is the truest in other ways, so another has to earn its place.
             best = min(best, (miss + 0.015 * abs(smoothing), smoothing, track.calibration))
             if best[0] < _CLOSE_ENOUGH:
@@ -196,8 +197,8 @@ def _tune(series: Series, fitted: list[Fitted], table: Table) -> None:
         _, track.smoothing, track.calibration = best
 
 
-def _ease(values: Array, rows: Array) -> Array:
-    """In some rows: the share of the variance that the last few values explain, and half the last one's correlation.
+def _predictability(values: Array, rows: Array) -> Array:
+    """In the masked `rows`: the R² of an autoregression of `values`, and half their autocorrelation at lag 1.
 
     The first alone cannot tell a zigzag from a slow wave.
     """
@@ -207,10 +208,10 @@ def _ease(values: Array, rows: Array) -> Array:
     return np.array([1 - (values[rows] - features @ weights).var(), np.mean(features[:, 1] * values[rows]) / 2])
 
 
-def _follows_from_its_row(recording: Recording, profile: TableModel) -> bool:
+def _follows_from_its_row(recording: Recording, model: TableModel) -> bool:
     """Whether the outcome is a matter of the other columns, and not of time, in a way that no straight line catches."""
     table, outcome = recording.table, str(recording.outcome)
-    names = [name for name in table.fields if isinstance(table.kinds[name], Scalar) and profile.is_feature(name)]
+    names = [name for name in table.fields if isinstance(table.kinds[name], Scalar) and model.is_feature(name)]
     known = np.isfinite(table.codes(outcome))
     training, test = (np.flatnonzero(known & each)[:_ROWS_TO_COMPARE] for each in (recording.tuning, ~recording.tuning))
     if not names or min(len(training), len(test)) < LEAST_ROWS:

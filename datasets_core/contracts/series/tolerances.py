@@ -27,37 +27,37 @@ _ROOM, _ROOM_TO_WANDER = 3, 30
 _ROWS_FOR_A_RULE = 60
 
 
-def allow_for_time(profile: TableModel, table: Table) -> None:
+def allow_for_time(model: TableModel, table: Table) -> None:
     """Lowers each `effective_ratio`, widens limits, and leaves out of the check the rules that may not last."""
-    moving = {name for rule in profile.rules if isinstance(rule, Clock | Calendar) for name in rule.outputs}
-    clocks = {rule.column for rule in profile.rules if isinstance(rule, Clock)}
-    for name, entry in profile.entries.items():
+    moving = {name for rule in model.rules if isinstance(rule, Clock | Calendar) for name in rule.outputs}
+    clocks = {rule.column for rule in model.rules if isinstance(rule, Clock)}
+    for name, entry in model.entries.items():
         if entry.place == "hidden":
             continue
         field, kind = table.field(name), entry.kind
         measures = [table.codes(name)] if isinstance(kind, Scalar) else list(kind.summaries(field).values())
-        if flag_of(name) in profile.entries:
+        if flag_of(name) in model.entries:
             measures.append(field.missing.astype(np.float64))
-        entry.effective_ratio = (
-            0.0 if name in moving else float(f"{min([entry.effective_ratio, *map(_worth, measures)]):.2g}")
-        )
+        ratio = 0.0 if name in moving else min([entry.effective_ratio, *map(_effective_ratio, measures)])
+        entry.effective_ratio = float(f"{ratio:.2g}")
         if isinstance(kind, Number):
-            kind.allowed = (
-                (None, None) if name in moving else _limits(kind, table.amounts(name), not entry.effective_ratio)
-            )
-    doubtful = [rule for rule in profile.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]
-    profile.unchecked |= {rule.sentence for rule in doubtful if not _will_last(rule, profile, table)}
+            kind.allowed = (None, None) if name in moving else _limits(kind, table.amounts(name), wanders=not ratio)
+    doubtful = [rule for rule in model.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]
+    model.unchecked |= {rule.sentence for rule in doubtful if not _will_last(rule, model, table)}
 
 
-def _worth(values: Array) -> float:
-    """How many independent rows one row is worth, judged by how far stretches of the series are from the whole."""
+def _effective_ratio(values: Array) -> float:
+    """The effective sample size of a series of shape (rows,) over its rows.
+
+    It comes from the Kolmogorov-Smirnov distance between stretches of the series and the whole.
+    """
     values = values[np.isfinite(values)]
     if len(values) < _STRETCHES[0] * _LEAST_STRETCH:
         return 0.0
     below = values[:, None] <= np.unique(np.quantile(values, _CUTS, method="lower"))
     if (values > values.min()).mean() < _CUTS[0]:
         below = values[:, None] <= values.min()
-    whole, worth = below.mean(axis=0), 1.0
+    whole, ratio = below.mean(axis=0), 1.0
     for count in (each for each in _STRETCHES if len(values) >= each * _LEAST_STRETCH):
         shares = np.array([stretch.mean(axis=0) for stretch in np.array_split(below, count)])
         furthest = np.abs(shares - whole).max()
@@ -67,8 +67,8 @@ def _worth(values: Array) -> float:
         surprise = furthest**2 * len(values) / count
         if count == _STRETCHES[0] and furthest > _WANDERING and surprise > 2 * _OF_INDEPENDENT_ROWS:
             return 0.0
-        worth = min(worth, _OF_INDEPENDENT_ROWS / max(surprise, 1e-9))
-    return worth
+        ratio = min(ratio, _OF_INDEPENDENT_ROWS / max(surprise, 1e-9))
+    return ratio
 
 
 def _limits(kind: Number, amounts: Array, wanders: bool) -> tuple[float | None, float | None]:
@@ -88,13 +88,13 @@ def _limits(kind: Number, amounts: Array, wanders: bool) -> tuple[float | None, 
     return limit(kind.allowed[0], float(finite.min()), -1), limit(kind.allowed[1], float(finite.max()), 1)
 
 
-def _will_last(rule: Rule, profile: TableModel, table: Table) -> bool:
+def _will_last(rule: Rule, model: TableModel, table: Table) -> bool:
     if isinstance(rule, AtMost):
         # A true bound, such as a day's high, is come close to all along. Two trends merely have not crossed yet.
-        gaps = table.amounts(rule.high) - table.amounts(rule.low)
-        quarters = np.array_split(gaps[np.isfinite(gaps)], 4)
+        margins = table.amounts(rule.high) - table.amounts(rule.low)
+        quarters = np.array_split(margins[np.isfinite(margins)], 4)
         return all(len(each) and np.quantile(each, 0.05) <= 0.25 * np.quantile(each, 0.75) for each in quarters)
     if rule.keyed_by is None and (rule.replaces or not rule.outputs):
         return True
-    owners = (profile.entries.get(name.removesuffix(flag_of(""))) for name in rule.inputs)
+    owners = (model.entries.get(name.removesuffix(flag_of(""))) for name in rule.inputs)
     return all(entry is None or entry.independent(len(table)) >= _ROWS_FOR_A_RULE for entry in owners)
