@@ -10,10 +10,10 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..base.downsampling import resize_nearest
 from ..base.draw import Draw
 from ..base.kind import Kind, Task
 from ..image.kinds.image import ImageKind
-from ..image.resizing import picked
 from ..image.thumbnails import with_channels
 from .appearance import ObjectAppearance
 from .scene import SIDE, Scene, Shape, batches_by_shape, grid_of, stack_by_shape
@@ -69,8 +69,8 @@ class ImageAnnotation(Kind, kw_only=True):
             for row, colours, classes in zip(rows, stack, scene.classes, strict=True):
                 canvas = canvases[row]
                 # A row's label may show anywhere in its image, so the background then stays as it was drawn.
-                where = draw.groups is None or picked(classes > 0, canvas.shape)[..., None]
-                np.copyto(canvas, picked(with_channels(colours, canvas.shape[2]), canvas.shape), where=where)
+                where = draw.groups is None or resize_nearest(classes > 0, canvas.shape)[..., None]
+                np.copyto(canvas, resize_nearest(with_channels(colours, canvas.shape[2]), canvas.shape), where=where)
 
     def task(self, name: str, table: Table) -> Task | None:
         """Classifying cells by the colours around them. Half come from objects, so that small ones count too."""
@@ -100,7 +100,7 @@ def downsampled_images(table: Table, image: str, rows: Array, side: int) -> Iter
     """Batches of `rows`: their numbers, and their finite float32 pixels of shape (rows, height, width, channels)."""
     kind = _image_kind(table, image)
     whole = kind.pixels(table.field(image).take(rows))
-    small = [with_channels(picked(each, grid_of(each.shape, side)), kind.model.channels) for each in whole]
+    small = [with_channels(resize_nearest(each, grid_of(each.shape, side)), kind.model.channels) for each in whole]
     return (
         (rows[some], np.nan_to_num(stack.astype(np.float32), False, 0, 0, 0)) for some, stack in stack_by_shape(small)
     )

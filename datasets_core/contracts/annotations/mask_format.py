@@ -13,9 +13,9 @@ from ...formats import pictures as files
 from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array
+from ..base.downsampling import resize_nearest
 from ..base.field import Field
 from ..image.pixel_layout import Axes, PixelLayout, layout_of, looks_like_images
-from ..image.resizing import picked
 from .scene import edges, grid_of
 
 MOST_CLASSES = 256
@@ -76,7 +76,7 @@ class MaskFormat(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
         """As `read`, on the grid of a scene."""
 
         def small(cells: Array) -> Array:
-            return picked(cells, grid_of(cells.shape)) if all(cells.shape[:2]) else np.zeros((1, 1, 0))
+            return resize_nearest(cells, grid_of(cells.shape)) if all(cells.shape[:2]) else np.zeros((1, 1, 0))
 
         return field.once(("grids", self), lambda: blocks.ragged(list(map(small, self.read(field)))))
 

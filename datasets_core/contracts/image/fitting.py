@@ -55,14 +55,16 @@ def fit_image_model(thumbnails: Array, size: Size, channels: int, groups: Array 
 def calibrated(model: ImageModel, groups: Array | None) -> ImageModel:
     """The model with a fresh `calibration`, which every change to its mixtures needs."""
     pieces = np.arange(_ROWS_FOR_CALIBRATION).reshape(-1, _ROWS_AT_ONCE)
-    raw = np.concatenate(
-        [model.raw(0, rows, None if groups is None else groups[rows % len(groups)]) for rows in pieces]
-    )
-    return replace(model, calibration=pack(np.array(list(map(fit_calibration, raw.swapaxes(0, 1)))), 2))
+    labels = None if groups is None else np.resize(groups, _ROWS_FOR_CALIBRATION)
+    raw = np.concatenate([model.raw(0, rows, None if labels is None else labels[rows]) for rows in pieces])
+    quantiles = [fit_calibration(channel) for channel in raw.swapaxes(0, 1)]
+    return replace(model, calibration=pack(np.array(quantiles), 2))
 
 
 def _laplacian_pyramid(stack: Array, layers: list[Size]) -> tuple[Array, list[Array]]:
     """The stack at the first of `layers`, and what each further size adds to the one before it."""
     levels = [averaged(stack, size) for size in layers]
-    details = [finer - upsample(coarser, size) for (coarser, finer), size in zip(pairwise(levels), layers[1:], strict=True)]
+    details = [
+        finer - upsample(coarser, size) for (coarser, finer), size in zip(pairwise(levels), layers[1:], strict=True)
+    ]
     return levels[0], details

@@ -16,6 +16,7 @@ from msgspec import Meta, Struct
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..base.downsampling import THUMBNAIL_SIDE
 from ..stats.grid import MOST_CELLS
 from ..stats.mixture import Mixture
 from ..stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
@@ -24,9 +25,8 @@ from ..stats.values import Values
 from .pixel_layout import MOST_CHANNELS
 from .resizing import Size, upsample
 from .texture import BANDS, texture_noise
-from .thumbnails import MINIATURE_SIDE
 
-Side = Annotated[int, Meta(ge=1, le=MINIATURE_SIDE)]
+Side = Annotated[int, Meta(ge=1, le=THUMBNAIL_SIDE)]
 
 # Few enough for the work on them to stay in the processor's cache.
 _VALUES_AT_ONCE = 200_000
@@ -90,7 +90,9 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         stack = cells.astype(np.float32).reshape(shape)
         # Detail belongs where the class's images vary, and not on a background that all of them share.
         envelope = sum(deviations.reshape(shape).swapaxes(0, 1))[:, None]  # type: ignore[index]
-        envelope /= np.sqrt(np.square(envelope, dtype=np.float64).mean(axis=(1, 2, 3), keepdims=True)).astype(np.float32)
+        envelope /= np.sqrt(np.square(envelope, dtype=np.float64).mean(axis=(1, 2, 3), keepdims=True)).astype(
+            np.float32
+        )
         for number, (size, mixing) in enumerate(zip(self.layers, self.mixings, strict=True)):
             bands = texture[:, number * BANDS : (number + 1) * BANDS]
             stack, envelope = upsample(stack, size), upsample(envelope, size)

@@ -2,28 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...schema.blocks import Array
 
 Size = tuple[int, int]
-
-
-def picked(array: Array, size: Sequence[int], first_axis: int = 0) -> Array:
-    """Nearest-neighbour resizing of the axes `first_axis` and `first_axis + 1` to `size`, which adds no new value."""
-    # Shrinking the outer axis first, or growing it last, copies the least.
-    for axis in (0, 1) if size[0] < array.shape[first_axis] else (1, 0):
-        old, new = array.shape[first_axis + axis], size[axis]
-        if old != new:
-            nearest = (2 * np.arange(new) + 1) * old // (2 * new)
-            if array.flags.c_contiguous:
-                array = array.take(nearest, first_axis + axis)
-            else:
-                # `take` would first copy all of a view.
-                array = array[(slice(None),) * (first_axis + axis) + (nearest,)]
-    return array
 
 
 def resize_bilinear(pixels: Array, size: Size) -> Array:

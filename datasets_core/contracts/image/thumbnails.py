@@ -9,18 +9,17 @@ import numpy as np
 
 from ...formats.pictures import glance_at
 from ...schema.blocks import Array
+from ..base.downsampling import THUMBNAIL_SIDE, resize_nearest
 from .pixel_layout import USUAL_CHANNELS, PixelLayout
-from .resizing import Size, picked
+from .resizing import Size
 
-#: A contract keeps no detail finer than this many pixels a side would show.
-MINIATURE_SIDE = 64
 _ROWS_AT_ONCE = 128
 
 
 class Thumbnail(NamedTuple):
     """What recording needs of one image."""
 
-    #: Shape (height, width, channels). At most `MINIATURE_SIDE` a side if it had to be decoded.
+    #: Shape (height, width, channels). At most `THUMBNAIL_SIDE` a side if it had to be decoded.
     pixels: Array
     #: Of an encoded image: its real height and width, and Pillow's names for its format and mode.
     size: Size = (0, 0)
@@ -37,15 +36,15 @@ def thumbnail_of(row: Array, layout: PixelLayout) -> Thumbnail | None:
     """The thumbnail of one row, or None for a file that cannot be decoded."""
     if layout.axes != "encoded":
         return Thumbnail(layout.pixels(row))
-    found = glance_at(row.tobytes(), MINIATURE_SIDE, layout.deep)
+    found = glance_at(row.tobytes(), THUMBNAIL_SIDE, layout.deep)
     if found is None:
         return None
-    small = picked(found.pixels, thumbnail_size(*found.pixels.shape[:2]))
+    small = resize_nearest(found.pixels, thumbnail_size(*found.pixels.shape[:2]))
     return Thumbnail(small, (found.height, found.width), found.format, found.mode)
 
 
 def thumbnail_size(height: float, width: float) -> Size:
-    return int(min(height, MINIATURE_SIDE)), int(min(width, MINIATURE_SIDE))
+    return int(min(height, THUMBNAIL_SIDE)), int(min(width, THUMBNAIL_SIDE))
 
 
 def stacks(thumbnails: Array, size: Size, channels: int) -> Iterator[Array]:
@@ -56,7 +55,7 @@ def stacks(thumbnails: Array, size: Size, channels: int) -> Iterator[Array]:
         stack = np.zeros((len(some), channels, *size), dtype)
         for place, each in zip(stack, some, strict=True):
             if each and each.pixels.size:
-                place[:] = with_channels(picked(each.pixels, size), channels).transpose(2, 0, 1)
+                place[:] = with_channels(resize_nearest(each.pixels, size), channels).transpose(2, 0, 1)
         yield stack
 
 

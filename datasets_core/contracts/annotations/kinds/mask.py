@@ -14,10 +14,10 @@ from ....errors import ArgumentError, ContractError
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
+from ...base.downsampling import resize_nearest
 from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
 from ...image.kinds.image import MOST_PIXELS
-from ...image.resizing import picked
 from .. import detection
 from ..annotation import ImageAnnotation, image_sizes
 from ..box_masks import BoxMasks, instance
@@ -122,10 +122,12 @@ class Mask(ImageAnnotation, tag="mask"):
     def scene(self, name: str, table: Table, rows: Array, shape: Shape) -> Scene:
         field = table.field(name)
         if self.box_masks is None or not self._is_instance_mask:
-            return Scene.of_classes(np.array([picked(each, shape) for each in self.classes(field)[rows]]).clip(0))
+            return Scene.of_classes(
+                np.array([resize_nearest(each, shape) for each in self.classes(field)[rows]]).clip(0)
+            )
         objects = boxes_kind(table, self.box_masks.boxes).objects(self.box_masks.boxes, table).of_rows(rows)
         classes, regions = np.zeros((2, len(rows), *shape), np.intp)
-        grids = [picked(grid, shape) for grid in self.planes.grids(field)[rows]]
+        grids = [resize_nearest(grid, shape) for grid in self.planes.grids(field)[rows]]
         for row, place, number in zip(objects.row_indices, objects.places, objects.classes, strict=True):
             cells = instance(grids[row], place, self.box_masks.style)
             classes[row][cells], regions[row][cells] = number + 1, place + 1
@@ -263,7 +265,7 @@ class Mask(ImageAnnotation, tag="mask"):
         for region in self.regions:
             shares = draw.field(self._share_name(name, region.number)).values[rows]
             region.draw(grid, shares, draw.key(name, "regions"), draw.indices[rows])
-        classes = objects = picked(grid, size, 1)
+        classes = objects = resize_nearest(grid, size, 1)
         if box_masks := self.box_masks:
             boxes, objects = _drawn_boxes(box_masks, draw, rows), np.zeros(classes.shape, np.uint8)
             for row, _, number, window, cells in box_masks.shapes(boxes, size):
@@ -271,7 +273,9 @@ class Mask(ImageAnnotation, tag="mask"):
                     objects[row][window][cells] = shown
             classes = np.where(objects > 0, objects, classes)
         if self.outline:
-            around = picked(outline_of(picked(objects, grid.shape[1:], 1) > 0, self.outline[1]), size, 1)
+            around = resize_nearest(
+                outline_of(resize_nearest(objects, grid.shape[1:], 1) > 0, self.outline[1]), size, 1
+            )
             classes = np.where(around & (objects == 0), self.outline[0], classes)
         return classes
 

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Meta
 
 from ....schema.blocks import Array
+from ...base.downsampling import resize_nearest
 from ...base.rule import Rule, rules
 from ...base.rule_search import EVIDENCE
-from ...image.resizing import picked
 from ...stats.likelihood_ratio import log_odds_of_a_change
 from ..annotation import ImageAnnotation
 from ..box_format import slots_of
@@ -182,7 +182,7 @@ class MatchesImage(_TolerantRule, tag="matches_picture"):
         first = np.arange(min(len(table), _ROWS_INSPECTED))
         for rows, pixels, scene in kind.scene_batches(self.column, table, first, _SIDE_INSPECTED):
             classes = scene.classes
-            mirrored = (classes[:, ::-1], classes[:, :, ::-1], picked(classes.swapaxes(1, 2), scene.shape, 1))
+            mirrored = (classes[:, ::-1], classes[:, :, ::-1], resize_nearest(classes.swapaxes(1, 2), scene.shape, 1))
             worse = explained_variance(pixels, classes) < np.max(
                 [explained_variance(pixels, each) for each in mirrored], axis=0
             )

@@ -16,7 +16,7 @@ from ....formats import pictures as files
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
-from ...base.downsampling import SIDE_BESIDE_ARRAYS, at_most
+from ...base.downsampling import SIDE_BESIDE_ARRAYS, at_most, resize_nearest
 from ...base.field import Field
 from ...base.kind import Kind, Task, axis_lengths, axis_name, kinds
 from ...stats.counting import bounded_contributions
@@ -24,8 +24,9 @@ from ...stats.grid import from_numbers
 from ...stats.likelihood_ratio import log_odds_of_a_change
 from ..features import contrast_of, features_of, inpainting_examples, is_noise, summaries_of
 from ..model import ImageModel
+from ..painter import Painter
 from ..pixel_layout import PixelLayout, layout_of, looks_like_images
-from ..resizing import averaged, picked, resize_bilinear
+from ..resizing import averaged, resize_bilinear
 from ..thumbnails import stacks, thumbnail_of, thumbnail_size, with_channels
 
 if TYPE_CHECKING:
@@ -174,8 +175,8 @@ class ImageKind(Kind, tag="picture"):
 
     def task(self, name: str, table: Table) -> Task | None:
         """Inpainting, unless a column of another kind has a task to give."""
-        others = (other for other, field in table.fields.items() if other != name and not field.single)
-        if any(type(table.kinds[other]).task not in (Kind.task, ImageKind.task) for other in others):
+        others = (table.kinds[other] for other, field in table.fields.items() if other != name and not field.single)
+        if any(isinstance(kind, Kind) and type(kind).task not in (Kind.task, ImageKind.task) for kind in others):
             return None
         found = inpainting_examples(self.cells(table.field(name)))
         return found and Task(f"filling gaps in {name!r}", "r2", *found)
@@ -203,6 +204,9 @@ class ImageKind(Kind, tag="picture"):
     def invariants(self) -> dict[str, object]:
         return {"axes": self.layout.axes}
 
+    def must_be_learnable(self, has_outcome: bool) -> bool:
+        return has_outcome and not self.noise
+
     def weakness(self) -> str | None:
         return self.warning
 
@@ -226,19 +230,18 @@ class ImageKind(Kind, tag="picture"):
     def _are_out_of_range(self, field: Field) -> Array:
         """The rows with a cell that lies outside the recorded range by more than that range's width."""
         low, high = self.model.scaled(np.array(self._range))
-        out_of_range: Array = (np.abs(self.cells(field) - (low + high) / 2) > 1.5 * (high - low) + _BLANK).any(
-            axis=(1, 2, 3)
-        )
+        from_the_middle = np.abs(self.cells(field) - (low + high) / 2)
+        out_of_range: Array = (from_the_middle > 1.5 * (high - low) + _BLANK).any(axis=(1, 2, 3))
         return out_of_range
 
     def _rows(self, name: str, column: Column, draw: Draw, dimensions: Array) -> Array:
         """The `Field.values` of a twin's rows, whose heights, widths and channels are `dimensions` (rows, 3)."""
         dtype = np.dtype(np.float32) if self.layout.deep else column.dtype
         thumbnails = self.model.miniatures(draw.key(name), draw.indices, draw.groups, dtype)
-        painters = {other: kind for other, kind in draw.kinds.items() if type(kind).paint is not Kind.paint}
+        painters = {other: kind for other, kind in draw.kinds.items() if isinstance(kind, Painter)}
         if not column.variable and not painters and (dimensions == thumbnails.shape[1:]).all():
             return self.layout.row(thumbnails)
-        resize = picked if self._needs_nearest_neighbour else resize_bilinear
+        resize = resize_nearest if self._needs_nearest_neighbour else resize_bilinear
         images = (
             resize(with_channels(thumbnail, channels), (height, width))
             for thumbnail, (height, width, channels) in zip(thumbnails, dimensions.tolist(), strict=True)
