@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -39,14 +39,19 @@ def at_most(height: int, width: int, side: int) -> tuple[int, int]:
     return height * side // shorter, width * side // shorter
 
 
-def resize_nearest(pixels: Array, size: tuple[int, int]) -> Array:
-    """Nearest-neighbour resizing of an image of shape (height, width, ...), so that no new value arises."""
-    if pixels.shape[:2] == size:
-        return pixels
-    down, across = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(pixels.shape, size, strict=False))
-    return (
-        pixels.take(down, axis=0).take(across, axis=1) if pixels.flags.c_contiguous else pixels[down[:, None], across]
-    )
+def resize_nearest(array: Array, size: Sequence[int], first_axis: int = 0) -> Array:
+    """Nearest-neighbour resizing of the axes `first_axis` and `first_axis + 1` to `size`, which adds no new value."""
+    # Shrinking the outer axis first, or growing it last, copies the least.
+    for axis in (0, 1) if size[0] < array.shape[first_axis] else (1, 0):
+        old, new = array.shape[first_axis + axis], size[axis]
+        if old != new:
+            nearest = (2 * np.arange(new) + 1) * old // (2 * new)
+            if array.flags.c_contiguous:
+                array = array.take(nearest, first_axis + axis)
+            else:
+                # `take` would first copy all of a view.
+                array = array[(slice(None),) * (first_axis + axis) + (nearest,)]
+    return array
 
 
 def _channels_come_first(row: Array) -> bool:
