@@ -11,13 +11,14 @@ import numpy as np
 
 from ....schema.blocks import Array
 from ...evaluation import learners
+from ...evaluation.calibration import CrossValidator
 from ...stats.counting import entities_among
 from ...stats.quantization import pack
 from .boosting import boost
 from .conditional import Conditional, residual_quantiles
 from .conditional_fitting import agreement
 from .outcome import STEPS, Outcome, input_rows, linear_inputs, tree_inputs
-from .outcome_tuning import CrossValidator, Tuning
+from .outcome_tuning import Tuning
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
