@@ -1,4 +1,4 @@
-"""Cross-validation: ways to split rows into folds, and a learner's predictions for the rows that each fold holds out."""
+"""Cross-validation: ways to split rows into folds, and a learner's predictions for the held-out rows."""
 
 from __future__ import annotations
 

@@ -20,6 +20,7 @@ from ..base.table import Table
 from ..tabular.joint.outcome import input_rows
 from ..tabular.kinds.category import Category
 from . import learners
+from .cross_validation import Learner
 
 MOST_TRAINING_ROWS, MOST_TEST_ROWS = 2400, 2000
 #: A twin whose score is further than this from the real one is not trusted, unless chance explains it.
@@ -190,7 +191,7 @@ def _split(task: Task, training_rows: int) -> tuple[Task, Task]:
     return first, second
 
 
-def _scores(learner: learners.Learner, training: Task, test: Task, twin_training: Task, twin_test: Task) -> Scores:
+def _scores(learner: Learner, training: Task, test: Task, twin_training: Task, twin_test: Task) -> Scores:
     metric = test.metric
     classes = (
         0 if metric == "r2" else 1 + max(int(each.answers.max()) for each in (training, test, twin_training, twin_test))
@@ -211,7 +212,7 @@ def _scores(learner: learners.Learner, training: Task, test: Task, twin_training
 
 
 def _over_all_folds(
-    first: Scores, learner: learners.Learner, tasks: tuple[Task, Task], training_rows: int, test_rows: int
+    first: Scores, learner: Learner, tasks: tuple[Task, Task], training_rows: int, test_rows: int
 ) -> Scores:
     """A gap among few test rows may be chance, so it is measured again with each other part of the rows as the test."""
     folds = [first]

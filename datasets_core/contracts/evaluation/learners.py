@@ -1,52 +1,68 @@
-"""Quick models and their scores, for tuning a twin and for judging it. Only recording imports this."""
+"""Quick models and their scores, for calibrating a twin and for evaluating it. Only recording calls these.
+
+`linear`, `boosted`, `forest`, `neighbours` and `kernel_ridge` are each a `cross_validation.Learner`.
+"""
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 import numpy as np
 
 from ...schema.blocks import Array
 
-#: From features, targets (`as_targets`) and the features of other rows: predictions shaped like those targets.
-Learner = Callable[[Array, Array, Array], Array]
-
+# Ridge penalties to choose from, as multiples of the mean eigenvalue of the features' scatter matrix.
 _PENALTIES = np.array([1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1, 3, 10, 100])
+# Generalised cross-validation is unreliable where the degrees of freedom exceed this share of the rows.
+_MOST_FREEDOM = 0.8
 _MOST_LINEAR_FEATURES, _MOST_TREE_FEATURES, _MOST_FOREST_FEATURES = 1024, 48, 256
 _SHARED_TREES, _SHARED_RATE = 12, 0.3
+# A kernel model's time grows with the cube of its rows.
+_MOST_KERNEL_ROWS = 1000
 
 
 def as_targets(metric: str, answers: Array, classes: int) -> Array:
-    """A column for a number, and a column of 0 and 1 for each class."""
+    """Answers of shape (rows,) as a matrix: shape (rows, 1) for "r2", and otherwise one-hot, shape (rows, classes)."""
     return answers[:, None].astype(np.float64) if metric == "r2" else np.eye(classes)[answers]
 
 
 def score(metric: str, answers: Array, predictions: Array) -> float:
-    """R² (0 at worst), accuracy, or the AUC of each class against the rest, averaged by the classes' sizes."""
+    """R² (0 at worst), accuracy or AUC, from answers of shape (rows,) and predictions shaped like `as_targets`."""
+    from sklearn.metrics import r2_score
+
     if metric == "r2":
-        return max(float(1 - np.mean((answers - predictions[:, 0]) ** 2) / answers.var()), 0) if answers.var() else 0
+        return max(float(r2_score(answers, predictions[:, 0])), 0) if answers.var() > 0 else 0
     if metric == "accuracy":
         return float(np.mean(predictions.argmax(axis=1) == answers))
-    areas, sizes = [], []
-    for number in range(1 if predictions.shape[1] == 2 else 0, predictions.shape[1]):
-        members = answers == number
-        if members.any() and not members.all():
-            others, own = np.sort(predictions[~members, number]), predictions[members, number]
-            beaten = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
-            areas.append(beaten.mean() / (2 * len(others)))
-            sizes.append(len(own))
-    return float(np.average(areas, weights=sizes)) if areas else 0.5
+    return _weighted_auc(answers, predictions)
+
+
+def _weighted_auc(answers: Array, predictions: Array) -> float:
+    """The one-vs-rest AUC, weighted by class size, as a Mann-Whitney statistic. Classes without rows are left out.
+
+    `roc_auc_score` gives the same, but takes five times as long, and calibration needs hundreds of scores.
+    """
+    from scipy.stats import rankdata
+
+    sizes = np.bincount(answers, minlength=predictions.shape[1])[: predictions.shape[1]]
+    classes = np.flatnonzero((sizes > 0) & (sizes < len(answers)))
+    if not len(classes):
+        return 0.5
+    if predictions.shape[1] == 2:
+        classes = classes[-1:]
+    sizes = sizes[classes]
+    rank_sums = (rankdata(predictions[:, classes], axis=0) * (answers[:, None] == classes)).sum(axis=0)
+    areas = (rank_sums - sizes * (sizes + 1) / 2) / (sizes * (len(answers) - sizes))
+    return float(np.average(areas, weights=sizes))
 
 
 def chance(metric: str, answers: Array) -> float:
-    """What knowing nothing of the rows scores."""
+    """The score of the best guess that ignores the features."""
     if metric == "accuracy":
         return float(np.bincount(answers).max() / len(answers))
     return 0.5 if metric == "auc" else 0.0
 
 
 def strongest(features: Array, targets: Array, count: int) -> Array:
-    """The numbers of the `count` features that correlate most with a target, in their own order."""
+    """The indices, in rising order, of the `count` features that correlate most with some column of `targets`."""
     if features.shape[1] <= count:
         return np.arange(features.shape[1])
     centred = (targets - targets.mean(axis=0)).astype(features.dtype)
@@ -55,63 +71,91 @@ def strongest(features: Array, targets: Array, count: int) -> Array:
 
 
 def ridge_weights(features: Array, targets: Array) -> tuple[Array, float]:
-    """The weights of centred features, and the penalty that generalised cross-validation chose for them."""
+    """Ridge weights, shape (features, outputs), and the penalty that generalised cross-validation chose for them.
+
+    One eigendecomposition serves all penalties. On 2,400 rows of 1,024 features, `RidgeCV` takes six times as long.
+    """
     rows = len(features)
     centred, targets = features - features.mean(axis=0), targets - targets.mean(axis=0)
-    variances, directions = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-    variances, along = variances.clip(0)[:, None], directions.T @ (centred.T @ targets)
-    penalties = _PENALTIES * rows * max(float(variances.mean()) / rows, 1e-9)
-    explained = ((along**2).sum(axis=1)[:, None] * (variances + 2 * penalties) / (variances + penalties) ** 2).sum(
-        axis=0
-    )
-    freedom = (variances / (variances + penalties)).sum(axis=0) + 1
+    eigenvalues, eigenvectors = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    eigenvalues = eigenvalues.clip(0)[:, None]
+    projections = eigenvectors.T @ (centred.T @ targets)
+    penalties = _PENALTIES * max(float(eigenvalues.mean()), 1e-9 * rows)
+
+    # Each of these has one value for each penalty.
+    explained = (projections**2).sum(axis=1) @ ((eigenvalues + 2 * penalties) / (eigenvalues + penalties) ** 2)
+    freedom = (eigenvalues / (eigenvalues + penalties)).sum(axis=0) + 1
     errors = ((targets**2).sum() - explained).clip(1e-9) / (1 - freedom / rows).clip(1e-3) ** 2
-    penalty = float(penalties[np.where(freedom < 0.8 * rows, errors, np.inf).argmin() if rows > 2 else -1])
-    return directions @ (along / (variances + penalty)), penalty
+    errors[freedom >= _MOST_FREEDOM * rows] = np.inf
+
+    penalty = float(penalties[errors.argmin() if rows > 2 else -1])
+    return eigenvectors @ (projections / (eigenvalues + penalty)), penalty
 
 
-def linear(features: Array, targets: Array, others: Array) -> Array:
+def linear(features: Array, targets: Array, test_features: Array) -> Array:
+    """Ridge regression."""
     kept = strongest(features, targets, _MOST_LINEAR_FEATURES)
     weights, _ = ridge_weights(features[:, kept], targets)
-    predictions: Array = (others[:, kept] - features[:, kept].mean(axis=0)) @ weights + targets.mean(axis=0)
+    predictions: Array = (test_features[:, kept] - features[:, kept].mean(axis=0)) @ weights + targets.mean(axis=0)
     return predictions
 
 
-def boosted(features: Array, targets: Array, others: Array) -> Array:
+def boosted(features: Array, targets: Array, test_features: Array) -> Array:
+    """Gradient-boosted trees."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     kept = strongest(features, targets, _MOST_TREE_FEATURES)
     if targets.shape[1] > 2:
-        return _boosted_together(features[:, kept], targets, others[:, kept])
+        return _multi_output_boosted(features[:, kept], targets, test_features[:, kept])
     model = HistGradientBoostingRegressor(
         max_iter=30, learning_rate=0.2, max_leaf_nodes=12, max_bins=63, early_stopping=False, random_state=0
     )
-    # The second of two classes tells all.
-    predictions = model.fit(features[:, kept], targets[:, -1]).predict(others[:, kept])[:, None]
+    # Of two classes, one model is enough.
+    predictions = model.fit(features[:, kept], targets[:, -1]).predict(test_features[:, kept])[:, None]
     return np.hstack([1 - predictions, predictions]) if targets.shape[1] == 2 else np.asarray(predictions)
 
 
-def _boosted_together(features: Array, targets: Array, others: Array) -> Array:
+def _multi_output_boosted(features: Array, targets: Array, test_features: Array) -> Array:
     """Each tree serves all classes, where scikit-learn's boosting would grow one for each."""
     from sklearn.tree import DecisionTreeRegressor
 
-    residuals, predictions = targets - targets.mean(axis=0), np.tile(targets.mean(axis=0), (len(others), 1))
+    residuals, predictions = targets - targets.mean(axis=0), np.tile(targets.mean(axis=0), (len(test_features), 1))
     for seed in range(_SHARED_TREES):
         tree = DecisionTreeRegressor(max_leaf_nodes=24, min_samples_leaf=8, max_features=0.5, random_state=seed)
         residuals -= _SHARED_RATE * tree.fit(features, residuals).predict(features)
-        predictions += _SHARED_RATE * tree.predict(others)
+        predictions += _SHARED_RATE * tree.predict(test_features)
     return predictions
 
 
-def forest(features: Array, targets: Array, others: Array) -> Array:
+def forest(features: Array, targets: Array, test_features: Array) -> Array:
+    """Extremely randomised trees."""
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
     kept = strongest(features, targets, _MOST_FOREST_FEATURES)
     options = {"n_estimators": 24, "min_samples_leaf": 3, "random_state": 0}
     if targets.shape[1] == 1:
         model = ExtraTreesRegressor(max_features=min(len(kept), 24), **options).fit(features[:, kept], targets[:, 0])
-        return np.asarray(model.predict(others[:, kept]))[:, None]
+        return np.asarray(model.predict(test_features[:, kept]))[:, None]
     model = ExtraTreesClassifier(max_features=min(len(kept), 16), **options).fit(features[:, kept], targets.argmax(1))
-    predictions = np.zeros((len(others), targets.shape[1]))
-    predictions[:, model.classes_] = model.predict_proba(others[:, kept])
+    predictions = np.zeros((len(test_features), targets.shape[1]))
+    predictions[:, model.classes_] = model.predict_proba(test_features[:, kept])
+    return predictions
+
+
+def neighbours(features: Array, targets: Array, test_features: Array) -> Array:
+    """The three nearest neighbours, weighted by their distance."""
+    from sklearn.neighbors import KNeighborsRegressor
+
+    model = KNeighborsRegressor(3, weights="distance", algorithm="brute")
+    return np.asarray(model.fit(features, targets).predict(test_features))
+
+
+def kernel_ridge(features: Array, targets: Array, test_features: Array) -> Array:
+    """Kernel ridge regression with a Gaussian kernel as wide as the features' spread."""
+    from sklearn.kernel_ridge import KernelRidge
+
+    features, targets = features[:_MOST_KERNEL_ROWS], targets[:_MOST_KERNEL_ROWS]
+    model = KernelRidge(alpha=0.3, kernel="rbf", gamma=1 / max(float(features.var(axis=0).sum()), 1e-6))
+    mean = targets.mean(axis=0)
+    predictions: Array = model.fit(features, (targets - mean).astype(np.float32)).predict(test_features) + mean
     return predictions

@@ -1,9 +1,10 @@
-"""Making a look's classes more or less alike, until quick models find its pictures as hard as the real ones."""
+"""Calibrating an `ImageModel`: making its classes more or less alike, until they are as hard as the real ones."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from msgspec.structs import replace
 
 from ...schema.blocks import Array
 from ..evaluation import learners
-from ..stats.mixture_tuning import Document, with_character, with_separation
+from ..evaluation.calibration import CrossValidator, Knob, calibrate
+from ..evaluation.cross_validation import Learner
+from ..stats.mixture_tuning import Document, scale_separation, shrink_covariance
 from .features import features_of, learning_grid
 from .fitting import calibrated
 from .model import ImageModel
@@ -19,101 +22,86 @@ from .thumbnails import stacks
 
 # The largest classes stand for all, so that each has rows enough to be learnt.
 _MOST_CLASSES, _MOST_ROWS, _LEAST_ROWS = 40, 3600, 60
-_FOLDS, _FOLDS_OF_THE_TWIN, _LEAST_TWIN_TEST_ROWS, _ROWS_AT_ONCE = 4, 2, 800, 128
-_WIDEST_SEPARATION, _BISECTIONS = 2.0, 4
+_TWIN_TEST_ROWS, _ROWS_AT_ONCE, _BISECTIONS = 800, 128, 4
+_SEPARATION, _OWN_COVARIANCE = Knob(start=1.0, hardest=0.0, easiest=2.0), Knob(start=1.0, hardest=0.0, easiest=1.0)
 # Gaps that are left as they are. A kernel suits Gaussians better than it suits photographs, where a convolutional
 # network beats it, so a twin that is right for the network is somewhat too easy for the kernel.
 _LINEAR_TOLERANCE, _KERNEL_TOLERANCE = 0.02, 0.1
-# Where real pictures tell little, so must the twin's: no tolerance is more than this share of the lead over guessing.
+# Where real images tell little, so must the twin's: no tolerance is more than this share of the lead over guessing.
 _MOST_OF_THE_LEAD = 0.35
-# A kernel model's time grows with the cube of its rows.
-_MOST_KERNEL_ROWS = 1000
 
-Knob = Callable[[Document, float], Document]
+#: Gives a mixture at a setting of a knob.
+Adjustment = Callable[[Document, float], Document]
 
 
-def tuned(look: ImageModel, glances: Array, groups: Array, tuning: Array, dtype: np.dtype[Any]) -> ImageModel:
-    """`tuning` marks the rows whose scores the twin is to have."""
+def tuned(model: ImageModel, thumbnails: Array, groups: Array, tuning: Array, dtype: np.dtype[Any]) -> ImageModel:
+    """The model on whose images quick learners score as on the real rows that the mask `tuning` marks."""
     classes, counts = np.unique(groups[tuning], return_counts=True)
     largest = classes[np.argsort(-counts, kind="stable")[:_MOST_CLASSES]]
     rows = np.flatnonzero(tuning & np.isin(groups, largest))[:_MOST_ROWS]
-    if look.mixture is None or len(rows) < _LEAST_ROWS or len(set(look.cell_mixture.labels)) < 2:
-        return look
-    trial = _Trial(look, glances[rows], groups[rows], dtype)
-    cells = look.channels * math.prod(learning_grid(look.channels, *look.size))
+    if model.mixture is None or len(rows) < _LEAST_ROWS or len(set(model.cell_mixture.labels)) < 2:
+        return model
+    trial = _Trial(model, thumbnails[rows], groups[rows], dtype)
+    cells = model.channels * math.prod(learning_grid(model.channels, *model.size))
 
-    def linear_on_cells(features: Array, targets: Array, others: Array) -> Array:
-        return learners.linear(features[:, :cells], targets, others[:, :cells])
+    def linear_on_cells(features: Array, targets: Array, test_features: Array) -> Array:
+        return learners.linear(features[:, :cells], targets, test_features[:, :cells])
 
-    trial.turn(with_separation, [linear_on_cells, learners.linear], _LINEAR_TOLERANCE, _WIDEST_SEPARATION)
-    # Styles and covariances differ between any two groups of few rows. This takes out what is only chance.
-    trial.turn(with_character, [_kernel_ridge], _KERNEL_TOLERANCE, 1.0)
-    return look if trial.look is look else calibrated(trial.look, groups)
+    trial.turn(_SEPARATION, scale_separation, [linear_on_cells, learners.linear], _LINEAR_TOLERANCE)
+    # Components and covariances differ between any two groups of few rows. This takes out what is only chance.
+    trial.turn(_OWN_COVARIANCE, shrink_covariance, [learners.kernel_ridge], _KERNEL_TOLERANCE)
+    return model if trial.model is model else calibrated(trial.model, groups)
 
 
 class _Trial:
-    """Real pictures and a twin's, as features. The twin's are always made from the same random numbers."""
+    """The features of real images and of a trial twin, which is always made from the same random numbers."""
 
-    def __init__(self, look: ImageModel, glances: Array, labels: Array, dtype: np.dtype[Any]) -> None:
-        self.look, self._labels, self._dtype = look, labels, dtype
-        self._training_rows = len(labels) - len(labels) // _FOLDS
-        self._twin_labels = np.resize(labels, max(len(labels), self._training_rows + _LEAST_TWIN_TEST_ROWS))
-        pieces = stacks(glances, look.size, look.channels)
-        self._real = np.concatenate([features_of(look.scaled(stack)) for stack in pieces])
-        self._twin = self._features(look)
+    def __init__(self, model: ImageModel, thumbnails: Array, labels: Array, dtype: np.dtype[Any]) -> None:
+        self.model, self._dtype = model, dtype
+        self._classes, self._answers = np.unique(labels, return_inverse=True)
+        self._twin_answers = self._answers[self._validator([]).trial_rows(_TWIN_TEST_ROWS)]
+        pieces = stacks(thumbnails, model.size, model.channels)
+        self._real = np.concatenate([features_of(model.scaled(stack)) for stack in pieces])
+        self._twin = self._features(model)
 
-    def turn(self, knob: Knob, models: list[learners.Learner], tolerance: float, most: float) -> None:
-        """Turn a knob from 1 towards 0 or `most`, until the gap is one that chance or `tolerance` allows."""
-        real = self._accuracy(models, self._real, self._labels, _FOLDS)
+    def turn(self, knob: Knob, adjust: Adjustment, models: list[Learner], tolerance: float) -> None:
+        """Adjust `self.model` until the gap in the learners' mean accuracy is one that chance or `tolerance` allows."""
+        validator = self._validator(models)
+        real = float(validator.real_scores(self._real, self._answers).mean())
+        lead = real - learners.chance("accuracy", self._answers)
+        standard_error = math.sqrt(real * (1 - real) / len(self._answers))
+        tolerance = max(min(tolerance, _MOST_OF_THE_LEAD * lead), standard_error)
 
-        def gap_of(features: Array) -> float:
-            return self._accuracy(models, features, self._twin_labels, _FOLDS_OF_THE_TWIN) - real
+        @cache
+        def slope_towards(end: float) -> Array:
+            slope: Array = (self._features(self._adjusted(adjust, end)) - self._twin) / (end - knob.start)
+            return slope
 
-        lead = real - np.unique(self._labels, return_counts=True)[1].max() / len(self._labels)
-        allowed = max(min(tolerance, _MOST_OF_THE_LEAD * lead), math.sqrt(real * (1 - real) / len(self._labels)))
-        gap = gap_of(self._twin)
-        extreme = 0.0 if gap > 0 else most
-        if abs(gap) <= allowed or extreme == 1:
-            return
-        # The features at any setting lie about on the line between those at two others, which saves making them.
-        change = self._features(self._turned(knob, extreme)) - self._twin
-        near, far = 0.0, 1.0
-        for _ in range(_BISECTIONS):
-            share = (near + far) / 2
-            too_little = gap_of(self._twin + share * change) * np.sign(gap) > allowed
-            near, far = (share, far) if too_little else (near, share)
-        share = (near + far) / 2
-        self.look, self._twin = self._turned(knob, 1 + (extreme - 1) * share), self._twin + share * change
+        def features_at(setting: float) -> Array:
+            """Features are nearly linear in the setting, so interpolation saves making images for each."""
+            if setting == knob.start:
+                return self._twin
+            end = knob.hardest if setting < knob.start else knob.easiest
+            return self._twin + (setting - knob.start) * slope_towards(end)
 
-    def _turned(self, knob: Knob, setting: float) -> ImageModel:
-        assert self.look.mixture is not None and self.look.grain is not None
-        return replace(self.look, mixture=knob(self.look.mixture, setting), grain=knob(self.look.grain, setting))
+        def twin_score(setting: float) -> float:
+            return float(validator.twin_scores(features_at(setting), self._twin_answers).mean())
 
-    def _features(self, look: ImageModel) -> Array:
-        indices = np.arange(len(self._twin_labels))
-        pieces = np.split(indices, range(_ROWS_AT_ONCE, len(indices), _ROWS_AT_ONCE))
-        made = (look.miniatures(0, piece, self._twin_labels[piece], self._dtype) for piece in pieces)
-        return np.concatenate([features_of(look.scaled(np.moveaxis(pixels, 3, 1))) for pixels in made])
+        setting = calibrate(knob, twin_score, real, steps=_BISECTIONS, tolerance=tolerance)
+        if setting != knob.start:
+            self.model, self._twin = self._adjusted(adjust, setting), features_at(setting)
 
-    def _accuracy(self, models: list[learners.Learner], features: Array, labels: Array, folds: int) -> float:
-        """Each fold learns from another run of rows, and is tested on all the others."""
-        classes, answers = np.unique(labels, return_inverse=True)
-        scores = []
-        for fold in range(folds):
-            rows = np.roll(np.arange(len(labels)), fold * len(labels) // folds)
-            training, test = rows[: self._training_rows], rows[self._training_rows :]
-            targets = learners.as_targets("accuracy", answers[training], len(classes))
-            for model in models:
-                predictions = model(features[training], targets, features[test])
-                scores.append(learners.score("accuracy", answers[test], predictions))
-        return float(np.mean(scores))
+    def _validator(self, models: list[Learner]) -> CrossValidator:
+        return CrossValidator("accuracy", len(self._classes), len(self._answers), models)
 
+    def _adjusted(self, adjust: Adjustment, setting: float) -> ImageModel:
+        model = self.model
+        assert model.mixture is not None and model.grain is not None
+        return replace(model, mixture=adjust(model.mixture, setting), grain=adjust(model.grain, setting))
 
-def _kernel_ridge(features: Array, targets: Array, others: Array) -> Array:
-    from sklearn.kernel_ridge import KernelRidge
-
-    features, targets = features[:_MOST_KERNEL_ROWS], targets[:_MOST_KERNEL_ROWS]
-    model = KernelRidge(alpha=0.3, kernel="rbf", gamma=1 / max(float(features.var(axis=0).sum()), 1e-6))
-    usual = targets.mean(axis=0)
-    predictions: Array = model.fit(features, (targets - usual).astype(np.float32)).predict(others) + usual
-    return predictions
+    def _features(self, model: ImageModel) -> Array:
+        """Of the trial twin, shape (rows, features)."""
+        labels = self._classes[self._twin_answers]
+        pieces = np.split(np.arange(len(labels)), range(_ROWS_AT_ONCE, len(labels), _ROWS_AT_ONCE))
+        made = (model.miniatures(0, piece, labels[piece], self._dtype) for piece in pieces)
+        return np.concatenate([features_of(model.scaled(np.moveaxis(pixels, 3, 1))) for pixels in made])

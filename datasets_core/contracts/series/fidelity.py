@@ -16,6 +16,7 @@ from ..base.kind import Quantity, Scalar, Task
 from ..base.table import Table
 from ..base.twin import Twin
 from ..evaluation import learners
+from ..evaluation.cross_validation import Learner
 from ..evaluation.fidelity import LEAST_ROWS, Scores
 from ..tabular.joint.outcome import input_rows
 from ..tabular.kinds.one_hot import OneHot
@@ -150,7 +151,7 @@ def _columns(table: Table, name: str) -> Array:
 
 def _scores(real: Task, twins: list[Task], rows: int) -> Scores:
     """Of the learner that does better on the real series, which is the one that a user would have."""
-    learner: learners.Learner = learners.linear
+    learner: Learner = learners.linear
     on_real = _cross_validated(learner, real, real, rows)
     # Trees are slow, so one fold tells first whether they have a chance.
     if on_real < _NOTHING_TO_GAIN:
@@ -162,7 +163,7 @@ def _scores(real: Task, twins: list[Task], rows: int) -> Scores:
     return Scores(on_real, float(np.mean(on_twins)), transfer, float(np.std(on_twins, ddof=1)))
 
 
-def _cross_validated(learner: learners.Learner, taught: Task, tested: Task, rows: int, folds: int = _FOLDS) -> float:
+def _cross_validated(learner: Learner, taught: Task, tested: Task, rows: int, folds: int = _FOLDS) -> float:
     classes = 0 if tested.metric == "r2" else max(int(taught.answers.max()), int(tested.answers.max()), 1) + 1
     answers, predictions = [], []
     for fold in range(folds):

@@ -12,13 +12,13 @@ from .quantization import Quantized, pack
 Document = dict[str, Any]
 
 
-def with_separation(mixture: Document, factor: float) -> Document:
+def scale_separation(mixture: Document, factor: float) -> Document:
     """Each class's mean lies `factor` times as far from the mean of all. A linear model feels this."""
     means, of_class, rows = _means(mixture)
     return {**mixture, "means": pack(means + (factor - 1) * (of_class - np.average(means, axis=0, weights=rows)))}
 
 
-def with_character(mixture: Document, share: float) -> Document:
+def shrink_covariance(mixture: Document, share: float) -> Document:
     """Classes keep this share of their own styles and covariances. At 0 they differ in their means alone."""
     means, of_class, rows = _means(mixture)
     rank, styles = means.shape[1], means - of_class

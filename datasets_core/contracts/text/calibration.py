@@ -3,80 +3,73 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from ...schema.blocks import Array
-from ..evaluation import learners
-from .bigram_model import (
-    MOST_GROUPS,
-    MOST_SHARPNESS,
-    BigramModel,
-    Drawn,
-)
+from ..base.recording import Recording
+from ..evaluation.calibration import CrossValidator, Knob, calibrate
+from .bigram_model import MOST_GROUPS, MOST_SHARPNESS, BigramModel, Drawn
 from .ragged import Ragged
 
-if TYPE_CHECKING:
-    from ..base.recording import Recording
-
-_LEAST_ROWS_TO_TUNE, _MOST_ROWS_TO_TUNE, _MOST_ITEMS_TO_TUNE, _TWIN_TEST_ROWS = 60, 3000, 250_000, 1500
-_FOLDS, _HALVINGS, _NEAR_ENOUGH = 5, 6, 0.005
+_LEAST_ROWS, _MOST_ROWS, _MOST_WORDS, _TWIN_TEST_ROWS = 60, 3000, 250_000, 1500
+# The knob is the square root of the sharpness, so that bisection takes finer steps near the fitted value of 1.
+_ROOT_OF_SHARPNESS = Knob(start=1.0, hardest=0.0, easiest=MOST_SHARPNESS**0.5)
+_BISECTIONS, _PRECISION = 5, 0.005
 # Beyond this many classes, one exact solution is quicker than an iterative one for each.
 _CLASSES_SOLVED_APART = 24
 
 
-def tuned(chain: BigramModel, words: Ragged, recording: Recording, spell: Callable[[Drawn], Array]) -> BigramModel:
-    """With the sharpness at which a linear model scores on drawn rows what it does on the tuning rows of `words`.
+def tuned(model: BigramModel, words: Ragged, recording: Recording, spell: Callable[[Drawn], Array]) -> BigramModel:
+    """The model with the sharpness at which ridge regression on TF-IDF scores on its rows as on the real ones.
 
-    `words` holds the sample's first rows. `spell` gives values that are equal where the twin's words would be.
+    Args:
+        words: The words of the sample's first rows. Only the recording's tuning rows among them are used.
+        spell: For drawn words, values that are equal where the twin's words would be.
     """
     if recording.groups is None:
-        return chain
+        return model
     usable = (recording.tuning & (recording.groups >= 0))[: len(words)] & (words.lengths > 0)
-    rows = np.flatnonzero(usable)[:_MOST_ROWS_TO_TUNE]
-    rows = rows[words.lengths[rows].cumsum() <= _MOST_ITEMS_TO_TUNE]
-    if len(rows) < _LEAST_ROWS_TO_TUNE or len(chain.groups) < 2:
-        return chain
-    groups, is_number = recording.groups[rows], recording.choice.target is not None
-    folds = np.arange(len(rows)) % _FOLDS
-    wanted = _score(words.take(rows), groups, [folds == fold for fold in range(_FOLDS)], is_number)
-    # As many rows to learn from as a fold has, and more to be scored on.
-    training = np.flatnonzero(folds != 0)
-    like = np.concatenate([training, np.arange(min(_TWIN_TEST_ROWS, 4 * len(rows))) % len(rows)])
-    numbers = np.arange(len(like))
-    low, high, sharpness, tried = 0.0, MOST_SHARPNESS, 1.0, []
-    for _ in range(_HALVINGS):
-        drawn = replace(chain, sharpness=sharpness).draw(0, numbers, words.lengths[rows][like], groups[like])
-        gap = _score(drawn.symbols.holding(spell(drawn)), groups[like], [numbers >= len(training)], is_number) - wanted
-        tried.append((abs(gap), sharpness))
-        if abs(gap) < _NEAR_ENOUGH:
-            break
-        low, high = (low, sharpness) if gap > 0 else (sharpness, high)
-        sharpness = round(min((low + high) / 2, 1.5 * sharpness), 3)
-    return replace(chain, sharpness=min(tried)[1])
+    rows = np.flatnonzero(usable)[:_MOST_ROWS]
+    rows = rows[words.lengths[rows].cumsum() <= _MOST_WORDS]
+    if len(rows) < _LEAST_ROWS or len(model.groups) < 2:
+        return model
+    groups, lengths = recording.groups[rows], words.lengths[rows]
+    answers = np.unique(groups, return_inverse=True)[1].clip(0, MOST_GROUPS)
+    # Accuracy alone would be blind where one class has nearly all rows.
+    metric, second = ("accuracy", "auc") if recording.choice.target is None else ("r2", None)
+    validator = CrossValidator(metric, int(answers.max()) + 1, len(rows), [_ridge], second_metric=second, twin_folds=1)
+    trial = validator.trial_rows(min(_TWIN_TEST_ROWS, 4 * len(rows)))
+
+    def model_at(setting: float) -> BigramModel:
+        return replace(model, sharpness=round(setting**2, 3))
+
+    def twin_score(setting: float) -> float:
+        drawn = model_at(setting).draw(0, np.arange(len(trial)), lengths[trial], groups[trial])
+        return float(validator.twin_scores(_tf_idf(drawn.symbols.holding(spell(drawn))), answers[trial])[0])
+
+    real_score = validator.real_scores(_tf_idf(words.take(rows)), answers)[0]
+    return model_at(calibrate(_ROOT_OF_SHARPNESS, twin_score, real_score, steps=_BISECTIONS, precision=_PRECISION))
 
 
-def _score(words: Ragged, groups: Array, tests: list[Array], is_number: bool) -> float:
-    """Of ridge regression on TF-IDF. Accuracy alone would be blind where one class has nearly all rows."""
+def _tf_idf(words: Ragged) -> Any:
+    """A sparse matrix of shape (rows, different words)."""
     from scipy.sparse import csr_matrix
     from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.linear_model import Ridge
 
     columns = np.unique(words.items, return_inverse=True)[1]
-    features = TfidfTransformer(sublinear_tf=True).fit_transform(
-        csr_matrix((np.ones(len(columns)), (words.rows, columns)))
-    )
-    classes, answers = np.unique(groups, return_inverse=True)
-    answers = answers if is_number else answers.clip(0, MOST_GROUPS)
-    targets = learners.as_targets("r2" if is_number else "auc", answers, int(answers.max()) + 1)
-    solver = "sparse_cg" if len(classes) <= _CLASSES_SOLVED_APART else "cholesky"
-    predictions = np.zeros(targets.shape)
-    for test in tests:
-        model = Ridge(solver=solver, tol=1e-3, fit_intercept=False)
-        mean = targets[~test].mean(axis=0)
-        found = model.fit(features[~test], targets[~test] - mean).predict(features[test])
-        predictions[test] = found.reshape(-1, len(mean)) + mean
-    scored, metrics = np.any(tests, axis=0), ["r2"] if is_number else ["accuracy", "auc"]
-    return float(np.mean([learners.score(metric, answers[scored], predictions[scored]) for metric in metrics]))
+    counts = csr_matrix((np.ones(len(columns)), (words.rows, columns)))
+    return TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+
+
+def _ridge(features: Array, targets: Array, test_features: Array) -> Array:
+    """A `Learner` for sparse features."""
+    from sklearn.linear_model import Ridge
+
+    solver = "sparse_cg" if targets.shape[1] <= _CLASSES_SOLVED_APART else "cholesky"
+    mean = targets.mean(axis=0)
+    model = Ridge(solver=solver, tol=1e-3, fit_intercept=False).fit(features, targets - mean)
+    predictions: Array = model.predict(test_features).reshape(-1, len(mean)) + mean
+    return predictions
