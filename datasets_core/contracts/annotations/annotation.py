@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -27,6 +27,9 @@ _REACHES = (1, 4)
 
 
 class ImageAnnotation(Kind, kw_only=True):
+    annotates: ClassVar[bool] = True
+    scored_beside_outcome: ClassVar[bool] = True
+
     #: The column of pictures that the objects belong to.
     picture: str | None = None
     #: None where another column paints the picture, or too few rows show an object.

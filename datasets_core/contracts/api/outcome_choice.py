@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import ArgumentError
 from ...schema import arguments
 from ...schema.spec import LABEL_NAMES
+from ..base.column_names import is_named_as_a_label
 from ..base.field import Field
 from ..base.options import Options
 from ..base.recording import OutcomeChoice
@@ -25,8 +26,6 @@ _OUTCOME_WORDS = re.compile(
     r"|sentiment|spam|topic|intent)s?$",
     re.IGNORECASE,
 )
-# As in "fine_label", "label_ids" and "next_sentence_labels".
-_LABEL_WORDS = re.compile(r"(^|[\W_])label(s|_?ids?|_?idx)?$", re.IGNORECASE)
 # A column with one value in this share of the rows is no label, unless its name or its declared classes say so.
 _NEARLY_CONSTANT = 0.99
 # A value with no more rows than this is a stray, and no class.
@@ -60,10 +59,6 @@ def choose(fields: dict[str, Field], options: Options) -> OutcomeChoice:
         # A series is there to be forecast, unless a name says otherwise. Its last column may well be the month.
         candidates = {name: field for name, field in candidates.items() if _is_telling(name)}
     return _guess(candidates, fields)
-
-
-def is_named_as_a_label(name: str) -> bool:
-    return name.lower().rpartition(".")[2] in LABEL_NAMES or bool(_LABEL_WORDS.search(name))
 
 
 def _is_telling(name: str) -> bool:

@@ -7,11 +7,12 @@ import math
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.column_names import is_named_as_a_label
 from ..base.field import Field
 from ..base.options import Options
 from ..base.packing import MOST_SAMPLES, Packing
 from ..tabular.kinds.one_hot import OneHot
-from .outcome_choice import choose, is_named_as_a_label
+from .outcome_choice import choose
 
 # These roles say nothing of a column's shape. Any other says that its array is one thing.
 _ROLES_OF_SAMPLES = (None, "category", "number", "features", "id", "ignore")

@@ -20,14 +20,16 @@ from ..base.rule_discovery import discover_rules
 from ..base.sample import Sample
 from ..drift.checks.baseline_fitting import measure
 from ..drift.checks.second_pass import rehearse
-from ..evaluation.fidelity import MOST_GAP, judge
+from ..evaluation.fidelity import evaluate
+from ..evaluation.holdout import holdout_evaluation
 from ..evaluation.privacy_audit import audit
+from ..evaluation.scoring import MOST_GAP
 from ..evaluation.trust import doubt_an_empty_score
 from ..evaluation.twin_rows import twin_rows
 from ..image.linked_vectors import lost_links
 from ..privacy.class_choice import classes_to_rename
 from ..relational.effects import allow_for_entities
-from ..series.fidelity import judge_series
+from ..series.fidelity import note_series_limits, series_evaluation
 from .packing_choice import choose_packing
 from .recorder import Recorder
 
@@ -50,8 +52,8 @@ def record(intake: Intake, options: Options) -> DatasetProfile:
         twin = twin_rows(profile)
         measure(profile, recording.table, twin)
         profile.warnings += [*_weaknesses(profile), *lost_links(recording), *_label_of_people(recording)]
-        if not judge_series(profile, recording):
-            judge(profile, recording, twin)
+        note_series_limits(profile)
+        evaluate(profile, series_evaluation(profile, recording.table) or holdout_evaluation(profile, recording, twin))
         rehearse(profile, intake, sample)
     _warn_if_nothing_can_be_learnt(profile)
     doubt_an_empty_score(profile, recording.table)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ...schema.spec import LABEL_NAMES
+
 PEOPLE = (
     "user|customer|client|patient|person|people|employee|student|member|author|owner|doctor|physician|nurse|teacher"
     "|driver|passenger|player|speaker|sender|recipient|reviewer|annotator|applicant|participant|contact|manager"
@@ -21,6 +23,12 @@ _PERSON = re.compile(rf"(^|_)({PEOPLE}|{_PEOPLE_OR_TOPICS}){_ENDING}$|^(id|idnr|
 _THING = re.compile(rf"(^|_)({_THINGS}){_ENDING}$")
 _KEY = re.compile(r"(^|_)(id|key|uid|uuid|guid)$")
 _IDENTIFIER = re.compile(r"(^|_)(birth\w*|born|dob|phone|mobile|ssn|passport|iban|imei)(_(no|num|number))?$")
+# As in "fine_label", "label_ids" and "next_sentence_labels".
+_LABEL = re.compile(r"(^|[\W_])label(s|_?ids?|_?idx)?$", re.IGNORECASE)
+
+
+def is_named_as_a_label(name: str) -> bool:
+    return name.lower().rpartition(".")[2] in LABEL_NAMES or bool(_LABEL.search(name))
 
 
 def names_a_person(name: str) -> bool:

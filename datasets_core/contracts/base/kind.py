@@ -69,6 +69,14 @@ class Kind(ColumnModel):
     priority: ClassVar[int] = 0
     #: Whether each class has a usual length, so that the length is drawn given the label and not before it.
     length_follows_label: ClassVar[bool] = False
+    #: Whether an array is wholly made from its `parts`, and so costs no more than some columns of a table.
+    made_of_parts: ClassVar[bool] = False
+    #: For other arrays: how many more rows than the real data has are affordable in the twin that is evaluated.
+    extra_twin_rows: ClassVar[int] = 0
+    #: Whether the column is made in step with another that it describes, as a mask does an image.
+    annotates: ClassVar[bool] = False
+    #: Whether its `task` is evaluated even where the data has a label or a target.
+    scored_beside_outcome: ClassVar[bool] = False
 
     @classmethod
     def accepts(cls, field: Field) -> bool:

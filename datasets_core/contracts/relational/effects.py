@@ -8,6 +8,7 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..base.design_matrix import input_rows
 from ..base.field import Field, flag_of
 from ..base.kind import Scalar
 from ..base.recording import Recording
@@ -15,7 +16,6 @@ from ..base.table import Table
 from ..base.table_model import TableModel
 from ..evaluation import learners
 from ..stats.counting import repeated_pairs
-from ..tabular.joint.outcome import input_rows
 
 # An intercept is modelled from this intraclass correlation, if that is also this many standard errors above 0.
 _LEAST_CORRELATION, _STANDARD_ERRORS = 0.05, 3

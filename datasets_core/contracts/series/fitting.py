@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...schema.blocks import Array
+from ..base.design_matrix import input_rows
 from ..base.kind import Scalar
 from ..base.recording import Recording
 from ..base.table import Table
@@ -14,7 +15,6 @@ from ..evaluation import learners
 from ..stats.knots import fit_knots
 from ..stats.quantile_mapping import fit_calibration
 from ..stats.quantization import pack
-from ..tabular.joint.outcome import input_rows
 from ..tabular.kinds.number import Number
 from .autoregression import Source, VARModel, shifted
 from .autoregression_fitting import fit_lone_source, fit_sources, settle

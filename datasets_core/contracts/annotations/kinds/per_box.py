@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @kinds.register
 class PerBox(Kind, tag="per_box"):
     priority: ClassVar[int] = 74
+    annotates: ClassVar[bool] = True
     reviewed: ClassVar[tuple[str, ...]] = ("boxes",)
 
     boxes: str

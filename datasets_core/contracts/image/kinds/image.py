@@ -52,6 +52,7 @@ class ImageKind(Kind, tag="picture"):
     """Other kinds find pictures with `looks_like_pictures`, and ask for `pixels`, `sizes` and `drawn_sizes`."""
 
     priority: ClassVar[int] = 30
+    extra_twin_rows: ClassVar[int] = 600
     reviewed: ClassVar[tuple[str, ...]] = ("layout", "encodings")
 
     layout: PixelLayout

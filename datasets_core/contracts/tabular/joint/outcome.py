@@ -9,6 +9,7 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...base.design_matrix import ONE_HOT_LEVELS, input_rows
 from ...base.row_model import Step, steps
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
 from ...stats.quantization import Quantized
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 DEPTH = 5
 #: Inputs are rounded to this many steps for each deviation. Their sums are then exact, whatever the batch.
 STEPS = 256
-_MOST_LEVELS, _MOST_DEVIATIONS = 64, 16
 
 
 @steps.register
@@ -84,14 +84,6 @@ class Outcome(Step, tag="outcome"):
         return Quantized(self.leaves, len(self.questions) // DEPTH * 2**DEPTH)
 
 
-def input_rows(table: Table, name: str, by_rank: bool = False) -> Array:
-    """A number as one row, standardised. A category as a row of 0 and 1 for each of its first levels."""
-    kind = table.scalar(name)
-    if kind.unordered:
-        return np.asarray(table.levels(name) == np.arange(min(kind.scale.level_count, _MOST_LEVELS))[:, None])
-    return (table.scores if by_rank else table.standardised)(name).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)[None]
-
-
 def linear_inputs(table: Table, names: list[str], by_rank: bool) -> Array:
     inputs = np.concatenate([input_rows(table, name, by_rank) for name in names], dtype=np.float64)
     inputs *= STEPS
@@ -104,7 +96,7 @@ def tree_inputs(table: Table, names: list[str], inputs: Array, linear: Array) ->
     rows, start = [np.rint(linear * STEPS)], 0
     for name in names:
         kind = table.scalar(name)
-        end = start + (min(kind.scale.level_count, _MOST_LEVELS) if kind.unordered else 1)
+        end = start + (min(kind.scale.level_count, ONE_HOT_LEVELS) if kind.unordered else 1)
         rows.append(inputs[start:end] if kind.unordered else np.rint(table.scores(name) * STEPS)[None])
         start = end
     return np.concatenate(rows)

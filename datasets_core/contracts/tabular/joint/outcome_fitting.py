@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....schema.blocks import Array
+from ...base.design_matrix import input_rows
 from ...evaluation import learners
 from ...evaluation.calibration import CrossValidator
 from ...stats.counting import entities_among
@@ -17,7 +18,7 @@ from ...stats.quantization import pack
 from .boosting import boost
 from .conditional import Conditional, residual_quantiles
 from .conditional_fitting import agreement
-from .outcome import STEPS, Outcome, input_rows, linear_inputs, tree_inputs
+from .outcome import STEPS, Outcome, linear_inputs, tree_inputs
 from .outcome_tuning import Tuning
 
 if TYPE_CHECKING:

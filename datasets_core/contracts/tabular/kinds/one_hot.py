@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @kinds.register
 class OneHot(Kind, tag="one_hot"):
     priority: ClassVar[int] = 90
+    made_of_parts: ClassVar[bool] = True
 
     @classmethod
     def accepts(cls, field: Field) -> bool:

@@ -25,6 +25,7 @@ _SMALL_ARRAY = 16
 @kinds.register
 class Vector(Kind, tag="features"):
     priority: ClassVar[int] = 8
+    made_of_parts: ClassVar[bool] = True
 
     @classmethod
     def accepts(cls, field: Field) -> bool:

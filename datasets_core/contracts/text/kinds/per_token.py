@@ -35,6 +35,7 @@ _MOSTLY_RARE = 0.2
 @kinds.register
 class PerToken(Kind, tag="per_token"):
     priority: ClassVar[int] = 22
+    annotates: ClassVar[bool] = True
     reviewed: ClassVar[tuple[str, ...]] = ("tokens",)
 
     tokens: str
