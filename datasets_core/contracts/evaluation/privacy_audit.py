@@ -23,13 +23,13 @@ from ..stats.counting import bounded_rows, count_entities
 # Rows match if they agree in values so rare that, of this many datasets, one would hold such a row by chance.
 _DATASETS_FOR_A_CHANCE_MATCH = 20
 # In standard errors. Chance exceeds it once in 160 times.
-_EVIDENCE = 2.5
+_SIGNIFICANT = 2.5
 _MOSTLY_DIFFERENT = 0.9
 _MOST_ROWS, _MOST_COLUMNS, _LEAST_ENTITIES = 2000, 64, 8
 
 
 def audit(profile: DatasetProfile, recording: Recording, refit: Callable[[Array], DatasetProfile]) -> Audit:
-    """`refit` fits the same model to some of the sampled rows."""
+    """A membership-inference test. `refit` fits the same model to the sampled rows whose numbers it is given."""
     entities = recording.hierarchy.counted_for("")
     entities = np.arange(len(recording.table)) if entities is None else entities
     names, count = _compared_fields(profile, recording), int(entities.max()) + 1
@@ -48,12 +48,12 @@ def audit(profile: DatasetProfile, recording: Recording, refit: Callable[[Array]
     recorded, held_out = hits[is_recorded], hits[~is_recorded]
     # The standard error of the difference, had the entities been dealt to the halves at random.
     excess = recorded.sum() - held_out.sum() * len(recorded) / len(held_out)
-    passed = excess <= _EVIDENCE * math.sqrt(float(hits @ hits))
+    passed = excess <= _SIGNIFICANT * math.sqrt(float(hits @ hits))
     return Audit(count, recording.min_rows, (int(recorded.sum()), int(held_out.sum())), bool(passed))
 
 
 def _compared_fields(profile: DatasetProfile, recording: Recording) -> list[str]:
-    """Those with most values. A stand-in equals no real value, and so gives nothing away."""
+    """The fields with the most different values. A stand-in equals no real value, and so gives nothing away."""
     names = [name for name in profile.entries if _holds_real_values(profile, name)]
     return sorted(names, key=lambda name: -recording.table.field(name).distinct)[:_MOST_COLUMNS]
 
@@ -91,7 +91,7 @@ class _Records:
         self._needed = math.log(self._count * _DATASETS_FOR_A_CHANCE_MATCH)
 
     def numbers_of(self, name: str, values: Array, missing: Array) -> Array:
-        """-2 for a value that no real row has, and where there is none."""
+        """The number of each value among the real ones, shape (rows,). -2 if it is missing or no real row has it."""
         known = self._numbers[name]
         return np.where(missing, -2, [known.get(each, -2) for each in values.tolist()])
 
@@ -102,13 +102,13 @@ class _Records:
         return np.bincount(pairs % self._count, minlength=self._count)
 
     def matches_among_themselves(self) -> float:
-        """As many as `rows` fresh real rows would have."""
+        """The matches among the real rows, scaled to what `self.rows` fresh ones would have."""
         matching = self._matching({name: np.where(each < 0, -2, each) for name, each in self._values.items()})
         np.fill_diagonal(matching, False)
         return float(matching.sum()) * self.rows / len(matching)
 
     def _matching(self, others: dict[str, Array]) -> Array:
-        """Shape (other rows, own rows)."""
+        """Whether two rows agree in values that are together rare enough, shape (other rows, own rows)."""
         total = np.zeros((len(next(iter(others.values()), ())), len(self._entities)), np.float32)
         for name, values in others.items():
             np.add(total, self._surprisals[name], out=total, where=values[:, None] == self._values[name])

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from ..annotations.annotation import ImageAnnotation
-from ..annotations.kinds.per_box import PerBox
-from ..api.outcome_choice import is_named_as_a_label
+from ..base.column_names import is_named_as_a_label
 from ..base.findings import some
 from ..base.ignored import Ignored
 from ..base.profile import DatasetProfile
 from ..base.table import Table
-from ..text.kinds.per_token import PerToken
 
 
 def doubt_an_empty_score(profile: DatasetProfile, real: Table) -> None:
-    """Adds to `profile.warnings`, and takes the trust from its fidelity."""
+    """If the score shows nothing, add to `profile.warnings` and mark `profile.fidelity` as not trusted."""
     fidelity, warnings = profile.fidelity, []
     is_constant = profile.outcome is not None and real.field(profile.outcome).distinct < 2
     if fidelity and (fidelity.chance >= 1 or is_constant):
@@ -34,7 +31,7 @@ def doubt_an_empty_score(profile: DatasetProfile, real: Table) -> None:
 
 
 def _unscored_labels(profile: DatasetProfile, real: Table) -> list[str]:
-    """There are none where the user has said what is predicted, or that nothing is."""
+    """The columns named as labels that no task scored. None count if the user has said what is predicted."""
     if profile.options.label is not True or profile.options.target:
         return []
     predicted = profile.target or profile.label
@@ -45,10 +42,8 @@ def _unscored_labels(profile: DatasetProfile, real: Table) -> list[str]:
         if (has_a_label and (field.single or name.lower() == "y")) or (field.single and field.distinct < 2):
             # Beside the label, a coarser label or the axis y is scored as one of its features.
             return True
-        # These are made in step with the column that they describe, and scored with it.
-        is_tied = isinstance(kind, ImageAnnotation | PerBox | PerToken) or any(
-            r.replaces for r in profile.rules_of(name)
-        )
+        # These are made in step with another column, and scored with it.
+        is_tied = kind.annotates or any(rule.replaces for rule in profile.rules_of(name))
         # A kind's weakness has a warning of its own.
         return name == predicted or is_tied or isinstance(kind, Ignored) or bool(kind.weakness())
 

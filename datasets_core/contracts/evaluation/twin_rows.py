@@ -7,31 +7,30 @@ import numpy as np
 from ..base import downsampling
 from ..base.draw import Draw
 from ..base.field import Field
-from ..base.kind import Kind, Previewed
+from ..base.kind import Previewed
 from ..base.profile import DatasetProfile
 from ..base.table import Table
 from ..base.twin import Twin
-from ..image.kinds.image import ImageKind
-from ..signal.kinds.signal import Signal
-from ..tabular.kinds.vector import Vector
-from .fidelity import MOST_TEST_ROWS, MOST_TRAINING_ROWS
+from .holdout import MOST_TEST_ROWS, MOST_TRAINING_ROWS
 
 _ROWS_PER_READ, _ROWS_PER_READ_OF_ARRAYS, _BYTES_PER_READ = 2048, 64, 50_000_000
-# The twin's score is surer with more test rows than the real data has. Arrays cost more than a table's rows do.
-_FURTHER_ROWS: dict[type[Kind], int] = {ImageKind: 600, Signal: 250}
+# The first read of arrays is small, and shows how large a row is.
+_FIRST_ROWS_OF_ARRAYS = 4
 # Large rows are made until they add up to this many bytes, but never fewer than the least.
 _MOST_BYTES, _LEAST_ROWS = 1_000_000_000, 100
 
 
 def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
-    arrays = [profile.kinds[name] for name, column in profile.spec.items() if column.shape]
-    arrays = [kind for kind in arrays if not isinstance(kind, Vector)]
-    further = min((_FURTHER_ROWS.get(type(kind), 0) for kind in arrays), default=MOST_TEST_ROWS)
-    wanted = min(profile.sampled + further, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
+    """At most `most` rows of a twin, with large images downsampled as in a sample of real rows."""
+    kinds = (profile.kinds[name] for name, column in profile.spec.items() if column.shape)
+    arrays = [kind for kind in kinds if not kind.made_of_parts]
+    # The twin's score is surer with more test rows than the real data has, but arrays are costly to make.
+    extra = min((kind.extra_twin_rows for kind in arrays), default=MOST_TEST_ROWS)
+    wanted = min(profile.sampled + extra, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
     wanted = profile.row_model.rows_to_score(profile.sampled, wanted, has_arrays=bool(arrays))
     wanted = min(wanted, most or wanted)
     twin, pieces = Twin(profile, 0, "judge", 1), []
-    rows, size, step = 0, 0, 4 if arrays else _ROWS_PER_READ
+    rows, size, step = 0, 0, _FIRST_ROWS_OF_ARRAYS if arrays else _ROWS_PER_READ
     while rows < wanted and (size < _MOST_BYTES or rows < _LEAST_ROWS):
         draw = twin.draw(np.arange(rows, min(rows + step, wanted)))
         pieces.append({name: _field(twin, draw, name) for name in twin.spec})
@@ -45,7 +44,6 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
 
 
 def _field(twin: Twin, draw: Draw, name: str) -> Field:
-    """With large pictures thinned, as in a sample of real rows."""
     column = draw.column(name)
     if isinstance(kind := draw.kinds[name], Previewed):
         field = kind.preview(name, column, draw)

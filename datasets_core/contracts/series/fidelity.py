@@ -1,85 +1,73 @@
-"""Measuring the fidelity of a series' twin: by its label, or else by forecasts of the next row."""
+"""What the twin of a series is evaluated by: its label or target, or else forecasts of the next row."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.design_matrix import input_rows
 from ..base.draw import groups_of
-from ..base.fidelity import Fidelity
 from ..base.findings import some
 from ..base.ignored import Ignored
 from ..base.kind import Quantity, Scalar, Task
+from ..base.profile import DatasetProfile
+from ..base.row_model import FOLDS
 from ..base.table import Table
 from ..base.twin import Twin
-from ..evaluation import learners
-from ..evaluation.cross_validation import Learner
-from ..evaluation.fidelity import LEAST_ROWS, Scores
-from ..tabular.joint.outcome import input_rows
-from ..tabular.kinds.one_hot import OneHot
-from ..tabular.kinds.time import Time
-from ..tabular.kinds.vector import Vector
+from ..evaluation.cross_validation import Fold, predefined_folds
+from ..evaluation.fidelity import Evaluation
+from ..evaluation.scoring import Tasks
 from .autoregression import shifted
 from .markov_chain import carried_forward
 from .model import Series
-from .row_model import RowsInTime
 from .rules.clock import main_clock
-
-if TYPE_CHECKING:
-    from ..base.profile import DatasetProfile
-    from ..base.recording import Recording
 
 # A forecast sees this many values of its own column, and this many rows of at most so many others.
 _LAGS, _LAGS_OF_OTHERS, _MOST_OTHERS = 12, 2, 24
-_MOST_FORECASTS, _MOST_TRAINING_ROWS, _FOLDS, _STRETCHES = 6, 1200, 4, 16
-# One twin of a short series says little, so from two to six are judged, until they have this many rows together.
-_ROWS_OF_TWINS, _TWINS = 12_000, (2, 6)
-_NOTHING_TO_GAIN = 0.97
+_MOST_FORECASTS, _MOST_TRAINING_ROWS, _MOST_CLASSES = 6, 1200, 200
+# One twin of a short series says little, so from two to six are scored, until they have this many rows together.
+_ROWS_OF_TWINS, _LEAST_TWINS, _MOST_TWINS = 12_000, 2, 6
 _ONE_OF_SEVERAL = "Record one series alone, or give each series a column of its own."
+_ADVICE = "Record a longer stretch, name what your tests predict with target="
 
 
-def judge_series(profile: DatasetProfile, recording: Recording) -> bool:
-    """Fills in `profile.fidelity` and adds to its warnings, unless the rows hold nothing to forecast."""
-    if not isinstance(profile.row_model, RowsInTime):
-        return False
-    profile.warnings += _doubts(profile, profile.row_model.series is not None)
-    series, real = profile.row_model.series, recording.table
-    if series is None or (profile.label and _arrays(profile)):
-        return False
-    rows = np.arange(len(real))
-    count = int(np.clip(_ROWS_OF_TWINS // len(real), *_TWINS))
-    twins = [Twin(profile, seed, "judge", 1).draw(rows) for seed in range(count)]
-    judged: list[tuple[Task, Scores]] = []
+def series_evaluation(profile: DatasetProfile, real: Table) -> Evaluation | None:
+    """Tasks with lagged features, on the row model's folds. None if the rows are no series with anything to predict."""
+    series = profile.row_model.shared(Series)
+    if series is None or (profile.label and _array_columns(profile)):
+        return None
+    count = int(np.clip(_ROWS_OF_TWINS // len(real), _LEAST_TWINS, _MOST_TWINS))
+    twins = [Twin(profile, seed, "judge", 1).draw(np.arange(len(real))) for seed in range(count)]
+    fold_of_row = profile.row_model.folds(len(real))
+
+    def split(rows: Array) -> list[Fold]:
+        return [Fold(_thinned(train), test) for train, test in predefined_folds(fold_of_row[rows])]
+
+    tasks = []
     for name in _predicted(profile, series):
-        task, *of_twins = (_task(profile, series, name, table) for table in (real, *twins))
-        if all(len(np.unique(_fold(each, len(real)))) == _FOLDS for each in (task, *of_twins)):
-            judged.append((task, _scores(task, of_twins, len(real))))
-    if not judged:
-        return False
-    if len(real) < LEAST_ROWS:
-        profile.warnings.append(
-            f"The series has {len(real)} rows, too few to tell what it is like. Record {LEAST_ROWS} or more."
-        )
-    if missed := [(task, scores) for task, scores in judged if scores.too_far]:
-        profile.warnings.append(_gap_warning(missed))
-    # The first is the label or the target, if there is one. Otherwise the worst speaks for all that can be forecast.
-    task, scores = judged[0] if profile.outcome else max(judged, key=lambda each: _rank(*each))
-    on_real, on_twin, transfer = (round(each, 3) for each in scores[:3])
-    chance = round(learners.chance(task.metric, task.answers), 3)
-    profile.fidelity = Fidelity(task.title, task.metric, on_real, on_twin, transfer, chance, not profile.warnings)
-    return True
+        on_real, *on_twins = (_task(profile, series, name, table) for table in (real, *twins))
+        if all(np.bincount(fold_of_row[each.rows], minlength=FOLDS).min() > 1 for each in (on_real, *on_twins)):
+            tasks.append(Tasks(on_real, on_twins))
+    return Evaluation(tasks, split, lambda _: _ADVICE, noun="series") if tasks else None
 
 
-def _rank(task: Task, scores: Scores) -> tuple[bool, bool, float]:
-    return scores.too_far, scores.real > learners.chance(task.metric, task.answers) + 0.1, scores.gap
+def note_series_limits(profile: DatasetProfile) -> None:
+    """Add to the profile's warnings and notes what the twin of ordered rows does not keep."""
+    if profile.row_model.exchangeable:
+        return
+    profile.warnings += _clock_warnings(profile)
+    if arrays := _array_columns(profile):
+        profile.notes.append(f"In the twin, each row's {some(arrays)} is drawn without regard to the row before.")
+    if profile.rows > profile.sampled:
+        profile.notes.append(f"The twin follows the first {profile.sampled:,} rows of the series.")
 
 
-def _doubts(profile: DatasetProfile, has_series: bool) -> Iterator[str]:
+def _clock_warnings(profile: DatasetProfile) -> Iterator[str]:
     clock = main_clock(profile.rules)
-    times = [name for name in profile.spec if isinstance(kind := profile.kinds[name], Time) and not kind.duration]
+    times = _columns_of_families(profile, "time")
     if clock and clock.restarts:
         yield (
             f"The rows are not one series: {clock.column!r} goes back in {clock.restarts} of them, and never does in "
@@ -90,108 +78,70 @@ def _doubts(profile: DatasetProfile, has_series: bool) -> Iterator[str]:
             f"Most rows share their {clock.column!r} with another. If they are several series, the twin mixes those "
             f"up. {_ONE_OF_SEVERAL}"
         )
-    elif times and has_series and (clock is None or clock.column not in times):
+    elif times and profile.row_model.shared(Series) and (clock is None or clock.column not in times):
         yield (
             f"The rows are not in the order of {some(times)}, or it has gaps, so the twin has no clock. Sort the rows "
             "by their time and drop those without one, or leave out ordered=True."
         )
-    if arrays := _arrays(profile):
-        profile.notes.append(f"In the twin, each row's {some(arrays)} is drawn without regard to the row before.")
-    if profile.rows > profile.sampled:
-        profile.notes.append(f"The twin follows the first {profile.sampled:,} rows of the series.")
 
 
-def _arrays(profile: DatasetProfile) -> list[str]:
-    kinds = profile.kinds
-    shaped = [name for name, column in profile.spec.items() if column.shape]
-    return [name for name in shaped if not isinstance(kinds[name], Vector | OneHot | Ignored)]
+def _columns_of_families(profile: DatasetProfile, *families: str) -> list[str]:
+    kinds = {name: profile.kinds[name] for name in profile.spec}
+    return [name for name, kind in kinds.items() if isinstance(kind, Quantity) and kind.family in families]
+
+
+def _array_columns(profile: DatasetProfile) -> list[str]:
+    """The columns whose values the series' model does not draw."""
+    kinds = {name: profile.kinds[name] for name, column in profile.spec.items() if column.shape}
+    return [name for name, kind in kinds.items() if not kind.made_of_parts and not isinstance(kind, Ignored)]
 
 
 def _predicted(profile: DatasetProfile, series: Series) -> list[str]:
+    """The outcome. Without one, some evenly chosen numbers, or else categories."""
     if profile.outcome:
         return [profile.outcome]
+    times = _columns_of_families(profile, "time", "duration")
     shown = [track.field for track in series.tracks if profile.entries[track.field].place != "hidden"]
-    times = [name for name in profile.spec if isinstance(profile.kinds[name], Time)]
     shown = [name for name in shown if name.removesuffix("[seconds of the day]") not in times]
     shown = shown or [chain.field for chain in series.chains if profile.entries[chain.field].place != "hidden"]
-    return shown[:: -(-len(shown) // _MOST_FORECASTS) or 1]
+    return shown[:: max(math.ceil(len(shown) / _MOST_FORECASTS), 1)]
 
 
 def _task(profile: DatasetProfile, series: Series, name: str, table: Table) -> Task:
+    """Predicting a field from the rows before it. An outcome's task also sees the rest of its own row."""
     is_outcome = name == profile.outcome
     names = profile.row_model.order if is_outcome else [track.field for track in series.tracks]
     names = [each for each in names if each != name and profile.is_feature(each)][:_MOST_OTHERS]
-    others = [_columns(table, each) for each in names if isinstance(profile.kinds[each], Scalar)]
-    own, lags = _columns(table, name), range(0 if is_outcome else 1, _LAGS_OF_OTHERS + 1)
-    features = [shifted(each, lag) for each in others for lag in lags]
-    rows = np.flatnonzero(np.isfinite(table.codes(name)))
-    rows = rows[rows >= min(_LAGS, len(table) // 10)]
-    title = f"predicting {profile.target or profile.label!r}" if is_outcome else f"forecasting {name!r}"
+    others = [_features(table, each) for each in names if isinstance(profile.kinds[each], Scalar)]
+    own, own_lags = _features(table, name), min(_LAGS, len(table) // 10)
+    features = [shifted(each, lag) for each in others for lag in range(0 if is_outcome else 1, _LAGS_OF_OTHERS + 1)]
     if is_outcome and profile.target is None and others:
         # How much each column has lately moved, which is what tells walking from standing.
         changes = np.abs(np.diff(np.hstack(others), axis=0, prepend=0))
         features.append(np.mean([shifted(changes, lag) for lag in range(_LAGS)], axis=0))
     else:
-        features += [shifted(own, lag + 1) for lag in range(min(_LAGS, len(table) // 10) if own.shape[1] == 1 else 1)]
+        features += [shifted(own, lag + 1) for lag in range(own_lags if own.shape[1] == 1 else 1)]
+    rows = np.flatnonzero(np.isfinite(table.codes(name)))
+    rows = rows[rows >= own_lags]
     matrix = np.hstack(features).astype(np.float32)[rows]
+    title = f"predicting {profile.target or profile.label!r}" if is_outcome else f"forecasting {name!r}"
     if table.scalar(name).unordered:
         answers = groups_of(table, name) if is_outcome else table.levels(name)
-        return Task(title, "auc", matrix, answers[rows].clip(0, 199), rows)
+        return Task(title, "auc", matrix, answers[rows].clip(0, _MOST_CLASSES - 1), rows)
     return Task(title, "r2", matrix, own[rows, 0], rows)
 
 
-def _columns(table: Table, name: str) -> Array:
-    """A field as a model sees it. A trend runs beyond its histogram's ends, so those do not limit it."""
+def _features(table: Table, name: str) -> Array:
+    """A field as features, shape (rows, features). A trend runs beyond its histogram's ends, so it is not clipped."""
     kind, codes = table.scalar(name), table.codes(name)
     if not isinstance(kind, Quantity):
         return input_rows(table, name).T.astype(np.float64)
     low, middle, high = kind.scale.histogram.quantile(np.array([0.02, 0.5, 0.98]))
-    reach = high - low or np.ptp(kind.scale.histogram.values) or 1.0
-    values = np.nan_to_num(carried_forward(codes, np.isfinite(codes)) - middle) / reach
-    scaled: Array = 4 * values[:, None]
-    return scaled
+    # Those quantiles of a normal distribution are about four deviations apart.
+    deviation = (high - low or np.ptp(kind.scale.histogram.values) or 1.0) / 4
+    scaled: Array = np.nan_to_num(carried_forward(codes, np.isfinite(codes)) - middle) / deviation
+    return scaled[:, None]
 
 
-def _scores(real: Task, twins: list[Task], rows: int) -> Scores:
-    """Of the learner that does better on the real series, which is the one that a user would have."""
-    learner: Learner = learners.linear
-    on_real = _cross_validated(learner, real, real, rows)
-    # Trees are slow, so one fold tells first whether they have a chance.
-    if on_real < _NOTHING_TO_GAIN:
-        by_trees, by_a_line = (_cross_validated(each, real, real, rows, 1) for each in (learners.forest, learner))
-        if by_trees > by_a_line and (by_trees := _cross_validated(learners.forest, real, real, rows)) > on_real:
-            learner, on_real, twins = learners.forest, by_trees, twins[:2]
-    on_twins = [_cross_validated(learner, twin, twin, rows) for twin in twins]
-    transfer = _cross_validated(learner, twins[0], real, rows)
-    return Scores(on_real, float(np.mean(on_twins)), transfer, float(np.std(on_twins, ddof=1)))
-
-
-def _cross_validated(learner: Learner, taught: Task, tested: Task, rows: int, folds: int = _FOLDS) -> float:
-    classes = 0 if tested.metric == "r2" else max(int(taught.answers.max()), int(tested.answers.max()), 1) + 1
-    answers, predictions = [], []
-    for fold in range(folds):
-        training, test = np.flatnonzero(_fold(taught, rows) != fold), np.flatnonzero(_fold(tested, rows) == fold)
-        training = training[np.linspace(0, len(training) - 1, min(len(training), _MOST_TRAINING_ROWS)).astype(np.intp)]
-        targets = learners.as_targets(taught.metric, taught.answers[training], classes)
-        predictions.append(learner(taught.features[training], targets, tested.features[test]))
-        answers.append(tested.answers[test])
-    return learners.score(tested.metric, np.concatenate(answers), np.concatenate(predictions))
-
-
-def _fold(task: Task, rows: int) -> Array:
-    """Stretches take turns, so that each fold has some of every part of a trend."""
-    return task.rows * _STRETCHES // rows % _FOLDS
-
-
-def _gap_warning(missed: list[tuple[Task, Scores]]) -> str:
-    (task, scores), *others = sorted(missed, key=lambda each: -each[1].gap)
-    if scores.twin > scores.real:
-        effect = "easier than the real series, so a test may pass on it and fail on real rows"
-    else:
-        effect = "harder than the real series, so sound code may fail on it"
-    also = f" It is also off at {' and '.join(each.title for each, _ in others)}." if others else ""
-    return (
-        f"The twin is {effect}: at {task.title}, a quick model scores {scores.real:.2f} on real rows and "
-        f"{scores.twin:.2f} on the twin.{also} Record a longer stretch, name what your tests predict with target=, "
-        "or keep tests of that score to real data."
-    )
+def _thinned(rows: Array) -> Array:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TRAINING_ROWS)).astype(np.intp)]

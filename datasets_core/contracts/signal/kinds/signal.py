@@ -51,6 +51,7 @@ class Signal(Kind, tag="signal"):
     """The model's values keep their ranks, in each channel's own histogram. Without a model they are white noise."""
 
     priority: ClassVar[int] = 9
+    extra_twin_rows: ClassVar[int] = 250
     length_follows_label: ClassVar[bool] = True
     reviewed: ClassVar[tuple[str, ...]] = ("time_axis", "padding")
 
