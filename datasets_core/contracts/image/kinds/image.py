@@ -53,6 +53,7 @@ class ImageKind(Kind, tag="picture"):
     """A column of images. Boxes and masks read its `pixels`, `sizes` and `drawn_sizes`, and paint on it."""
 
     priority: ClassVar[int] = 30
+    extra_twin_rows: ClassVar[int] = 600
     reviewed: ClassVar[tuple[str, ...]] = ("layout", "encodings")
 
     layout: PixelLayout
