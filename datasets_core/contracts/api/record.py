@@ -26,7 +26,6 @@ from ..evaluation.privacy_audit import audit
 from ..evaluation.scoring import MOST_GAP
 from ..evaluation.trust import doubt_an_empty_score
 from ..evaluation.twin_rows import twin_rows
-from ..image.linked_vectors import lost_links
 from ..privacy.class_choice import classes_to_rename
 from ..relational.effects import allow_for_entities
 from ..series.fidelity import note_series_limits, series_evaluation
@@ -51,7 +50,9 @@ def record(intake: Intake, options: Options) -> DatasetProfile:
         allow_for_entities(profile, recording)
         twin = twin_rows(profile)
         measure(profile, recording.table, twin)
-        profile.warnings += [*_weaknesses(profile), *lost_links(recording), *_label_of_people(recording)]
+        for name in profile.spec:
+            profile.warnings += profile.kinds[name].warnings(name, recording)
+        profile.warnings += _label_of_people(recording)
         note_series_limits(profile)
         evaluate(profile, series_evaluation(profile, recording.table) or holdout_evaluation(profile, recording, twin))
         rehearse(profile, intake, sample)
@@ -146,11 +147,6 @@ def _lost_rules(passed_over: list[Rule], trial: Draw) -> list[str]:
     lost = (rule for rule in passed_over if rule.violations(trial).any())
     shown = " ".join(rule.sentence for rule in islice(lost, _LOST_RULES_SHOWN))
     return [f"A column follows one rule only, so the twin does not keep such as these: {shown}"] if shown else []
-
-
-def _weaknesses(profile: DatasetProfile) -> list[str]:
-    weak = ((name, entry.kind.weakness()) for name, entry in profile.entries.items() if entry.place == "column")
-    return [f"Column {name!r} {weakness}." for name, weakness in weak if weakness]
 
 
 def _label_of_people(recording: Recording) -> list[str]:

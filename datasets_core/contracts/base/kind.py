@@ -108,6 +108,11 @@ class Kind(ColumnModel):
         """What to learn from this column when the data has neither label nor target."""
         return None
 
+    def warnings(self, name: str, recording: Recording) -> list[str]:
+        """Reasons to distrust the twin of the column `name`, as sentences. Asked once all columns have their kinds."""
+        weakness = self.weakness()
+        return [f"Column {name!r} {weakness}."] if weakness else []
+
     def must_be_learnable(self, has_outcome: bool) -> bool:
         """Whether to distrust a twin from which a quick model learns nothing, even if it learns nothing from real rows.
 
