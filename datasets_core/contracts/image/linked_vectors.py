@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.field import Field
 from ..base.recording import Recording
 from ..base.registry import tag_of
 from ..evaluation import learners
-from .kinds.image import ImageKind
 from .painter import Painter
 
 # With fewer rows, chance could pass for a link. Recording warns of so few anyway.
@@ -19,25 +19,26 @@ _LEAST_ROWS, _MOST_ROWS = 100, 2000
 _LEAST_EXPLAINED = 0.15
 
 
-def lost_links(recording: Recording) -> Iterator[str]:
-    """A warning for each such vector. There is none where objects are painted, which may keep the link."""
-    kinds = {name: recording.kinds[name] for name in recording.sample.fields}
+def lost_links(
+    name: str, recording: Recording, features_and_sizes: Callable[[Field], tuple[Array, Array]]
+) -> Iterator[str]:
+    """A warning for each such vector beside the images `name`. None where objects are painted, which may keep links."""
+    kinds = {each: recording.kinds[each] for each in recording.sample.fields}
     if len(recording.sample) < _LEAST_ROWS or any(isinstance(kind, Painter) for kind in kinds.values()):
         return
-    fields = {name: recording.table.field(name).take(slice(_MOST_ROWS)) for name in kinds}
-    vectors = [name for name, kind in kinds.items() if tag_of(kind) == "features"]
-    vectors = [name for name in vectors if fields[name].column.dtype.kind in "biuf"]
-    for name, kind in kinds.items():
-        if not vectors or not isinstance(kind, ImageKind):
-            continue
-        features, covariates = kind.features(fields[name]), _covariates(kind.sizes(fields[name]), recording.groups)
-        for other in vectors:
-            if features is not None and _most_explained(fields[other].values, features, covariates) > _LEAST_EXPLAINED:
-                yield (
-                    f"Column {name!r} tells much about {other!r}, but in the twin the two have at most their class in "
-                    f"common, so no model learns {other!r} from its pictures. Record one position as a column of its "
-                    "own and name it with label= or target=, or keep tests of the score to real data."
-                )
+    vectors = [recording.table.field(each) for each, kind in kinds.items() if tag_of(kind) == "features"]
+    vectors = [each for each in vectors if each.column.dtype.kind in "biuf"]
+    if not vectors:
+        return
+    features, sizes = features_and_sizes(recording.table.field(name).take(slice(_MOST_ROWS)))
+    covariates = _covariates(sizes, recording.groups)
+    for vector in vectors:
+        if _most_explained(vector.values[:_MOST_ROWS], features, covariates) > _LEAST_EXPLAINED:
+            yield (
+                f"Column {name!r} tells much about {vector.name!r}, but in the twin the two have at most their class "
+                f"in common, so no model learns {vector.name!r} from its pictures. Record one position as a column of "
+                "its own and name it with label= or target=, or keep tests of the score to real data."
+            )
 
 
 def _covariates(sizes: Array, groups: Array | None) -> Array:

@@ -23,6 +23,7 @@ from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
 from ...stats.likelihood_ratio import log_odds_of_a_change
 from ..features import contrast_of, features_of, inpainting_examples, is_noise, summaries_of
+from ..linked_vectors import lost_links
 from ..model import ImageModel
 from ..painter import Painter
 from ..pixel_layout import PixelLayout, layout_of, looks_like_images
@@ -171,7 +172,7 @@ class ImageKind(Kind, tag="picture"):
             field.full_shapes = draw.shapes(name).clip(1)
         return field
 
-    def features(self, field: Field) -> Array | None:
+    def features(self, field: Field) -> Array:
         return np.concatenate(list(map(features_of, self._stacks(field))))
 
     def task(self, name: str, table: Table) -> Task | None:
@@ -207,6 +208,10 @@ class ImageKind(Kind, tag="picture"):
 
     def must_be_learnable(self, has_outcome: bool) -> bool:
         return has_outcome and not self.noise
+
+    def warnings(self, name: str, recording: Recording) -> list[str]:
+        links = lost_links(name, recording, lambda field: (self.features(field), self.sizes(field)))
+        return [*super().warnings(name, recording), *links]
 
     def weakness(self) -> str | None:
         return self.warning
