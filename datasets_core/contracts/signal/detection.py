@@ -1,4 +1,4 @@
-"""Telling a signal from other arrays: along its time, and only along that, neighbours belong together."""
+"""Telling a signal from other arrays: it is autocorrelated along its time axis, and only along that."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ _ROWS, _STEPS = 256, 1024
 # A tone can be unrelated to its next value, but not to all of the next three.
 _NEAR = (1, 2, 3)
 # Near values correlate by this much more than far ones. Unrelated ones never do in a few thousand pairs.
-_LEAST_BOND = 0.2
+_LEAST_EXCESS = 0.2
 # Masks, classes and one-hot vectors have fewer values than this.
 _LEAST_VALUES = 17
-# An array that hangs together along both axes is a picture, unless one is this many times as long as the other.
-_PICTURE_ASPECT, _PICTURE_SIDE = 4, 8
+# An array that is autocorrelated along both axes is an image, unless one is this many times as long as the other.
+_IMAGE_ASPECT, _IMAGE_SIDE = 4, 8
 
 
 def long_axes(field: Field) -> list[int]:
@@ -46,13 +46,13 @@ def as_channels(row: Array, time: int) -> Array:
 
 
 def time_axis(field: Field) -> int:
-    """The longer axis, unless values hang together only along the other."""
+    """The longer axis, unless values are autocorrelated only along the other."""
     axes = long_axes(field)
-    return next((axis for axis in axes if _hangs_together(field, axis)), axes[0])
+    return next((axis for axis in axes if _is_autocorrelated(field, axis)), axes[0])
 
 
 def looks_like_a_signal(field: Field) -> bool:
-    axes = [axis for axis in long_axes(field) if _hangs_together(field, axis)]
+    axes = [axis for axis in long_axes(field) if _is_autocorrelated(field, axis)]
     axes = axes or [axis for axis in long_axes(field)[:1] if _can_only_be_a_signal(field, axis)]
     if not axes or field.column.classes:
         return False
@@ -63,9 +63,9 @@ def looks_like_a_signal(field: Field) -> bool:
     if field.column.variable:
         return True
     if channels == 1:
-        return not _is_a_flat_picture(_standardised(field, axes[0]))
-    is_picture = channels >= _PICTURE_SIDE and (len(axes) == 2 or field.column.dtype == np.uint8)
-    return not is_picture or bool(length >= _PICTURE_ASPECT * channels)
+        return not _is_a_flat_image(_standardised(field, axes[0]))
+    is_image = channels >= _IMAGE_SIDE and (len(axes) == 2 or field.column.dtype == np.uint8)
+    return not is_image or bool(length >= _IMAGE_ASPECT * channels)
 
 
 def _can_only_be_a_signal(field: Field, time: int) -> bool:
@@ -78,11 +78,11 @@ def _can_only_be_a_signal(field: Field, time: int) -> bool:
 
 
 def _middle(row: Array) -> Array:
-    """A recording often starts in silence."""
+    """The middle steps of a row of shape (channels, time), since a recording often starts in silence."""
     return row[:, max((row.shape[1] - _STEPS) // 2, 0) :][:, :_STEPS]
 
 
-def _hangs_together(field: Field, time: int) -> bool:
+def _is_autocorrelated(field: Field, time: int) -> bool:
     values = _standardised(field, time)
     channels, length = values.shape[1:]
     if length < (_LEAST_LENGTH if channels == 1 and not field.column.variable else _LEAST_LENGTH_WITH_CHANNELS):
@@ -91,11 +91,11 @@ def _hangs_together(field: Field, time: int) -> bool:
     # Features that share a cause correlate at any distance. In a signal, distance counts.
     near, doubt = np.array([_correlation(values, lag) for lag in _NEAR]), 3 / math.sqrt(values.size)
     # Where rows lie on very different levels, all correlations are nearly 1. What they lack of 1 still tells.
-    return bool(np.abs(near - far).max() > _LEAST_BOND + doubt or 1 - near[0] < (0.4 - 3 * doubt) * (1 - far) - 1e-9)
+    return bool(np.abs(near - far).max() > _LEAST_EXCESS + doubt or 1 - near[0] < (0.4 - 3 * doubt) * (1 - far) - 1e-9)
 
 
 def _standardised(field: Field, time: int) -> Array:
-    """Rows, channels and time, with NaN beyond a row's end and in its padding."""
+    """Shape (rows, channels, time), with NaN beyond a row's end and in its padding."""
     rows = [_middle(as_channels(row, time)) for row in field.values[:_ROWS]]
     values = np.full((len(rows), len(rows[0]), int(np.median([row.shape[1] for row in rows]))), np.nan)
     for place, row in zip(values, rows, strict=True):
@@ -114,7 +114,7 @@ def _standardised(field: Field, time: int) -> Array:
 
 
 def _correlation(values: Array, lag: int) -> float:
-    """Between values `lag` apart, at the typical place: a few related features do not make a signal."""
+    """The autocorrelation at `lag`, as a median over time: a few related features do not make a signal."""
     first, second = values[..., :-lag], values[..., lag:]
     products = first * second
     squares = np.where(np.isnan(products), 0, first**2 + second**2).sum(axis=(0, 1)) / 2
@@ -122,11 +122,11 @@ def _correlation(values: Array, lag: int) -> float:
     return float(np.median(np.nansum(products, axis=(0, 1))[usable] / squares[usable])) if usable.any() else 0.0
 
 
-def _is_a_flat_picture(values: Array) -> bool:
-    """In a square picture, the pixel below is a neighbour too, though a whole line lies between."""
+def _is_a_flat_image(values: Array) -> bool:
+    """In a square image, the pixel below is a neighbour too, though a whole line lies between."""
     for colours in (1, 3):
         side = math.isqrt(values.shape[-1] // colours)
-        if side >= _PICTURE_SIDE and side**2 * colours == values.shape[-1]:
+        if side >= _IMAGE_SIDE and side**2 * colours == values.shape[-1]:
             return any(
                 _correlation(values, lag) > _correlation(values, lag // 2) + 0.3 for lag in (side, side * colours)
             )

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
@@ -31,15 +31,16 @@ class SignalModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
     envelope: list[list[Any]]
     #: For each channel and band: the least and the greatest loudness, which is the logarithm of an amplitude.
     limits: list[list[Any]]
-    #: For each channel: its share of each one's noise. Without this, their noise is unrelated.
+    #: The Cholesky factor of the correlations between the channels' noise. Without it, they are independent.
     mixing: list[list[Any]] = []
-    #: The share of rows that look as if they had any class. It is tuned until the twin is as hard as the real rows.
-    strays: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    #: The share of rows that are drawn from a random class and not from their own.
+    label_noise: Annotated[float, Meta(ge=0, le=1)] = field(name="strays", default=0.0)
 
     def sample(self, key: int, indices: Array, groups: Array | None, lengths: Array) -> Waveforms:
+        """The rows with the numbers `indices`, of the classes `groups` and the given lengths, each of shape (rows,)."""
         if groups is not None:
             unit, labels = hashing.unit(hashing.key(key, "strays"), indices, 2), self._labels
-            groups = np.where(unit[:, 0] < self.strays, labels[(unit[:, 1] * len(labels)).astype(np.intp)], groups)
+            groups = np.where(unit[:, 0] < self.label_noise, labels[(unit[:, 1] * len(labels)).astype(np.intp)], groups)
         cells, deviations = self._mixture.sample(key, indices, groups)
         split = self.channels * self.points
         shapes = cells[:, :split].reshape(len(indices), self.channels, -1)
@@ -63,6 +64,7 @@ class SignalModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         """A thousand labels in their recorded shares."""
         labels, rows = zip(*[each[:2] for each in self.mixture["components"]], strict=True)
         places = np.searchsorted(np.cumsum(rows) / sum(rows), (np.arange(1000) + 0.5) / 1000)
+        # No class has the number -2, so the mixture draws it from the small classes.
         return np.array([-2 if each is None else each for each in labels]).take(places, mode="clip")
 
     @cached_property

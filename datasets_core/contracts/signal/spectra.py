@@ -14,6 +14,7 @@ _GRID = 2.0**20
 
 
 def settled(values: Array) -> Array:
+    """Rounded to a fine grid, so that they are the same on every machine."""
     rounded: Array = np.rint(values * _GRID) / _GRID
     return rounded
 
@@ -26,7 +27,7 @@ def band_edges(length: int, most: int) -> list[float]:
 
 
 def band_powers(values: Array, edges: list[float]) -> Array:
-    """The mean power of the last axis in each band. White noise has its variance in all."""
+    """The periodogram of the last axis, averaged in each band. For white noise, that is its variance."""
     length = values.shape[-1]
     # With its mirror image, a run ends where it starts. A jump there would look like noise.
     powers = np.abs(np.fft.rfft(np.concatenate([values, values[..., ::-1]], axis=-1))[..., :length]) ** 2 / (2 * length)
@@ -38,13 +39,13 @@ def band_powers(values: Array, edges: list[float]) -> Array:
 def coloured_noise(
     amplitudes: Array, edges: list[float], length: int, key: int, indices: Array, mixing: Array | None
 ) -> Array:
-    """For each row and channel, `length` values whose `band_powers` are about the squares of its amplitudes."""
+    """Random-phase noise, shape (rows, channels, length), from amplitudes of shape (rows, channels, bands)."""
     rows, channels, _ = amplitudes.shape
     # Longer than the row, so that its end does not lead back to its start.
     size = 2 ** (length + length // 8).bit_length()
     waves = size // 2 + 1
     phases = hashing.words(key, indices, -(-channels * waves // 8)).view(np.uint8)[:, : channels * waves]
-    spectrum = phasors().take(phases).reshape(rows, channels, waves)
+    spectrum = _phasors().take(phases).reshape(rows, channels, waves)
     if mixing is not None:
         spectrum = (mixing @ spectrum.view(np.float64)).view(np.complex128)
     spectrum *= amplitudes.take(np.searchsorted(edges, np.arange(waves) / (waves - 1), "right"), axis=-1)
@@ -52,7 +53,7 @@ def coloured_noise(
 
 
 @cache
-def phasors() -> Array:
+def _phasors() -> Array:
     """A point on the unit circle for each value of a byte."""
     angles = np.arange(256) * (np.pi / 128)
     points: Array = settled(np.cos(angles)) + 1j * settled(np.sin(angles))

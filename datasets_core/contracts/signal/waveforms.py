@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...schema.blocks import Array
+from ..stats.values import round_step
 
 
 @dataclass
@@ -15,31 +17,40 @@ class Waveforms:
     """Rows of one length are stacked, so that they are worked on together. Rows without values are in no stack."""
 
     count: int
-    #: The numbers of some rows, and their values.
+    #: The numbers of some rows, and their values, shape (rows, channels, time).
     stacks: list[tuple[Array, Array]]
 
     @staticmethod
     def of(rows: list[Array]) -> Waveforms:
-        """From a matrix of channels and time for each row."""
+        """From an array of shape (channels, time) for each row."""
         lengths = np.array([row.shape[1] for row in rows], np.int64)
         stacks = [(which, np.array([rows[each] for each in which], np.float64)) for _, which in by_length(lengths)]
         return Waveforms(len(rows), stacks)
 
-    def changed(self, change: Callable[[Array], Array]) -> Waveforms:
+    @property
+    def channels(self) -> int:
+        return int(self.stacks[0][1].shape[1])
+
+    @cached_property
+    def lengths(self) -> Array:
+        """Shape (rows,)."""
+        return self.per_row(lambda stack: np.array(stack.shape[-1])).astype(np.int64)
+
+    def map(self, change: Callable[[Array], Array]) -> Waveforms:
         return Waveforms(self.count, [(which, change(stack)) for which, stack in self.stacks])
 
-    def each(self, measure: Callable[[Array], Array], *shape: int, empty: float = 0.0) -> Array:
-        """A measure of the given shape for each row."""
+    def per_row(self, measure: Callable[[Array], Array], *shape: int, empty: float = 0.0) -> Array:
+        """`measure` of each stack, gathered in the order of the rows, shape (rows, *shape)."""
         found = np.full((self.count, *shape), empty)
         for which, stack in self.stacks:
             found[which] = measure(stack)
         return found
 
     def pooled(self) -> Array:
-        """All values of each channel."""
+        """All values of each channel, shape (channels, values)."""
         return np.concatenate([stack.swapaxes(0, 1).reshape(stack.shape[1], -1) for _, stack in self.stacks], axis=1)
 
-    def without_lone_values(self, channel: int, min_rows: int) -> Array:
+    def shared_values(self, channel: int, min_rows: int) -> Array:
         """All values of a channel. One that is frequent, but in fewer than `min_rows` rows, is rounded."""
         values: Array = np.concatenate([stack[:, channel].ravel() for _, stack in self.stacks])
         ordered = [np.sort(stack[:, channel], axis=-1) for _, stack in self.stacks]
@@ -49,9 +60,7 @@ class Waveforms:
         lone = distinct[(counts >= min_rows) & (holders < min_rows)]
         if not len(lone):
             return values
-        # A power of ten that cuts the range into 100 to 1,000 steps.
-        step = 10.0 ** np.floor(np.log10(np.ptp(distinct) / 100 or 1))
-        step = max(step, 1) if (distinct % 1 == 0).all() else step
+        step = round_step(distinct[0], distinct[-1], whole=bool((distinct % 1 == 0).all()))
         return np.where(np.isin(values, lone), np.rint(values / step) * step, values)
 
 
@@ -77,8 +86,8 @@ def resampled(values: Array, points: int) -> Array:
     return between
 
 
-def bridged(values: Array) -> Array:
-    """With a straight line across each gap in the last axis. A run with no finite value is 0."""
+def interpolate_missing(values: Array) -> Array:
+    """Missing values filled in by linear interpolation along the last axis. With no finite value there, 0."""
     known = np.isfinite(values)
     if known.all():
         return values

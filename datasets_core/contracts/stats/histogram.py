@@ -37,6 +37,7 @@ class Histogram:
         return bool((self.shares[1:-1:2] == self.shares[2::2]).all())
 
     def quantile(self, unit: Array) -> Array:
+        """The inverse of the cumulative distribution, at shares between 0 and 1."""
         if not self.whole:
             return np.interp(unit, self.shares, self.values.repeat(2))
         edges = (self.values[:, None] + [-0.499, 0.499]).ravel()
@@ -61,7 +62,7 @@ class Histogram:
 
 
 def distance(histogram: Histogram, values: Array) -> float:
-    """The largest share of rows by which the finite `values` and the histogram differ up to some knot."""
+    """The Kolmogorov-Smirnov distance between the finite `values` and the histogram, measured at its knots."""
     ordered = np.sort(values[np.isfinite(values)])
     if not len(ordered):
         return 0.0

@@ -16,7 +16,7 @@ from .histogram import Histogram
 PARTS = 100_000
 # Whole numbers with enough neighbours this near are a dense range, in which one value tells nothing about a row.
 _DENSE_GAP = 4
-# Where booleans and the narrow integer types end, as sizes. With gaps they are floats, which no longer tell.
+# Where booleans and the narrow integer types end, as sizes. A column with missing values has lost its type.
 _ENDS_OF_TYPES = (1, 2**7 - 1, 2**7, 2**8 - 1, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1)
 
 

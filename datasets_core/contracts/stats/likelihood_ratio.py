@@ -1,4 +1,4 @@
-"""What chance explains."""
+"""The likelihood-ratio test (G-test) of two proportions."""
 
 from __future__ import annotations
 
@@ -12,5 +12,6 @@ def log_odds_of_a_change(share: float, rows: float, recorded: float, recorded_ro
 
 
 def _divergence(share: float, from_share: float) -> float:
+    """The Kullback-Leibler divergence of two Bernoulli distributions."""
     pairs = ((share, from_share), (1 - share, 1 - from_share))
     return sum(one * math.log(one / other) for one, other in pairs if one > 0 and other > 0)

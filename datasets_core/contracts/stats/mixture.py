@@ -1,6 +1,6 @@
-"""How rows hang together: a few Gaussians for each class, in a shared basis of principal components.
+"""A Gaussian mixture model: a few Gaussians for each class, in a shared basis of principal components.
 
-One Gaussian for each class gives a twin that is too easy to classify. Several follow the styles within
+One Gaussian for each class gives a twin that is too easy to classify. Several follow the clusters within
 a class, and so put rows where the real ones get confused.
 """
 
@@ -22,6 +22,11 @@ _NORMAL_STEPS, _LATENT_STEPS = 2.0**20, 2.0**24
 
 
 class Mixture:
+    """Read from the document that `fit_mixture` makes, for rows of `width` cells.
+
+    Each of its "components" is a label, a count of rows, and the numbers of its row in "factors" and in "noise".
+    """
+
     def __init__(self, document: Mapping[str, Any], width: int) -> None:
         self.centre = np.array(Quantized(document["centre"], width).values[0])
         self._basis = Quantized(document["basis"], width)
@@ -46,7 +51,7 @@ class Mixture:
             self._spans[label] = start, self._bounds[number + 1]
 
     def sample(self, key: int, indices: Array, labels: Array | None) -> tuple[Array, Array]:
-        """For each row, its cells without noise, and the deviation of the noise that each still needs."""
+        """The cells without noise, and the deviation of the noise that they need, each of shape (rows, width)."""
         unit = hashing.unit(key, indices, 1 + self._means.shape[1])
         # A class with no components of its own borrows those of the small classes, or else of all.
         rest = self._spans.get(None, (0, self._bounds[-1]))
@@ -65,7 +70,7 @@ class Mixture:
         return cells, self._noise[self._noise_of[component]]
 
     def residuals(self, cells: Array) -> Array:
-        """What the basis misses of each row."""
+        """What the basis misses of cells of shape (rows, width)."""
         centred, directions = cells - self.centre.astype(cells.dtype), self._basis.values
         inverse = np.linalg.pinv(directions).astype(cells.dtype)
         residuals: Array = centred - centred @ inverse @ directions.astype(cells.dtype)

@@ -1,4 +1,4 @@
-"""From the mixture's cells to values: noise is added, and the result is bent to follow a histogram."""
+"""Quantile mapping: from a model's raw values, with noise added, to values that follow a histogram."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from .histogram import Histogram
+from .subsampling import subsample
 
 #: A calibration is the quantiles of a twin's raw cells at this many steps.
 CALIBRATION_STEPS = 96
@@ -23,7 +24,7 @@ _CALIBRATION_VALUES = 500_000
 
 
 def noisy_pixels(cells: Array, deviation: Array, key: int, indices: Array, spread: Array | None = None) -> Array:
-    """The cells with their noise, as float32. `spread` names the cell of each position of a larger picture."""
+    """The cells with their noise, as float32. `spread` names the cell of each position of a larger image."""
     cells = cells.astype(np.float32)
     if spread is not None:
         cells, deviation = cells.take(spread, axis=1), deviation.take(spread, axis=1)
@@ -41,11 +42,7 @@ def byte_noise(key: int, indices: Array, width: int) -> Array:
 
 def fit_calibration(raw: Array) -> Array:
     """The quantiles of raw cells at `CALIBRATION_SHARES`."""
-    values = raw.ravel()
-    if len(values) > _CALIBRATION_VALUES:
-        # Picked by hash: an even stride could fall on one colour channel alone.
-        values = values[(hashing.mix(np.arange(_CALIBRATION_VALUES)) % np.uint64(len(values))).astype(np.intp)]
-    ordered = np.sort(values).astype(np.float64)
+    ordered = np.sort(subsample(raw.ravel(), _CALIBRATION_VALUES)).astype(np.float64)
     knots: Array = np.interp(CALIBRATION_SHARES * (len(ordered) - 1), np.arange(len(ordered)), ordered)
     # Wider at the ends, so that a value beyond those seen here is not flattened onto the last one.
     knots[[0, -1]] += np.array([-0.1, 0.1]) * (knots[-1] - knots[0])

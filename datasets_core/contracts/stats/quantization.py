@@ -13,6 +13,8 @@ from ...schema.blocks import Array
 
 
 class Quantized:
+    """A matrix with `width` columns, read from what `pack` wrote."""
+
     def __init__(self, document: Sequence[Sequence[Any]], width: int) -> None:
         rows = [base64.b64decode(text, validate=True) for _, text in document]
         itemsize = len(rows[0]) // width
@@ -34,6 +36,7 @@ class Quantized:
 
 
 def pack(matrix: Array, itemsize: int = 1) -> list[list[Any]]:
+    """A matrix, or one row, as a scale and base64 text for each row, with `itemsize` bytes for each value."""
     top, document = 2 ** (8 * itemsize - 1) - 1, []
     for row in np.atleast_2d(matrix).astype(np.float64):
         scale = float(f"{np.abs(row).max() / top:.3g}") or 1e-12

@@ -1,4 +1,4 @@
-"""Three views of a single value that make it a good input to a model, whatever its distribution."""
+"""Three encodings of a single value as a model's input: normal scores, standardised values and levels."""
 
 from __future__ import annotations
 
@@ -18,26 +18,26 @@ _GRID = (np.arange(512) + 0.5) / 512
 
 
 class Scale:
-    """Each view takes codes, in which NaN is no value."""
+    """Each encoding takes codes of shape (rows,), in which NaN is a missing value."""
 
     def __init__(self, histogram: Histogram) -> None:
         self.histogram = histogram
 
     def scores(self, codes: Array) -> Array:
-        """About standard normal, and in the order of the codes. No value scores 0."""
+        """Rank-based normal scores. A missing value scores 0."""
         scores = np.interp(codes, self.histogram.values, self._knot_scores)
         scores[np.isnan(codes)] = 0
         return scores
 
     def standardised(self, codes: Array) -> Array:
-        """Deviations from the mean, within the histogram's ends. No value is the mean."""
+        """Standard deviations from the mean, clipped to the histogram's ends. A missing value is 0."""
         mean, deviation = self._moments
         values: Array = (codes.clip(self.histogram.values[0], self.histogram.values[-1]) - mean) / deviation
         values[np.isnan(codes)] = 0
         return values
 
     def levels(self, codes: Array) -> Array:
-        """0 for no value, 1 for any uncommon one, and from 2 on the `common` ones in their order."""
+        """0 for a missing value, 1 for any uncommon one, and from 2 on the `common` ones in their order."""
         knots = np.minimum(np.searchsorted(self.histogram.values, codes), len(self.histogram.values) - 1)
         levels = np.where(self.histogram.values[knots] == codes, self._knot_levels[knots], 1)
         levels[np.isnan(codes)] = 0

@@ -13,6 +13,7 @@ from ...randomness.letters import letters
 from ...schema.blocks import Array
 from .grid import from_numbers
 from .knots import Knots, fit_knots, rounded
+from .subsampling import subsample
 
 _MOST_VALUES = 400_000
 _NOT_FINITE = ("nan", "inf", "-inf")
@@ -26,11 +27,8 @@ class Values(Struct, frozen=True, omit_defaults=True):
     @classmethod
     def fit(cls, numbers: Array, rows: int, min_rows: int, owners: Array | None = None) -> Values:
         """`numbers` holds the `as_numbers` of `rows` rows. Thresholds count `owners`, the entity of each."""
-        numbers = numbers.ravel()
-        if len(numbers) > _MOST_VALUES:
-            picks = (hashing.mix(np.arange(_MOST_VALUES)) % np.uint64(len(numbers))).astype(np.intp)
-            numbers, owners = numbers[picks], None if owners is None else owners[picks]
-        owners = None if owners is None else owners[np.isfinite(numbers)]
+        numbers = subsample(numbers.ravel(), _MOST_VALUES)
+        owners = None if owners is None else subsample(owners, _MOST_VALUES)[np.isfinite(numbers)]
         finite = numbers[np.isfinite(numbers)].astype(np.float64)
         found = (np.isnan(numbers), numbers == np.inf, numbers == -np.inf)
         shares = {
@@ -53,12 +51,12 @@ class Values(Struct, frozen=True, omit_defaults=True):
             values, holders = np.unique(rows[first & finite], return_counts=True)
             repeated = np.unique(rows[~first & finite])
             rare = np.isin(rows, np.intersect1d(repeated, values[holders < min_rows]))
-            step = _round_step(*limits, whole=bool((values % 1 == 0).all()))
+            step = round_step(*limits, whole=bool((values % 1 == 0).all()))
             rows = np.where(finite, np.where(rare, np.rint(rows / step) * step, rows).clip(*limits), rows)
         return cls.fit(rows, len(rows), min_rows)
 
     def finished(self, numbers: Array, dtype: np.dtype[Any], key: int, indices: Array) -> Array:
-        """A matrix of numbers, one row for each index, as values of the type. Text is letters of those lengths."""
+        """Numbers of shape (rows, values) as `dtype`, with NaN and infinity put in. Text is letters that long."""
         if self.not_finite:
             unit, start = hashing.unit(key, indices, numbers.shape[1]), 0.0
             numbers = numbers.astype(np.float64)
@@ -82,13 +80,13 @@ def shared_range(numbers: Array, min_rows: int) -> tuple[float, float] | None:
     if len(lows) < min_rows:
         return None
     low, high = sorted([float(lows[min_rows - 1]), float(highs[-min_rows])])
-    step = _round_step(low, high, whole=bool((lows % 1 == 0).all() and (highs % 1 == 0).all()))
+    step = round_step(low, high, whole=bool((lows % 1 == 0).all() and (highs % 1 == 0).all()))
     inner_low = low if (lows == low).sum() >= min_rows else rounded(low, step, direction=1)
     inner_high = high if (highs == high).sum() >= min_rows else rounded(high, step, direction=-1)
     return min(inner_low, inner_high), inner_high
 
 
-def _round_step(low: float, high: float, whole: bool) -> float:
+def round_step(low: float, high: float, whole: bool) -> float:
     """A power of ten that cuts the range into 100 to 1,000 steps."""
     step = 10.0 ** math.floor(math.log10((high - low) / 100 or abs(high) / 100 or 1))
     return max(step, 1) if whole else step

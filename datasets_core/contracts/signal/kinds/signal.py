@@ -17,12 +17,14 @@ from ...base.kind import Kind, Task, kinds
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
 from ...stats.knots import Knots, fit_knots
+from ...stats.mixture_fitting import large_groups
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap, fit_calibration
 from ...stats.quantization import Quantized, pack
-from .. import features as measures
+from ...stats.subsampling import subsample
+from .. import features
 from ..detection import MOST_CHANNELS, as_channels, channels_of, long_axes, looks_like_a_signal, time_axis
 from ..model import SignalModel
-from ..waveforms import Waveforms, bridged
+from ..waveforms import Waveforms, interpolate_missing
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -43,12 +45,12 @@ class Channel(Struct, array_like=True):
     scale: Annotated[float, Meta(gt=0)]
     knots: Knots
     #: The share of values that are NaN.
-    gaps: Annotated[float, Meta(ge=0, le=1)]
+    missing: Annotated[float, Meta(ge=0, le=1)]
 
 
 @kinds.register
 class Signal(Kind, tag="signal"):
-    """The model's values keep their ranks, in each channel's own histogram. Without a model they are white noise."""
+    """The model's values are quantile-mapped to each channel's histogram. Without a model they are white noise."""
 
     priority: ClassVar[int] = 9
     extra_twin_rows: ClassVar[int] = 250
@@ -62,6 +64,7 @@ class Signal(Kind, tag="signal"):
     #: Where each channel of each row has a mean of 0: its deviation, which they all share.
     normalised: float | None = None
     model: SignalModel | None = None
+    #: For each channel: the quantiles of the model's raw values, which a `QuantileMap` needs.
     calibration: list[list[Any]] = []
     #: The average row, against which a check sees whether rows run backwards.
     usual: list[list[Any]] = []
@@ -80,13 +83,13 @@ class Signal(Kind, tag="signal"):
             # which only a table's model can keep.
             if recording.options.ordered and shape[0] <= MOST_CHANNELS:
                 return False
-            if shape[0] <= _LONGEST_WINDOW and _has_a_sequel(field, recording):
+            if shape[0] <= _LONGEST_WINDOW and _is_continued(field, recording):
                 return False
         return looks_like_a_signal(field)
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from ..fitting import Fitting
+        from ..fitting import calibrated, fit_signal_model
 
         signal = cls(time_axis(field), [])
         signal.padding = signal._padding_of(field)
@@ -95,26 +98,26 @@ class Signal(Kind, tag="signal"):
         kept, min_rows = bounded_contributions(recording.min_rows, field.entities_of(rows), classes, len(rows))
         rows = rows[kept]
         rows = rows[: max(np.searchsorted(field.shapes.prod(axis=1)[rows].cumsum(), _MOST_VALUES), _LEAST_ROWS)]
-        raw = signal._runs(field.take(rows))
+        raw = signal._waveforms(field.take(rows))
         pooled = raw.pooled()
-        shared = (raw.without_lone_values(number, min_rows) for number in range(len(pooled)))
-        signal.channels = [_channel(each, len(pooled), len(rows), min_rows) for each in shared]
+        shared = (raw.shared_values(number, min_rows) for number in range(len(pooled)))
+        signal.channels = [_fit_channel(each, len(pooled), len(rows), min_rows) for each in shared]
         if len(rows) < max(min_rows, 2):
             return signal
         signal.normalised = _shared_deviation(raw, len(pooled))
-        runs, groups = raw.changed(signal._scaled), None if recording.groups is None else recording.groups[rows]
-        fitting = Fitting(runs, groups, min_rows)
-        signal.model = fitting.tuned(measures.views, recording.tuning[rows], recording.choice.target is not None)
-        like = np.resize(np.arange(len(rows)), int(np.clip(_CALIBRATION_VALUES * len(rows) / pooled.size, 64, 2048)))
-        trial = signal.model.sample(
-            1, np.arange(len(like)), groups if groups is None else groups[like], fitting.lengths[like]
-        )
-        signal.calibration = pack(np.array([fit_calibration(each) for each in trial.pooled()]), 2)
-        modelled = signal._runs(field.take(rows[np.sort(fitting.used)])).changed(signal._scaled)
-        signal.usual = pack(measures.usual_outline(modelled, len(pooled)))
+        waves, groups = raw.map(signal._scaled), None if recording.groups is None else recording.groups[rows]
+        used = np.sort(np.concatenate(list(large_groups(len(rows), groups, min_rows).values())))
+        signal.model = fit_signal_model(waves, groups, used, min_rows)
+        if groups is not None:
+            tuning = used[recording.tuning[rows][used] & (groups[used] >= 0)]
+            metric = "accuracy" if recording.choice.target is None else "r2"
+            signal.model = calibrated(signal.model, waves, groups, tuning, metric)
+        signal.calibration = _raw_quantiles(signal.model, waves, groups)
+        modelled = signal._waveforms(field.take(rows[used])).map(signal._scaled)
+        signal.usual = pack(features.usual_outline(modelled, len(pooled)))
         others = [each.take(rows) for each in recording.sample.fields.values() if each is not field]
         others = [each for each in others if recording.options.roles.get(each.name) != "ignore"]
-        signal.predicts = measures.predicted_by(runs, [each for each in others if each.name != recording.choice.label])
+        signal.predicts = features.predicted_by(waves, [each for each in others if each.name != recording.choice.label])
         return signal
 
     def parts(self, field: Field) -> list[Field]:
@@ -153,47 +156,49 @@ class Signal(Kind, tag="signal"):
             return hashing.unit(draw.key(name, stream), draw.indices[rows], count * length).reshape(-1, count, length)
 
         if self.model is None:
-            runs = Waveforms.of([np.zeros((count, length)) for length in lengths.tolist()])
+            waves = Waveforms.of([np.zeros((count, length)) for length in lengths.tolist()])
         else:
-            runs = self.model.sample(draw.key(name), draw.indices, draw.groups, lengths)
-        for rows, stack in runs.stacks:
+            waves = self.model.sample(draw.key(name), draw.indices, draw.groups, lengths)
+        for rows, stack in waves.stacks:
             if self.model is None:
                 stack[:] = units("values", rows, stack.shape[-1])
             for number, channel in enumerate(self.channels):
-                bend = self._shapers[number].values if self.model else channel.knots.histogram.quantile
-                stack[:, number] = bend(stack[:, number])
+                to_values = self._quantile_maps[number].values if self.model else channel.knots.histogram.quantile
+                stack[:, number] = to_values(stack[:, number])
             if self.normalised:
                 stack -= stack.mean(axis=-1, keepdims=True)
                 stack *= self.normalised / np.maximum(stack.std(axis=-1, keepdims=True), 1e-12)
-            if any(each.gaps for each in self.channels):
-                stack[units("gaps", rows, stack.shape[-1]) < [[each.gaps] for each in self.channels]] = np.nan
-        return runs
+            if any(each.missing for each in self.channels):
+                stack[units("gaps", rows, stack.shape[-1]) < [[each.missing] for each in self.channels]] = np.nan
+        return waves
 
     def features(self, field: Field) -> Array | None:
-        runs = self._runs(field).changed(self._scaled)
-        return np.hstack(measures.views(runs)) if runs.stacks else None
+        waves = self._waveforms(field).map(self._scaled)
+        return np.hstack(features.shape_and_spectrum(waves)) if waves.stacks else None
 
     def task(self, name: str, table: Table) -> Task | None:
-        features, answers, rows = measures.next_steps(self._runs(table.field(name)).changed(self._scaled))
-        return Task(f"predicting the next step of {name!r}", "r2", features, answers, rows) if len(rows) else None
+        lags, answers, rows = features.next_steps(self._waveforms(table.field(name)).map(self._scaled))
+        return Task(f"predicting the next step of {name!r}", "r2", lags, answers, rows) if len(rows) else None
 
     def summaries(self, field: Field) -> dict[str, Array]:
         if not self.usual:
             return {}
-        usual = Quantized(self.usual, measures.OUTLINE_POINTS).values
-        return measures.summaries(self._runs(field).changed(self._scaled), usual)
+        usual = Quantized(self.usual, features.OUTLINE_POINTS).values
+        return features.summaries(self._waveforms(field).map(self._scaled), usual)
 
     def average_row(self, field: Field | None) -> Array:
         """By channel and time, on the model's scale: of the recorded rows, or of those of `field`."""
         if field is None:
-            return Quantized(self.usual, measures.OUTLINE_POINTS).values
-        average: Array = measures.outlines(self._runs(field).changed(self._scaled), len(self.channels)).mean(axis=0)
+            return Quantized(self.usual, features.OUTLINE_POINTS).values
+        average: Array = features.outlines(self._waveforms(field).map(self._scaled), len(self.channels)).mean(axis=0)
         return average
 
     def violations(self, field: Field) -> dict[str, Array]:
-        if field.column.dtype.kind != "f" or any(each.gaps for each in self.channels):
+        if field.column.dtype.kind != "f" or any(each.missing for each in self.channels):
             return {}
-        return {"holds NaN or infinity": self._runs(field).each(lambda stack: (~np.isfinite(stack)).any((1, 2))) > 0}
+        return {
+            "holds NaN or infinity": self._waveforms(field).per_row(lambda stack: (~np.isfinite(stack)).any((1, 2))) > 0
+        }
 
     def must_be_learnable(self, has_outcome: bool) -> bool:
         return has_outcome
@@ -206,7 +211,7 @@ class Signal(Kind, tag="signal"):
             "them as one signal or, if they are windows of one series, record that series with ordered=True"
         )
 
-    def _runs(self, field: Field) -> Waveforms:
+    def _waveforms(self, field: Field) -> Waveforms:
         if field.column.variable or self.padding:
             pairs = zip(field.values, self._lengths(field).tolist(), strict=True)
             return Waveforms.of([as_channels(row, self.time_axis)[:, :length] for row, length in pairs])
@@ -230,18 +235,19 @@ class Signal(Kind, tag="signal"):
         return None
 
     def _scaled(self, stack: Array) -> Array:
+        """Values of shape (rows, channels, time) on the model's scale: standardised, with the tails pulled in."""
         centres, scales = np.array([[each.centre, each.scale] for each in self.channels]).T[..., None]
-        return bridged(_KNEE * np.arcsinh((stack - centres) / (scales * _KNEE)))
+        return interpolate_missing(_KNEE * np.arcsinh((stack - centres) / (scales * _KNEE)))
 
     @cached_property
-    def _shapers(self) -> list[QuantileMap]:
+    def _quantile_maps(self) -> list[QuantileMap]:
         calibrations = Quantized(self.calibration, CALIBRATION_STEPS + 1).values
         return [
             QuantileMap(each.knots.histogram, found) for each, found in zip(self.channels, calibrations, strict=True)
         ]
 
 
-def _has_a_sequel(field: Field, recording: Recording) -> bool:
+def _is_continued(field: Field, recording: Recording) -> bool:
     """Whether the window's last value tells much about the target, or about the start of another short vector."""
     for other in recording.sample.fields.values():
         is_window = other.values.ndim == 2 and 0 < other.values.shape[1] <= _LONGEST_WINDOW
@@ -255,15 +261,23 @@ def _has_a_sequel(field: Field, recording: Recording) -> bool:
     return False
 
 
-def _channel(values: Array, channels: int, rows: int, min_rows: int) -> Channel:
-    gaps = float(f"{np.mean(~np.isfinite(values)):.3g}")
-    if len(values) > _CALIBRATION_VALUES:
-        values = values[(hashing.mix(np.arange(_CALIBRATION_VALUES)) % np.uint64(len(values))).astype(np.intp)]
+def _raw_quantiles(model: SignalModel, waves: Waveforms, groups: Array | None) -> list[list[Any]]:
+    """`Signal.calibration`, from a trial twin with the classes and lengths of the real rows."""
+    count = int(np.clip(_CALIBRATION_VALUES / (waves.lengths.mean() * waves.channels), 64, 2048))
+    like = np.arange(count) % waves.count
+    trial = model.sample(1, np.arange(count), None if groups is None else groups[like], waves.lengths[like])
+    return pack(np.array([fit_calibration(each) for each in trial.pooled()]), 2)
+
+
+def _fit_channel(values: Array, channels: int, rows: int, min_rows: int) -> Channel:
+    """From all values of one of `channels` channels in `rows` rows."""
+    missing = float(f"{np.mean(~np.isfinite(values)):.3g}")
+    values = subsample(values, _CALIBRATION_VALUES)
     finite, steps = values[np.isfinite(values)], int(np.clip(_KNOTS // channels, 8, 64))
     # One row may repeat a value many times, so a value is common only if there are more than some rows could hold.
-    least = (
-        max(min_rows, min(min_rows * len(finite) // rows, len(finite) // 50)) if rows >= min_rows else len(finite) + 1
-    )
+    least = max(min_rows, min(min_rows * len(finite) // rows, len(finite) // 50))
+    if rows < min_rows:
+        least = len(finite) + 1
     whole = bool((finite % 1 == 0).all())
     knots = fit_knots(finite, whole, least, steps, steps)
     low, lower, centre, upper, high = knots.histogram.quantile(np.array([0.1, 0.25, 0.5, 0.75, 0.9])).tolist()
@@ -272,11 +286,13 @@ def _channel(values: Array, channels: int, rows: int, min_rows: int) -> Channel:
     # Counts that are mostly small and sometimes huge are measured by the small ones, and so seen by their ratios.
     if knots.histogram.values[0] >= 0 and centre < scale / 4:
         scale = min(scale, max((upper - lower) / _KNEE, scale / 100))
-    return Channel(centre, float(f"{scale:.3g}"), knots, gaps)
+    return Channel(centre, float(f"{scale:.3g}"), knots, missing)
 
 
-def _shared_deviation(runs: Waveforms, channels: int) -> float | None:
-    means, deviations = (runs.each(lambda stack: each(stack, axis=-1), channels) for each in (np.mean, np.std))  # noqa: B023
+def _shared_deviation(waves: Waveforms, channels: int) -> float | None:
+    """The deviation that every channel of every row has, if all are standardised."""
+    means = waves.per_row(lambda stack: stack.mean(axis=-1), channels)
+    deviations = waves.per_row(lambda stack: stack.std(axis=-1), channels)
     usual = float(np.median(deviations))
     alike = (np.abs(means) < _NORMALISED_WITHIN * usual) & (np.abs(deviations - usual) < _NORMALISED_WITHIN * usual)
     return float(f"{usual:.5g}") if alike.all() else None
