@@ -37,15 +37,15 @@ _ROWS_PER_READ = 256
 _SHAPES = "\0shapes"
 
 
-class _Held(NamedTuple):
+class _HeldRows(NamedTuple):
     block: Block
     priorities: Array
     row_numbers: Array
     sizes: Array
 
-    def take(self, which: Array) -> _Held:
+    def take(self, which: Array) -> _HeldRows:
         block = {name: column[which] for name, column in self.block.items()}
-        return _Held(block, self.priorities[which], self.row_numbers[which], self.sizes[which])
+        return _HeldRows(block, self.priorities[which], self.row_numbers[which], self.sizes[which])
 
 
 class Sample:
@@ -62,7 +62,7 @@ class Sample:
         """`watch` is shown every block that is read, with the numbers of its rows."""
         self._seen: dict[str, ColumnSeen] = {}
         self._tallies: dict[str, _Tally] = {}
-        self._held: list[_Held] = []
+        self._held: list[_HeldRows] = []
         self._cutoff = np.uint64(2**64 - 1)
         hasher, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
         from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
@@ -135,16 +135,16 @@ class Sample:
             block[name], shapes[name + _SHAPES] = downsampling.thinned(block[name], side)
         sizes = np.sum([_sizes(column) for column in block.values()], axis=0)
         block |= shapes
-        self._held.append(_Held(block, priorities[wanted], row_numbers[wanted], sizes))
+        self._held.append(_HeldRows(block, priorities[wanted], row_numbers[wanted], sizes))
         rows, size = sum(len(each.sizes) for each in self._held), sum(each.sizes.sum() for each in self._held)
         if rows > 1.25 * MOST_ROWS or (size > 1.25 * _MOST_BYTES and rows > 1.25 * _LEAST_ROWS):
             self._compact()
 
-    def _compact(self) -> _Held:
+    def _compact(self) -> _HeldRows:
         pieces, priorities, row_numbers, sizes = zip(*self._held, strict=True)
         self._held.clear()
         block = {name: blocks.join([piece.pop(name) for piece in pieces]) for name in list(pieces[0])}
-        held = _Held(block, *map(np.concatenate, (priorities, row_numbers, sizes)))
+        held = _HeldRows(block, *map(np.concatenate, (priorities, row_numbers, sizes)))
         order = np.argsort(held.priorities, kind="stable")
         affordable = int(np.searchsorted(held.sizes[order].cumsum(), _MOST_BYTES, "right"))
         count = min(MOST_ROWS, max(_LEAST_ROWS, affordable))

@@ -46,7 +46,7 @@ def find_groupings(
         no_keys: Columns that are known not to.
         calendars: Columns of dates. What such a date decides describes the day, unless it looks personal.
     """
-    search = _Search(fields, min_entities, no_keys)
+    search = _EntitySearch(fields, min_entities, no_keys)
     found = [search.grouping_by(key)] if key else []
     taken = {name for each in found for name in each.attributes}
     found += search.run(taken | {name for each in calendars for name in search.describing_the_day(each)})
@@ -59,7 +59,7 @@ def find_groupings(
     return found
 
 
-class _Search:
+class _EntitySearch:
     """A seed is a column by whose values the rows are grouped on trial."""
 
     def __init__(self, fields: Mapping[str, Field], min_entities: int, no_keys: Collection[str]) -> None:
