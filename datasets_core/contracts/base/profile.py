@@ -109,6 +109,8 @@ class DatasetProfile:
     #: The columns whose classes are stand-ins, and whether the names of the files are.
     renamed_classes: list[str] = field(default_factory=list)
     renamed_files: bool = False
+    #: The version of the file that it was migrated from. Version 1 knows no form, options or kinds of the data.
+    recorded_in: int | None = None
     #: The file that it was loaded from, for messages.
     file: str | None = None
 

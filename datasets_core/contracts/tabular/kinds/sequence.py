@@ -15,7 +15,9 @@ from ...base.field import Field
 from ...base.kind import Kind, Padding, axis_lengths, kinds
 from ...stats.counting import count_entities
 from ...stats.grid import as_numbers, thinned
+from ...stats.limits import Range
 from ...stats.values import Values
+from ..array_limits import beyond_limits, sampled_values
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -31,6 +33,7 @@ _QUANTILES = (0, 0.25, 0.5, 0.75, 1)
 @kinds.register
 class Sequence(Kind, tag="sequence"):
     priority: ClassVar[int] = 1
+    reviewed: ClassVar[tuple[str, ...]] = ("allowed",)
 
     values: Values
     by_group: dict[int, Values] = {}
@@ -39,6 +42,8 @@ class Sequence(Kind, tag="sequence"):
     left: bool = False
     #: Whether these are the values of a map, whose order means nothing.
     of_map: bool = False
+    #: The least and the greatest value that a check accepts at any position.
+    allowed: Range | None = None
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
@@ -110,7 +115,10 @@ class Sequence(Kind, tag="sequence"):
     def summaries(self, field: Field) -> dict[str, Array]:
         rows = _unpadded(field, self.padding, self.left).values
         picked = [thinned(as_numbers(row).reshape(1, -1))[0, 0] for row in rows]
-        return {"first values": np.array(picked)}
+        return {"first values": np.array(picked)} | sampled_values(field, self.allowed)
+
+    def violations(self, field: Field) -> dict[str, Array]:
+        return beyond_limits(field, self.allowed)
 
     def weakness(self) -> str | None:
         if self.of_map:

@@ -14,11 +14,13 @@ from ...base.field import Field
 from ...base.kind import Kind, kinds
 from ...stats.counting import bounded_contributions
 from ...stats.grid import MOST_CELLS, as_numbers, cells_of, nearest_cells, number_shape
+from ...stats.limits import Range
 from ...stats.mixture import Mixture
 from ...stats.mixture_fitting import fit_mixture
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap, fit_calibration, noisy_pixels
 from ...stats.quantization import Quantized, pack
 from ...stats.values import Values, shared_range
+from ..array_limits import beyond_limits, sampled_values
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -33,6 +35,7 @@ class Tensor(Kind, tag="tensor"):
     """The mixture is of a coarse grid of cells. Without one, for lack of rows, values are drawn one by one."""
 
     priority: ClassVar[int] = 4
+    reviewed: ClassVar[tuple[str, ...]] = ("allowed",)
 
     values: Values
     width: int
@@ -41,6 +44,10 @@ class Tensor(Kind, tag="tensor"):
     deviation: float = 1.0
     mixture: dict[str, Any] | None = None
     calibration: list[list[Any]] = []
+    #: Whether the mixture has the same latent variables as the joint model's.
+    joint: bool = False
+    #: The least and the greatest value that a check accepts at any position.
+    allowed: Range | None = None
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
@@ -71,7 +78,7 @@ class Tensor(Kind, tag="tensor"):
         if self.mixture is None:
             numbers = self.values.knots.histogram.quantile(draw.units(name, math.prod(shape)))
         else:
-            smooth = self._mixture.sample(draw.key(name, "mixture"), draw.indices, draw.groups)
+            smooth = self._mixture.sample(draw.key("" if self.joint else name, "mixture"), draw.indices, draw.groups)
             spread = nearest_cells(shape) if math.prod(shape) > MOST_CELLS else None
             raw = noisy_pixels(*smooth, draw.key(name, "noise"), draw.indices, spread)
             numbers = self._shaper.pixels(
@@ -94,12 +101,15 @@ class Tensor(Kind, tag="tensor"):
     def summaries(self, field: Field) -> dict[str, Array]:
         cells = cells_of(as_numbers(field.values)).astype(np.float64)
         cells[~np.isfinite(cells)] = self.mean
-        return {"average value": cells.mean(axis=1), "spread of values": cells.std(axis=1)}
+        return {"average value": cells.mean(axis=1), "spread of values": cells.std(axis=1)} | sampled_values(
+            field, self.allowed
+        )
 
     def violations(self, field: Field) -> dict[str, Array]:
+        limits = beyond_limits(field, self.allowed)
         if self.values.not_finite or field.column.dtype.kind not in "fc":
-            return {}
-        return {"holds NaN or infinity": ~np.isfinite(field.values).reshape(len(field), -1).all(axis=1)}
+            return limits
+        return limits | {"holds NaN or infinity": ~np.isfinite(field.values).reshape(len(field), -1).all(axis=1)}
 
     def _scaled(self, cells: Array) -> Array:
         scaled = ((cells - np.float64(self.mean)) / self.deviation).astype(np.float32)
