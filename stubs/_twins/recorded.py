@@ -1,4 +1,4 @@
-"""Synthetic columns that follow a version 2 contract."""
+"""Synthetic columns that follow a contract."""
 
 from __future__ import annotations
 

@@ -31,7 +31,6 @@ from .._columns.numbers import Distribution
 from .._columns.synthetic import DEFAULT_SIZE, ColumnLike, SyntheticSource, as_generator
 
 if TYPE_CHECKING:
-    from datasets_core.contracts.api.version_1.profile import Version1Profile
     from datasets_core.contracts.base.kind import Kind
     from datasets_core.contracts.base.profile import DatasetProfile
     from datasets_core.forms.wrap import DatasetLike
@@ -83,7 +82,7 @@ def lookalike(
 ) -> Any:
     """The twin, held as the recorded data was: a DataFrame, a dict of arrays, a list of rows, a PyTorch dataset...
 
-    The arguments are those of `twin`. A catalogue name, and a version 1 contract, know no form and give a pipeline.
+    The arguments are those of `twin`. A catalogue name, and a contract that release 1 recorded, give a pipeline.
 
     >>> real = {"age": np.arange(200) % 60 + 20, "income": np.arange(200) * 10.5}
     >>> fake = lookalike(real, size=5)
@@ -97,10 +96,10 @@ def lookalike(
 
     held = profile_of(as_contract(source))
     # Batches that were all full may have been so by chance, and then the form knows better.
-    drops = held.drop_remainder and (held.form is None or held.form.drops_remainder is not False)
+    drops = held.drop_remainder and held.form.drops_remainder is not False
     rows = _batched_alike(held, drops, split, size, seed, columns or {})
     with wrap_errors(None if columns else held.file, "making its lookalike"):
-        return rows if held.form is None else held.form.rebuild(rows)
+        return held.form.rebuild(rows)
 
 
 def as_contract(source: ContractLike) -> dc.Contract:
@@ -118,7 +117,7 @@ def _holds_data(path: Path) -> bool:
     return path.is_dir() or any(each.claims(path) for each in formats().values())
 
 
-def twin_rows(held: Version1Profile | DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
+def twin_rows(held: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
     """Unbatched, however the recorded rows came."""
     return _from_contract(held, "twin", size, seed, split, {})
 
@@ -159,44 +158,33 @@ def catalogue_twin(asked: LoadArguments, columns: Mapping[str, Any] | None = Non
 
 
 @cache
-def _shipped(name: str) -> Version1Profile | DatasetProfile:
-    """They need none of the checks that a user's file gets. Those of MNIST's family stay in version 1 for good."""
+def _shipped(name: str) -> DatasetProfile:
+    """They need none of the checks that a user's file gets."""
     from datasets_core.contracts.api import document
-    from datasets_core.contracts.api.version_1.profile import Version1Profile
-
-    version, content = document.read(DATA / f"{name}.json")
-    if version == 1:
-        return Version1Profile(content)
+    from datasets_core.contracts.api.contract import up_to_date
     from datasets_core.contracts.api.storing import from_document
 
-    return from_document(content)
+    return from_document(up_to_date(*document.read(DATA / f"{name}.json")))
 
 
 def _from_contract(
-    held: Version1Profile | DatasetProfile,
+    held: DatasetProfile,
     title: str,
     size: int,
     seed: int,
     split: str,
     columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
-    from datasets_core.contracts.api.version_1.profile import Version1Profile
 
-    recorded: ProfileColumns | RecordedColumns
-    if isinstance(held, Version1Profile):
-        from .version_1 import ProfileColumns
+    from .recorded import RecordedColumns
 
-        recorded = ProfileColumns(held)
-    else:
-        from .recorded import RecordedColumns
-
-        recorded = RecordedColumns(held, arguments.integer("size", size, 0), columns)
+    recorded = RecordedColumns(held, arguments.integer("size", size, 0), columns)
     generators = _overridden(recorded.generators(), columns)
     return Pipeline(SyntheticSource(generators, size, seed, split, recorded.axes(), title=title))
 
 
 def _batched_alike(
-    held: Version1Profile | DatasetProfile,
+    held: DatasetProfile,
     drops: bool,
     split: str,
     size: int,
@@ -209,7 +197,7 @@ def _batched_alike(
     drop_remainder = drops and size >= held.batch_size
     if not any(column.variable for column in rows.spec.values()):
         return rows.batch(held.batch_size, drop_remainder)
-    return _padded(rows, held.batch_size, drop_remainder, getattr(held, "kinds", {}), columns)
+    return _padded(rows, held.batch_size, drop_remainder, held.kinds, columns)
 
 
 def _padded(

@@ -17,7 +17,6 @@ from ...schema.spec import Spec
 from ..base.file_errors import wrap_errors
 from ..base.locations import BadValueError, at
 from . import document
-from .version_1.profile import Version1Profile
 
 if TYPE_CHECKING:
     from ...formats.opening import DataFiles
@@ -40,17 +39,11 @@ class Contract:
     ["Column 'image' is missing."]
     """
 
-    def __init__(self, content: dict[str, Any], version: int = 1) -> None:
+    def __init__(self, content: dict[str, Any]) -> None:
         """Use `record` or `load`."""
-        self._content, self._version = content, version
-        self._held: Version1Profile | DatasetProfile
-        if version == 1:
-            self._held = Version1Profile(content)
-        else:
-            from .migrations import version_2
-            from .storing import from_document
+        from .storing import from_document
 
-            self._held = from_document(version_2.migrate(content) if version == 2 else content)
+        self._content, self._held = content, from_document(content)
 
     @classmethod
     def record(
@@ -112,8 +105,7 @@ class Contract:
                 profile = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
-            version, content = document.parse(document.dumps(document.VERSION, to_document(profile)), Path())
-            contract = cls(content, version)
+            contract = cls(document.as_if_saved(to_document(profile)))
         except BadValueError as error:
             raise ContractError(
                 f"The data makes no sound contract: {error}. Give its column the role 'ignore'."
@@ -130,7 +122,7 @@ class Contract:
         path = Path(path).expanduser()
         version, content = document.read(path)
         try:
-            contract = cls._validated(version, content)
+            contract = cls._validated(up_to_date(version, content))
         except BadValueError as error:
             raise document.damaged(path, error) from error
         for held in (contract._held, *_own_profiles(contract)):
@@ -138,32 +130,25 @@ class Contract:
         return contract
 
     @classmethod
-    def _validated(cls, version: int, content: dict[str, Any]) -> Contract:
+    def _validated(cls, content: dict[str, Any]) -> Contract:
+        from .storing import validate
+
         with at(""):
-            if version == 1:
-                from .version_1.validation import validate_keys, validate_profile
-
-                validate_keys(content)
-            contract = cls(content, version)
-            if isinstance(contract._held, Version1Profile):
-                validate_profile(contract._held)
-            else:
-                from .storing import validate
-
-                for profile in (contract._held, *_own_profiles(contract)):
-                    validate(profile)
+            contract = cls(content)
+            for profile in (contract._held, *_own_profiles(contract)):
+                validate(profile)
         return contract
 
     @cached_property
     def _files(self) -> Files | None:
-        if isinstance(self._held, Version1Profile) or self._held.layout is None:
+        if self._held.layout is None:
             return None
         from .files.stored import Files
 
         return Files.of(self._held)
 
     def save(self, path: PathLike) -> None:
-        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not.
+        """Write the file, atomically and in the latest version. What `load` would refuse is not written.
 
         It replaces only a contract. Any other file raises `OverwriteError`.
         """
@@ -173,9 +158,9 @@ class Contract:
         path = Path(path).expanduser()
         refuse_another_file(path)
         try:
-            text = document.dumps(self._version, self._content)
+            text = document.dumps(self._content)
             document.refuse_too_large(text, self._content, path)
-            self._validated(*document.parse(text, path))
+            self._validated(document.parse(text, path)[1])
         except BadValueError as error:
             message = f"{path} was not written, since it could not be loaded: {error}."
             raise ContractFileError(one_line(message)) from error
@@ -232,28 +217,28 @@ class Contract:
 
     @property
     def fidelity(self) -> Fidelity | None:
-        """How true the twin is. None if there was nothing to learn from the rows, or in a version 1 contract."""
-        return None if isinstance(self._held, Version1Profile) else self._held.fidelity
+        """How true the twin is. None if there was nothing to learn from the rows, or if release 1 recorded them."""
+        return self._held.fidelity
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What recording warned of."""
-        return () if isinstance(self._held, Version1Profile) else tuple(self._held.warnings)
+        return tuple(self._held.warnings)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What recording guessed or left out."""
-        return () if isinstance(self._held, Version1Profile) else tuple(self._held.notes)
+        return tuple(self._held.notes)
 
     @property
     def target(self) -> str | None:
         """The column that holds the number to predict."""
-        return None if isinstance(self._held, Version1Profile) else self._held.target
+        return self._held.target
 
     @property
     def spec(self) -> Spec:
         """The columns of one row."""
-        return self._held.spec if isinstance(self._held, Version1Profile) else self._held.stored_spec
+        return self._held.stored_spec
 
     @property
     def rows(self) -> int:
@@ -278,7 +263,16 @@ class Contract:
         return f"<Contract of {self.rows} rows: {self.spec}>"
 
 
-def profile_of(contract: Contract) -> Version1Profile | DatasetProfile:
+def up_to_date(version: int, content: dict[str, Any]) -> dict[str, Any]:
+    """The content of a file in today's version. The migrations are imported only for an old one."""
+    if version == document.VERSION:
+        return content
+    from .migrations import migrated
+
+    return migrated(version, content)
+
+
+def profile_of(contract: Contract) -> DatasetProfile:
     """What a contract holds, for the packages that make its twin."""
     return contract._held
 
@@ -317,7 +311,6 @@ def findings_of(
 ) -> list[Finding]:
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     from ...forms.registry import take_in
-    from ..base.findings import Finding
     from .guidance import as_recorded
 
     held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
@@ -329,13 +322,6 @@ def findings_of(
         data = _data_files(dataset, {})
         with as_recorded(held):
             dataset = data.open(data.split_meant_by(split))
-    if isinstance(held, Version1Profile):
-        from .version_1.check import differences
-        from .version_1.survey import Survey
-
-        survey = Survey(take_in(dataset))
-        with wrap_errors(held.file, "the check"):
-            return list(map(Finding, differences(held, survey, ignored)))
     from ..drift.checks.reading import Reading
 
     with as_recorded(held):

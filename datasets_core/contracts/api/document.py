@@ -29,14 +29,19 @@ _RANKS = {key: rank for rank, key in enumerate(_FIRST_KEYS)} | {"model": len(_FI
 _LARGEST_WHOLE = 2**53
 
 
-def dumps(version: int, document: dict[str, Any]) -> bytes:
-    whole = {"format": FORMAT, "version": version, **document}
+def dumps(document: dict[str, Any]) -> bytes:
+    whole = {"format": FORMAT, "version": VERSION, **document}
     try:
-        text = _version_1_layout(whole, "") if version == 1 else _reviewable_layout(whole, "")
+        text = _reviewable_layout(whole, "")
     except ValueError:
         _refuse_not_finite(whole)
         raise
     return (text + "\n").encode()
+
+
+def as_if_saved(document: dict[str, Any]) -> dict[str, Any]:
+    """Exactly the content that reading its file would give."""
+    return parse(dumps(document), Path())[1]
 
 
 def refuse_too_large(text: bytes, document: dict[str, Any], path: Path) -> None:
@@ -179,14 +184,3 @@ def _tidied(value: object) -> object:
     if isinstance(value, list | tuple):
         return list(map(_tidied, value))
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_WHOLE else value
-
-
-def _version_1_layout(value: Any, indent: str) -> str:
-    """JSON with one line for each flat list, so that files stay short and their diffs readable."""
-    inner = indent + " "
-    if isinstance(value, dict) and value:
-        lines = [f"{inner}{json.dumps(key)}: {_version_1_layout(value[key], inner)}" for key in sorted(value)]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and any(isinstance(each, list | dict) for each in value):
-        return "[\n" + ",\n".join(inner + _version_1_layout(each, inner) for each in value) + f"\n{indent}]"
-    return json.dumps(value, allow_nan=False)

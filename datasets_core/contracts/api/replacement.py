@@ -166,7 +166,7 @@ class _Editor:
 
     def _loaded(self, content: Document) -> Contract | None:
         try:
-            return Contract._validated(*document.parse(document.dumps(document.VERSION, content), Path()))
+            return Contract._validated(document.as_if_saved(content))
         except BadValueError:
             return None
 

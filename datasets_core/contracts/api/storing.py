@@ -80,6 +80,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     renamed_classes: list[str] = []
     renamed_files: bool = False
     packing: Packing | None = None
+    recorded_in: int | None = None
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -179,6 +180,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         joint=model.joint,
         baseline=model.baseline,
         packing=model.packing,
+        recorded_in=model.recorded_in,
         audit=model.audit,
         renamed_classes=model.renamed_classes,
         renamed_files=model.renamed_files,

@@ -22,4 +22,5 @@ def _migrate_model(model: dict[str, Any]) -> None:
             _migrate_model(own)
         for modality in (version_2_tabular, version_2_text, version_2_images, version_2_signals):
             modality.migrate(model)
+        model.setdefault("recorded_in", 2)
         model["checksum"] = edits.checksum(model)

@@ -1,1 +1,0 @@
-"""Contracts of version 1."""
