@@ -81,7 +81,7 @@ class Contracts:
         __tracebackhide__ = True
         load = cache(lambda: rereadable(loader()))
         contract = self._contract(name, split, size, loader, load, recording)
-        if profile_of(contract).form is None:
+        if profile_of(contract).recorded_in == 1:
             pytest.fail(
                 f"{self._path(name, split)} is a version 1 contract, which does not know what the loader returns. "
                 "Run pytest --dataset-record, and commit the file.",

@@ -49,12 +49,11 @@ def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
     held = profile_of(contract)
     asked = Options.checked(**given, of_a_path=files_of(contract) is not None)
     names = list(Options.__struct_fields__)
-    if isinstance(held, DatasetProfile):
-        recorded = held.options
-    else:
-        recorded, names = Options(), [name for name in names if name not in _OPTIONS_OF_RELEASE_1]
+    recorded = held.options
+    if held.recorded_in == 1:
+        names = [name for name in names if name not in _OPTIONS_OF_RELEASE_1]
     # A version 2 file holds True for a path whose `text_values` was left out.
-    if asked.text_values == "vocabularies" and recorded.text_values is True and contract._version == 2:
+    if asked.text_values == "vocabularies" and recorded.text_values is True and held.recorded_in == 2:
         names.remove("text_values")
     # Naming the label that was guessed asks for nothing else.
     if recorded.label is True and asked.label == (contract.label or False):
@@ -91,4 +90,13 @@ def _sources(contract: dc.Contract) -> object:
         [(each.name, each.rows, each.lacks, each.complete, each.gaps) for each in files.splits.values()],
         {name: each.digest for name, each in files.own.items()},
     )
-    return contract._version, held.digest, held.rows, held.options, held.form, held.drop_remainder, held.layout, splits
+    return (
+        profile_of(contract).recorded_in,
+        held.digest,
+        held.rows,
+        held.options,
+        held.form,
+        held.drop_remainder,
+        held.layout,
+        splits,
+    )

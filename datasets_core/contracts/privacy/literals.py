@@ -15,7 +15,6 @@ from ...forms.tables.dtypes import Category as CategoryDtype
 from ..annotations.attribute import BoxAttribute
 from ..annotations.kinds.boxes import Boxes
 from ..annotations.kinds.per_box import PerBox
-from ..api.version_1.profile import Version1Profile
 from ..base.ignored import Ignored
 from ..series.rules.calendar import Calendar, Cycle
 from ..series.rules.clock import Clock
@@ -42,31 +41,25 @@ if TYPE_CHECKING:
 _Found = dict[str, list[object]]
 
 
-def literals(held: Version1Profile | DatasetProfile, files: Files | None) -> _Found:
+def literals(held: DatasetProfile, files: Files | None) -> _Found:
     """As `Contract.literals` describes them."""
     found: _Found = defaultdict(list)
     others: _Found = {"fields": list(held.spec)}
-    if isinstance(held, Version1Profile):
-        for name, column in held.spec.items():
-            found[name] += [*(column.classes or ()), *held.texts.get(name, ())]
-        for name, values in _of_version_1(held):
-            found[name] += values
-    else:
-        profiles = [held, *(files.own.values() if files else ())]
-        for profile in profiles:
-            others["fields"] += profile.spec
-            for name, values in _of_columns(profile):
-                # A list of classes that names no column is the form's own.
-                (found[name] if name in profile.entries else others.setdefault(name, [])).extend(values)
-        # What is listed once, or is a stand-in, need not be listed again for the form and the layout.
-        known = {*others["fields"], *(name for each in profiles for name in _declared_classes(each))}
-        others["form"] = [each for one in profiles for each in _names_in(one.form) if each not in known]
-        if files:
-            paths = [path for each in files.layout.splits.values() for path in each]
-            paths += filter(None, [files.layout.named_file])
-            known |= set(paths)
-            others["layout"] = [each for each in _names_in(files.layout) if each not in known]
-            others["files"] = list(paths)
+    profiles = [held, *(files.own.values() if files else ())]
+    for profile in profiles:
+        others["fields"] += profile.spec
+        for name, values in _of_columns(profile):
+            # A list of classes that names no column is the form's own.
+            (found[name] if name in profile.entries else others.setdefault(name, [])).extend(values)
+    # What is listed once, or is a stand-in, need not be listed again for the form and the layout.
+    known = {*others["fields"], *(name for each in profiles for name in _declared_classes(each))}
+    others["form"] = [each for one in profiles for each in _names_in(one.form) if each not in known]
+    if files:
+        paths = [path for each in files.layout.splits.values() for path in each]
+        paths += filter(None, [files.layout.named_file])
+        known |= set(paths)
+        others["layout"] = [each for each in _names_in(files.layout) if each not in known]
+        others["files"] = list(paths)
     for title, values in others.items():
         key = f"[{title}]"
         while key in others["fields"]:
@@ -147,16 +140,6 @@ def _decoded(kind: Kind, codes: Iterable[float | None]) -> list[object]:
 def _frequent(knots: Knots) -> list[float]:
     """The values on which rows lie. The other knots are round numbers between rows."""
     return [value for value, share in zip(knots.values, knots.on, strict=True) if share]
-
-
-def _of_version_1(profile: Version1Profile) -> Iterator[tuple[str, Iterable[object]]]:
-    """The frequent values of each column of numbers that are no classes."""
-    histograms = {each.name: each.histograms for each in profile.features if not each.is_axis}
-    histograms |= {name: list(by_label.values()) for name, by_label in profile.sequences.items()}
-    for name, of_cells in histograms.items():
-        if profile.spec[name].dtype.kind in "biuf" and not profile.spec[name].classes:
-            for each in of_cells:
-                yield name, each.values[each.masses > 0].astype(each.dtype).tolist()
 
 
 def _parts(value: object) -> Iterator[object]:

@@ -10,9 +10,7 @@ from ...schema.spec import Column
 from ..api.contract import Contract, profile_of
 from ..base.file_errors import wrap_errors
 from ..base.findings import Finding
-from ..base.profile import DatasetProfile
 from .new_data import NewData
-from .version_1 import Version1Cards
 from .version_2 import Version2Cards
 from .views import Card
 
@@ -29,7 +27,7 @@ def cards_of(contract: Contract, new: NewData | None, rows: int = ROWS) -> list[
     roles = {contract.label: "label", contract.target: "target"}
     cards: list[Card] = []
     with wrap_errors(held.file, "the report"), np.errstate(all="ignore"):
-        maker = Version2Cards(held, new, rows) if isinstance(held, DatasetProfile) else Version1Cards(held, new, rows)
+        maker = Version2Cards(held, new, rows)
         for name in sorted(held.spec, key=lambda name: (not findings[name], name not in roles)):
             about = " · ".join(dict.fromkeys(filter(None, (maker.about(name), _type_of(held.spec[name])))))
             card = Card(name, about, roles.get(name, ""), [each.sentence for each in findings[name]])

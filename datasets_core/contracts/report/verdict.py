@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from ..api.contract import Contract, profile_of
-from ..api.version_1.profile import Version1Profile
 from ..base.fidelity import METRICS
 
 
@@ -34,8 +33,8 @@ def verdict_on(contract: Contract) -> Verdict:
         verdict = Verdict("trusted", "This twin can be trusted", reason)
     else:
         reason = "Recording found nothing to predict. Record with a label or a target to have it measured."
-        if isinstance(profile_of(contract), Version1Profile):
-            reason = "A version 1 contract holds no fidelity and no rules. Record it again to get them."
+        if profile_of(contract).recorded_in == 1:
+            reason = "A version 1 contract holds no fidelity. Record it again to get that."
         verdict = Verdict("unmeasured", "This twin was not measured", reason)
     if fidelity is None:
         return verdict

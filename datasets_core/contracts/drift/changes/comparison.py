@@ -8,12 +8,11 @@ import numpy as np
 
 from ....display.text import printable
 from ...api.files.stored import Files
-from ...api.version_1.profile import Version1Profile
 from ...base.findings import some
 from ...base.ignored import Ignored
 from ...base.profile import DatasetProfile
 from ..checks.significance import evidence_needed
-from . import arrays, facts, files, relations, schema, version_1
+from . import arrays, facts, files, relations, schema
 from .schema import Held
 from .twins import Twins
 
@@ -29,7 +28,7 @@ def changes(old: Held, new: Held, old_files: Files | None, new_files: Files | No
     needed = evidence_needed(max(map(_subjects, (old, new))) * (1 + len(splits)))
     with np.errstate(all="ignore"):
         found = list(schema.of_the_whole(old, new))
-        if isinstance(old, DatasetProfile) and isinstance(new, DatasetProfile):
+        if 1 not in (old.recorded_in, new.recorded_in):
             found += files.changes(old_files, new_files, needed)
         found += _Rows(old, new, needed).changes()
         if old_files and new_files:
@@ -39,8 +38,6 @@ def changes(old: Held, new: Held, old_files: Files | None, new_files: Files | No
 
 def _subjects(held: Held) -> int:
     """The distributions that are compared, and one more for the relations."""
-    if isinstance(held, Version1Profile):
-        return len(held.spec) + sum(len(feature.histograms) for feature in held.features) + 1
     shown = [entry for entry in held.entries.values() if entry.place != "hidden"]
     return sum(max(len(entry.summaries), 1) for entry in shown) + len(held.baseline.links) // 8 + 1
 
@@ -59,17 +56,8 @@ def _of_other_splits(old: Files, new: Files, described: Collection[str], needed:
 class _Rows:
     def __init__(self, old: Held, new: Held, needed: float, left_out: Collection[str] = ()) -> None:
         self._old, self._new, self._needed, self._left_out = old, new, needed, left_out
-        self._before, self._now = (
-            version_1.facts_of(each) if isinstance(each, Version1Profile) else facts.facts_of(each)
-            for each in (old, new)
-        )
+        self._before, self._now = facts.facts_of(old), facts.facts_of(new)
         self._twins = Twins(old, new) if isinstance(old, DatasetProfile) and isinstance(new, DatasetProfile) else None
-        #: If only one of the two is of version 1: that one, and the other's twin.
-        self._mixed: tuple[Version1Profile, version_1.TwinCells] | None = None
-        for first, second, own, others in ((old, new, self._before, self._now), (new, old, self._now, self._before)):
-            if isinstance(first, Version1Profile) and isinstance(second, DatasetProfile):
-                self._mixed = first, version_1.TwinCells(second)
-                others.update(self._mixed[1].facts(first, own, others))
         self._parts: dict[str, list[str]] = {}
         for name in filter(self._now.__contains__, self._before):
             self._parts.setdefault(self._before[name].column, []).append(name)
@@ -82,8 +70,6 @@ class _Rows:
         found = {name: sentence for name in shared if (sentence := self._of_column(name))}
         yield from found.values()
         sound = [name for name in shared if name not in found]
-        if isinstance(old, Version1Profile) and isinstance(new, Version1Profile):
-            yield from version_1.of_relations(old, new, sound, needed)
         if self._twins:
             # Rows agree more often if there are fewer columns, or if all but the label have lost their values.
             if set(old_names) == set(new_names) and (not found or set(sound) - {old.label}):
@@ -128,6 +114,4 @@ class _Rows:
         if self._twins:
             is_same_kind = type(self._twins.old.kinds[name]) is type(self._twins.new.kinds[name])
             return arrays.change(self._twins, name, self._needed) if is_same_kind else None
-        if isinstance(self._old, Version1Profile) and isinstance(self._new, Version1Profile):
-            return version_1.of_average_picture(self._old, self._new, name)
-        return self._mixed and version_1.of_average_picture(*self._mixed, name)
+        return None

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ....forms.frame import FrameForm
 from ....schema.spec import Column
 from ...api.edits import type_name
-from ...api.version_1.profile import Version1Profile
 from ...base.findings import some
 from ...base.profile import DatasetProfile
 from ...base.registry import tag_of
@@ -17,7 +16,7 @@ from ...tabular.kinds.number import Number, spelt
 from ..checks.schema import type_of
 from .facts import MISSING, Facts
 
-Held = DatasetProfile | Version1Profile
+Held = DatasetProfile
 
 #: A count of rows is news once it is this many times as large, or as small.
 ROWS_FACTOR = 10
@@ -37,7 +36,7 @@ def of_the_whole(old: Held, new: Held) -> Iterator[str]:
     if old.batch_size != new.batch_size:
         before, now = (f"in batches of {each.batch_size}" if each.batch_size else "one by one" for each in (old, new))
         yield f"The rows come {now}, but came {before}."
-    if isinstance(old, DatasetProfile) and isinstance(new, DatasetProfile):
+    if 1 not in (old.recorded_in, new.recorded_in):
         if old.target != new.target:
             yield f"The target is {new.target!r}, but was {old.target!r}."
         if old.packing and new.packing and old.packing.samples != new.packing.samples:
@@ -95,6 +94,8 @@ def of_kind(old: DatasetProfile, new: DatasetProfile, name: str) -> str | None:
         old_habits, new_habits = before.invariants(), now.invariants()
         changed = next((each for each in old_habits if old_habits[each] != new_habits.get(each)), None)
         return changed and f"has the {changed} {new_habits.get(changed)!r}, but had {old_habits[changed]!r}."
+    if 1 in (old.recorded_in, new.recorded_in):
+        return None
     if isinstance(before, Identifier) and old.options.roles.get(name) == new.options.roles.get(name):
         # With about as many rows, different keys would have been taken for keys again.
         is_sure = before.repeats == "never" and 2 * new.sampled >= old.sampled and new.options == old.options
