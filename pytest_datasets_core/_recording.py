@@ -9,7 +9,6 @@ from typing import Any
 import datasets_core as dc
 from datasets_core.contracts.api.contract import files_of, findings_of, profile_of
 from datasets_core.contracts.base.options import Options
-from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.display.text import one_line
 
 from ._recorded import Outcome
@@ -84,19 +83,8 @@ def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
 def _sources(contract: dc.Contract) -> object:
     """All that a recording was made from, and the version of its file: an older one may hold what a newer does not."""
     held, files = profile_of(contract), files_of(contract)
-    if not isinstance(held, DatasetProfile):
-        return None
     splits = files and (
         [(each.name, each.rows, each.lacks, each.complete, each.gaps) for each in files.splits.values()],
         {name: each.digest for name, each in files.own.items()},
     )
-    return (
-        profile_of(contract).recorded_in,
-        held.digest,
-        held.rows,
-        held.options,
-        held.form,
-        held.drop_remainder,
-        held.layout,
-        splits,
-    )
+    return held.recorded_in, held.digest, held.rows, held.options, held.form, held.drop_remainder, held.layout, splits

@@ -34,6 +34,5 @@ def sampled_values(field: Field, allowed: Range | None) -> dict[str, Array]:
         return {}
     places = hashing.mix(np.arange(len(field))).tolist()
     rows = zip(map(as_numbers, field.values), places, strict=True)
-    return {
-        "sampled value": np.array([row.flat[place % row.size] if row.size else np.nan for row, place in rows], float)
-    }
+    values = [row.flat[place % row.size] if row.size else np.nan for row, place in rows]
+    return {"sampled value": np.array(values, np.float64)}

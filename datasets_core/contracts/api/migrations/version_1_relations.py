@@ -89,9 +89,8 @@ def _mixture_features(cells: Cells, fields: Fields, labels: Array) -> _Features:
         return _Features([], np.empty((_ROWS, 0)))
     mixture = Mixture(cells.marginal_mixture([cell_at[place] for place in places]), len(places))
     smooth, deviation = mixture.sample(1, np.arange(_ROWS), labels)
-    return _Features(
-        places, smooth + deviation * hashing.normal_quantile(hashing.unit(2, np.arange(_ROWS), len(places)))
-    )
+    noise = hashing.normal_quantile(hashing.unit(2, np.arange(_ROWS), len(places)))
+    return _Features(places, smooth + deviation * noise)
 
 
 def _sequence_features(file: File, labels: Array) -> _Features:

@@ -101,9 +101,8 @@ class Tensor(Kind, tag="tensor"):
     def summaries(self, field: Field) -> dict[str, Array]:
         cells = cells_of(as_numbers(field.values)).astype(np.float64)
         cells[~np.isfinite(cells)] = self.mean
-        return {"average value": cells.mean(axis=1), "spread of values": cells.std(axis=1)} | sampled_values(
-            field, self.allowed
-        )
+        moments = {"average value": cells.mean(axis=1), "spread of values": cells.std(axis=1)}
+        return moments | sampled_values(field, self.allowed)
 
     def violations(self, field: Field) -> dict[str, Array]:
         limits = beyond_limits(field, self.allowed)
