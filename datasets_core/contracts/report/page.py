@@ -8,11 +8,10 @@ import numpy as np
 
 from ...display.text import one_line
 from ...host.extras import require
-from ..api.contract import Contract, profile_of
 from ..base.file_errors import wrap_errors
-from . import facts, plots
+from . import plots, sentences
 from .cards import cards_of
-from .new_data import NewData
+from .content import Report
 from .verdict import verdict_on
 
 
@@ -31,18 +30,17 @@ class Page:
             lstrip_blocks=True,
         )
 
-    def html(self, contract: Contract, title: str, new: NewData | None) -> str:
-        cards = cards_of(contract, new)
-        with wrap_errors(profile_of(contract).file, "the report"), np.errstate(all="ignore"):
+    def html(self, report: Report) -> str:
+        cards = cards_of(report)
+        with wrap_errors(report.profile.file, "the report"), np.errstate(all="ignore"):
             page: str = self._environment.get_template("page.html.jinja").render(
-                title=title,
-                contract=contract,
-                verdict=verdict_on(contract),
-                new=new,
-                findings=new.findings if new else [],
+                report=report,
+                profile=report.profile,
+                new=report.new,
+                verdict=verdict_on(report.profile),
                 cards=cards,
                 places={card.name: number for number, card in enumerate(cards)},
-                facts=facts,
+                sentences=sentences,
                 plots=plots,
                 plotter=self._plotter,
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import math
 import re
 from typing import Any
 
@@ -12,7 +13,7 @@ from PIL import Image
 
 from ...host.extras import require
 from ...schema.blocks import Array
-from .views import Bins, Curves, Origin, Tile
+from ..base.views.types import CurvesView, HistogramView, Origin, Tile
 
 #: From Okabe and Ito's palette, which the colour-blind can tell apart.
 COLOURS: dict[Origin, str] = {"recorded": "#c3cad4", "twin": "#0072b2", "new": "#d55e00"}
@@ -38,9 +39,10 @@ class Plotter:
         above_the_labels = self._matplotlib.transforms.Affine2D().scale(0.98, 0.83).translate(0.01, 0.15)
         self._place = above_the_labels + self._figure.transFigure
 
-    def histogram(self, view: Bins) -> str:
+    def histogram(self, view: HistogramView) -> str:
         low, high = view.edges[0], view.edges[-1]
-        across, top = np.linspace(0, 1, len(view.edges)).repeat(2), max(map(np.max, view.shares.values()))
+        across = np.linspace(0, 1, len(view.edges)).repeat(2)
+        top = max(map(np.max, view.shares.values()))
         for origin, shares in view.shares.items():
             heights = np.pad(shares.repeat(2) / top, 1)
             if origin == "recorded":
@@ -48,19 +50,22 @@ class Plotter:
                 self._add(self._matplotlib.patches.Polygon(outline, color=COLOURS[origin], linewidth=0))
             else:
                 self._line(across, heights, origin)
+        ticker = self._matplotlib.ticker
         for count in (7, 5, 4, 3, 2):
-            locator = self._matplotlib.ticker.MaxNLocator(count, steps=[1, 2, 5, 10], integer=view.whole, min_n_ticks=1)
+            locator = ticker.MaxNLocator(count, steps=[1, 2, 5, 10], integer=view.integer, min_n_ticks=1)
             ticks = np.array([each for each in locator.tick_values(low, high) if low <= each <= high])
-            labels = view.spell(ticks + 0.0) if len(ticks) else []
+            # Adding 0.0 turns -0.0 into 0.0.
+            labels = view.format_ticks(ticks + 0.0) if len(ticks) else []
             if sum(len(label) + 2 for label in labels) <= _AXIS_CHARACTERS:
                 break
         for tick, label in zip((ticks - low) / (high - low), labels, strict=True):
             self._label(tick, label)
         return self._svg()
 
-    def signal(self, row: Array, origin: Origin, limits: tuple[float, float]) -> str:
-        """`row` is of time and channels."""
-        points = row[:: -(-len(row) // _MOST_POINTS) or 1, :_MOST_CHANNELS]
+    def waveform(self, row: Array, origin: Origin, limits: tuple[float, float]) -> str:
+        """`row` has the shape (time, channels)."""
+        stride = max(math.ceil(len(row) / _MOST_POINTS), 1)
+        points = row[::stride, :_MOST_CHANNELS]
         for number, channel in enumerate(points.T):
             heights = ((channel - limits[0]) / (limits[1] - limits[0] or 1)).clip(0, 1)
             self._line(np.linspace(0, 1, len(points)), heights, origin, 1 - number / (_MOST_CHANNELS + 1))
@@ -68,12 +73,14 @@ class Plotter:
         self._label(1, f"{len(row):,}")
         return self._svg()
 
-    def curves(self, view: Curves) -> str:
+    def curves(self, view: CurvesView) -> str:
         finite = np.concatenate([each[np.isfinite(each)] for each in view.curves.values()])
         low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
-        span, longest = max(high - low, view.least_span) or 1, max(map(len, view.curves.values()))
+        span = max(high - low, view.least_span) or 1
+        longest = max(map(len, view.curves.values()))
         for origin, each in view.curves.items():
-            heights, width = (each - (low + high) / 2) / span + 0.5, 6 if origin == "recorded" else 1.2
+            heights = (each - (low + high) / 2) / span + 0.5
+            width = 6 if origin == "recorded" else 1.2
             self._line(np.linspace(0, 1, longest)[: len(each)], heights, origin, width=width)
         for place, text in enumerate(view.ends):
             self._label(place, text)
@@ -93,7 +100,7 @@ class Plotter:
         self._add(self._matplotlib.text.Text(centre, -0.14, text, horizontalalignment="center", usetex=False))
 
     def _svg(self) -> str:
-        """What has been drawn, which is then wiped."""
+        """What has been drawn, as an SVG element. The figure is then cleared."""
         written = io.StringIO()
         with self._matplotlib.rc_context({"svg.fonttype": "none"}):
             self._canvas.print_svg(written)
@@ -105,16 +112,16 @@ class Plotter:
         return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img">{shapes}</svg>'
 
 
-def picture_address(tile: Tile) -> str:
-    """The picture with its mask over it, as a data URL."""
-    picture = Image.fromarray(tile.pixels)
-    is_large = max(picture.size) > _LONGEST_SIDE // 2
-    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+def image_url(tile: Tile) -> str:
+    """The image with its mask over it, as a data URL."""
+    image = Image.fromarray(tile.pixels)
+    is_large = max(image.size) > _LONGEST_SIDE // 2
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
     if tile.mask is not None and tile.mask.size:
-        mask = np.asarray(Image.fromarray(tile.mask.astype(np.int32)).resize(picture.size, Image.Resampling.NEAREST))
+        mask = np.asarray(Image.fromarray(tile.mask.astype(np.int32)).resize(image.size, Image.Resampling.NEAREST))
         colours = np.where(mask[..., None] < 0, _UNKNOWN_CLASS, _MASK_COLOURS[(mask - 1) % len(_MASK_COLOURS)])
-        tinted = (np.asarray(picture) + colours) // 2
-        picture = Image.fromarray(np.where(mask[..., None] != 0, tinted, np.asarray(picture)).astype(np.uint8))
+        tinted = (np.asarray(image) + colours) // 2
+        image = Image.fromarray(np.where(mask[..., None] != 0, tinted, np.asarray(image)).astype(np.uint8))
     written, suffix = io.BytesIO(), "jpeg" if is_large else "png"
-    picture.save(written, suffix)
+    image.save(written, suffix)
     return f"data:image/{suffix};base64,{base64.b64encode(written.getvalue()).decode()}"

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ..api.contract import Contract, profile_of
-from ..api.version_1.profile import Version1Profile
 from ..base.fidelity import METRICS
+from ..base.profile import DatasetProfile
 
 
 class Score(NamedTuple):
@@ -25,17 +24,18 @@ class Verdict(NamedTuple):
     scores: tuple[Score, ...] = ()
 
 
-def verdict_on(contract: Contract) -> Verdict:
-    fidelity = contract.fidelity
-    if not fidelity.trusted if fidelity else contract.warnings:
+def verdict_on(profile: DatasetProfile) -> Verdict:
+    fidelity = profile.fidelity
+    is_distrusted = not fidelity.trusted if fidelity else bool(profile.warnings)
+    if is_distrusted:
         verdict = Verdict("distrusted", "Do not rely on this twin", "A test on it may not get the real verdict.")
     elif fidelity:
         reason = "A quick model scores about the same on it as on real rows."
         verdict = Verdict("trusted", "This twin can be trusted", reason)
     else:
         reason = "Recording found nothing to predict. Record with a label or a target to have it measured."
-        if isinstance(profile_of(contract), Version1Profile):
-            reason = "A version 1 contract holds no fidelity and no rules. Record it again to get them."
+        if profile.outcome is not None:
+            reason = "The contract holds no scores. Record it again to have it measured."
         verdict = Verdict("unmeasured", "This twin was not measured", reason)
     if fidelity is None:
         return verdict

@@ -1,5 +1,6 @@
 """`datasets-core report`, in the terminal and as a page."""
 
+import html
 import re
 import subprocess
 import sys
@@ -11,8 +12,12 @@ import pytest
 
 import datasets_core as dc
 from datasets_core.cli import main
+from datasets_core.contracts.api.reporting import read_new_data, report_on
+from datasets_core.contracts.base.kind import Kind
+from datasets_core.contracts.base.profile import Audit
+from datasets_core.contracts.base.views.types import ImagesView, TextsView, WaveformsView
 from datasets_core.contracts.report import cards
-from datasets_core.contracts.report.new_data import NewData
+from datasets_core.contracts.report.terminal import as_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -33,6 +38,10 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
+
+
+def cards_of(contract, new=None, **options):
+    return cards.cards_of(report_on(contract, "old", new and read_new_data(contract, new, "new")), **options)
 
 
 def write_csv(file, seed, factor=1, rows=600):
@@ -80,6 +89,57 @@ def test_a_twin_with_a_warning_is_distrusted_and_one_with_nothing_to_predict_is_
     assert "This twin was not measured" in capsys.readouterr().out
 
 
+def test_the_report_names_the_entities_that_were_found(orders, capsys):
+    rng = np.random.default_rng(0)
+    visits = {"patient": np.arange(60).repeat(5), "salary": rng.lognormal(10, 1, 60).round(2).repeat(5)}
+    dc.Contract.record({**visits, "pulse": rng.normal(70, 9, 300).round()}, label=None).save("visits.json")
+    line = "300 sampled rows belong to 60 entities ('patient'), and the threshold for storing a value is 10. The audit"
+    assert main(["report", "visits.json"]) == 0 and f"Privacy\n  {line}" in capsys.readouterr().out
+    assert main(["report", "visits.json", "--html", "page.html"]) == 0 and line in html.unescape(Page().source)
+    assert main(["report", orders]) == 0 and "Each of 600 sampled rows counts as an entity" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("audit", "words"),
+    [
+        (Audit(600, 10), "called for no trial"),
+        (Audit(600, 20, (3, 1)), "20. The audit passed: a twin of half the entities matched those 3 times, and the"),
+        (Audit(600, 640, (40, 1), passed=False), "The audit FAILED"),
+        (Audit(600, 1), "the values of a single one may be stored"),
+        (None, "There was no audit"),
+    ],
+)
+def test_the_report_gives_the_result_of_the_audit(orders, audit, words):
+    report = report_on(dc.Contract.load(orders), "title")
+    report.profile.audit = audit
+    assert words in as_text(report)
+
+
+class Unviewed(Kind, tag="unviewed"):
+    def generate(self, name, column, draw):
+        return np.ones((len(draw), *column.shape), column.dtype)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "view"),
+    [((), "f4", TextsView), ((40,), "i4", TextsView), ((40, 2), "f4", WaveformsView), ((20, 20), "u1", ImagesView)],
+)
+def test_a_kind_without_a_view_is_shown_by_the_shape_of_its_rows(shape, dtype, view):
+    report = report_on(dc.Contract.record({"x": np.ones((20, *shape), dtype)}, roles={"x": "ignore"}), "title")
+    assert cards.cards_of(report)[0].note == "Nothing of it is stored or checked."
+    report.profile.entries["x"].kind = report.profile.kinds["x"] = Unviewed()
+    [card] = cards.cards_of(report)
+    assert [type(each) for each in card.views] == [view] and card.views[0].rows["twin"]
+
+
+def test_making_a_twin_imports_no_view(orders):
+    code = (
+        f"import sys, stubs; stubs.lookalike({orders!r}, size=3); "
+        "print([name for name in sys.modules if '.views' in name or 'contracts.report' in name])"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
 def test_the_page_needs_only_the_contract_and_starts_with_the_verdict(orders):
     assert main(["report", orders, "--html", "page.html"]) == 0 == main(["report", orders, "--html", "again.html"])
     page = Page()
@@ -112,8 +172,8 @@ def test_the_plots_hold_the_shares_of_the_recording_the_twin_and_the_new_rows():
     contract = dc.Contract.record(rows(0.75, 0), label=None, text_values=True)
     new = rows(0.25, 4)
     new["town"][-4:] = "Rome"
-    views = {card.name: card.views[0] for card in cards.cards_of(contract, NewData(contract, new, "new"))}
-    shares = {line.name: line.shares for line in views["town"].lines}
+    views = {card.name: card.views[0] for card in cards_of(contract, new)}
+    shares = {bar.name: bar.shares for bar in views["town"].bars}
     assert shares["Oslo"] == pytest.approx({"recorded": 0.75, "twin": 0.75, "new": 0.25}, abs=0.03)
     assert shares["Rome"] == {"recorded": 0, "twin": 0, "new": 0.01}
     assert views["x"].edges.tolist() == (np.arange(9) - 0.5).tolist()
@@ -140,7 +200,7 @@ def test_users_text_stays_text_in_the_terminal_and_on_the_page(capsys):
 @pytest.mark.parametrize("name", ["table", "image", "tokens", "listed-text", "instants", "one-hot-label", "all-nan"])
 def test_a_version_1_contract_has_a_report_too(name, capsys):
     assert main(["report", str(PINS / f"{name}.json"), "--html", "page.html"]) == 0
-    assert "A version 1 contract holds no fidelity" in capsys.readouterr().out
+    assert "This twin was not measured" in capsys.readouterr().out
     assert set(Page().cards) == set(dc.Contract.load(PINS / f"{name}.json").spec)
     assert ("<img" in Page().source) == (name == "image")
 
@@ -154,7 +214,7 @@ def test_files_that_cannot_be_read_are_a_finding(orders):
 
 def test_columns_beyond_the_limit_are_listed_without_plots(orders, monkeypatch):
     monkeypatch.setattr(cards, "MOST_PLOTTED", 3)
-    assert [bool(card.views) for card in cards.cards_of(dc.Contract.load(orders), None)] == [True] * 3 + [False] * 2
+    assert [bool(card.views) for card in cards_of(dc.Contract.load(orders))] == [True] * 3 + [False] * 2
 
 
 def test_the_page_replaces_no_other_sort_of_file(orders, capsys):
@@ -173,7 +233,7 @@ def test_only_the_page_needs_the_extra_and_it_is_named(orders):
     assert not Path("page.html").exists()
 
 
-def test_boxes_and_masks_lie_where_they_are_in_their_pictures_and_a_swapped_box_comes_first():
+def test_boxes_and_masks_lie_where_they_are_in_their_images_and_a_swapped_box_comes_first():
     def scene(left, swapped=False):
         mask = np.zeros((10, 20), np.uint8)
         mask[2:7, left : left + 5] = 1
@@ -182,8 +242,8 @@ def test_boxes_and_masks_lie_where_they_are_in_their_pictures_and_a_swapped_box_
 
     roles = {"image": "picture", "boxes": "boxes", "mask": "mask"}
     contract = dc.Contract.record([scene(row % 15) for row in range(120)], roles=roles)
-    new = NewData(contract, [scene(row % 15, swapped=row == 34) for row in range(120)], "new")
-    sheets = {card.name: card.views[0].rows for card in cards.cards_of(contract, new, rows=50)}
+    new = [scene(row % 15, swapped=row == 34) for row in range(120)]
+    sheets = {card.name: card.views[0].rows for card in cards_of(contract, new, twin_rows=50)}
     first = sheets["boxes"]["new"][0]
     assert first.caption == "row 34" and first.outlines == [(pytest.approx([20, 20, 25, 50]), True)]
     for tile in sheets["mask"]["new"] + sheets["mask"]["twin"]:

@@ -1,0 +1,68 @@
+"""Gathering what the report on a contract shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...formats.opening import DataFiles
+from ...forms.registry import rereadable, take_in
+from ...host.paths import PathLike
+from ..base.findings import Finding
+from ..base.sample import Sample
+from ..report.content import NewData, NewSample, Report
+from .contract import Contract, files_of, findings_of, is_path, profile_of
+from .files.checking import UNREADABLE, split_findings
+from .files.stored import Files
+from .guidance import as_recorded
+
+if TYPE_CHECKING:
+    from ...forms.wrap import DatasetLike
+
+
+def report_on(contract: Contract, title: str, new: NewData | None = None) -> Report:
+    return Report(title, profile_of(contract), contract.literals(), new)
+
+
+def read_new_data(
+    contract: Contract, data: DatasetLike | PathLike, title: str, split: str | None = None, plots: bool = True
+) -> NewData:
+    """Check data for a report. All the user's code runs here, so that no error of theirs is taken for the contract's.
+
+    Args:
+        contract: What to check against.
+        data: A dataset, or the path of files if the contract was recorded from some.
+        title: What the report calls the data.
+        split: Of a path, the only one to check.
+        plots: Whether to read rows to plot.
+    """
+    data = data if is_path(data) else rereadable(data)
+    findings = findings_of(contract, data, split=split)
+    if not plots:
+        return NewData(title, findings)
+    if is_path(data) and (files := files_of(contract)):
+        return NewData(title, findings, _split_to_plot(files, data, split, findings))
+    profile = profile_of(contract)
+    with as_recorded(profile):
+        sample = Sample(take_in(data, profile.options.ordered), ordered=profile.options.ordered)
+    sample.unpack(profile.packing)
+    return NewData(title, findings, NewSample(sample, profile, findings))
+
+
+def _split_to_plot(files: Files, path: PathLike, asked: str | None, findings: list[Finding]) -> NewSample | None:
+    """The first whose rows differ, or else the first of all. None if none can be read: a finding then says why."""
+    try:
+        data = DataFiles(path, files.format.name, files.reading_options())
+        names = [data.split_meant_by(asked)] if asked else [each for each in files.splits if each in data.splits]
+    except UNREADABLE:
+        return None
+    first = None
+    for name in names if any(each.column for each in findings) else names[:1]:
+        try:
+            _, sample, found = split_findings(files, data, name, ())
+        except UNREADABLE:
+            continue
+        plotted = NewSample(sample, files.own.get(name, files.first), found, name if len(files.splits) > 1 else None)
+        if found:
+            return plotted
+        first = first or plotted
+    return first
