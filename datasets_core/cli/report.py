@@ -16,9 +16,9 @@ _POLICY = b"""content="default-src 'none'; img-src data:; style-src 'unsafe-inli
 
 def report(options: Namespace) -> None:
     """Say whether to trust a contract's twin, and what the contract holds."""
-    from ..contracts.report.facts import as_text
-    from ..contracts.report.new_data import NewData
+    from ..contracts.api.reporting import read_new_data, report_on
     from ..contracts.report.page import Page
+    from ..contracts.report.terminal import as_text
 
     path = None if options.html is None else Path(options.html).expanduser()
     if path:
@@ -28,12 +28,13 @@ def report(options: Namespace) -> None:
     if options.against is not None:
         name, files = Path(options.against).name or options.against, targets.path_of(options.against, options)
         if files is not None and files_of(contract) and not options.format and not options.option:
-            new = NewData(contract, files, name, options.split, plots=page is not None)
+            new = read_new_data(contract, files, name, options.split, plots=page is not None)
         else:
-            new = NewData(contract, targets.dataset(options.against, options), name, plots=page is not None)
-    print(as_text(contract, title, new, brief=page is not None))
+            new = read_new_data(contract, targets.dataset(options.against, options), name, plots=page is not None)
+    shown = report_on(contract, title, new)
+    print(as_text(shown, brief=page is not None))
     if path and page:
-        content = page.html(contract, title, new).encode()
+        content = page.html(shown).encode()
         with atomic.replacing(path) as file:
             file.write(content)
         print(one_line(f"Wrote {options.html} ({len(content) / 1000:,.0f} KB)"))

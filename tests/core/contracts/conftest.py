@@ -11,9 +11,9 @@ import pytest
 import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.edits import checksum
+from datasets_core.contracts.api.reporting import read_new_data, report_on
 from datasets_core.contracts.report.cards import cards_of
-from datasets_core.contracts.report.facts import as_text
-from datasets_core.contracts.report.new_data import NewData
+from datasets_core.contracts.report.terminal import as_text
 from datasets_core.forms.intake import all_rows
 
 ODD = [None, True, "", "x", "\x1b[2J\ud800", "../x", [], {}, [[]], -1, 0, 1, 0.5, 10**6, 10**12, 2**64, -1e308, 1e308]
@@ -78,9 +78,9 @@ def use_in_every_way(file, original, data, folder):
     attempt(lambda: all_rows(stubs.twin(contract, size=12)))
     attempt(lambda: stubs.lookalike(contract, size=3))
     attempt(lambda: contract.compare(original) + original.compare(contract))
-    attempt(lambda: as_text(contract, "title", None))
-    new = attempt(lambda: NewData(contract, data, "title"))
-    attempt(lambda: cards_of(contract, new, rows=32))
+    attempt(lambda: as_text(report_on(contract, "title")))
+    new = attempt(lambda: read_new_data(contract, data, "title"))
+    attempt(lambda: cards_of(report_on(contract, "title", new), twin_rows=32))
     is_path = isinstance(data, type(file))
     attempt(lambda: stubs.write_files(contract, folder, size=4, layout=None if is_path else "npz"))
     shutil.rmtree(folder, ignore_errors=True)

@@ -13,10 +13,10 @@ from PIL import Image
 import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.contract import profile_of
+from datasets_core.contracts.api.reporting import read_new_data, report_on
 from datasets_core.contracts.base.kind import kinds
 from datasets_core.contracts.base.registry import tag_of
 from datasets_core.contracts.base.rule import rules
-from datasets_core.contracts.report.new_data import NewData
 from datasets_core.contracts.report.page import Page
 from datasets_core.contracts.report.plots import COLOURS
 from datasets_core.forms.intake import all_rows
@@ -280,8 +280,8 @@ def test_no_value_in_the_file_causes_a_raw_error(tag, survives_changes):
 
 @every_kind
 def test_the_report_shows_the_twin_and_new_data(tag):
-    new = NewData(contract_of(tag), data_of(tag, seed=1), "new")
-    page = Page().html(contract_of(tag), "title", new)
+    new = read_new_data(contract_of(tag), data_of(tag, seed=1), "new")
+    page = Page().html(report_on(contract_of(tag), "title", new))
     card = next(each for each in page.split("<article") if "<span>x</span>" in each).partition("</article>")[0]
     for origin, colour in list(COLOURS.items())[1:]:
         assert (colour in card or f'class="{origin}"' in card) == (tag != "ignore")

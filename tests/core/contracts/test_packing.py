@@ -10,8 +10,8 @@ from sklearn.model_selection import cross_val_score
 import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.edits import checksum
+from datasets_core.contracts.api.reporting import read_new_data, report_on
 from datasets_core.contracts.report.cards import cards_of
-from datasets_core.contracts.report.new_data import NewData
 
 pytestmark = pytest.mark.filterwarnings("error::datasets_core.TwinWarning")
 FEATURES = 4
@@ -72,7 +72,7 @@ def test_a_check_sees_the_samples_and_names_their_rows(contract):
     data["x"][7, 4 * 30 + 2] = 1e6
     [found] = contract.differences(data)
     assert "'x[2]' is above its limit" in found and found.endswith("See row 7.")
-    assert cards_of(contract, NewData(contract, data, "new"), rows=100)[0].name == "x"
+    assert cards_of(report_on(contract, "old", read_new_data(contract, data, "new")), twin_rows=100)[0].name == "x"
 
 
 def test_rows_that_are_packed_otherwise_differ_in_shape(contract):
