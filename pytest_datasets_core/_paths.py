@@ -23,7 +23,7 @@ from ._stubs import our_stubs
 
 # Contracts and formats take longer to import than a cached twin does to copy, so they are imported where needed.
 if TYPE_CHECKING:
-    from datasets_core.contracts.api.files.stored import Files
+    from datasets_core.contracts.base.splits import Files
 
 #: Of each contract's file, as it was when this session first needed it.
 _HASHES = pytest.StashKey[dict[str, str]]()

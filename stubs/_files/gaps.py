@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from datasets_core.contracts.api.files.stored import Gaps, Split
 from datasets_core.contracts.base.profile import DatasetProfile
+from datasets_core.contracts.base.splits import Gaps, Split
 from datasets_core.contracts.base.twin import Twin
 from datasets_core.contracts.tabular.kinds.vector import position_of
 from datasets_core.engine.node import Elementwise, Node

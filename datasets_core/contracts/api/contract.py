@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..base.fidelity import Fidelity
     from ..base.findings import Finding
     from ..base.profile import DatasetProfile
-    from .files.stored import Files
+    from ..base.splits import Files
 
 _DIFFERENCES_SHOWN = 40
 
@@ -158,9 +158,10 @@ class Contract:
     def _files(self) -> Files | None:
         if isinstance(self._held, Version1Profile) or self._held.layout is None:
             return None
-        from .files.stored import Files
+        from ..base.splits import Files
+        from .storing import from_document
 
-        return Files.of(self._held)
+        return Files.of(self._held, from_document)
 
     def save(self, path: PathLike) -> None:
         """Write the file, atomically and in the version that the contract has. What `load` would refuse is not.
@@ -318,11 +319,11 @@ def findings_of(
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     from ...forms.registry import take_in
     from ..base.findings import Finding
-    from .guidance import as_recorded
+    from ..base.guidance import as_recorded
 
     held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
     if is_path(dataset) and contract._files:
-        from .files.checking import findings as findings_of_files
+        from ..drift.files import findings as findings_of_files
 
         return findings_of_files(contract._files, dataset, ignored, split)
     if is_path(dataset):

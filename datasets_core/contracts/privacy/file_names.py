@@ -20,8 +20,8 @@ from .stand_ins import stand_ins
 
 if TYPE_CHECKING:
     from ...formats.opening import DataFiles
-    from ..api.files.stored import Files
     from ..base.profile import DatasetProfile
+    from ..base.splits import Files
 
 # Words with which writers and published datasets name their files.
 _USUAL_WORDS = re.compile(

@@ -34,10 +34,10 @@ from ..text.rules.token_labels import TokenLabels
 from .stand_ins import shared_words
 
 if TYPE_CHECKING:
-    from ..api.files.stored import Files
     from ..base.kind import Kind
     from ..base.profile import DatasetProfile, Entry
     from ..base.rule import Rule
+    from ..base.splits import Files
 
 _Found = dict[str, list[object]]
 

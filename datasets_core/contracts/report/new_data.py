@@ -10,13 +10,13 @@ from ...forms.registry import rereadable, take_in
 from ...host.paths import PathLike
 from ...schema.spec import Column
 from ..api.contract import Contract, files_of, findings_of, is_path, profile_of
-from ..api.files.checking import UNREADABLE, split_findings
-from ..api.files.stored import Files
-from ..api.guidance import as_recorded
 from ..base.field import Field
 from ..base.findings import Finding, same_shape
+from ..base.guidance import as_recorded
 from ..base.profile import DatasetProfile
 from ..base.sample import Sample
+from ..base.splits import Files
+from ..drift.files import UNREADABLE, split_findings
 
 if TYPE_CHECKING:
     from ...forms.wrap import DatasetLike

@@ -17,12 +17,12 @@ from ...base.ignored import Ignored
 from ...base.options import Options
 from ...base.profile import DatasetProfile
 from ...base.sample import Sample
+from ...base.splits import Gaps, Split
+from ...drift.files import row_findings
 from ...tabular.kinds.category import Category
 from ...tabular.kinds.vector import Vector
 from ..record import record as record_rows
 from ..storing import to_document
-from .checking import row_findings
-from .stored import Gaps, Split
 
 #: Options that say how much to read and how fast, and so are no part of a layout.
 _KEPT = ("nrows", "threads")

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from ....display.text import printable
-from ...api.files.stored import Files
 from ...api.version_1.profile import Version1Profile
 from ...base.findings import some
 from ...base.ignored import Ignored
 from ...base.profile import DatasetProfile
+from ...base.splits import Files
 from ..checks.significance import evidence_needed
 from . import arrays, facts, files, relations, schema, version_1
 from .schema import Held

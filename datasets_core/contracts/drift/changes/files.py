@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....formats.layout import Layout
-from ...api.files.stored import Files
 from ...base.findings import some
+from ...base.splits import Files
 from . import counts
 from .counts import Counts
 from .schema import ROWS_FACTOR

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
-from ....formats.layout import Layout
-from ....formats.registry import AnyFormat, format_for, parse_layout
-from ....schema import arguments
-from ...base.locations import at
-from ...base.profile import DatasetProfile
-from ..storing import Count, Share, from_document
+from ...formats.layout import Layout
+from ...formats.registry import AnyFormat, format_for, parse_layout
+from ...schema import arguments
+from .locations import at
+from .profile import DatasetProfile
+
+Count = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
 
 
 class Gaps(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: Of the split's rows.
-    share: Share
+    share: Annotated[float, msgspec.Meta(ge=0, le=1)]
     #: What stands in a row without a value, if not NaN or NaT.
     missing_as: int | str | None = None
 
@@ -57,7 +59,8 @@ class Files:
     own: dict[str, DatasetProfile]
 
     @classmethod
-    def of(cls, profile: DatasetProfile) -> Files:
+    def of(cls, profile: DatasetProfile, parse: Callable[[dict[str, Any]], DatasetProfile]) -> Files:
+        """`parse` reads the stored profile of a split that has its own."""
         with at("layout"):
             layout = parse_layout(profile.layout or {})
         with at("splits"):
@@ -74,7 +77,7 @@ class Files:
                     arguments.one_of("column", name, profile.entries)
             if split.own is not None:
                 with at(f"splits[{split.name!r}].own"):
-                    own[split.name] = from_document(split.own)
+                    own[split.name] = parse(split.own)
         return cls(layout, splits, profile, own)
 
     @property

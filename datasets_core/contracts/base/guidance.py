@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
 
 from ...forms.guide import Guide, guided, structures_in
-from .version_1.profile import Version1Profile
-
-if TYPE_CHECKING:
-    from ..base.profile import DatasetProfile
+from .profile import DatasetProfile
 
 
-def as_recorded(
-    held: DatasetProfile | Version1Profile, layout: object = None, split: str | None = None
-) -> AbstractContextManager[None]:
+def as_recorded(held: object, layout: object = None, split: str | None = None) -> AbstractContextManager[None]:
     """Open and read the data within this block. Of a contract of files, `layout` holds how each `split` is nested."""
-    if isinstance(held, Version1Profile):
+    if not isinstance(held, DatasetProfile):
         return nullcontext()
     structures = tuple(structures_in((held.form, layout), split))
     return guided(Guide(held.options.min_class_rows, held.form, held.spec, structures))

@@ -7,21 +7,21 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ....errors import ArgumentError, DamagedFileError, DatasetNotFoundError
-from ....formats.opening import DataFiles
-from ....formats.registry import format_of
-from ....forms.registry import take_in
-from ....host.paths import PathLike
-from ....pipeline.pipeline import Pipeline
-from ....schema import arguments
-from ...base.findings import Finding
-from ...base.profile import DatasetProfile
-from ...drift.checks.reading import Reading
-from ...drift.checks.row_violations import is_heavy
-from ...privacy.file_names import layout_changes
-from ...signal.kinds.signal import Signal
-from ..guidance import as_recorded
-from .stored import Files
+from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
+from ...formats.opening import DataFiles
+from ...formats.registry import format_of
+from ...forms.registry import take_in
+from ...host.paths import PathLike
+from ...pipeline.pipeline import Pipeline
+from ...schema import arguments
+from ..base.findings import Finding
+from ..base.guidance import as_recorded
+from ..base.profile import DatasetProfile
+from ..base.splits import Files
+from ..privacy.file_names import layout_changes
+from ..signal.kinds.signal import Signal
+from .checks.reading import Reading
+from .checks.row_violations import is_heavy
 
 #: The rows of each split that a check reads where they hold pictures or clips, which cost far more than a table's.
 MOST_ARRAY_ROWS = 2000
