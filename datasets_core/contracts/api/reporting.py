@@ -8,12 +8,12 @@ from ...formats.opening import DataFiles
 from ...forms.registry import rereadable, take_in
 from ...host.paths import PathLike
 from ..base.findings import Finding
+from ..base.guidance import as_recorded
 from ..base.sample import Sample
+from ..base.splits import Files
+from ..drift.files import UNREADABLE, split_findings
 from ..report.content import NewData, NewSample, Report
 from .contract import Contract, files_of, findings_of, is_path, profile_of
-from .files.checking import UNREADABLE, split_findings
-from .files.stored import Files
-from .guidance import as_recorded
 
 if TYPE_CHECKING:
     from ...forms.wrap import DatasetLike
