@@ -1,1 +1,1 @@
-"""What a contract may store: entities, names and text, and the audit of a twin."""
+"""What a contract may store of names and text, the stand-ins for the rest, and the list of what it stores exactly."""

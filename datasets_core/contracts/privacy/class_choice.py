@@ -34,7 +34,7 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
         field = fields.get(key) or _field_that_uses(classes, fields, recording.choice.label)
         column = field.name if field else key
         is_long = len(classes) > SHORT_VOCABULARY
-        are_rare = is_long and (not field or _are_mostly_rare(_holders(recording, field, classes), recording, rows))
+        are_rare = is_long and (not field or _are_mostly_rare(_entities_per_class(field, classes), recording, rows))
         if _are_private(column, classes, are_rare or column in keys, options):
             private[key] = frozenset(classes)
         else:
@@ -69,34 +69,34 @@ def noted_classes(value: object, column: str | None = None) -> Iterator[tuple[st
 
 
 def _are_private(column: str, classes: Sequence[str], are_rare: bool, options: Options) -> bool:
+    if _are_serial_numbers(classes):
+        return False
     if options.roles.get(column) == "ignore":
-        return not _only_count(classes)
+        return True
     is_named = isinstance(options.text_values, list) and column in options.text_values
-    return not is_named and not _only_count(classes) and (are_rare or looks_personal(column, classes))
+    return not is_named and (are_rare or looks_personal(column, classes))
 
 
-def _holders(recording: Recording, field: Field, classes: Sequence[str]) -> Array:
-    """For each class, how many of the sampled entities have it."""
-    number_of: dict[object, int] = {name: number for number, name in enumerate(classes)}
-    if not field.is_text:
-        number_of = {number: number for number in range(len(classes))}
-    holders: list[set[int]] = [set() for _ in classes]
+def _entities_per_class(field: Field, classes: Sequence[str]) -> Array:
+    """For each class, how many of the sampled entities have it, shape (classes,)."""
+    number_of = {name if field.is_text else number: number for number, name in enumerate(classes)}
+    entities: list[set[int]] = [set() for _ in classes]
     for row in np.flatnonzero(~field.missing).tolist():
         for value in np.ravel(field.values[row]).tolist():
             if value in number_of:
-                holders[number_of[value]].add(row if field.entities is None else int(field.entities[row]))
-    return np.array(list(map(len, holders)))
+                entities[number_of[value]].add(row if field.entities is None else int(field.entities[row]))
+    return np.array(list(map(len, entities)))
 
 
-def _are_mostly_rare(holders: Array, recording: Recording, rows: int) -> bool:
-    """Whether fewer than half the classes have enough holders in the whole dataset."""
+def _are_mostly_rare(counts: Array, recording: Recording, rows: int) -> bool:
+    """Whether fewer than half the classes have enough entities in the whole dataset."""
     sampled = len(recording.sample)
-    # More rows may be more of the same entities.
-    rows = sampled if recording.parents else rows
-    filled = float(np.mean(holders * (rows / sampled) >= recording.min_rows))
-    if sampled < rows and holders.sum() * (rows / sampled) >= recording.min_rows * len(holders):
-        # A small sample misses well-filled classes too: of equally likely ones, it finds this share.
-        filled /= -math.expm1(-holders.sum() / len(holders))
+    # Where entities repeat, the rows beyond the sample may be of the same ones, so the counts are not scaled up.
+    scale = 1 if recording.parents else rows / sampled
+    filled = float(np.mean(counts * scale >= recording.min_rows))
+    if scale > 1 and counts.mean() * scale >= recording.min_rows:
+        # A small sample misses well-filled classes too. Of equally likely ones it finds 1 - exp(-mean) (Poisson).
+        filled /= -math.expm1(-counts.mean())
     return filled < 0.5
 
 
@@ -111,6 +111,6 @@ def _field_that_uses(classes: Sequence[str], fields: Mapping[str, Field], label:
     return fields[max(used, key=used.__getitem__)] if used else None
 
 
-def _only_count(classes: Sequence[str]) -> bool:
+def _are_serial_numbers(classes: Sequence[str]) -> bool:
     """Whether the names are 0, 1, 2 and so on, or count from 1."""
     return any(all(name == str(number) for number, name in enumerate(classes, start)) for start in (0, 1))

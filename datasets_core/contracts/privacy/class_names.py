@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,46 +19,47 @@ from ..base.ignored import Ignored
 from ..tabular.kinds.category import Category
 from .class_choice import noted_classes
 from .file_names import with_folders_renamed
+from .nested import nested_values
 from .stand_ins import stand_ins
 
 if TYPE_CHECKING:
     from ..base.field import Field
     from ..base.profile import DatasetProfile
 
-#: For each list of classes, as a set: what stands for each of its names.
+#: For each list of classes, as a set: the stand-in of each of its names.
 Renamings = dict[frozenset[str], dict[str, str]]
 
 # What forms and layouts hold under these keys are fields and files, even if some classes are called the same.
 _NO_CLASSES = ("keys", "labels", "columns", "splits", "indexed")
-_TICKS_OF_A_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
 def with_stand_ins_for_classes(first: DatasetProfile, others: Sequence[DatasetProfile]) -> list[DatasetProfile]:
-    """The profiles of a dataset's splits, in all of which one class has one stand-in."""
+    """The profiles of a dataset's splits with their `renamed_classes` renamed. A class has one stand-in in all."""
     profiles = [first, *others]
     renamings: Renamings = {}
-    layout, renamed = first.layout, set()
+    layout, renamed = first.layout, []
     for key in dict.fromkeys(key for each in profiles for key in each.renamed_classes):
-        lists = [classes for each in profiles for classes in _lists_of(each, key)]
-        folders = _class_folders(first) if key == first.spec.label else []
-        names = list(dict.fromkeys(name for classes in [*lists, *folders] for name in classes))
+        lists = [classes for each in profiles for classes in _class_lists(each, key)]
+        folders = (first.layout or {}).get("classes", {}).values() if key == first.spec.label else ()
+        names = list(dict.fromkeys(chain(*lists, *folders)))
         if all(list(classes) == sorted(classes) for classes in lists):
             # Loaders number class folders by the alphabet, so each split's stand-ins must be in that order too.
             names.sort()
         # The first split decides. A small test split has few rows of classes that are well filled.
-        public = set() if key in first.renamed_classes else {name for each in _lists_of(first, key) for name in each}
-        if not (private := [name for name in names if name not in public]):
+        public = set() if key in first.renamed_classes else set(chain(*_class_lists(first, key)))
+        private = [name for name in names if name not in public]
+        if not private:
             continue
-        renamed.add(key)
-        earlier = renamings.get(frozenset(names))
-        renaming = earlier or dict(zip(private, _stand_ins_for(first, key, private), strict=True))
-        renamings |= dict.fromkeys(map(frozenset, lists), renaming)
-        if folders and layout:
+        renamed.append(key)
+        # Columns with the same classes share their stand-ins.
+        renaming = renamings.get(frozenset(names)) or _renaming(first, key, private)
+        renamings |= {frozenset(classes): renaming for classes in lists}
+        if folders:
             layout = with_folders_renamed(layout, renaming)
-    made = [_renamed(each, renamings) for each in profiles]
+    made = [_renamed_profile(each, renamings) for each in profiles]
     for profile in made:
-        profile.renamed_classes = sorted(key for key in renamed if _lists_of(profile, key))
-    made[0].layout = _in_parts(layout, renamings)
+        profile.renamed_classes = sorted(key for key in renamed if _class_lists(profile, key))
+    made[0].layout = _with_lists_renamed(layout, renamings)
     return made
 
 
@@ -79,7 +81,7 @@ def with_real_classes(profile: DatasetProfile, found: Spec) -> tuple[DatasetProf
 
 
 def too_many_classes(profile: DatasetProfile, unpaired: Sequence[Field]) -> Iterator[Finding]:
-    """All that can be said of classes that cannot be paired: a model of the label would lack outputs for some."""
+    """A finding if the label cannot be paired and has more classes than were recorded: a model would lack outputs."""
     for field in unpaired:
         recorded = len(profile.spec[field.name].classes or ())
         if field.name == profile.label and field.single and field.distinct > recorded:
@@ -98,61 +100,61 @@ def note_on(profile: DatasetProfile) -> list[str]:
     ]
 
 
-def _lists_of(profile: DatasetProfile, key: str) -> list[tuple[str, ...]]:
-    column = profile.spec.get(key)
-    noted = (classes for name, classes in noted_classes(profile.layout) if name == key)
-    lists = column.classes if column else None, profile.form.literals().get(key), *noted
-    return [each for each in lists if each]
+def _class_lists(profile: DatasetProfile, key: str) -> list[tuple[str, ...]]:
+    """The lists of classes that the column, the form and the layout declare under a key."""
+    of_column = profile.spec[key].classes if key in profile.spec else None
+    of_layout = [classes for name, classes in noted_classes(profile.layout) if name == key]
+    return [each for each in (of_column, profile.form.literals().get(key), *of_layout) if each]
 
 
-def _class_folders(profile: DatasetProfile) -> list[Sequence[str]]:
-    return list((profile.layout or {}).get("classes", {}).values())
+def _renaming(profile: DatasetProfile, key: str, names: list[str]) -> dict[str, str]:
+    """The stand-in of each of `names`."""
+    dtypes = (each for each in nested_values(profile.form) if isinstance(each, CategoryDtype))
+    sequences = (_counting_up(dtype.categories) for dtype in dtypes if list(dtype.names) == names)
+    if sequence := next(filter(None, sequences), None):
+        made = list(map(str, sequence.index()))
+    elif isinstance(profile.kinds.get(key), Ignored):
+        made = [f"class_{number:0{len(str(len(names)))}}" for number in range(len(names))]
+    else:
+        made = stand_ins(names, profile.options.min_class_rows)
+    return dict(zip(names, made, strict=True))
 
 
-def _stand_ins_for(profile: DatasetProfile, key: str, names: list[str]) -> list[str]:
-    for dtype in _category_dtypes(profile.form):
-        if list(dtype.names) == names and (counted := _counted(dtype.categories)):
-            return list(map(str, counted.index()))
-    if isinstance(profile.kinds.get(key), Ignored):
-        return [f"class_{number:0{len(str(len(names)))}}" for number in range(len(names))]
-    return stand_ins(names, profile.options.min_class_rows)
-
-
-def _category_dtypes(value: object) -> Iterator[CategoryDtype]:
-    if isinstance(value, CategoryDtype):
-        yield value
-    elif isinstance(value, Struct | tuple):
-        for each in asdict(value).values() if isinstance(value, Struct) else value:
-            yield from _category_dtypes(each)
-
-
-def _counted(real: Any, start: int = 0) -> Any:
+def _counting_up(real: Any, start: int = 0) -> Any:
     """Categories that are numbers, times or intervals, as ones of the same type that count up. None for text."""
     numbers = range(start, start + len(real))
     if isinstance(real, labels.Times):
-        return replace(real, ticks=tuple(number * _TICKS_OF_A_DAY[real.unit] for number in numbers))
+        ticks_per_day = int(np.timedelta64(1, "D") // np.timedelta64(1, real.unit))
+        return replace(real, ticks=tuple(number * ticks_per_day for number in numbers))
     if isinstance(real, labels.Intervals):
-        return replace(real, left=_counted(real.left), right=_counted(real.right, 1))
-    if not isinstance(real, labels.Values):
+        return replace(real, left=_counting_up(real.left), right=_counting_up(real.right, 1))
+    if not isinstance(real, labels.Values) or real.dtype in (None, "object", "string"):
         return None
     if real.dtype == "date":
         return replace(real, values=tuple(str(np.datetime64(number, "D")) for number in numbers))
-    if real.dtype in ("bool", "boolean"):
-        return real
-    return None if real.dtype in (None, "object", "string") else replace(real, values=tuple(numbers))
+    return real if real.dtype in ("bool", "boolean") else replace(real, values=tuple(numbers))
 
 
-def _renamed(profile: DatasetProfile, renamings: Renamings) -> DatasetProfile:
-    sentences = {key: getattr(profile, key) for key in ("notes", "warnings")}
-    quoted = {repr(name): repr(new) for renaming in renamings.values() for name, new in renaming.items()}
-    for name in profile.entries:
-        quoted.pop(repr(name), None)
-    for name, new in quoted.items():
-        sentences = {key: [each.replace(name, new) for each in said] for key, said in sentences.items()}
-    declared = {name: each.column.classes for name, each in profile.entries.items() if each.column.classes}
-    classes = {name: _in_parts(each, renamings) for name, each in declared.items() if frozenset(each) in renamings}
-    form = _in_parts(profile.form, renamings)
-    return dataclasses.replace(_with_classes(profile, classes), form=form, **sentences)
+def _renamed_profile(profile: DatasetProfile, renamings: Renamings) -> DatasetProfile:
+    # Notes and warnings quote classes. A class that is called like a field stays, since the field is stored anyway.
+    quoted = {old: new for each in renamings.values() for old, new in each.items() if old not in profile.entries}
+
+    def redacted(sentence: str) -> str:
+        for old, new in quoted.items():
+            sentence = sentence.replace(repr(old), repr(new))
+        return sentence
+
+    classes = {
+        name: _with_lists_renamed(entry.column.classes, renamings)
+        for name, entry in profile.entries.items()
+        if entry.column.classes and frozenset(entry.column.classes) in renamings
+    }
+    return dataclasses.replace(
+        _with_classes(profile, classes),
+        form=_with_lists_renamed(profile.form, renamings),
+        notes=list(map(redacted, profile.notes)),
+        warnings=list(map(redacted, profile.warnings)),
+    )
 
 
 def _with_classes(profile: DatasetProfile, classes: Mapping[str, tuple[str, ...]]) -> DatasetProfile:
@@ -165,27 +167,30 @@ def _with_classes(profile: DatasetProfile, classes: Mapping[str, tuple[str, ...]
     return dataclasses.replace(profile, entries=entries, kinds={name: each.kind for name, each in entries.items()})
 
 
-def _in_parts(value: Any, renamings: Renamings) -> Any:
-    """A form, a layout or a part of one, with every list of classes renamed, be it of names or of numbered names."""
+def _with_lists_renamed(value: Any, renamings: Renamings) -> Any:
+    """A form, a layout or a part of one, with every list of classes renamed, be it of names or of (name, number)."""
     if isinstance(value, CategoryDtype):
         if (renaming := renamings.get(frozenset(value.names))) is None:
             return value
         names = tuple(renaming.get(name, name) for name in value.names)
         dtype: Any = getattr(value.categories, "dtype", None)
-        return replace(value, categories=_counted(value.categories) or labels.Values(names, dtype))
+        return replace(value, categories=_counting_up(value.categories) or labels.Values(names, dtype))
     if isinstance(value, Struct):
-        return replace(value, **_in_parts(asdict(value), renamings))
+        return replace(value, **_with_lists_renamed(asdict(value), renamings))
     if isinstance(value, dict):
         if all(isinstance(each, int) for each in value.values()):
-            return dict(_in_parts(list(value.items()), renamings))
-        return {key: each if key in _NO_CLASSES else _in_parts(each, renamings) for key, each in value.items()}
+            # The number of each class, under its name.
+            return dict(_with_lists_renamed(list(value.items()), renamings))
+        return {
+            key: each if key in _NO_CLASSES else _with_lists_renamed(each, renamings) for key, each in value.items()
+        }
     if not isinstance(value, list | tuple):
         return value
     names = tuple(each[0] if _is_a_numbered_name(each) else each for each in value)
     if all(isinstance(name, str) for name in names) and (renaming := renamings.get(frozenset(names))):
-        new = [renaming.get(name, name) for name in names]
-        return type(value)(n if isinstance(old, str) else (n, old[1]) for old, n in zip(value, new, strict=True))
-    return type(value)(_in_parts(each, renamings) for each in value)
+        pairs = zip(value, (renaming.get(name, name) for name in names), strict=True)
+        return type(value)(new if isinstance(old, str) else (new, old[1]) for old, new in pairs)
+    return type(value)(_with_lists_renamed(each, renamings) for each in value)
 
 
 def _is_a_numbered_name(value: object) -> bool:

@@ -30,8 +30,10 @@ _USUAL_WORDS = re.compile(
     r"|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?"
 )
 _SUFFIXES = re.compile(r"(\.(snappy|zstd|gzip))?\.[^\W\d_]\w*(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
-# Numbers count the files, and name nobody, if they lie within this many times as many, or are as small as a day's.
-_SPARSEST_COUNT, _SMALL_NUMBER = 3, 31
+# Numbers are serial, and identify nobody, if their range is less than this many times their count.
+_SPARSEST_SERIAL = 3
+# Nor do numbers that could be the day of a month.
+_SMALL_NUMBER = 31
 # Some towns and products have two capitalised words, but not nearly all of a dozen.
 _FULL_NAME, _MANY_FULL_NAMES = re.compile(r"[A-Z][^\W\d_A-Z]+[ _.,-]+[A-Z][^\W\d_A-Z]+"), 12
 
@@ -43,21 +45,20 @@ def with_stand_ins_for_files(profile: DatasetProfile, data: DataFiles) -> dict[s
     # The user chose a file that was named. Class folders have the stand-ins of their classes.
     if layout.get("named_file") or "classes" in layout:
         return None
-    least, columns = profile.options.min_class_rows, {word for name in profile.spec for word in words_of(name)}
+    least = profile.options.min_class_rows
+    columns = {word for name in profile.spec for word in words_of(name)}
     rows = {split["name"]: split["rows"] for split in profile.splits}
     have_few_rows = median(each for split in paths for each in _rows_of_files(data, split, rows[split])) < least
     parts = {path: path.split("/") for each in paths.values() for path in each}
     _refuse_columns_of_people(profile, parts)
     for depth in range(max(map(len, parts.values()), default=0)):
-        names = sorted({each[depth] for each in parts.values() if len(each) > depth})
-        renaming = _renaming(_personal(names, columns, have_few_rows), columns, least)
-        for each in (each for each in parts.values() if len(each) > depth):
+        deep_enough = [each for each in parts.values() if len(each) > depth]
+        names = sorted({each[depth] for each in deep_enough})
+        renaming = _renaming(_personal_names(names, columns, have_few_rows), columns, least)
+        for each in deep_enough:
             each[depth] = renaming.get(each[depth], each[depth])
     renaming = {path: "/".join(each) for path, each in parts.items() if path != "/".join(each)}
-    if not renaming:
-        return None
-    renamed: dict[str, Any] = _with_files_renamed(layout, renaming)
-    return renamed
+    return _with_files_renamed(layout, renaming) if renaming else None
 
 
 def layout_changes(files: Files, data: DataFiles) -> Iterator[str]:
@@ -94,6 +95,7 @@ def with_folders_renamed(layout: Any, renaming: Mapping[str, str]) -> Any:
 
 
 def _with_files_renamed(value: Any, renaming: Mapping[str, str]) -> Any:
+    """A layout as plain data, with every key and text that is one of the paths renamed."""
     if isinstance(value, dict):
         return {renaming.get(key, key): _with_files_renamed(each, renaming) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -107,28 +109,28 @@ def _rows_of_files(data: DataFiles, split: str, rows: int) -> list[float]:
     return [rows * size / max(sum(sizes), 1) for size in sizes]
 
 
-def _personal(names: Sequence[str], columns: Collection[str], have_few_rows: bool) -> list[str]:
-    """Those of the names in one level of folders that may each tell of one person."""
+def _personal_names(names: Sequence[str], columns: Collection[str], have_few_rows: bool) -> list[str]:
+    """Of the names at one depth of the folders, those that may each identify one person."""
     words = {name: words_of(_stem(name)) for name in names}
-    everywhere = set.intersection(*map(set, words.values()))
-    numbers = {int(word) for each in words.values() for word in each if word.isdecimal() and word not in everywhere}
+    in_all = set.intersection(*map(set, words.values()))
+    numbers = {int(word) for each in words.values() for word in each if word.isdecimal() and word not in in_all}
     large = [number for number in numbers if number > _SMALL_NUMBER]
-    only_count = not large or max(large) - min(large) < _SPARSEST_COUNT * len(numbers)
+    are_serial = not large or max(large) - min(large) < _SPARSEST_SERIAL * len(numbers)
 
-    def is_telling(word: str) -> bool:
+    def is_distinctive(word: str) -> bool:
         if word.isdecimal():
-            return word not in everywhere and not only_count and int(word) > _SMALL_NUMBER
+            return word not in in_all and not are_serial and int(word) > _SMALL_NUMBER
         # A file may be named for the column that it holds.
-        return not (word in everywhere or word in columns or _USUAL_WORDS.fullmatch(word))
+        return not (word in in_all or word in columns or _USUAL_WORDS.fullmatch(word))
 
-    telling = {name: tuple(filter(is_telling, each)) for name, each in words.items()}
-    candidates = [name for name in names if telling[name]]
-    if len({telling[name] for name in candidates}) < 2:
+    distinctive = {name: tuple(filter(is_distinctive, each)) for name, each in words.items()}
+    candidates = [name for name in names if distinctive[name]]
+    if len({distinctive[name] for name in candidates}) < 2:
         return []
-    # What they all begin with says what they are, as a column's name does: patient_48213.
-    sort = "_".join(word for word in words[candidates[0]] if word in everywhere and not _USUAL_WORDS.fullmatch(word))
-    stems = [" ".join(telling[name]) for name in candidates]
-    is_personal = looks_personal(sort, list(map(_stem, candidates))) or looks_personal("", stems)
+    # The words that they all have say what they are, as a column's name does: patient_48213.
+    common = "_".join(word for word in words[candidates[0]] if word in in_all and not _USUAL_WORDS.fullmatch(word))
+    stems = [" ".join(distinctive[name]) for name in candidates]
+    is_personal = looks_personal(common, list(map(_stem, candidates))) or looks_personal("", stems)
     return candidates if have_few_rows or is_personal or _are_full_names(candidates) else []
 
 
@@ -147,7 +149,7 @@ def _are_full_names(names: Sequence[str]) -> bool:
 
 
 def _renaming(names: Sequence[str], columns: Collection[str], least: int) -> dict[str, str]:
-    """Each stand-in has the suffixes of its name, and tells the same split and the same column."""
+    """The stand-in of each name. It keeps the name's suffixes, and any words that name a split or a column."""
     groups: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for stem in map(_stem, names):
         groups[tuple(word for word in words_of(stem) if word in columns or word in SPLIT_NAMES)].add(stem)

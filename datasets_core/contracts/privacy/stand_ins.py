@@ -1,4 +1,4 @@
-"""Stand-ins for a list of names. Each is made from its place in the list, and from what many of the names share."""
+"""Stand-ins for a list of names. Each is made from its place in the list and the names' most common pattern."""
 
 from __future__ import annotations
 
@@ -39,11 +39,11 @@ def stand_ins(names: Sequence[str], least: int, keep: Collection[str] = ()) -> l
     ['aaaa.aaaa@corp.org', 'aaab.aaab@corp.org', 'aaac.aaac@corp.org']
     """
     tokenised = [_TOKEN.findall(name) for name in names]
-    holders = Counter(token for tokens in tokenised for token in set(tokens))
+    names_with = Counter(token for tokens in tokenised for token in set(tokens))
     many = max(least, len(names) / 2, 2)
 
     def part(token: str) -> str | _Slot:
-        stays = holders[token] >= many or token.lower() in keep or not token[0].isalnum()
+        stays = names_with[token] >= many or token.lower() in keep or not token[0].isalnum()
         return token if stays else _slot_for(token)
 
     patterns = [tuple(map(part, tokens)) for tokens in tokenised]
@@ -57,7 +57,7 @@ def stand_ins(names: Sequence[str], least: int, keep: Collection[str] = ()) -> l
     ]
     # Skipping only the stand-ins that are real names would tell which those are, so all become longer.
     for extra in count():
-        parts = [_spellings(each, width, extra, len(names)) for each, width in zip(pattern, widths, strict=True)]
+        parts = [_texts_for(each, width, extra, len(names)) for each, width in zip(pattern, widths, strict=True)]
         made = list(map("".join, zip(*parts, strict=True)))
         if set(made).isdisjoint(names):
             break
@@ -79,8 +79,8 @@ def _slot_for(token: str) -> _Slot:
     return _Slot("upper" if token.isupper() else "title" if token[0].isupper() else "lower")
 
 
-def _spellings(part: str | _Slot, width: int, extra: int, size: int) -> list[str]:
-    """What stands in one part of each of `size` names. A slot counts up, and is `extra` longer than it need be."""
+def _texts_for(part: str | _Slot, width: int, extra: int, size: int) -> list[str]:
+    """The text of one part of the pattern in each of `size` names. A slot counts up, and has `extra` spare places."""
     if isinstance(part, str):
         return [part] * size
     width = min(width, _MOST_CHARACTERS)

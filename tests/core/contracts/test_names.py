@@ -37,7 +37,7 @@ def noise(rows):
     return np.random.default_rng(rows).normal(size=rows)
 
 
-def write_pictures(folder, names, each):
+def write_images(folder, names, each):
     rng = np.random.default_rng(0)
     for name in names:
         (folder / name).mkdir(parents=True)
@@ -201,8 +201,8 @@ def test_the_people_of_another_split_are_in_no_note_or_warning(tmp_path):
 
 def test_a_class_folder_for_each_person_gets_a_stand_in(tmp_path):
     real = tmp_path / "real"
-    write_pictures(real / "train", PEOPLE, 12)
-    write_pictures(real / "test", PEOPLE[1:], 4)
+    write_images(real / "train", PEOPLE, 12)
+    write_images(real / "test", PEOPLE[1:], 4)
     (real / "test" / PEOPLE[0]).mkdir()
     (real / "train" / PEOPLE[1] / "Thumbs.db").touch()
     contract = dc.Contract.record(real)
@@ -212,7 +212,7 @@ def test_a_class_folder_for_each_person_gets_a_stand_in(tmp_path):
     assert contract.differences(real) == contract.differences(twin) == []
     (real / "train" / PEOPLE[2] / "notes.txt").touch()
     assert f"{PEOPLE[2]}/notes.txt" in " ".join(contract.differences(real))
-    write_pictures(real / "train", ["Eve_Ng"], 12)
+    write_images(real / "train", ["Eve_Ng"], 12)
     assert "The train split has 5 class folders, but the contract has 4." in contract.differences(real)
 
 
