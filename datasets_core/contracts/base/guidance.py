@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
 
-from ...forms.guide import Guide, guided, structures_in
+from ...forms.nested.guide import Guide, guided, structures_in
 from .profile import DatasetProfile
 
 
