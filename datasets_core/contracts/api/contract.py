@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..base.fidelity import Fidelity
     from ..base.findings import Finding
     from ..base.profile import DatasetProfile
-    from .files.stored import Files
+    from ..base.splits import Files
 
 _DIFFERENCES_SHOWN = 40
 
@@ -82,7 +82,7 @@ class Contract:
         """
         import logging
 
-        from ...forms.guide import Guide, guided
+        from ...forms.nested.guide import Guide, guided
         from ...forms.registry import take_in
         from ..base.options import Options
         from ..privacy.redaction import redacted
@@ -143,9 +143,10 @@ class Contract:
     def _files(self) -> Files | None:
         if self._held.layout is None:
             return None
-        from .files.stored import Files
+        from ..base.splits import Files
+        from .storing import from_document
 
-        return Files.of(self._held)
+        return Files.of(self._held, from_document)
 
     def save(self, path: PathLike) -> None:
         """Write the file, atomically and in the latest version. What `load` would refuse is not written.
@@ -311,11 +312,11 @@ def findings_of(
 ) -> list[Finding]:
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     from ...forms.registry import take_in
-    from .guidance import as_recorded
+    from ..base.guidance import as_recorded
 
     held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
     if is_path(dataset) and contract._files:
-        from .files.checking import findings as findings_of_files
+        from ..drift.files import findings as findings_of_files
 
         return findings_of_files(contract._files, dataset, ignored, split)
     if is_path(dataset):

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from ....display.text import printable
-from ...api.files.stored import Files
 from ...base.findings import some
 from ...base.ignored import Ignored
 from ...base.profile import DatasetProfile
+from ...base.splits import Files
 from ..checks.significance import evidence_needed
 from . import arrays, facts, files, relations, schema
 from .schema import Held

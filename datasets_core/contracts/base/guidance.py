@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
 
-from ...forms.guide import Guide, guided, structures_in
-
-if TYPE_CHECKING:
-    from ..base.profile import DatasetProfile
+from ...forms.nested.guide import Guide, guided, structures_in
+from .profile import DatasetProfile
 
 
 def as_recorded(held: DatasetProfile, layout: object = None, split: str | None = None) -> AbstractContextManager[None]:
