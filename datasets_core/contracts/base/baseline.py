@@ -14,7 +14,7 @@ HAS_NO_VALUE, IS_UNLISTED = "has no value", "holds a value that the contract doe
 
 
 def key_of(name: str, words: str) -> str:
-    """The key in `Baseline.exceptions` of a column's test. That of a rule is its sentence."""
+    """The key in `Baseline.exceptions` of a column's test. That of a rule is its id."""
     return f"{name!r} {words}"
 
 

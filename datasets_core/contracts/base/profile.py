@@ -92,7 +92,7 @@ class DatasetProfile:
     batch_size: int | None = None
     drop_remainder: bool = False
     rules: list[Rule] = field(default_factory=list)
-    #: The sentences of the rules that a check leaves out, since they were deleted from the file.
+    #: The ids of the rules that a check leaves out, since they were deleted from the file.
     unchecked: frozenset[str] = frozenset()
     #: The columns that a check leaves out, since their kind in the file is "ignore". The twin has them as recorded.
     ignored: frozenset[str] = frozenset()

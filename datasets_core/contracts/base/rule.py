@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Annotated, ClassVar, get_type_hints
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from ...schema.blocks import Array
 from .field import Field
-from .registry import Registry
+from .registry import Registry, tag_of
 
 if TYPE_CHECKING:
     from .draw import Draw
@@ -57,9 +58,16 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
         """A field on whose value alone the draw of the outputs must depend."""
         return None
 
+    @cached_property
+    def id(self) -> str:
+        """What a contract knows the rule by: its tag and its columns, as in `at_most('paid', 'price')`."""
+        values = (getattr(self, attribute) for attribute in _column_attributes(type(self)))
+        columns = [name for value in values for name in ([value] if isinstance(value, str) else value)]
+        return f"{tag_of(self)}({', '.join(map(repr, columns))})"
+
     @property
     def sentence(self) -> str:
-        """The fact in words. It stands at the top of the file, where deleting it turns its check off."""
+        """The fact in words, for the top of the file and for findings. Stored contracts survive a rewording."""
         raise NotImplementedError
 
     @property
@@ -82,6 +90,13 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
     def violations(self, table: Table) -> Array:
         """Which rows break the rule. The table lacks the rule's own `parts`."""
         raise NotImplementedError
+
+
+@cache
+def _column_attributes(rule: type[Rule]) -> list[str]:
+    """A rule names its columns in its required attributes of the types `str` and `list[str]`."""
+    plain_types = get_type_hints(rule)
+    return [each.name for each in structs.fields(rule) if each.required and plain_types[each.name] in (str, list[str])]
 
 
 #: A sum or a copy that held in this many rows was computed, and so has no exceptions.

@@ -24,9 +24,8 @@ def extent_of(profile: DatasetProfile) -> str:
 
 
 def rules_of(profile: DatasetProfile) -> list[str]:
-    sentences = [rule.sentence for rule in profile.rules if rule.kept]
     unchecked = " (Not checked: it was deleted from the file.)"
-    return [each + unchecked if each in profile.unchecked else each for each in sentences]
+    return [rule.sentence + (unchecked if rule.id in profile.unchecked else "") for rule in profile.rules if rule.kept]
 
 
 def privacy_of(profile: DatasetProfile) -> str:

@@ -50,7 +50,7 @@ def allow_for_time(profile: DatasetProfile, table: Table) -> None:
                 (None, None) if name in moving else _limits(kind, table.amounts(name), not entry.effective_ratio)
             )
     doubtful = [rule for rule in profile.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]
-    profile.unchecked |= {rule.sentence for rule in doubtful if not _will_last(rule, profile, table)}
+    profile.unchecked |= {rule.id for rule in doubtful if not _will_last(rule, profile, table)}
 
 
 def _worth(values: Array) -> float:

@@ -69,7 +69,7 @@ def _read_by(model: Probe) -> list[str]:
 
 def _is_waived(profile: DatasetProfile, first: str, second: str) -> bool:
     """Whether what ties two fields together only echoes a rule that was deleted from the file."""
-    deleted = (rule for rule in profile.rules if rule.sentence in profile.unchecked)
+    deleted = (rule for rule in profile.rules if rule.id in profile.unchecked)
     return any({first, second} <= set(fields_of(profile, rule)) for rule in deleted)
 
 
@@ -87,12 +87,12 @@ def _of_rule(batch: Batch, rule: Rule, ledger: RowViolations | None) -> _Broken 
     if not rows.total:
         return None
     if rule.is_certain(batch.table):
-        if not is_a_finding(batch, rule.sentence, rows, bool(broken.any()) or was_tested_in_full(profile)):
+        if not is_a_finding(batch, rule.id, rows, bool(broken.any()) or was_tested_in_full(profile)):
             return None
     else:
         # Where it takes two rows to break a rule, more rows make more pairs than were recorded.
         recorded = profile.sampled * (1 if rule.by_row else min(profile.sampled / len(batch), 1))
-        known = profile.baseline.exceptions.get(rule.sentence, 0) / max(profile.baseline.tested_rows, 1)
+        known = profile.baseline.exceptions.get(rule.id, 0) / max(profile.baseline.tested_rows, 1)
         worth = min(entries, key=lambda entry: entry.effective_ratio).independent
         if Share(known, worth(recorded)).rise(rows.total / rows.among, worth(rows.among)) <= batch.needed:
             return None

@@ -66,7 +66,7 @@ class RowViolations:
 
     def of_rule(self, rule: Rule) -> OffendingRows | None:
         """None for a rule that a part of the rows cannot be tested by."""
-        return self._broken.get(rule.sentence)
+        return self._broken.get(rule.id)
 
     def counts(self) -> Iterator[tuple[str, int]]:
         """The rows that failed each test but that of gaps, under the keys of `Baseline.exceptions`."""
@@ -120,7 +120,7 @@ class RowViolations:
                 # A row with a fault of its own, or one that an edit lets pass, is not held to the rules.
                 for name in names if broken.any() else ():
                     broken = broken & ~excuses.excused(batch, name) & ~offending.get(name, np.False_)
-                _count(self._broken, rule.sentence, batch.rows(broken))
+                _count(self._broken, rule.id, batch.rows(broken))
 
 
 def is_a_finding(batch: Batch, key: str, rows: OffendingRows, is_firm: bool) -> bool:
@@ -152,7 +152,7 @@ def is_heavy(profile: DatasetProfile, name: str) -> bool:
 
 
 def checked_rules(profile: DatasetProfile) -> list[Rule]:
-    return [rule for rule in profile.rules if rule.kept and rule.sentence not in profile.unchecked]
+    return [rule for rule in profile.rules if rule.kept and rule.id not in profile.unchecked]
 
 
 def fields_of(profile: DatasetProfile, rule: Rule) -> list[str]:

@@ -51,7 +51,7 @@ def _allow_for(profile: DatasetProfile, stretch: Sample) -> set[str]:
     stretch.unpack(profile.packing)
     batch = check.batch_of(profile, stretch)
     broken = relations.broken_rules(batch)
-    profile.unchecked |= {rule.sentence for rule in broken}
+    profile.unchecked |= {rule.id for rule in broken}
     if (copies := duplicates.Duplicates(batch)).finding():
         profile.baseline.repeats.append((len(batch) - len(copies.originals), len(batch)))
     unsteady = {profile.column_of(name) for rule in broken for name in rule.outputs or rule.inputs}
