@@ -85,8 +85,8 @@ class Contract:
         from ...forms.nested.guide import Guide, guided
         from ...forms.registry import take_in
         from ..base.options import Options
-        from ..privacy.redaction import redacted
         from .record import record
+        from .redaction import redacted
         from .storing import to_document
 
         options = Options.checked(

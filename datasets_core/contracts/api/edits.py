@@ -1,4 +1,4 @@
-"""What may be edited in a file of version 2 or later. The model keeps a copy of the rest, and a checksum.
+"""What may be edited in a contract file. The model keeps a copy of the rest, and a checksum.
 
 Most keys describe what the model was fitted to. A `"decimals"` of 3 in place of 2 would make a twin's values ten times
 smaller without a word, and so would half a merge. The checksum finds such accidents. It is no defence against intent.
@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,23 +32,28 @@ class Unedited(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
     #: By column: the editable keys of its line.
     columns: dict[str, dict[str, Any]] = {}
-    #: The rules that recording itself left out of the check.
+    #: The ids of the rules that recording itself left out of the check.
     unchecked: list[str] = []
     #: The `fingerprint` of each warning and note. Not its text, which goes from the file with its line.
-    remarks: list[str] = []
+    #: None in a migrated file that does not tell.
+    remarks: list[str] | None = []
+    #: Where a migrated file does not tell an edit from what was recorded: keys by column, and ids of absent rules.
+    doubtful_keys: dict[str, list[str]] = {}
+    doubtful_rules: list[str] = []
 
     @classmethod
     def of(cls, profile: DatasetProfile, lines: list[dict[str, Any]]) -> Unedited:
         """Of a fresh recording, and the lines of its columns."""
-        columns = {
-            line["name"]: {key: line[key] for key in ("missing", *profile.kinds[line["name"]].editable) if key in line}
-            for line in lines
-        }
+        columns = {line["name"]: editable_part(line, profile.kinds[line["name"]].editable) for line in lines}
         return cls(
             {name: keys for name, keys in columns.items() if keys},
             sorted(profile.unchecked),
             [fingerprint(each) for each in (*profile.warnings, *profile.notes)],
         )
+
+
+def editable_part(line: dict[str, Any], keys_of_its_kind: Iterable[str]) -> dict[str, Any]:
+    return {key: line[key] for key in ("missing", *keys_of_its_kind) if key in line}
 
 
 def fingerprint(remark: str) -> str:
@@ -67,6 +72,11 @@ def checksum(model: Mapping[str, Any]) -> str:
     for end in ",]}":
         text = text.replace(f"-0.0{end}", f"0{end}").replace(f".0{end}", end)
     return f"{zlib.crc32(text.encode()):08x}"
+
+
+def verify_checksum(model: Mapping[str, Any]) -> None:
+    if model["checksum"] != checksum(model):
+        raise ValueError("it does not match its checksum. Only the lines above it can be edited")
 
 
 def refuse_a_change(key: str, found: object, recorded: object, advice: str = "") -> None:

@@ -6,8 +6,6 @@ It works on the file's JSON, not on a loaded contract, so that one bad edit does
 from __future__ import annotations
 
 import json
-import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeGuard
@@ -15,11 +13,10 @@ from typing import Any, Literal, TypeGuard
 import msgspec
 import numpy as np
 
-from ..base.field import flag_of
 from ..base.kind import Kind, kinds
-from ..base.rule import Rule, rules
-from ..stats.knots import Knots
+from ..base.rule import rules
 from .edits import Unedited, fingerprint, type_name
+from .storing import rule_ids_by_line
 
 #: The JSON of one profile (the top of a file, or a split's "own"), or of its model.
 Document = dict[str, Any]
@@ -34,10 +31,6 @@ _REPEATS = ("never", "seldom", "freely")
 _DEFAULTS = {"missing": 0, "tolerance": 0, "whole": False, "moves_on": False}
 #: In place of a recorded value that the file does not tell.
 _UNKNOWN = object()
-#: Version 2 took a number for one that moves on only if its name had one of these words.
-_NAME_OF_A_TIME_OR_KEY = re.compile(
-    r"(^|_)(year|yr|date|month|quarter|week|day|time|timestamp|ts|at|epoch|created|updated|id|key)(_|$)"
-)
 
 
 @dataclass(frozen=True)
@@ -105,20 +98,20 @@ class KeyEdit:
 
 @dataclass(frozen=True)
 class DeletedRule:
+    id: str
+    #: For messages.
     sentence: str
-    #: The sort of rule and its columns. More rows may reword it: "always less than" becomes "never more than".
-    subject: tuple[type[Rule], frozenset[str]]
     certain: bool = True
 
     def __str__(self) -> str:
         return f'the deletion of the rule "{self.sentence.rstrip(".")}"'
 
     def make(self, document: Document, model: Document) -> Result:
-        alike = {rule.sentence for rule in _rules_in(model) if _subject(rule) == self.subject}
-        deleted = {self.sentence} if self.sentence in alike else alike
-        if deleted.isdisjoint(document["rules"]):
+        ids = model.get("rule_lines", {})
+        others = [sentence for sentence in document["rules"] if ids[sentence] != self.id]
+        if others == document["rules"]:
             return "same"
-        document["rules"] = [each for each in document["rules"] if each not in deleted]
+        document["rules"] = others
         return "made"
 
 
@@ -148,37 +141,33 @@ Edit = KeyEdit | DeletedRule | RemarkEdit
 def edits_in(old: Document, new: Document) -> list[Edit]:
     """The edits of `old`. Of the warnings and notes that were put aside, only those that `new` has again."""
     model = old["model"]
-    is_exact = "unedited" in model
-    unedited = msgspec.convert(model["unedited"], Unedited) if is_exact else Unedited()
+    unedited = _unedited(model)
     found: list[Edit] = []
     for line in old["columns"]:
-        if line["name"] in model["fields"]:
-            recorded = unedited.columns.get(line["name"], {}) if is_exact else _recorded_in_version_2(line, model)
-            found += _of_line(line, model["fields"][line["name"]], recorded)
-    # In a series, recording leaves out rules that may not last. Version 2 does not say which.
-    certain = is_exact or not old["recorded_with"].get("ordered")
-    for rule in _rules_in(model):
-        if rule.kept and rule.sentence not in (*old["rules"], *unedited.unchecked):
-            found.append(DeletedRule(rule.sentence, _subject(rule), certain))
-    if is_exact:
+        if (name := line["name"]) in model["fields"]:
+            recorded = unedited.columns.get(name, {}) | dict.fromkeys(unedited.doubtful_keys.get(name, ()), _UNKNOWN)
+            found += _of_line(line, model["fields"][name], recorded)
+    old_rules = [msgspec.convert(each, rules.by_tag()[each["rule"]], str_keys=True) for each in model.get("rules", ())]
+    ids = rule_ids_by_line(old_rules, model.get("rule_lines", {}))
+    not_deleted = {*map(ids.get, old["rules"]), *unedited.unchecked}
+    for rule in old_rules:
+        if rule.kept and rule.id not in not_deleted:
+            found.append(DeletedRule(rule.id, rule.sentence, certain=rule.id not in unedited.doubtful_rules))
+    if unedited.remarks is not None:
         found += _of_remarks(old, new, set(unedited.remarks))
     return found
 
 
 def remarks_in_doubt(old: Document, new: Document) -> list[str]:
-    """The new warnings and notes that may have been put aside in a file of version 2, which keeps no trace of that."""
-    if "unedited" in old["model"]:
+    """The new warnings and notes that may have been put aside in a migrated file that keeps no trace of that."""
+    if _unedited(old["model"]).remarks is not None:
         return []
     present = {fingerprint(each) for key in _REMARKS for each in old.get(key, ())}
     return [each for key in _REMARKS for each in new.get(key, ()) if fingerprint(each) not in present]
 
 
-def _rules_in(model: Document) -> list[Rule]:
-    return [msgspec.convert(each, rules.by_tag()[each["rule"]], str_keys=True) for each in model.get("rules", ())]
-
-
-def _subject(rule: Rule) -> tuple[type[Rule], frozenset[str]]:
-    return type(rule), frozenset(rule.inputs + rule.outputs)
+def _unedited(model: Document) -> Unedited:
+    return msgspec.convert(model.get("unedited", {}), Unedited)
 
 
 def _of_line(line: Document, fitted: Document, recorded: Document) -> Iterator[KeyEdit]:
@@ -214,26 +203,3 @@ def _of_remarks(old: Document, new: Document, recorded: set[str]) -> Iterator[Re
         yield from (
             RemarkEdit(key, each, deleted=False) for each in old.get(key, ()) if fingerprint(each) not in recorded
         )
-
-
-def _recorded_in_version_2(line: Document, model: Document) -> Document:
-    """The editable keys of a line as they were recorded, worked out from the model. `_UNKNOWN` where it cannot be."""
-    name = line["name"]
-    fitted, marks = model["fields"][name], model.get("baseline", {}).get("fields", {}).get(name, {})
-    extent, is_boolean = marks.get("extent"), fitted["schema"]["dtype"] == "bool"
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
-    recorded = {
-        "allowed": marks.get("allowed", [None, None]),
-        "usual": extent and extent[:2],
-        "whole": fitted["kind"].get("decimals") == 0 and bool(extent) and not is_boolean,
-        "moves_on": _UNKNOWN if _NAME_OF_A_TIME_OR_KEY.search(words) else False,
-        "repeats": _UNKNOWN,
-    }
-    if flag := model["fields"].get(flag_of(name)):
-        knots = msgspec.convert(flag["kind"]["knots"], Knots)
-        share = knots.on[-1] / sum(knots.on) if knots.values[-1] else 0.0
-        # The line has two digits of the share in all rows, and the histogram five decimals of that in the sampled rows.
-        digits = float(f"{min(share, 1 - share):.2g}")
-        is_as_recorded = math.isclose(line.get("missing", 0), digits if share <= 0.5 else 1 - digits)
-        recorded["missing"] = line.get("missing", 0) if is_as_recorded else _UNKNOWN
-    return recorded

@@ -14,12 +14,13 @@ from ...display.text import one_line
 from ...errors import OverwriteError
 from ..base.locations import BadValueError, at
 from . import document
-from .contract import Contract, findings_of
+from .contract import Contract, findings_of, up_to_date
 from .hand_edits import Document, Edit, RemarkEdit, Result, edits_in, remarks_in_doubt
 from .old_file import documents_in, is_of_a_later_release
 from .shrinkage import shrunken_recording
 
 _UNREADABLE = "The old file is too damaged to tell its edits. If it had any, make them again."
+_LOST_LIMITS = " Limits that were widened in it are not carried over."
 _WORDS = {
     "made": "Carried over",
     "same": "No longer needed",
@@ -49,23 +50,20 @@ def replacement(
             f"{path} was not replaced: a later release wrote it, and this one cannot tell its edits. "
             f"Upgrade datasets-core, or add {flag}."
         )
-    documents = documents_in(path)
+    documents = [each for version, content in documents_in(path) if (each := _migrated(version, content))]
     # Of the two sides of a merge, it is enough that one is of about the data's size.
-    losses = [_losses(version, content, new) for version, content in documents]
+    losses = [_losses(content, new) for content in documents]
     if losses and all(losses) and not force:
         raise OverwriteError(
             f"{path} was not replaced. {' '.join(losses[0])} Is the data only partly there? "
             f"If it is meant to be so, add {flag}."
         )
     sentences, edits = [] if documents else [_UNREADABLE], list[_Placed]()
-    for version, content in documents:
-        if version == 1:
-            sentences.append("The old file was of version 1. Limits that were widened in it are not carried over.")
-            continue
-        if version < document.VERSION:
-            sentences.append(f"The old file was of version {version}.")
+    for content in documents:
         try:
             with at(""):
+                if version := content["model"].get("recorded_in"):
+                    sentences.append(f"The old file was of version {version}.{_LOST_LIMITS if version == 1 else ''}")
                 edits += [each for each in _placed_edits(content, new._content) if each not in edits]
                 sentences += _doubts(content, new._content)
         except BadValueError:
@@ -75,10 +73,17 @@ def replacement(
     return contract, list(dict.fromkeys(map(one_line, sentences)))
 
 
-def _losses(version: int, content: Document, new: Contract) -> list[str]:
+def _migrated(version: int, content: Document) -> Document | None:
+    try:
+        return up_to_date(version, content)
+    except BadValueError:
+        return None
+
+
+def _losses(content: Document, new: Contract) -> list[str]:
     try:
         with at(""):
-            rows = {None: (content["provenance"] if version == 1 else content)["rows"]}
+            rows = {None: content["rows"]}
             splits = {split["name"]: split["rows"] for split in content.get("splits", ())}
             before = msgspec.convert(splits or rows, dict[Any, int])
     except BadValueError:

@@ -24,7 +24,7 @@ from ..base.options import Options
 from ..base.packing import Packing
 from ..base.profile import Audit, DatasetProfile, Entry, Place, Summary
 from ..base.registry import Registry, tag_of
-from ..base.rule import rules
+from ..base.rule import Rule, rules
 from ..base.twin import Twin
 from ..tabular.joint.model import JointModel
 from . import edits
@@ -55,9 +55,9 @@ class _Fitted(Struct, omit_defaults=True, forbid_unknown_fields=True):
     place: Place = "column"
     missing: Share = 0.0
     slack: Share = 0.0
-    gaps_of: list[str] = []
+    missing_flags: list[str] = msgspec.field(name="gaps_of", default_factory=list)
     summaries: dict[str, Summary] = {}
-    worth: Share = 1.0
+    effective_ratio: Share = msgspec.field(name="worth", default=1.0)
 
 
 class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -71,12 +71,14 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     joint: JointModel
     outcome: str | None = None
     rules: list[dict[str, Any]] = []
+    #: For each sentence that was written under the file's "rules", the id of its rule.
+    rule_lines: dict[str, str] = {}
     #: The model of each split that has a profile of its own.
     splits: dict[str, dict[str, Any]] = {}
     baseline: Baseline = msgspec.field(default_factory=Baseline)
     audit: Audit | None = None
-    #: By this, recording again tells the edits. Version 2 has none.
-    unedited: edits.Unedited | None = None
+    #: By this, recording again tells the edits.
+    unedited: edits.Unedited = msgspec.field(default_factory=edits.Unedited)
     renamed_classes: list[str] = []
     renamed_files: bool = False
     packing: Packing | None = None
@@ -102,11 +104,11 @@ class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=
 
 def to_document(profile: DatasetProfile) -> dict[str, Any]:
     fields = {name: _line_and_fitted(entry) for name, entry in profile.entries.items()}
-    checked = [rule.sentence for rule in profile.rules if rule.kept and rule.sentence not in profile.unchecked]
+    rule_lines = {rule.sentence: rule.id for rule in profile.rules if rule.kept and rule.id not in profile.unchecked}
     document = _plain(
         _Document(
             columns=[line for line, fitted in fields.values() if fitted.place != "hidden"],
-            rules=checked,
+            rules=list(rule_lines),
             recorded_with=profile.options,
             layout=profile.layout,
             splits=profile.splits,
@@ -124,6 +126,7 @@ def to_document(profile: DatasetProfile) -> dict[str, Any]:
         profile.joint,
         profile.outcome,
         list(map(_plain, profile.rules)),
+        rule_lines,
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         profile.baseline,
         profile.audit,
@@ -143,8 +146,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         document = msgspec.convert(content, _Document, str_keys=True)
     with at("model"):
         model = msgspec.convert(document.model, _Model, str_keys=True)
-        if model.checksum != edits.checksum(document.model):
-            raise ValueError("it does not match its checksum. Only the lines above it can be edited")
+        edits.verify_checksum(document.model)
         fixed = dict(json.loads(model.fixed))
     if document.layout not in (None, fixed.get("layout")):
         from ...formats.registry import parse_layout
@@ -160,10 +162,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         form = parse_form(model.form)
     with at("model.rules"):
         found_rules = [_member(rules, "rule", each) for each in model.rules]
-        sentences = {rule.sentence for rule in found_rules}
-    for number, sentence in enumerate(document.rules):
-        if sentence not in sentences:
-            raise BadValueError(f"rules[{number}]", f"{sentence!r} was not recorded. Rules can only be deleted")
+    checked = _checked_rules(document.rules, rule_ids_by_line(found_rules, model.rule_lines))
     with at("splits"):
         splits = [_with_its_model(split, model) for split in document.splits]
     profile = DatasetProfile(
@@ -175,7 +174,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         digest=model.digest,
         outcome=model.outcome,
         rules=found_rules,
-        unchecked=frozenset(sentences - set(document.rules)),
+        unchecked=frozenset(rule.id for rule in found_rules) - checked,
         ignored=frozenset(line["name"] for line in document.columns if line["kind"] == "ignore"),
         joint=model.joint,
         baseline=model.baseline,
@@ -207,6 +206,18 @@ def validate(profile: DatasetProfile) -> None:
     for name in [name for name, column in spec.items() if not column.shape]:
         with at(f"columns[{name!r}]"), np.errstate(all="ignore"):
             twin.column(draw, name)
+
+
+def rule_ids_by_line(found_rules: list[Rule], rule_lines: dict[str, str]) -> dict[str, str]:
+    """The lines that may stand under "rules", each with its rule's id: those that were written, and today's words."""
+    return {rule.sentence: rule.id for rule in found_rules} | rule_lines
+
+
+def _checked_rules(lines: list[str], ids: dict[str, str]) -> set[str]:
+    for number, sentence in enumerate(lines):
+        if sentence not in ids:
+            raise BadValueError(f"rules[{number}]", f"{sentence!r} was not recorded. Rules can only be deleted")
+    return {ids[sentence] for sentence in lines}
 
 
 def _plain(struct: Struct) -> dict[str, Any]:
@@ -278,9 +289,9 @@ def _entry(name: str, fitted: _Fitted, line: dict[str, Any] | None) -> Entry:
         fitted.place,
         missing,
         fitted.slack,
-        fitted.gaps_of,
+        fitted.missing_flags,
         fitted.summaries,
-        fitted.worth,
+        fitted.effective_ratio,
         tolerance,
     )
 

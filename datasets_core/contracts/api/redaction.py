@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..api.storing import from_document, to_document
 from ..base.ignored import Ignored
-from .class_choice import noted_classes_to_rename
-from .class_names import note_on, with_stand_ins_for_classes
-from .file_names import with_stand_ins_for_files
+from ..privacy.class_choice import noted_classes_to_rename
+from ..privacy.class_names import note_on, with_stand_ins_for_classes
+from ..privacy.file_names import with_stand_ins_for_files
+from .storing import from_document, to_document
 
 if TYPE_CHECKING:
     from ...formats.opening import DataFiles
