@@ -1,11 +1,11 @@
-"""Version 1 contracts give the same twins and the same findings for good.
+"""Version 1 contracts open whole, pass their data, fail drifted data, and give twins that are as learnable as before.
 
-Release 1 recorded each file in `contracts-1/` from `recorded(name)`, and `contracts-1.json` holds what `observed(name)`
-gave there. Neither may be written again. The rows come from `RandomState`, whose streams NumPy never changes.
+Release 1 recorded each file in `contracts-1/` from `recorded(name)`, and `contracts-1.json` holds what its check found.
+Neither may be written again. The rows come from `RandomState`, whose streams NumPy never changes.
 """
 
-import hashlib
 import json
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ import pytest
 import datasets_core as dc
 import stubs
 
+measures = runpy.run_path(str(Path(__file__).with_name("measures.py")))
+FIGURES = json.loads(measures["FIGURES"].read_text())
 FOLDER = Path(__file__).with_name("contracts-1")
 
 
@@ -96,25 +98,12 @@ def recorded(name):
     return rows_of(name, 0), {"text_values": name == "listed-text"}
 
 
-def digest(dataset):
-    hashed = hashlib.sha256(repr(dataset.spec).encode())
-    for item in dataset:
-        for value in item:
-            hashed.update(f"{value.dtype} {value.shape}".encode() + value.tobytes())
-    return hashed.hexdigest()[:32]
+#: Release 1 found a shift in these, and today's check by design does not: dates move on, and 5 rows tell nothing.
+NO_LONGER_A_DRIFT = {"whole-days", "few-rows"}
 
 
-def observed(name):
-    contract = dc.Contract.load(FOLDER / f"{name}.json")
-    twins = [stubs.twin(contract), stubs.twin(contract, "test", size=70, seed=3)]
-    return {
-        "twins": list(map(digest, twins)),
-        "check of the twin": contract.differences(twins[0]),
-        "check of the recorded rows": contract.differences(rows_of(name, 0)),
-        "check of fresh rows": contract.differences(rows_of(name, 1)),
-        "check of shifted rows": contract.differences(rows_of(name, 1, shift=2)),
-        "check of other columns": contract.differences(rows_of("int8" if name == "bool" else "bool", 1)),
-    }
+def load(name):
+    return dc.Contract.load(FOLDER / f"{name}.json")
 
 
 @pytest.fixture(scope="module")
@@ -123,11 +112,42 @@ def pins():
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_twins_and_findings_are_those_of_release_1(name, pins):
-    assert observed(name) == pins[name]
+def test_the_file_opens_whole_and_is_saved_as_version_3(name, tmp_path):
+    old, contract = json.loads((FOLDER / f"{name}.json").read_bytes()), load(name)
+    assert dict(contract.spec) == {
+        each["name"]: dc.Column(each["shape"], each["dtype"], each.get("classes")) for each in old["schema"]
+    }
+    assert (contract.rows, contract.digest) == (old["provenance"]["rows"], old["provenance"]["digest"])
+    assert contract.label == (old["constraints"]["label"] or {}).get("column")
+    assert stubs.twin(contract).get_batch_size() == (old["provenance"]["batch_size"] or 1)
+    contract.save(tmp_path / "new.json")
+    new = json.loads((tmp_path / "new.json").read_bytes())
+    assert new["version"] == 3 and dc.Contract.load(tmp_path / "new.json") == contract
+    for line in (each for each in new["columns"] if "allowed" in each):
+        column = line["name"].partition("[")[0]
+        limits = old["constraints"]["columns"][column]
+        if "[length" in line["name"] and contract.spec[column].variable:
+            (limits,) = (axis for axis in old["constraints"]["axes"].values() if [column, 0] in axis["members"])
+        assert line["allowed"] == limits.get("allowed", [None, None])
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_saving_writes_the_file_back_whole(name, tmp_path):
-    dc.Contract.load(FOLDER / f"{name}.json").save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (FOLDER / f"{name}.json").read_bytes()
+def test_the_check_passes_and_fails_what_release_1_did(name, pins):
+    contract, before = load(name), pins[name]
+    assert contract.differences(rows_of(name, 0)) == [] == contract.differences(stubs.twin(contract))
+    assert bool(contract.differences(rows_of(name, 1))) == bool(before["check of fresh rows"])
+    assert contract.differences(rows_of("int8" if name == "bool" else "bool", 1))
+    if before["check of shifted rows"] and name not in NO_LONGER_A_DRIFT:
+        assert contract.differences(rows_of(name, 1, shift=2))
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "no-label"])
+def test_the_twin_is_as_learnable_as_in_release_2(name):
+    # Two twins of one model score about 0.025 apart.
+    assert measures["score"](load(name)) == pytest.approx(FIGURES[f"contracts-1/{name}"]["score"], abs=0.07)
+
+
+def test_a_twin_without_a_label_keeps_the_correlation_of_its_columns():
+    real, twin = rows_of("no-label", 0), stubs.twin(load("no-label"), size=2000)
+    found = [np.corrcoef(np.array(list(rows)).argsort(axis=0).argsort(axis=0).T)[0, 1] for rows in (real, twin)]
+    assert found[0] > 0.3 and found[1] == pytest.approx(found[0], abs=0.1)

@@ -1,21 +1,27 @@
-"""Version 2 contracts keep loading, and giving the same twins in the same forms and files.
+"""Version 2 contracts open whole, pass their data, fail drifted data, and give twins that are as learnable as before.
 
 Release 2 recorded the files in `contracts-2/`: one for each kind, rule, joint model, form and format that it had.
-`contracts-2.json` holds what `observed(name)` gave there. Neither may be written again.
+`contracts-2.json` holds the specs of their twins there, and how those were served. Neither may be written again.
 """
 
-import hashlib
-import io
 import json
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import datasets_core as dc
 import stubs
+from datasets_core.contracts.api.contract import profile_of
+from datasets_core.contracts.base.rule import rules
 
+measures = runpy.run_path(str(Path(__file__).with_name("measures.py")))
+FIGURES = {
+    key.removeprefix("contracts-2/"): each
+    for key, each in json.loads(measures["FIGURES"].read_text()).items()
+    if key.startswith("contracts-2/")
+}
 FOLDER = Path(__file__).with_name("contracts-2")
 NAMES = sorted(file.stem for file in FOLDER.glob("*.json"))
 #: tests/frameworks/test_released_contracts.py serves these.
@@ -34,41 +40,18 @@ SORTS = {
 }
 
 
-def decoded(value):
-    """A picture's bytes depend on Pillow's version."""
-    content = value.tobytes()
-    return np.asarray(Image.open(io.BytesIO(content))) if content.startswith((b"\xff\xd8\xff", b"\x89PNG")) else value
+def load(name):
+    return dc.Contract.load(FOLDER / f"{name}.json")
 
 
-def fingerprint(values):
-    """A digest of all that must be exact, and random sums of the numbers, whose last bits depend on the processor.
-
-    Other numbers move a sum by about 1, and rounding moves it by far less than 0.01.
-    """
-    values = [decoded(np.asarray(value)) for value in values]
-    flat = np.concatenate([value.ravel() for value in values])
-    exact = hashlib.sha256(repr([value.shape for value in values]).encode())
-    if flat.dtype.kind not in "fiu":
-        exact.update(repr(flat.tolist()).encode())
-        return [exact.hexdigest()[:16]]
-    exact.update(flat.dtype.name.encode() + np.isfinite(flat).tobytes())
-    numbers = flat[np.isfinite(flat)].astype(float)
-    if not len(numbers):
-        return [exact.hexdigest()[:16]]
-    level, spread = numbers.mean(), numbers.std() or 1.0
-    weights = np.random.RandomState(0).normal(size=(3, len(numbers))) / np.sqrt(len(numbers))
-    sums = [*weights @ (numbers - level) / spread, level / spread, np.log(spread)]
-    return [exact.hexdigest()[:16], *(round(float(each), 4) for each in sums)]
-
-
-def observed(name):
-    contract, found = dc.Contract.load(FOLDER / f"{name}.json"), {}
-    for seed in (0, 3):
-        twin = stubs.twin(contract, size=40, seed=seed)
-        found[f"spec {seed}"] = [repr(twin.spec)]
-        for column, values in zip(twin.spec, zip(*twin, strict=True), strict=True):
-            found[f"{column} {seed}"] = fingerprint(values)
-    return found
+def old_rows(name, spec):
+    columns = {}
+    with np.load(measures["OLD_ROWS"]) as stored:
+        for column in spec:
+            values, shapes = stored[f"{name} values {column}"], stored[f"{name} shapes {column}"]
+            rows = np.split(values, shapes.prod(axis=1).cumsum()[:-1])
+            columns[column] = [row.reshape(shape) for row, shape in zip(rows, shapes, strict=True)]
+    return columns
 
 
 def served(name, folder):
@@ -90,8 +73,26 @@ def test_no_pinned_file_is_gone(pins):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_twin_is_that_of_release_2(name, pins):
-    assert observed(name) == {key: pytest.approx(each, abs=0.01) for key, each in pins[name]["twin"].items()}
+def test_the_file_opens_whole_and_is_saved_as_version_3(name, pins, tmp_path):
+    contract = load(name)
+    contract.save(tmp_path / "new.json")
+    old, new = (json.loads(file.read_bytes()) for file in (FOLDER / f"{name}.json", tmp_path / "new.json"))
+    assert new == old | {"version": 3, "model": new["model"]} and dc.Contract.load(tmp_path / "new.json") == contract
+    assert [repr(stubs.twin(contract, size=40).spec)] == pins[name]["twin"]["spec 0"]
+    assert contract.differences(stubs.twin(contract, size=100)) == []
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("rule-")])
+def test_each_line_turns_its_own_rule_off_however_rules_are_worded_today(name, tmp_path, monkeypatch):
+    old = json.loads((FOLDER / f"{name}.json").read_bytes())
+    stored = [rule for rule in profile_of(load(name)).rules if rule.id not in profile_of(load(name)).unchecked]
+    assert len(stored) == len(old["rules"]) > 0
+    for member in rules.by_tag().values():
+        monkeypatch.setattr(member, "sentence", "Other words.")
+    unchecked = profile_of(load(name)).unchecked
+    for line, rule in zip(old["rules"], stored, strict=True):
+        (tmp_path / "c.json").write_text(json.dumps(old | {"rules": [each for each in old["rules"] if each != line]}))
+        assert profile_of(dc.Contract.load(tmp_path / "c.json")).unchecked == unchecked | {rule.id}
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in NEED_A_FRAMEWORK])
@@ -99,9 +100,21 @@ def test_the_twin_is_served_as_in_release_2(name, pins, tmp_path):
     assert served(name, tmp_path / "twin") == pins[name]["served"]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_file_passes_its_twin_and_is_written_back_whole(name, tmp_path):
-    contract = dc.Contract.load(FOLDER / f"{name}.json")
-    assert contract.differences(stubs.twin(contract, size=100)) == []
-    contract.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (FOLDER / f"{name}.json").read_bytes()
+@pytest.mark.parametrize("name", FIGURES)
+def test_the_rows_of_release_2s_twin_pass(name):
+    contract = load(name)
+    assert contract.differences(measures["as_dataset"](old_rows(name, contract.spec), contract)) == []
+
+
+@pytest.mark.parametrize("name", [name for name, each in FIGURES.items() if each["drifts"]])
+def test_the_drifts_that_release_2_found_fail(name):
+    contract = load(name)
+    columns = measures["twin_rows"](contract, 200)
+    for drift, column in FIGURES[name]["drifts"].items():
+        assert contract.differences(measures["drifted"](contract, columns, column, drift)), drift
+
+
+@pytest.mark.parametrize("name", [name for name, each in FIGURES.items() if "score" in each])
+def test_the_twin_is_as_learnable_as_in_release_2(name):
+    # Two twins of one model score about 0.025 apart.
+    assert measures["score"](load(name)) == pytest.approx(FIGURES[name]["score"], abs=0.07)

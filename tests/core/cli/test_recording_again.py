@@ -13,8 +13,11 @@ from PIL import Image
 import datasets_core as dc
 from datasets_core.cli import main
 from datasets_core.contracts.api import edits
+from datasets_core.contracts.api.contract import up_to_date
+from datasets_core.contracts.api.document import read
 from datasets_core.contracts.api.hand_edits import edits_in
 from datasets_core.contracts.api.replacement import replacement
+from datasets_core.contracts.base.rule import rules
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -51,6 +54,7 @@ def as_version_2(document):
     document["version"] = 2
     for model in (*document["model"].get("splits", {}).values(), document["model"]):
         del model["unedited"]
+        model.pop("rule_lines", None)
         model["checksum"] = edits.checksum(model)
     return document
 
@@ -110,6 +114,14 @@ def test_every_sort_of_edit_is_carried_over_time_and_again(old, first, second):
     assert again(new, first, orders())[0] == edit(as_json(first))
 
 
+def test_a_deleted_rule_stays_deleted_though_it_has_been_reworded(old, monkeypatch):
+    old["rules"].remove(next(rule for rule in old["rules"] if "'paid'" in rule))
+    monkeypatch.setattr(rules.tagged("at_most"), "sentence", property(lambda rule: f"Other words on {rule.inputs}."))
+    plain = recorded(orders())
+    new, said = again(old, plain, orders())
+    assert len(new["rules"]) == len(as_json(plain)["rules"]) - 1 and "Carried over: the deletion of the rule" in said
+
+
 def test_an_edited_type_is_kept_as_long_as_the_data_meets_it():
     data = {"count": np.arange(300) % 37}
     plain = dc.Contract.record(data)
@@ -157,7 +169,7 @@ def test_a_warning_stays_put_aside_though_its_figures_change():
 
 @pytest.mark.parametrize("file", sorted((RELEASED / "contracts-2").glob("*.json")), ids=lambda file: file.stem)
 def test_no_edit_is_seen_in_a_file_that_release_2_wrote(file):
-    content = json.loads(file.read_bytes())
+    content = up_to_date(*read(file))
     assert [str(edit) for edit in edits_in(content, content) if edit.certain] == []
 
 

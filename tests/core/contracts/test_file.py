@@ -1,9 +1,10 @@
-"""The version 2 file: how it reads, what may be edited, and what a bad edit or merge is told."""
+"""The contract file: how it reads, what may be edited, and what a bad edit or merge is told."""
 
 import difflib
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,9 @@ import pytest
 import datasets_core as dc
 import stubs
 from datasets_core.contracts.api import document
+from datasets_core.contracts.api.contract import profile_of
+from datasets_core.contracts.api.edits import checksum
+from datasets_core.contracts.base.rule import rules
 from datasets_core.forms.intake import all_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -111,6 +115,25 @@ def test_edits_change_the_check_and_survive_saving_but_leave_the_twin(contract, 
     load(text).save(tmp_path / "again.json")
     again = dc.Contract.load(tmp_path / "again.json")
     assert again.differences(new) == [] and twin_of(again) == twin_of(contract)
+
+
+def test_a_file_stays_sound_when_a_rule_is_reworded(contract, text, load, monkeypatch):
+    new = table(400, seed=1)
+    new["older"][2:40] = new["age"][2:40] - 1
+    monkeypatch.setattr(rules.tagged("at_most"), "sentence", "Other words.")
+    assert load(text) == contract and "Other words." in load(text).differences(new)[0]
+    deleted = load(edited(text, r'"rules": \[\n.*\n \]', '"rules": []'))
+    assert deleted.differences(new) == [] and profile_of(deleted).unchecked == {"at_most('age', 'older')"}
+
+
+def test_version_2_counted_the_exceptions_to_a_rule_under_its_sentence(load):
+    old = json.loads((Path(__file__).parents[2] / "released/contracts-2/rule-at_most.json").read_bytes())
+    old["model"]["baseline"] |= {"tested_rows": 1000, "exceptions": {old["rules"][0]: 7, "'x' has no value": 3}}
+    with pytest.raises(dc.ContractFileError, match="at model: it does not match its checksum"):
+        load(json.dumps(old))
+    old["model"]["checksum"] = checksum(old["model"])
+    profile = profile_of(load(json.dumps(old)))
+    assert profile.baseline.exceptions == {profile.rules[0].id: 7, "'x' has no value": 3}
 
 
 def test_a_column_whose_kind_is_made_ignore_is_not_checked_but_stays_in_the_twin(contract, text, load):
