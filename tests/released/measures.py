@@ -27,9 +27,8 @@ DRIFTS = {
 
 
 def twin_rows(contract, size, split="train"):
-    return {
-        name: list(map(np.asarray, rows)) for name, rows in all_rows(stubs.twin(contract, split, size=size)).items()
-    }
+    block = all_rows(stubs.twin(contract, split, size=size))
+    return {name: list(map(np.asarray, rows)) for name, rows in block.items()}
 
 
 def as_dataset(columns, contract):
