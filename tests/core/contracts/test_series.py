@@ -114,7 +114,7 @@ def test_a_row_is_the_same_however_it_is_read_and_no_seam_shows(whole):
     twin = stubs.twin(smooth, size=13_000)
     (values,) = whole(twin)
     for row in (255, 256, 4095, 4096, 12_999):
-        fresh = stubs.twin(dc.Contract(smooth._content, 2), size=row + 1)
+        fresh = stubs.twin(dc.Contract(smooth._content), size=row + 1)
         assert next(iter(fresh.skip(row)))[0] == values[row]
     steps = np.abs(np.diff(values))
     assert steps[[4095, 8191, 12_287]].max() < np.quantile(steps, 0.999)
