@@ -1,12 +1,13 @@
-"""Public names, signatures, fixtures, flags and commands may be added to, but none that was released may change.
+"""The names, signatures, fixtures, flags and commands that a release's user docs showed may be added to, not changed.
 
-`interface-N.json` is what `interface()` gave in release N. Run this file to print the next one.
+`interface-N.json` is what `documented(interface())` gave in release N. Run this file to print the next one.
 """
 
 import argparse
 import importlib
 import inspect
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from unittest import mock
 import pytest
 
 MODULES = ("datasets_core", "datasets_core.frames", "datasets_core.mnist", "datasets_core.testing", "stubs")
+ROOT = Path(__file__).parents[2]
 SNAPSHOTS = sorted(Path(__file__).parent.glob("interface-*.json"))
 OPERATORS = {"__add__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__", "__next__"}
 # Users are handed these, and never build them. Of `Rows`, a generator may rely on what its docstring lists.
@@ -24,6 +26,11 @@ INTERNAL = {"datasets_core.Contract()", "datasets_core.DeviceQueue()", "stubs.Ro
 }
 # Only the package calls these.
 INTERNAL |= {"datasets_core.DeviceQueue.after_fork", "stubs.Computed.in_place_of", "stubs.Computed.needs"}
+#: The docs promise these by naming MindSpore's protocol.
+CALLED_BY_MINDSPORE = {"children", "input_indexs", "get_init_step", "get_repeat_count", "to_json"}
+CALLED_BY_MINDSPORE |= {"create_dict_iterator", "create_tuple_iterator"}
+#: Changed on purpose. `text_values=None` means what `False` did for data in memory, and keeps a path's vocabularies.
+NEW_DEFAULTS = {("datasets_core.Contract.record", "text_values"): "None"}
 
 PLUGIN_PROBE = """
 import inspect, json, pytest_datasets_core as plugin
@@ -109,6 +116,22 @@ def interface():
     return dict(sorted((python_names() | commands() | plugin()).items()))
 
 
+def documented(found, root=ROOT):
+    """Those whose last word stands in the user docs."""
+    pages = [root / "README.md", *(page for page in root.glob("docs/**/*.md") if page.name != "architecture.md")]
+    words = {word for page in pages for word in re.findall(r"[\w-]+", page.read_text("utf-8"))}
+    words |= OPERATORS | CALLED_BY_MINDSPORE | {"-h", "--help"}
+
+    def last_word(name):
+        return re.split("[ .]", name.partition(" is a ")[0].removesuffix(" VALUE").removesuffix("()"))[-1]
+
+    return {name: each for name, each in found.items() if last_word(name) in words}
+
+
+def with_new_defaults(name, released):
+    return [[key, kind, NEW_DEFAULTS.get((name, key), default)] for key, kind, default in released]
+
+
 def still_callable(before, now):
     """Whether every call that `before` took means the same to `now`."""
     by_position = [each for each in before if each[1].startswith("POSITIONAL")]
@@ -120,7 +143,13 @@ def still_callable(before, now):
 def test_nothing_released_has_gone_or_changed(snapshot):
     released, now = json.loads(snapshot.read_text()), interface()
     assert [name for name in released if name not in now] == []
-    assert {name: now[name] for name, before in released.items() if not still_callable(before, now[name])} == {}
+    expected = {name: with_new_defaults(name, each) for name, each in released.items()}
+    assert {name: now[name] for name, before in expected.items() if not still_callable(before, now[name])} == {}
+
+
+def test_only_what_the_docs_show_is_pinned():
+    shown, hidden = "datasets_core.Contract.record", "stubs.Normal.from_unit"
+    assert list(documented({shown: [], hidden: []})) == [shown]
 
 
 @pytest.mark.parametrize(
@@ -140,4 +169,5 @@ def test_only_additions_with_a_default_are_allowed(now, allowed):
 
 
 if __name__ == "__main__":
-    print("{\n" + ",\n".join(f" {json.dumps(name)}: {json.dumps(each)}" for name, each in interface().items()) + "\n}")
+    pinned = documented(interface())
+    print("{\n" + ",\n".join(f" {json.dumps(name)}: {json.dumps(each)}" for name, each in pinned.items()) + "\n}")
