@@ -23,7 +23,7 @@ def damage(path: PathLike, kind: str) -> None:
     try:
         data = DataFiles(path)
     except DatasetNotFoundError:
-        # A file that is only a part of a dataset, such as one picture, is in no format by itself.
+        # A file that is only a part of a dataset, such as one image, is in no format by itself.
         if not (file := Path(path).expanduser()).is_file():
             raise
         arguments.one_of("kind of damage", kind, ANY_FILE)

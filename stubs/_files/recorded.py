@@ -25,7 +25,7 @@ from .._columns.synthetic import DEFAULT_SIZE
 from .._twins.twin import as_contract, names_a_contract, twin, twin_rows
 from .damage import damage_splits
 from .folder import write_catalogue_twin
-from .gaps import rows_with_the_real_gaps
+from .missing_values import rows_with_missing_values
 
 if TYPE_CHECKING:
     from .._twins.twin import ContractLike
@@ -90,10 +90,12 @@ def _catalogue_rows(name: str, seed: int, format: str) -> tuple[_Rows, Layout]:
 
 
 def _contract_rows(contract: dc.Contract, seed: int, format: str | None) -> tuple[_Rows, Layout]:
-    files, held = files_of(contract), profile_of(contract)
+    files, profile = files_of(contract), profile_of(contract)
     if format is not None:
-        spec, splits = twin_rows(held, "train", 1, seed).spec, list(files.splits if files else _USUAL_SPLITS)
-        return lambda split, size: twin_rows(held, split, size, seed), format_named(format).usual_layout(spec, splits)
+        spec, splits = twin_rows(profile, "train", 1, seed).spec, list(files.splits if files else _USUAL_SPLITS)
+        return lambda split, size: twin_rows(profile, split, size, seed), format_named(format).usual_layout(
+            spec, splits
+        )
     if files is None:
         raise dc.ArgumentError(
             "The contract was not recorded from a path, so it knows no files. Record it from their path, or name a "
@@ -101,6 +103,6 @@ def _contract_rows(contract: dc.Contract, seed: int, format: str | None) -> tupl
         )
 
     def rows(split: str, size: int) -> Pipeline:
-        return rows_with_the_real_gaps(files.twin_of(split), files.splits[split], size, seed)
+        return rows_with_missing_values(files.twin_of(split), files.splits[split], size, seed)
 
     return rows, files.layout

@@ -68,8 +68,8 @@ def twin(
         return _from_spec(source, size, seed, split, columns or {})
     from datasets_core.contracts.api.contract import profile_of
 
-    held = profile_of(as_contract(source))
-    return _batched_alike(held, held.drop_remainder, split, size, seed, columns or {})
+    profile = profile_of(as_contract(source))
+    return _batched_alike(profile, profile.drop_remainder, split, size, seed, columns or {})
 
 
 def lookalike(
@@ -94,12 +94,12 @@ def lookalike(
     from datasets_core.contracts.api.contract import profile_of
     from datasets_core.contracts.base.file_errors import wrap_errors
 
-    held = profile_of(as_contract(source))
+    profile = profile_of(as_contract(source))
     # Batches that were all full may have been so by chance, and then the form knows better.
-    drops = held.drop_remainder and held.form.drops_remainder is not False
-    rows = _batched_alike(held, drops, split, size, seed, columns or {})
-    with wrap_errors(None if columns else held.file, "making its lookalike"):
-        return held.form.rebuild(rows)
+    drops = profile.drop_remainder and profile.form.drops_remainder is not False
+    rows = _batched_alike(profile, drops, split, size, seed, columns or {})
+    with wrap_errors(None if columns else profile.file, "making its lookalike"):
+        return profile.form.rebuild(rows)
 
 
 def as_contract(source: ContractLike) -> dc.Contract:
@@ -117,9 +117,9 @@ def _holds_data(path: Path) -> bool:
     return path.is_dir() or any(each.claims(path) for each in formats().values())
 
 
-def twin_rows(held: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
+def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
     """Unbatched, however the recorded rows came."""
-    return _from_contract(held, "twin", size, seed, split, {})
+    return _from_contract(profile, "twin", size, seed, split, {})
 
 
 def fake_datasets(*, size: int = DEFAULT_SIZE, seed: int = 0) -> AbstractContextManager[None]:
@@ -168,7 +168,7 @@ def _shipped(name: str) -> DatasetProfile:
 
 
 def _from_contract(
-    held: DatasetProfile,
+    profile: DatasetProfile,
     title: str,
     size: int,
     seed: int,
@@ -178,26 +178,26 @@ def _from_contract(
 
     from .recorded import RecordedColumns
 
-    recorded = RecordedColumns(held, arguments.integer("size", size, 0), columns)
+    recorded = RecordedColumns(profile, arguments.integer("size", size, 0), columns)
     generators = _overridden(recorded.generators(), columns)
     return Pipeline(SyntheticSource(generators, size, seed, split, recorded.axes(), title=title))
 
 
 def _batched_alike(
-    held: DatasetProfile,
+    profile: DatasetProfile,
     drops: bool,
     split: str,
     size: int,
     seed: int,
     columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
-    rows = _from_contract(held, "twin", size, seed, split, columns)
-    if held.batch_size is None:
+    rows = _from_contract(profile, "twin", size, seed, split, columns)
+    if profile.batch_size is None:
         return rows
-    drop_remainder = drops and size >= held.batch_size
+    drop_remainder = drops and size >= profile.batch_size
     if not any(column.variable for column in rows.spec.values()):
-        return rows.batch(held.batch_size, drop_remainder)
-    return _padded(rows, held.batch_size, drop_remainder, held.kinds, columns)
+        return rows.batch(profile.batch_size, drop_remainder)
+    return _padded(rows, profile.batch_size, drop_remainder, profile.kinds, columns)
 
 
 def _padded(

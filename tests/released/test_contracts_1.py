@@ -100,6 +100,8 @@ def recorded(name):
 
 #: Release 1 found a shift in these, and today's check by design does not: dates move on, and 5 rows tell nothing.
 NO_LONGER_A_DRIFT = {"whole-days", "few-rows"}
+#: Without a label or a feature, a score only tells which class a sample happens to have most of.
+NOTHING_TO_LEARN = {"no-label", "constant", "all-nan", "no-values"}
 
 
 def load(name):
@@ -141,7 +143,7 @@ def test_the_check_passes_and_fails_what_release_1_did(name, pins):
         assert contract.differences(rows_of(name, 1, shift=2))
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name != "no-label"])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in NOTHING_TO_LEARN])
 def test_the_twin_is_as_learnable_as_in_release_2(name):
     # Two twins of one model score about 0.025 apart.
     assert measures["score"](load(name)) == pytest.approx(FIGURES[f"contracts-1/{name}"]["score"], abs=0.07)

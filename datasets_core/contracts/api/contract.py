@@ -43,7 +43,7 @@ class Contract:
         """Use `record` or `load`."""
         from .storing import from_document
 
-        self._content, self._held = content, from_document(content)
+        self._content, self._profile = content, from_document(content)
 
     @classmethod
     def record(
@@ -125,8 +125,8 @@ class Contract:
             contract = cls._validated(up_to_date(version, content))
         except BadValueError as error:
             raise document.damaged(path, error) from error
-        for held in (contract._held, *_own_profiles(contract)):
-            held.file = str(path)
+        for profile in (contract._profile, *_own_profiles(contract)):
+            profile.file = str(path)
         return contract
 
     @classmethod
@@ -135,18 +135,18 @@ class Contract:
 
         with at(""):
             contract = cls(content)
-            for profile in (contract._held, *_own_profiles(contract)):
+            for profile in (contract._profile, *_own_profiles(contract)):
                 validate(profile)
         return contract
 
     @cached_property
     def _files(self) -> Files | None:
-        if self._held.layout is None:
+        if self._profile.layout is None:
             return None
         from ..base.splits import Files
         from .storing import from_document
 
-        return Files.of(self._held, from_document)
+        return Files.of(self._profile, from_document)
 
     def save(self, path: PathLike) -> None:
         """Write the file, atomically and in the latest version. What `load` would refuse is not written.
@@ -203,8 +203,8 @@ class Contract:
             raise ArgumentTypeError(
                 f"compare takes a contract, but got {type(new).__name__}. To compare with data, use differences."
             )
-        with wrap_errors(" or ".join(filter(None, (self._held.file, new._held.file))) or None, "the comparison"):
-            return [] if self == new else changes(self._held, new._held, self._files, new._files)
+        with wrap_errors(" or ".join(filter(None, (self._profile.file, new._profile.file))) or None, "the comparison"):
+            return [] if self == new else changes(self._profile, new._profile, self._files, new._files)
 
     def literals(self) -> dict[str, list[object]]:
         """All that the file holds exactly: for each column that has any, its words, classes, numbers and dates.
@@ -214,45 +214,45 @@ class Contract:
         """
         from ..privacy.literals import literals
 
-        return literals(self._held, self._files)
+        return literals(self._profile, self._files)
 
     @property
     def fidelity(self) -> Fidelity | None:
         """How true the twin is. None if there was nothing to learn from the rows, or if release 1 recorded them."""
-        return self._held.fidelity
+        return self._profile.fidelity
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What recording warned of."""
-        return tuple(self._held.warnings)
+        return tuple(self._profile.warnings)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What recording guessed or left out."""
-        return tuple(self._held.notes)
+        return tuple(self._profile.notes)
 
     @property
     def target(self) -> str | None:
         """The column that holds the number to predict."""
-        return self._held.target
+        return self._profile.target
 
     @property
     def spec(self) -> Spec:
         """The columns of one row."""
-        return self._held.stored_spec
+        return self._profile.stored_spec
 
     @property
     def rows(self) -> int:
-        return self._held.rows
+        return self._profile.rows
 
     @property
     def label(self) -> str | None:
-        return self._held.label
+        return self._profile.label
 
     @property
     def digest(self) -> str:
         """A hash of the recorded rows, whatever their order."""
-        return self._held.digest
+        return self._profile.digest
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Contract) and self._content == other._content
@@ -275,7 +275,7 @@ def up_to_date(version: int, content: dict[str, Any]) -> dict[str, Any]:
 
 def profile_of(contract: Contract) -> DatasetProfile:
     """What a contract holds, for the packages that make its twin."""
-    return contract._held
+    return contract._profile
 
 
 def files_of(contract: Contract) -> Files | None:
@@ -314,21 +314,21 @@ def findings_of(
     from ...forms.registry import take_in
     from ..base.guidance import as_recorded
 
-    held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
+    profile, ignored = contract._profile, [ignore] if isinstance(ignore, str) else list(ignore)
     if is_path(dataset) and contract._files:
         from ..drift.files import findings as findings_of_files
 
         return findings_of_files(contract._files, dataset, ignored, split)
     if is_path(dataset):
         data = _data_files(dataset, {})
-        with as_recorded(held):
+        with as_recorded(profile):
             dataset = data.open(data.split_meant_by(split))
     from ..drift.checks.reading import Reading
 
-    with as_recorded(held):
-        sample = Reading(held, take_in(dataset, held.options.ordered), ignored)
+    with as_recorded(profile):
+        sample = Reading(profile, take_in(dataset, profile.options.ordered), ignored)
     for name in ignored:
-        arguments.one_of("column", name, {**held.spec, **sample.spec})
+        arguments.one_of("column", name, {**profile.spec, **sample.spec})
     sample.tell_what_was_left_out()
     return sample.findings()
 

@@ -37,7 +37,7 @@ def redacted(profile: DatasetProfile, data: DataFiles | None = None) -> DatasetP
     ignored = [name for name in first.spec if isinstance(first.kinds[name], Ignored)]
     for each in (first, *others):
         _forget_widths(each)
-    first.layout = _without_spellings(first.layout, ignored)
+    first.layout = _without_value_formats(first.layout, ignored)
     for split, other in zip(with_their_own, others, strict=True):
         split["own"] = to_document(other)
     first.notes += note_on(first)
@@ -55,14 +55,14 @@ def _forget_widths(profile: DatasetProfile) -> None:
             entry.column = dataclasses.replace(entry.column, dtype=np.dtype(f"{entry.column.dtype.kind}{width}"))
 
 
-def _without_spellings(value: Any, ignored: Collection[str]) -> Any:
+def _without_value_formats(value: Any, ignored: Collection[str]) -> Any:
     """A layout as plain data, without the ways in which text files write the values of some columns."""
     if isinstance(value, list | tuple):
-        return [_without_spellings(each, ignored) for each in value]
+        return [_without_value_formats(each, ignored) for each in value]
     if not isinstance(value, dict):
         return value
     if value.get("spelling") and value.get("name") in ignored:
         return {"name": value["name"], "spelling": {"type": "words"}}
     if isinstance(times := value.get("times"), dict):
         value = value | {"times": {name: each for name, each in times.items() if name not in ignored}}
-    return {key: _without_spellings(each, ignored) for key, each in value.items()}
+    return {key: _without_value_formats(each, ignored) for key, each in value.items()}

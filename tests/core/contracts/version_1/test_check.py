@@ -128,7 +128,7 @@ def test_a_rare_flag_that_is_never_set_fails():
 
 
 def test_changed_classes_are_named():
-    after = dc.ArrayDataset({"y": [0, 1, 2] * 40}, classes={"y": list("abd")})
+    after = dc.ArrayDataset({"y": [0, 1] * 100}, classes={"y": list("dec")})
     assert "holds 'd'" in recorded_by_release_1("classes").differences(after)[0]
 
 

@@ -125,7 +125,7 @@ def test_a_bad_edit_is_reported_with_its_key(tmp_path, path, value, message):
 
 def test_no_value_in_the_file_causes_a_raw_error(survives_changes):
     contract = dc.Contract.load(VERSION_1)
-    assert survives_changes(contract, stubs.twin(contract, size=20), seed=0, count=40) >= 5
+    survives_changes(contract, stubs.twin(contract, size=20), seed=0, count=40, loading=5)
 
 
 def test_a_finding_quotes_the_limit_that_was_applied_and_not_a_widened_range(tmp_path):

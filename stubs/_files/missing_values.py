@@ -1,6 +1,6 @@
 """Giving a twin's files missing values in just those columns in which the real files have some, however few.
 
-One gap changes the type that pandas gives a column, and breaks a loader that does not expect it.
+One missing value changes the type that pandas gives a column, and breaks a loader that does not expect it.
 """
 
 from __future__ import annotations
@@ -26,91 +26,91 @@ from datasets_core.schema.spec import Column, Spec
 
 from .._twins.twin import twin_rows
 
-#: How far beyond the wanted rows a gap is sought. A contract is made from 20,000 rows, so few gaps are rarer.
+#: How far beyond the wanted rows a missing value is sought. A contract's sample has only 20,000 rows.
 _FURTHER_ROWS = 100_000
 _ROWS_PER_DRAW = 4096
-#: At most one row in this many gives way to a row with a rare gap.
+#: At most one row in this many gives way to a row with a rare missing value.
 _ROWS_PER_SWAP = 4
 
 
-def rows_with_the_real_gaps(profile: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
-    """The twin of a split. Gaps that its model does not give are put into rows that the seed picks."""
-    rows, lacking = _rows_with_drawn_gaps(profile, split.name, size, seed, split.complete)
-    gaps = {name: Gaps(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
-    if not gaps:
+def rows_with_missing_values(profile: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
+    """The twin of a split. Missing values that its model does not give are put into rows that the seed picks."""
+    rows, lacking = _drawn_rows(profile, split.name, size, seed, split.complete)
+    missing = {name: Gaps(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
+    if not missing:
         return rows
-    return with_node(rows, _WithGaps(node_of(rows), profile, gaps, size, hashing.key(seed, split.name)))
+    return with_node(rows, _WithMissingValues(node_of(rows), profile, missing, size, hashing.key(seed, split.name)))
 
 
-def _rows_with_drawn_gaps(
+def _drawn_rows(
     profile: DatasetProfile, split: str, size: int, seed: int, complete: Collection[str]
 ) -> tuple[Pipeline, list[str]]:
-    """The twin's first rows, less those with a gap in a `complete` column. Later ones bring the gaps that they lack.
+    """The twin's first rows that are whole in the `complete` columns, and the columns that still need a missing value.
 
-    With them come the columns that should have a gap, and still have none.
+    Where those rows lack no value in a column that should, a later row that does takes the place of one.
     """
     columns = profile.spec.items()
-    with_gaps = [name for name, column in columns if profile.entries[name].missing and not column.shape]
-    if not with_gaps or (profile.packing and profile.packing.samples > 1):
+    incomplete = [name for name, column in columns if profile.entries[name].missing and not column.shape]
+    if not incomplete or (profile.packing and profile.packing.samples > 1):
         return twin_rows(profile, split, size, seed), []
-    twin, sought = Twin(profile, seed, split, size), [name for name in with_gaps if name not in complete]
+    twin, sought = Twin(profile, seed, split, size), [name for name in incomplete if name not in complete]
     if profile.options.ordered:
         # No row of a series can be left out.
         draw = twin.draw(np.arange(size))
         return twin_rows(profile, split, size, seed), [name for name in sought if not draw.gaps(name).any()]
     allowed: list[int] = []
-    first_gaps: dict[str, int] = {}
+    first_missing: dict[str, int] = {}
     start, step = 0, min(size, _ROWS_PER_DRAW)
-    while (len(allowed) < size or len(first_gaps) < len(sought)) and start < 2 * size + _FURTHER_ROWS:
+    while (len(allowed) < size or len(first_missing) < len(sought)) and start < 2 * size + _FURTHER_ROWS:
         numbers = np.arange(start, start + step)
         draw, whole = twin.draw(numbers), np.ones(step, bool)
         for name in complete:
             whole &= ~draw.gaps(name)
         allowed += numbers[whole].tolist()
         for name in sought:
-            if name not in first_gaps and (found := whole & draw.gaps(name)).any():
-                first_gaps[name] = int(numbers[found][0])
+            if name not in first_missing and (found := whole & draw.gaps(name)).any():
+                first_missing[name] = int(numbers[found][0])
         start, step = start + step, min(4 * step, _ROWS_PER_DRAW)
     if len(allowed) < size:
         return twin_rows(profile, split, size, seed), []
-    needed = set(first_gaps.values())
+    needed = set(first_missing.values())
     needed -= set(sorted(needed.difference(allowed[:size]))[size // _ROWS_PER_SWAP :])
     kept = sorted([*needed, *(number for number in allowed[:size] if number not in needed)][:size])
-    lacking = [name for name in sought if name not in first_gaps]
+    lacking = [name for name in sought if name not in first_missing]
     return picked(twin_rows(profile, split, kept[-1] + 1, seed), np.array(kept)), lacking
 
 
-class _WithGaps(Elementwise):
+class _WithMissingValues(Elementwise):
     """Empties a share of the cells of some columns or positions of vectors, and at least one of each."""
 
-    def __init__(self, child: Node, profile: DatasetProfile, gaps: Mapping[str, Gaps], size: int, key: int) -> None:
+    def __init__(self, child: Node, profile: DatasetProfile, missing: Mapping[str, Gaps], size: int, key: int) -> None:
         super().__init__(child, "with_gaps()")
-        self._profile, self._gaps, self._size, self._key = profile, gaps, size, key
+        self._profile, self._missing, self._size, self._key = profile, missing, size, key
         self._samples = profile.packing.samples if profile.packing else 1
 
     def make_spec(self) -> Spec:
         columns = dict(self.child.spec)
-        for name, gaps in self._gaps.items():
+        for name, missing in self._missing.items():
             whole = self._profile.column_of(name)
-            columns[whole] = _with_room_for_gaps(columns[whole], gaps)
+            columns[whole] = _nullable(columns[whole], missing)
         return Spec(columns)
 
     def transform(self, block: Block, request: Request) -> Block:
         block, count = dict(block), self._size * self._samples
         samples = (request.positions[:, None] * self._samples + np.arange(self._samples)).ravel()
-        for name, gaps in self._gaps.items():
+        for name, missing in self._missing.items():
             whole = self._profile.column_of(name)
             column = self.spec[whole]
-            emptied = permute(samples, count, hashing.key(self._key, name)) < max(round(gaps.share * count), 1)
+            emptied = permute(samples, count, hashing.key(self._key, name)) < max(round(missing.share * count), 1)
             cells = np.zeros((len(samples), block[whole].size // max(len(samples), 1)), bool)
             cells[:, 0 if name == whole else position_of(name, self._profile.spec[whole])] = emptied
             block[whole] = _emptied(block[whole], cells.reshape(block[whole].shape), column)
         return block
 
 
-def _with_room_for_gaps(column: Column, gaps: Gaps) -> Column:
-    """As a reader gives a column with gaps: whole numbers and booleans are floats, unless they have a marker."""
-    kind, marker = column.dtype.kind, gaps.missing_as
+def _nullable(column: Column, missing: Gaps) -> Column:
+    """As a reader gives a column with missing values: whole numbers and booleans are floats, unless they have a marker."""
+    kind, marker = column.dtype.kind, missing.missing_as
     if kind in "SU":
         marker = marker if isinstance(marker, str) else ""
         dtype = np.result_type(column.dtype, np.array(marker, kind)) if column.dtype.itemsize else column.dtype
@@ -121,6 +121,6 @@ def _with_room_for_gaps(column: Column, gaps: Gaps) -> Column:
 
 
 def _emptied(values: Array, cells: Array, column: Column) -> Array:
-    gap = column.missing if column.missing is not None else "NaT" if column.dtype.kind in "mM" else np.nan
+    marker = column.missing if column.missing is not None else "NaT" if column.dtype.kind in "mM" else np.nan
     dtype = column.dtype.kind if column.dtype.kind in "SU" else column.dtype
-    return np.where(cells, np.array(gap, dtype), values.astype(dtype))
+    return np.where(cells, np.array(marker, dtype), values.astype(dtype))
