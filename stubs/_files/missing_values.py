@@ -109,7 +109,7 @@ class _WithMissingValues(Elementwise):
 
 
 def _nullable(column: Column, missing: Gaps) -> Column:
-    """As a reader gives a column with missing values: whole numbers and booleans are floats, unless they have a marker."""
+    """As a reader gives it with missing values: whole numbers and booleans are floats, unless they have a marker."""
     kind, marker = column.dtype.kind, missing.missing_as
     if kind in "SU":
         marker = marker if isinstance(marker, str) else ""

@@ -93,9 +93,8 @@ def _contract_rows(contract: dc.Contract, seed: int, format: str | None) -> tupl
     files, profile = files_of(contract), profile_of(contract)
     if format is not None:
         spec, splits = twin_rows(profile, "train", 1, seed).spec, list(files.splits if files else _USUAL_SPLITS)
-        return lambda split, size: twin_rows(profile, split, size, seed), format_named(format).usual_layout(
-            spec, splits
-        )
+        layout = format_named(format).usual_layout(spec, splits)
+        return lambda split, size: twin_rows(profile, split, size, seed), layout
     if files is None:
         raise dc.ArgumentError(
             "The contract was not recorded from a path, so it knows no files. Record it from their path, or name a "
