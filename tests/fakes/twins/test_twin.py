@@ -1,6 +1,8 @@
 import hashlib
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,11 @@ import stubs
 from datasets_core import load
 from datasets_core.catalogue.locate import DATA
 from datasets_core.catalogue.registry import entries
+from datasets_core.contracts.api import document
+from datasets_core.contracts.base.sample import Sample
+from datasets_core.forms.registry import take_in
+
+FASHION_OF_RELEASE_1 = Path(__file__).parents[2] / "core/contracts/version_1/fashion-mnist.json"
 
 
 def softmax_regression(dataset, classes=10, epochs=3):
@@ -29,12 +36,13 @@ def softmax_regression(dataset, classes=10, epochs=3):
     )
 
 
-def test_the_fashion_twin_teaches_the_real_task_and_is_about_as_hard(fashion_dir):
+@pytest.mark.parametrize("source", ["fashion-mnist", FASHION_OF_RELEASE_1], ids=["shipped", "migrated"])
+def test_the_fashion_twin_teaches_the_real_task_and_is_about_as_hard(source, fashion_dir):
     real_test = dc.load("fashion-mnist", "test", root=fashion_dir)
     from_real = softmax_regression(dc.load("fashion-mnist", root=fashion_dir, size=20_000))
-    from_twin = softmax_regression(stubs.twin("fashion-mnist", size=20_000))
+    from_twin = softmax_regression(stubs.twin(source, size=20_000))
     assert from_twin(real_test) >= 0.77
-    assert abs(from_twin(stubs.twin("fashion-mnist", "test", size=10_000)) - from_real(real_test)) <= 0.07
+    assert abs(from_twin(stubs.twin(source, "test", size=10_000)) - from_real(real_test)) <= 0.07
 
 
 @pytest.mark.parametrize("name", entries)
@@ -52,15 +60,25 @@ def test_a_shipped_twin_passes_its_contract(name, size):
     assert dc.Contract.load(DATA / f"{name}.json").differences(stubs.twin(name, "test", size=size, seed=size)) == []
 
 
-@pytest.mark.parametrize(
-    ("name", "digest"),
-    [("fashion-mnist", "47ba6426f32ab152"), ("mnist", "aa47b7cdb3525284"), ("kmnist", "4952619b5b1649ab")],
-)
-@pytest.mark.parametrize("batch_size", [1, 7, 300])
-def test_rows_are_pinned_whatever_the_batch_size(name, digest, batch_size):
+def digest_of(name, batch_size):
     ds = pickle.loads(pickle.dumps(stubs.twin(name, size=300))).map_batches(dict).batch(batch_size)
     images, labels = map(np.concatenate, zip(*ds, strict=True))
-    assert hashlib.sha256(images.tobytes() + labels.tobytes()).hexdigest()[:16] == digest
+    return hashlib.sha256(images.tobytes() + labels.tobytes()).hexdigest()[:16]
+
+
+@pytest.mark.parametrize("name", ["fashion-mnist", "mnist", "kmnist"])
+def test_rows_are_the_same_whatever_the_batch_size(name):
+    assert digest_of(name, 1) == digest_of(name, 7) == digest_of(name, 300)
+
+
+def test_the_rows_of_a_twin_that_was_not_recorded_are_pinned():
+    assert digest_of("kmnist", 300) == "4952619b5b1649ab"
+
+
+def test_the_shipped_contracts_are_of_todays_version_and_of_the_real_files(fashion_dir, mnist_files):
+    assert {json.loads(file.read_bytes())["version"] for file in DATA.glob("*.json")} == {document.VERSION}
+    for name, split, root in (("fashion-mnist", "train", fashion_dir), ("mnist", "test", mnist_files)):
+        assert Sample(take_in(dc.load(name, split, root=root))).digest == dc.Contract.load(DATA / f"{name}.json").digest
 
 
 def test_splits_and_seeds_share_no_row(whole):
