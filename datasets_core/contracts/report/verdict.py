@@ -34,8 +34,8 @@ def verdict_on(profile: DatasetProfile) -> Verdict:
         verdict = Verdict("trusted", "This twin can be trusted", reason)
     else:
         reason = "Recording found nothing to predict. Record with a label or a target to have it measured."
-        if profile.outcome is not None:
-            reason = "The contract holds no scores. Record it again to have it measured."
+        if profile.recorded_in == 1:
+            reason = "A version 1 contract holds no fidelity. Record it again to have it measured."
         verdict = Verdict("unmeasured", "This twin was not measured", reason)
     if fidelity is None:
         return verdict

@@ -197,12 +197,14 @@ def test_users_text_stays_text_in_the_terminal_and_on_the_page(capsys):
     assert {"$\\frac{$", "\\x1b[2J\\x07", "&lt;script&gt;alert(1)&lt;/script&gt;"} < set(page.cards)
 
 
-@pytest.mark.parametrize("name", ["table", "image", "tokens", "listed-text", "instants", "one-hot-label", "all-nan"])
+@pytest.mark.parametrize(
+    "name", ["table", "image", "large-image", "tokens", "listed-text", "instants", "one-hot-label", "all-nan"]
+)
 def test_a_version_1_contract_has_a_report_too(name, capsys):
     assert main(["report", str(PINS / f"{name}.json"), "--html", "page.html"]) == 0
-    assert "This twin was not measured" in capsys.readouterr().out
+    assert "A version 1 contract holds no fidelity" in capsys.readouterr().out
     assert set(Page().cards) == set(dc.Contract.load(PINS / f"{name}.json").spec)
-    assert ("<img" in Page().source) == (name == "image")
+    assert ("<img" in Page().source) == (name == "large-image")
 
 
 def test_files_that_cannot_be_read_are_a_finding(orders):
