@@ -36,7 +36,7 @@ def privacy_of(profile: DatasetProfile) -> str:
         return f"There was no audit: {reason}."
     entities = f"Each of {counted(audit.entities, 'sampled row')} counts as an entity"
     if audit.entities < profile.sampled:
-        keys = [each.key for each in profile.joint.parents if each.key and each.count == audit.entities]
+        keys = [each.key for each in profile.parent_of.values() if each.key and each.count == audit.entities]
         named = f" ({keys[0]!r})" if keys else ""
         noun = "entity" if audit.entities == 1 else "entities"
         entities = f"{profile.sampled:,} sampled rows belong to {audit.entities:,} {noun}{named}"

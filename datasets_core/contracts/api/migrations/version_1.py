@@ -49,9 +49,9 @@ def migrate(content: dict[str, Any]) -> dict[str, Any]:
         "model": model,
     }
     # Through JSON, which makes lists of tuples and text of keys.
-    migrated = json.loads(json.dumps(migrated))
-    migrated["model"]["checksum"] = edits.checksum(migrated["model"])
-    return migrated
+    plain: dict[str, Any] = json.loads(json.dumps(migrated))
+    plain["model"]["checksum"] = edits.checksum(plain["model"])
+    return plain
 
 
 def _joint_model(cells: Cells, fields: Fields) -> dict[str, Any]:

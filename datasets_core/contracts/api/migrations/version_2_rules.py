@@ -38,7 +38,8 @@ _WORDING = {
 def migrate(top: Json, model: Json) -> None:
     """Give the lines of `top["rules"]`, and the rules' counts of exceptions, their ids. In place."""
     exceptions = model.get("baseline", {}).get("exceptions", {})
-    texts, ids = [*top["rules"], *exceptions], {}
+    texts = [*top["rules"], *exceptions]
+    ids: dict[str, str] = {}
     for rule in model.get("rules", ()):
         ids |= dict.fromkeys(filter(_sentence_pattern(rule).fullmatch, texts), id_of(rule))
     model["rule_lines"] = {sentence: ids[sentence] for sentence in top["rules"] if sentence in ids}
