@@ -118,6 +118,10 @@ class CrossValidator:
         training_rows = min(self._training_rows, len(answers) * 3 // 4)
         return self._scores(features, answers, training_windows(len(answers), training_rows, self._twin_folds))
 
+    def standard_error(self, real_score: float) -> float:
+        """Of a score on the real rows, taken as a binomial proportion."""
+        return math.sqrt(real_score * (1 - real_score) / self._rows)
+
     def beats_chance(self, scores: Array, answers: Array) -> bool:
         """Whether the best of the `real_scores`, by AUC or R², is significantly better than guessing."""
         scored = min(self._real_folds * self._test_rows, len(answers))

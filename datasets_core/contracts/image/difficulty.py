@@ -69,8 +69,7 @@ class _Trial:
         validator = self._validator(models)
         real = float(validator.real_scores(self._real, self._answers).mean())
         lead = real - learners.chance("accuracy", self._answers)
-        standard_error = math.sqrt(real * (1 - real) / len(self._answers))
-        tolerance = max(min(tolerance, _MOST_OF_THE_LEAD * lead), standard_error)
+        tolerance = max(min(tolerance, _MOST_OF_THE_LEAD * lead), validator.standard_error(real))
 
         @cache
         def slope_towards(end: float) -> Array:

@@ -13,7 +13,7 @@ from ..evaluation import learners
 from ..evaluation.calibration import CrossValidator, Knob, calibrate
 from ..evaluation.cross_validation import Learner
 from ..stats.mixture_fitting import fit_mixture
-from ..stats.mixture_tuning import scale_separation
+from ..stats.mixture_tuning import scale_separation, scale_spread
 from ..stats.principal_components import Basis, fit_basis
 from ..stats.quantization import pack
 from .features import shape_and_spectrum
@@ -29,7 +29,8 @@ _MOST_MIXED, _CORRELATED = 64, 0.1
 # In units of a channel's deviation: quieter noise counts as this loud.
 _SILENCE = 1e-3
 _LEAST_ROWS_TO_CALIBRATE, _MOST_ROWS_TO_CALIBRATE, _TWIN_TEST_ROWS, _TRIAL_VALUES = 40, 800, 600, 1_500_000
-_SEPARATION, _BISECTIONS, _PRECISION = Knob(start=1.0, hardest=0.0, easiest=2.0), 5, 0.01
+# Above 1, the knob draws each component's rows closer together. Below 1, it moves the classes' means together.
+_SEPARATION, _BISECTIONS, _PRECISION = Knob(start=1.0, hardest=0.0, easiest=2.0), 5, 0.005
 # Classes with equal means still differ in their components and variances. So below this separation, labels get noise.
 _NOISY_BELOW = 0.5
 
@@ -77,6 +78,8 @@ def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array,
     trial = validator.trial_rows(min(_TWIN_TEST_ROWS, affordable - len(rows)))
 
     def model_at(separation: float) -> SignalModel:
+        if separation >= 1:
+            return replace(model, mixture=scale_spread(model.mixture, 1 / separation))
         label_noise = round(max(1 - separation / _NOISY_BELOW, 0), 3)
         return replace(model, mixture=scale_separation(model.mixture, separation), label_noise=label_noise)
 
@@ -84,8 +87,10 @@ def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array,
         twin = model_at(separation).sample(0, np.arange(len(trial)), groups[rows][trial], waves.lengths[rows][trial])
         return float(validator.twin_scores(np.hstack(shape_and_spectrum(twin)), answers[trial]).mean())
 
-    real_score = validator.real_scores(np.hstack([shapes, spectra])[rows], answers).mean()
-    return model_at(calibrate(_SEPARATION, twin_score, real_score, steps=_BISECTIONS, precision=_PRECISION))
+    real = float(validator.real_scores(np.hstack([shapes, spectra])[rows], answers).mean())
+    chance_gap = validator.standard_error(real)
+    setting = calibrate(_SEPARATION, twin_score, real, steps=_BISECTIONS, tolerance=chance_gap, precision=_PRECISION)
+    return model_at(setting)
 
 
 def _on_columns(learner: Learner, columns: slice, features: Array, targets: Array, test_features: Array) -> Array:

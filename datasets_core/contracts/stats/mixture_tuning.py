@@ -1,4 +1,4 @@
-"""Two ways to make the classes of a fitted `Mixture` more or less alike. Both keep their overall mean."""
+"""Ways to make the classes of a fitted `Mixture` more or less alike. All keep their overall mean."""
 
 from __future__ import annotations
 
@@ -18,6 +18,12 @@ def scale_separation(mixture: Document, factor: float) -> Document:
     means, class_means, rows = _means(mixture)
     offsets = class_means - np.average(means, axis=0, weights=rows)
     return {**mixture, "means": pack(means + (factor - 1) * offsets)}
+
+
+def scale_spread(mixture: Document, factor: float) -> Document:
+    """The mixture with its rows `factor` times as far from their components' means. Nearest neighbours feel this."""
+    rank = len(mixture["basis"])
+    return {**mixture, "factors": pack(factor * Quantized(mixture["factors"], rank * (rank + 1) // 2).values)}
 
 
 def shrink_covariance(mixture: Document, share: float) -> Document:
