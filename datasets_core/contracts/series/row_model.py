@@ -17,7 +17,7 @@ from ..tabular.joint.model import JointModel
 from .model import InSeries, Series
 
 # Each fold is this many stretches of consecutive rows, so that it sees every period of the series.
-_STRETCHES_PER_FOLD = 8
+_STRETCHES_PER_FOLD = 4
 
 
 @row_models.register
