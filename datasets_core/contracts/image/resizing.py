@@ -1,18 +1,16 @@
-"""Pictures at other sizes. A stack has the axes row, channel, height and width."""
+"""Resizing images. A stack is an array of shape (rows, channels, height, width)."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base import downsampling
 
 Size = tuple[int, int]
-picked = downsampling.resize_nearest
 
 
-def blended(pixels: Array, size: Size) -> Array:
-    """One picture, resized bilinearly."""
+def resize_bilinear(pixels: Array, size: Size) -> Array:
+    """One image of shape (height, width, channels) at `size`, with its type kept."""
     from PIL import Image
 
     if pixels.shape[:2] == size:
@@ -31,7 +29,7 @@ def blended(pixels: Array, size: Size) -> Array:
 
 
 def averaged(stack: Array, size: Size) -> Array:
-    """A stack at a smaller size, as float32: each cell is the average of the area that it covers."""
+    """Area resampling of a stack to a smaller `size`, as float32: each cell is the mean of the area it covers."""
     stack = stack.astype(np.float32, copy=False)
     if stack.shape[2:] == size:
         return stack
@@ -39,8 +37,8 @@ def averaged(stack: Array, size: Size) -> Array:
     return smaller
 
 
-def stretched(stack: Array, size: Size) -> Array:
-    """A float32 stack at a larger size, bilinearly. With no matrix product, no row affects another's rounding."""
+def upsample(stack: Array, size: Size) -> Array:
+    """Bilinear upsampling of a float32 stack. It uses no matrix product, so no row affects another's rounding."""
     for axis, new in ((3, size[1]), (2, size[0])):
         old = stack.shape[axis]
         if old != new:
@@ -55,7 +53,7 @@ def stretched(stack: Array, size: Size) -> Array:
 
 
 def _shares(old: int, new: int) -> Array:
-    """For each new cell, the share of it that each old one covers."""
+    """The share of each new cell that each old cell covers, shape (new, old)."""
     edges, starts = np.arange(new + 1)[:, None] * old / new, np.arange(old)
     overlaps = np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts)
     shares: Array = (overlaps.clip(0) * new / old).astype(np.float32)
