@@ -39,7 +39,7 @@ def test_folds_are_equally_large(row_model, count):
 
 def test_a_series_holds_out_stretches_and_neither_of_its_ends():
     held_out = RowsInTime().folds(640) == 0
-    assert np.count_nonzero(np.diff(held_out)) == 16
+    assert np.count_nonzero(np.diff(held_out)) == 8
     assert not held_out[0] and not held_out[-1]
 
 
