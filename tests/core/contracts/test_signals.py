@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
 import datasets_core as dc
 import stubs
@@ -159,3 +160,10 @@ def test_a_value_at_which_one_row_rests_is_not_stored():
     waves, _ = few_waves()
     waves[7, 20:] = 0.731977
     assert "731977" not in str(dc.Contract.record({"x": waves}, roles={"x": "signal"})._content)
+
+
+def test_a_label_that_is_noise_cannot_be_learnt_from_the_twin():
+    rng = np.random.default_rng(0)
+    contract = dc.Contract.record({"x": rng.normal(size=(300, 40)).cumsum(axis=1), "label": rng.integers(0, 3, 300)})
+    train, test = (stubs.lookalike(contract, split, size=1000) for split in ("train", "test"))
+    assert KNeighborsClassifier().fit(train["x"], train["label"]).score(test["x"], test["label"]) < 0.42
