@@ -99,7 +99,7 @@ def slots_of(field: Field, length: int | None = None) -> tuple[Array, Array]:
 
 
 def rows_of(values: Array, counts: Array, lengths: Array, padding: Array | None, column: Column) -> Array:
-    """The inverse of `slots_of`: rows of `lengths` slots, whose first `counts` take `values` (boxes, values) in turn."""
+    """The inverse of `slots_of`: rows of `lengths` slots, whose first `counts` take `values` (boxes, values)."""
     slots = np.zeros((lengths.sum(), values.shape[1]), values.dtype)
     if padding is not None:
         slots[:] = padding

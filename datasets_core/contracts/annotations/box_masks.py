@@ -28,7 +28,7 @@ class BoxMasks(Struct, omit_defaults=True, forbid_unknown_fields=True):
     boxes: str
     #: A box is filled with its class's value, or with its number counted from 1, or on a plane of its own.
     style: Style
-    #: For each class of box: the exponent of its superellipse, and in the first style its class in the mask, or 0 for none.
+    #: By class of box: the exponent of its superellipse, and in the first style its class in the mask (0: none).
     powers: list[Annotated[float, Meta(gt=0, le=max(_EXPONENTS))]]
     classes: list[Annotated[int, Meta(ge=0)]] = []
 

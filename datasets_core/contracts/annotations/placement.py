@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from ...randomness import hashing
 from ...schema.blocks import Array
@@ -13,7 +15,8 @@ from ..stats.knots import Knots, fit_knots
 
 #: In one row.
 MOST_BOXES = 10_000
-_MOST_FIGURES, _STEPS, _EXACT_VALUES, _BANDS = 64, 12, 2, 8
+_MOST_GEOMETRIES, _STEPS, _EXACT_VALUES = 64, 12, 2
+_SAMENESSES = (0.0, -1.0, -0.5, 0.2, 0.4, 0.6, 0.75, 0.9, 1.0)
 _TRIES, _TRIAL_ROWS = (1, 2, 3, 5, 8, 16), 200
 # A box keeps clear of only so many of those before it, so that time grows no faster than their number.
 _NEIGHBOURS = 48
@@ -22,13 +25,16 @@ _NEIGHBOURS = 48
 class Objects(NamedTuple):
     """The boxes of some rows, one row's after another's."""
 
+    #: The boxes in each row, shape (rows,).
     counts: Array
-    #: Left, top, right and bottom, as fractions of the image.
+    #: Left, top, right and bottom, as fractions of the image, shape (boxes, 4).
     corners: Array
+    #: Shape (boxes,).
     classes: Array
 
     @property
     def row_indices(self) -> Array:
+        """Each box's row, shape (boxes,)."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @property
@@ -43,20 +49,21 @@ class Objects(NamedTuple):
         return Objects(counts, self.corners[boxes], self.classes[boxes])
 
     def where(self, kept: Array) -> Objects:
-        return Objects(
-            np.bincount(self.row_indices[kept], minlength=len(self.counts)), *(each[kept] for each in self[1:])
-        )
+        """The same rows, with only the boxes that the mask `kept` (boxes,) marks."""
+        counts = np.bincount(self.row_indices[kept], minlength=len(self.counts))
+        return Objects(counts, self.corners[kept], self.classes[kept])
 
     def rows_with(self, chosen: Array) -> int:
+        """How many rows have a box that the mask `chosen` (boxes,) marks."""
         return len(np.unique(self.row_indices[chosen]))
 
     def uniforms(self, key: int, indices: Array, count: int) -> Array:
-        """Values between 0 and 1 for each box, which only its row's number and its place there decide."""
+        """Uniform values of shape (boxes, count), decided by the row's number in `indices` and the box's place."""
         return hashing.unit(key, hashing.mix(indices[self.row_indices]) + self.places.astype(np.uint64), count)
 
 
 class BoxGeometry(Struct, array_like=True):
-    """The boxes of one class."""
+    """The distributions of the sizes and places of the boxes of one class."""
 
     #: The square root of the area, and the width as a share of width and height together.
     size: Knots
@@ -67,6 +74,7 @@ class BoxGeometry(Struct, array_like=True):
 
     @classmethod
     def fit(cls, corners: Array, rows: int, min_rows: int) -> BoxGeometry:
+        """From `corners` (boxes, 4) that lie in `rows` rows. Too few rows give boxes of a middling size, anywhere."""
         if rows < min_rows:
             middling, anywhere = (Knots([low, high], [0, 1], [0, 0], False) for low, high in ((0.3, 0.6), (0, 1)))
             return cls(middling, middling, anywhere, anywhere)
@@ -79,67 +87,63 @@ class BoxGeometry(Struct, array_like=True):
 class BoxPlacement(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: How many boxes each class has, in rows of each group. The last list is for all rows.
     shares: list[list[Annotated[int, Meta(ge=0)]]]
-    figures: list[BoxGeometry]
-    #: For each class. Rare ones share a figure.
-    figure_of: list[Annotated[int, Meta(ge=0)]]
-    #: Above 0, the chance that a box has the class of the one before it. Below 0, that a row has its fair mix.
+    geometries: list[BoxGeometry] = field(name="figures")
+    #: Each class's index in `geometries`. Rare classes share the first, which is that of all boxes.
+    geometry_of: list[Annotated[int, Meta(ge=0)]] = field(name="figure_of")
+    #: Above 0, the chance that a box has the class of the one before it. Below 0, minus the chance that a row's
+    #: classes are drawn by systematic sampling, which gives each class its share of that very row.
     sameness: Annotated[float, Meta(ge=-1, le=1)] = 0.0
-    #: A box takes the least crowded of this many places.
+    #: Best-candidate sampling: of this many places, a box takes the one where it overlaps the others least.
     tries: Annotated[int, Meta(ge=1, le=max(_TRIES))] = 1
-    #: Where rows have no label, their groups are bands of their number of boxes. These are the bands' upper ends.
-    bands: list[int] = []
 
     @classmethod
     def fit(cls, objects: Objects, classes: int, groups: Array | None, min_rows: int) -> BoxPlacement:
-        """The boxes are valid, and the commonest classes have the lowest numbers."""
-        everything, bands = np.ones(len(objects.classes), bool), []
-        if groups is None and classes > 1 and objects.counts.any():
-            counts = np.sort(objects.counts[objects.counts > 0])
-            steps = min(_BANDS, len(counts) // (2 * min_rows))
-            bands = np.unique(counts[np.arange(1, steps) * len(counts) // max(steps, 1)]).tolist()
-            groups = np.searchsorted(bands, objects.counts) if bands else None
+        """`objects` are valid, and their commonest classes have the lowest numbers. `groups` are the rows' labels."""
+        everything = np.ones(len(objects.classes), bool)
         of_groups = [] if groups is None else [groups[objects.row_indices] == each for each in range(groups.max() + 1)]
         shares = [
             np.bincount(objects.classes[chosen if objects.rows_with(chosen) >= min_rows else everything], None, classes)
             for chosen in [*of_groups, everything]
         ]
-        members = [everything] + [objects.classes == number for number in range(min(classes, _MOST_FIGURES))]
-        layout = cls([each.tolist() for each in shares], [], [0] * classes, bands=bands)
-        for number, chosen in enumerate(members, -1):
-            if number < 0 or (classes > 1 and objects.rows_with(chosen) >= min_rows):
-                layout.figure_of[max(number, 0)] = len(layout.figures)
-                layout.figures.append(BoxGeometry.fit(objects.corners[chosen], objects.rows_with(chosen), min_rows))
-        layout._tune(objects.where(objects.row_indices < _TRIAL_ROWS), groups)
-        return layout
+        geometries = [BoxGeometry.fit(objects.corners, objects.rows_with(everything), min_rows)]
+        geometry_of = [0] * classes
+        for number in range(min(classes, _MOST_GEOMETRIES)):
+            chosen = objects.classes == number
+            if classes > 1 and objects.rows_with(chosen) >= min_rows:
+                geometry_of[number] = len(geometries)
+                geometries.append(BoxGeometry.fit(objects.corners[chosen], objects.rows_with(chosen), min_rows))
+        placement = cls([each.tolist() for each in shares], geometries, geometry_of)
+        placement._tune(objects.where(objects.row_indices < _TRIAL_ROWS), groups)
+        return placement
 
     def draw(self, counts: Array, groups: Array | None, key: int, indices: Array) -> Objects:
+        """The boxes of a twin's rows. `counts`, `groups` and `indices` have the shape (rows,)."""
         objects = Objects(counts, np.zeros((counts.sum(), 4)), np.zeros(counts.sum(), np.intp))
         objects.classes[:] = self._classes(objects, groups, key, indices)
         unit = objects.uniforms(key ^ 1, indices, 2 + 2 * self.tries)
         sides, starts = np.empty((len(unit), 2)), np.empty((len(unit), self.tries, 2))
-        figures = np.array(self.figure_of)[objects.classes]
-        for number in np.unique(figures):
-            figure, chosen = self.figures[number], figures == number
-            size = figure.size.histogram.quantile(unit[chosen, 0])
-            shape = figure.shape.histogram.quantile(unit[chosen, 1]).clip(1e-3, 1 - 1e-3)
+        geometries = np.array(self.geometry_of)[objects.classes]
+        for number in np.unique(geometries):
+            geometry, chosen = self.geometries[number], geometries == number
+            size = geometry.size.histogram.quantile(unit[chosen, 0])
+            shape = geometry.shape.histogram.quantile(unit[chosen, 1]).clip(1e-3, 1 - 1e-3)
             stretch = np.sqrt(shape / (1 - shape))
             sides[chosen] = np.stack([size * stretch, size / stretch], axis=1).clip(1e-4, 1)
-            starts[chosen, :, 0] = figure.across.histogram.quantile(unit[chosen, 2::2])
-            starts[chosen, :, 1] = figure.down.histogram.quantile(unit[chosen, 3::2])
+            starts[chosen, :, 0] = geometry.across.histogram.quantile(unit[chosen, 2::2])
+            starts[chosen, :, 1] = geometry.down.histogram.quantile(unit[chosen, 3::2])
         starts = starts.clip(0, 1) * (1 - sides[:, None])
         candidates = np.concatenate([starts, starts + sides[:, None]], axis=2)
         objects.corners[:], firsts = candidates[:, 0], counts.cumsum() - counts
         for place in range(1, int(counts.max(initial=0)) if self.tries > 1 else 0):
             boxes = firsts[counts > place] + place
             before = objects.corners[boxes[:, None] - np.arange(1, min(place, _NEIGHBOURS) + 1)]
-            crowding = _overlap(candidates[boxes, :, None], before[:, None]).max(axis=2)
+            crowding = _intersection(candidates[boxes, :, None], before[:, None]).max(axis=2)
             objects.corners[boxes] = candidates[boxes, crowding.argmin(axis=1)]
         return objects
 
     def _classes(self, objects: Objects, groups: Array | None, key: int, indices: Array) -> Array:
         row_indices, places = objects.row_indices, objects.places
         unit, again, order = objects.uniforms(key, indices, 3).T
-        groups = np.searchsorted(self.bands, objects.counts) if self.bands else groups
         if self.sameness < 0:
             # Evenly spaced values in a random order, so that each class gets its share of the row.
             fair, offset = hashing.unit(key ^ 2, indices, 2)[row_indices].T
@@ -150,46 +154,41 @@ class BoxPlacement(Struct, omit_defaults=True, forbid_unknown_fields=True):
             repeats = (again < self.sameness) & (places > 0)
             unit = unit[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(unit))))]
         last, classes = len(self.shares) - 1, np.zeros(len(unit), np.intp)
-        lists = (
-            np.full(len(unit), last)
-            if groups is None
-            else np.where(groups < 0, last, groups.clip(0, last))[row_indices]
-        )
+        lists = np.full(len(unit), last)
+        if groups is not None:
+            lists = np.where(groups < 0, last, groups.clip(0, last))[row_indices]
         for number in np.unique(lists):
             bounds = np.cumsum(self.shares[number])
             classes[lists == number] = np.searchsorted(bounds[:-1], unit[lists == number] * bounds[-1], "right")
         return classes
 
     def _tune(self, real: Objects, groups: Array | None) -> None:
-        """Until rows have as many different classes as the real ones, and boxes overlap as much."""
+        """Choose `sameness` and `tries` so that rows have as many classes as the real ones, and as much overlap."""
         if real.counts.max(initial=0) < 2:
             return
 
-        def trial() -> Objects:
-            return self.draw(real.counts, groups, 0, np.arange(len(real.counts)))
+        def error(statistic: Callable[[Objects], float], trial: BoxPlacement) -> float:
+            drawn = trial.draw(real.counts, groups, 0, np.arange(len(real.counts)))
+            return abs(statistic(drawn) - statistic(real))
 
-        misses = {}
-        for self.sameness in (0.0, -1.0, -0.5, 0.2, 0.4, 0.6, 0.75, 0.9, 1.0):
-            misses[self.sameness] = abs(_variety(trial()) - _variety(real))
-        self.sameness = min(misses, key=misses.__getitem__)
-        crowding = {}
-        for self.tries in _TRIES:
-            crowding[self.tries] = abs(_crowding(trial()) - _crowding(real))
-        self.tries = min(crowding, key=crowding.__getitem__)
+        self.sameness = min(_SAMENESSES, key=lambda each: error(_distinct_classes, replace(self, sameness=each)))
+        self.tries = min(_TRIES, key=lambda each: error(_total_overlap, replace(self, tries=each)))
 
 
-def _overlap(first: Array, second: Array) -> Array:
-    """The area that boxes share."""
+def _intersection(first: Array, second: Array) -> Array:
+    """The area that boxes share. Both arguments hold corners along their last axis, and broadcast."""
     sides = (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0)
     area: Array = sides[..., 0] * sides[..., 1]
     return area
 
 
-def _variety(objects: Objects) -> int:
+def _distinct_classes(objects: Objects) -> int:
+    """The number of different classes in a row, summed over the rows."""
     return len(np.unique(objects.row_indices * (objects.classes.max() + 1) + objects.classes))
 
 
-def _crowding(objects: Objects) -> float:
+def _total_overlap(objects: Objects) -> float:
+    """The area that each box shares with the `_NEIGHBOURS` before it in its row, summed over all boxes."""
     places, corners = objects.places, objects.corners
     lags = range(1, min(int(places.max()), _NEIGHBOURS) + 1)
-    return sum(float(_overlap(corners[lag:], corners[:-lag])[places[lag:] >= lag].sum()) for lag in lags)
+    return sum(float(_intersection(corners[lag:], corners[:-lag])[places[lag:] >= lag].sum()) for lag in lags)

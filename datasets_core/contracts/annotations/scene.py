@@ -61,7 +61,7 @@ class Scene(NamedTuple):
 
 
 def windows(objects: Objects, shape: Shape) -> Iterator[tuple[int, int, int, Window]]:
-    """For each box, the largest first: its row, its place in the row, its class, and its slices of a grid of `shape`."""
+    """For each box, the largest first: its row, its place in the row, its class, and its slices of the grid."""
     cells = np.array(shape[::-1])
     starts = np.rint(objects.corners[:, :2] * cells).clip(0, cells - 1)
     ends = np.rint(objects.corners[:, 2:] * cells).clip(starts + 1, cells)

@@ -128,7 +128,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
             elif self.label is not None:
                 values = self.values_beside(field, table.field(self.labels)) if self.labels else None
                 classes = self.label.classes(self._extra_values(field)[0] if values is None else values[:, 0])
-            return objects._replace(classes=classes.clip(0, len(self.placement.figure_of) - 1))
+            return objects._replace(classes=classes.clip(0, len(self.placement.geometry_of) - 1))
 
         return table.once(("objects", name), read)
 

@@ -89,7 +89,7 @@ class Mask(ImageAnnotation, tag="mask"):
             if boxes.picture == mask.picture:
                 # The mask tells more exactly where the objects are.
                 boxes.appearance = None
-            classes = len(boxes.placement.figure_of) + 1 if mask._is_instance_mask else classes
+            classes = len(boxes.placement.geometry_of) + 1 if mask._is_instance_mask else classes
         mask.fit_appearance(field.name, recording, classes)
         return mask
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, ndimage
 
+from datasets_core.contracts.base.downsampling import resize_nearest
 from datasets_core.contracts.image import resizing, texture
 
 
@@ -24,7 +25,7 @@ def test_upsampling_is_scipys_bilinear_zoom(stack):
 @pytest.mark.parametrize("size", [(2, 2), (18, 14)])
 def test_nearest_resizing_is_scipys_zoom_of_order_zero(stack, size):
     for array in (stack, stack[:, :, ::-1]):
-        assert (resizing.resize_nearest(array, size, first_axis=2) == zoomed(array, size, order=0)).all()
+        assert (resize_nearest(array, size, first_axis=2) == zoomed(array, size, order=0)).all()
 
 
 def test_area_resampling_is_the_mean_over_a_grid_that_both_sizes_divide(stack):
