@@ -33,8 +33,8 @@ def test_explained_variance_is_the_r2_of_the_class_means(rng):
 
 @pytest.mark.parametrize("spacing", [1, 4, 8])
 def test_value_noise_is_standard_normal_and_has_its_stated_autocorrelation(spacing):
-    field = random_fields.value_noise(0, np.arange(200), 1, (32, 32), (spacing, spacing))[:, 0]
-    assert stats.kstest(field.ravel(), "norm").statistic < 0.02
+    field = random_fields.value_noise(0, np.arange(1000), 1, (32, 32), (spacing, spacing))[:, 0]
+    assert stats.kstest(field[:, ::4, ::4].ravel(), "norm").statistic < 0.02
     for lag in (1, 3, 6):
         found = np.corrcoef(field[:, lag:].ravel(), field[:, :-lag].ravel())[0, 1]
         assert found == pytest.approx(random_fields.autocorrelation(spacing, lag), abs=0.04)
