@@ -64,7 +64,7 @@ class TableModel:
     #: The single value that is predicted: the target, the label, or the class of a one-hot label.
     outcome: str | None = None
     rules: list[Rule] = field(default_factory=list)
-    #: The sentences of the rules that a check leaves out, since they were deleted from the file.
+    #: The ids of the rules that a check leaves out, since they were deleted from the file.
     unchecked: frozenset[str] = frozenset()
 
     @cached_property

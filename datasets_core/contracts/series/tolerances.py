@@ -43,7 +43,7 @@ def allow_for_time(model: TableModel, table: Table) -> None:
         if isinstance(kind, Number):
             kind.allowed = (None, None) if name in moving else _limits(kind, table.amounts(name), wanders=not ratio)
     doubtful = [rule for rule in model.rules if not clocks & set(rule.inputs) or isinstance(rule, AtMost)]
-    model.unchecked |= {rule.sentence for rule in doubtful if not _will_last(rule, model, table)}
+    model.unchecked |= {rule.id for rule in doubtful if not _will_last(rule, model, table)}
 
 
 def _effective_ratio(values: Array) -> float:
