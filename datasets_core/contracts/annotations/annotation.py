@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 import numpy as np
@@ -29,6 +29,9 @@ _NEAR_WINDOW, _FAR_WINDOW = 3, 9
 
 
 class ImageAnnotation(Kind, kw_only=True):
+    annotates: ClassVar[bool] = True
+    scored_beside_outcome: ClassVar[bool] = True
+
     #: The column of images that the objects belong to.
     picture: str | None = None
     #: None where another column paints the image, or too few rows show an object.
