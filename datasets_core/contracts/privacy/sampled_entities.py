@@ -16,7 +16,7 @@ from ..field import Field
 from ..kinds.time import DAY, Time
 from ..kinds.vector import Vector
 from .column_names import names_a_person, names_an_identifier
-from .entities import Grouping, combined, find_groupings, has_personal_text
+from .entities import Grouping, combined, find_groupings, has_personal_text, is_constant
 from .names import SHORT_VOCABULARY
 
 if TYPE_CHECKING:
@@ -101,7 +101,10 @@ def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     columns = [_identities(each) for each in contents]
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
-    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
+    # A column that another decides agrees whenever that does, and is no further evidence.
+    finest = max(columns, key=np.max)
+    free = [each for each in columns if each is finest or 2 * finest.max() > rows or not is_constant(each, finest)]
+    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in free)
     are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= SHORT_VOCABULARY)
     for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():
         arrays = (each.values[row].ravel() for each in contents if not each.single)

@@ -57,5 +57,5 @@ def test_literals_lists_the_common_values(real):
 
 
 def test_a_guessed_label_without_a_telling_name_keeps_its_names_out():
-    contract = dc.Contract.record({"doctor": ["Zebulon", "Quixote"] * 60})
-    assert contract.label == "doctor" and contract.literals() == {"[fields]": ["doctor"]}
+    contract = dc.Contract.record({"ward": ["Zebulon", "Quixote"] * 60})
+    assert contract.label == "ward" and contract.literals() == {"[fields]": ["ward"]}
