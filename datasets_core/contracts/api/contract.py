@@ -210,7 +210,7 @@ class Contract:
         >>> old.compare(new)[0].partition(":")[0]
         "Column 'price' is about 1,000 times what it was"
         """
-        from ..drift.changes.comparison import changes
+        from ..drift.compare import changes
 
         if isinstance(new, str | os.PathLike):
             new = Contract.load(new)
@@ -337,7 +337,7 @@ def findings_of(
         survey = Survey(take_in(dataset))
         with wrap_errors(held.file, "the check"):
             return list(map(Finding, differences(held, survey, ignored)))
-    from ..drift.checks.reading import Reading
+    from ..drift.reading import Reading
 
     with as_recorded(held):
         sample = Reading(held, take_in(dataset, held.options.ordered), ignored)

@@ -18,8 +18,8 @@ from ..base.recording import Recording
 from ..base.rule import Rule
 from ..base.rule_search import RuleSearch
 from ..base.sample import Sample
-from ..drift.checks.baseline_fitting import measure
-from ..drift.checks.second_pass import rehearse
+from ..drift.baseline_fitting import measure
+from ..drift.second_pass import rehearse
 from ..evaluation.fidelity import MOST_GAP, judge
 from ..evaluation.privacy_audit import audit
 from ..evaluation.trust import doubt_an_empty_score

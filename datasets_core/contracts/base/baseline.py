@@ -4,34 +4,34 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 Count = Annotated[int, Meta(ge=0, le=2**40)]
 Strength = Annotated[float, Meta(ge=-1, le=1)]
 
-#: Under these words a ledger counts the rows without a value, and those with a category that is not listed.
+#: Two violations that no kind reports: a missing value, and a category that is not listed.
 HAS_NO_VALUE, IS_UNLISTED = "has no value", "holds a value that the contract does not list"
 
 
-def key_of(name: str, words: str) -> str:
-    """The key in `Baseline.exceptions` of a column's test. That of a rule is its sentence."""
-    return f"{name!r} {words}"
+def exception_key(name: str, violation: str) -> str:
+    """The key in `Baseline.exceptions` of a column's violation. That of a rule is its sentence."""
+    return f"{name!r} {violation}"
 
 
 class Extent(Struct, array_like=True):
-    """What a histogram does not tell of some numbers."""
+    """The range, ties and count of some numbers, which their histogram does not tell."""
 
-    #: Round numbers about all of them, the twin's too.
+    #: Round bounds on all of them, the twin's included.
     low: float
     high: float
     #: The most rows that share a value for which the histogram has no count.
-    pile: Count
+    largest_tie: Count
     #: The share of the sampled rows that have a number.
     present: Annotated[float, Meta(gt=0, le=1)]
 
 
 class FieldBaseline(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Of one field."""
+    """What checks expect of one field, beyond what its kind holds."""
 
     extent: Extent | None = None
     summaries: dict[str, Extent] = {}
@@ -43,17 +43,17 @@ class FieldBaseline(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 
 class Correlation(Struct, array_like=True):
-    """Two single values that go together, at least this strongly both in the real rows and in the twin."""
+    """Two single values that are correlated at least this strongly both in the real rows and in the twin."""
 
     first: str
     second: str
     strength: Strength
     rows: Count
-    #: Of two quantities that go closely together: how far apart their ranks ever were, as a share of the rows.
-    apart: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    #: Of two closely correlated quantities: the largest difference of their ranks, as a share of the rows.
+    max_rank_gap: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
 
-class GapPattern(Struct, array_like=True):
+class MissingPattern(Struct, array_like=True):
     """`follower` is mostly missing where the value of `leader` is in one of the `cells`, and seldom elsewhere."""
 
     follower: str
@@ -92,13 +92,13 @@ class Probe(Struct, omit_defaults=True, forbid_unknown_fields=True):
 class Baseline(Struct, omit_defaults=True, forbid_unknown_fields=True):
     fields: dict[str, FieldBaseline] = {}
     #: For the real rows and for the twin: how many repeat an earlier one, and of how many.
-    repeats: list[tuple[Count, Count]] = []
-    links: list[Correlation] = []
+    duplicates: list[tuple[Count, Count]] = field(name="repeats", default_factory=list)
+    correlations: list[Correlation] = field(name="links", default_factory=list)
     probe: Probe | None = None
-    gap_patterns: list[GapPattern] = []
+    missing_patterns: list[MissingPattern] = field(name="gap_patterns", default_factory=list)
     #: Of data that is larger than its sample: the rows that a second pass tested, and those that failed each test.
     tested_rows: Count = 0
     exceptions: dict[str, Count] = {}
 
-    def marks(self, name: str) -> FieldBaseline:
+    def of_field(self, name: str) -> FieldBaseline:
         return self.fields.get(name) or FieldBaseline()

@@ -1,53 +1,84 @@
-"""`Finding`: one way in which data differs from its contract. Also the words that checks of both versions use."""
+"""`Finding`: one way in which data, or a later contract, differs from a contract."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ...display.text import printable
 from ...schema.spec import Column
+from .messages import render
+from .messages import some as some
 
 #: A finding names this many of its rows.
 ROWS_NAMED = 3
-_VALUES_SHOWN = 12
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One cause, in words."""
+    """One cause of a difference, as data.
 
-    #: The sentence, less the rows that it names.
-    statement: str
-    #: The column at fault. None for the rows as a whole, and for all findings of a version 1 contract.
+    >>> Finding("shape", "image", {"found": (32, 32), "recorded": (28, 28)}, split="test").sentence
+    "The test split: Column 'image' has the shape (32, 32), but the contract has (28, 28)."
+    """
+
+    #: A key of `messages.TEMPLATES`.
+    code: str
+    #: The column at fault. None for the rows as a whole.
     column: str | None = None
+    values: Mapping[str, Any] = field(default_factory=dict)
     #: The part of the column that shows it, such as `tokens[length]`, and the title of the summary that does.
     part: str | None = None
     summary: str | None = None
+    #: Of a relation: all its columns, the likeliest cause first.
+    related: tuple[str, ...] = ()
     #: The numbers of the first offending rows, counted from 0, and how many there are in all.
     rows: tuple[int, ...] = ()
     count: int = 0
+    #: The file of each of `rows`, where every row is a file.
+    row_files: tuple[str, ...] = ()
+    #: Findings with the same cause, which are told after this one.
+    remarks: tuple[Finding, ...] = ()
+    #: Where it was found, if not in all of the data. A window is the first and the last row of a part of a series.
+    file: str | None = None
+    split: str | None = None
+    window: tuple[int, int] | None = None
+    #: What to call the contract that it differs from.
+    contract: str = "the contract"
+
+    def with_remark(self, code: str, **values: object) -> Finding:
+        return replace(self, remarks=(*self.remarks, Finding(code, values=values)))
+
+    @property
+    def statement(self) -> str:
+        """The sentence, less the rows that it names."""
+        texts = [self._text(f"Column {self.part or self.column!r}", self.contract)]
+        texts += [each._text(f"Column {each.part!r}" if each.part else "It", self.contract) for each in self.remarks]
+        places = (
+            self.file,
+            self.split and f"The {self.split} split",
+            self.window and f"In rows {self.window[0]:,} to {self.window[1]:,}",
+        )
+        return ": ".join([*filter(None, places), " ".join(texts)])
 
     @property
     def sentence(self) -> str:
-        return self.naming(lambda row: f"row {row}")
-
-    def naming(self, name_of: Callable[[int], str]) -> str:
-        """The sentence, with each row called what `name_of` calls its number: by its file, say."""
-        # A row that packs many samples may offend many times.
-        names = ", ".join(map(name_of, dict.fromkeys(self.rows)))
         if not self.rows:
             return printable(self.statement)
+        # A row that packs many samples may offend many times.
+        names = ", ".join(dict.fromkeys(self.row_files or (f"row {row}" for row in self.rows)))
         more = f" and {self.count - len(self.rows):,} more" if self.count > len(self.rows) else ""
         return printable(f"{self.statement} See {names}{more}.")
 
+    def _text(self, subject: str, contract: str) -> str:
+        return render(
+            self.code, subject=subject, contract=contract, column=self.column, summary=self.summary, **self.values
+        )
 
-def same_shape(want: Column, have: Column) -> bool:
-    return len(want.shape) == len(have.shape) and all(
-        wanted == got or not isinstance(wanted, int) for wanted, got in zip(want.shape, have.shape, strict=True)
+
+def same_shape(recorded: Column, found: Column) -> bool:
+    """Whether the two have as many axes, and agree in those whose recorded length is fixed."""
+    return len(recorded.shape) == len(found.shape) and all(
+        wanted == got or not isinstance(wanted, int) for wanted, got in zip(recorded.shape, found.shape, strict=True)
     )
-
-
-def some(values: Sequence[object], shown: int = _VALUES_SHOWN) -> str:
-    more = f" and {len(values) - shown:,} more" if len(values) > shown else ""
-    return ", ".join(map(repr, values[:shown])) + more

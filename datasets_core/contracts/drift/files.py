@@ -20,10 +20,11 @@ from ..base.profile import DatasetProfile
 from ..base.splits import Files
 from ..privacy.file_names import layout_changes
 from ..signal.kinds.signal import Signal
-from .checks.reading import Reading
-from .checks.row_violations import is_heavy
+from . import schema
+from .reading import Reading
+from .row_violations import is_heavy
 
-#: The rows of each split that a check reads where they hold pictures or clips, which cost far more than a table's.
+#: The rows of each split that a check reads where they hold images or clips, which cost far more than a table's.
 MOST_ARRAY_ROWS = 2000
 # What files that have changed can raise. An ArgumentError says that the recorded options do not fit them.
 UNREADABLE = (DamagedFileError, DatasetNotFoundError, ArgumentError)
@@ -33,18 +34,18 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
     """With `only_split`, of that split's rows and not of the layout."""
     data = DataFiles(path, files.format.name, files.reading_options())
     if (other := _other_format(files, data.path)) is not None:
-        return [Finding(f"The files are {other}, but the contract has {files.format.name}.")]
+        return [Finding("format", values={"found": other, "recorded": files.format.name})]
     present = [split for split in files.splits if split in data.splits]
     if only_split is not None:
         present = [data.split_meant_by(only_split)]
         arguments.one_of("recorded split", present[0], files.splits)
-    found = [] if only_split is not None else list(map(Finding, _layout_differences(files, data)))
+    found = [] if only_split is not None else list(_layout_differences(files, data))
     columns = {name for each in (files.first, *files.own.values()) for name in each.spec}
     for split in present:
         try:
             rows, sample, own = split_findings(files, data, split, ignore)
         except UNREADABLE as error:
-            found.append(Finding(str(error)))
+            found.append(_of_format(error))
         else:
             columns |= set(sample.spec)
             found += _placed(own, data, split, len(rows))
@@ -55,7 +56,7 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
     for name in ignore:
         arguments.one_of("column", name, sorted(columns))
     # A damaged file is met in the layout and again in the rows.
-    return list(dict.fromkeys(found))
+    return [each for place, each in enumerate(found) if each not in found[:place]]
 
 
 def row_findings(
@@ -65,14 +66,14 @@ def row_findings(
 
     All rows are read of a table or a series. Of others, the same ones each time, so that what passed passes again.
     """
-    is_dear = any(
+    is_slow = any(
         is_heavy(profile, name) or (column.variable and isinstance(profile.kinds[name], Signal))
         for name, column in profile.spec.items()
     )
-    max_rows = MOST_ARRAY_ROWS if is_dear and not profile.options.ordered else None
+    max_rows = MOST_ARRAY_ROWS if is_slow and not profile.options.ordered else None
     sample = Reading(profile, take_in(rows), [*lacks, *ignore], max_rows)
     gained = [name for name in lacks if name in sample.spec and name not in ignore]
-    found = [Finding(f"Column {name!r} is not in the contract of this split.", name) for name in gained]
+    found = [Finding("column_new_in_split", name) for name in gained]
     return sample, found + sample.findings()
 
 
@@ -109,29 +110,31 @@ def _other_format(files: Files, path: Path) -> str | None:
         return None
 
 
-def _layout_differences(files: Files, data: DataFiles) -> Iterator[str]:
+def _layout_differences(files: Files, data: DataFiles) -> Iterator[Finding]:
     if data.path.is_dir() != (files.layout.named_file is None):
-        found, wanted = ("folder", "one file") if data.path.is_dir() else ("file", "a folder")
-        yield f"{data.path} is a {found}, but the contract was recorded from {wanted}."
+        found, recorded = ("folder", "one file") if data.path.is_dir() else ("file", "a folder")
+        yield Finding("path_type", values={"path": data.path, "found": found, "recorded": recorded})
         return
-    yield from (f"The {split} split is missing." for split in files.splits if split not in data.splits)
-    yield from (f"The {split} split is not in the contract." for split in data.splits if split not in files.splits)
+    yield from schema.of_splits(files.splits, data.splits)
     try:
-        yield from layout_changes(files, data)
+        yield from map(_of_format, layout_changes(files, data))
     except UNREADABLE as error:
-        yield str(error)
+        yield _of_format(error)
+
+
+def _of_format(message: object) -> Finding:
+    return Finding("files", values={"message": str(message)})
 
 
 def _placed(found: list[Finding], data: DataFiles, split: str, rows: int) -> list[Finding]:
-    """Each with its file or its split in front and, where every row is a file, with files in place of rows."""
+    """Each with its file or its split and, where every row is a file, with the files of its rows."""
     files = data.files(split) if found and data.path.is_dir() else ()
 
     def name_of(number: int) -> str:
         return files[number].relative_to(data.path).as_posix()
 
-    if files and len(files) == rows:
-        found = [replace(each, statement=each.naming(name_of), rows=()) for each in found]
-    if len(files) != 1 and len(data.splits) == 1:
-        return found
-    place = name_of(0) if len(files) == 1 else f"The {split} split"
-    return [replace(each, statement=f"{place}: {each.statement}") for each in found]
+    if len(files) == rows:
+        found = [replace(each, row_files=tuple(map(name_of, each.rows))) for each in found]
+    if len(files) == 1:
+        return [replace(each, file=name_of(0)) for each in found]
+    return [replace(each, split=split) for each in found] if len(data.splits) > 1 else found

@@ -83,8 +83,7 @@ def too_many_classes(profile: DatasetProfile, unpaired: Sequence[Field]) -> Iter
     for field in unpaired:
         recorded = len(profile.spec[field.name].classes or ())
         if field.name == profile.label and field.single and field.distinct > recorded:
-            words = f"Column {field.name!r} has {field.distinct:,} classes, but the contract has {recorded:,}."
-            yield Finding(words, field.name)
+            yield Finding("class_count", field.name, {"found": field.distinct, "recorded": recorded})
 
 
 def note_on(profile: DatasetProfile) -> list[str]:

@@ -6,25 +6,25 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ....forms.form import Form
-from ....forms.intake import Intake
-from ....pipeline.pipeline import Pipeline
-from ....schema import blocks
-from ....schema.blocks import Array, Block
-from ....schema.spec import Column
-from ...base import sample as sampling
-from ...base.sample import Sample
+from ...forms.form import Form
+from ...forms.intake import Intake
+from ...pipeline.pipeline import Pipeline
+from ...schema import blocks
+from ...schema.blocks import Array, Block
+from ...schema.spec import Column
+from ..base import sample as sampling
+from ..base.sample import Sample
 
-# A stretch of large rows ends at this size.
+# A window of large rows ends at this size.
 _MOST_BYTES = 50_000_000
-# The last stretch reaches back until it has this share of a whole one. A few rows do not show a clock's usual step.
+# The last window reaches back until it has this share of a whole one. A few rows do not show a clock's usual step.
 _LEAST_PART = 0.1
 
 
 class Windows:
-    """Takes the blocks of a series in order, and gives each stretch to `visit` once it is whole.
+    """Takes the blocks of a series in order, and gives each window to `visit` once it is whole.
 
-    A stretch starts with the last row of the one before, so that every step from row to row lies in one.
+    A window starts with the last row of the one before, so that every step from row to row lies in one.
     """
 
     def __init__(self, intake: Intake, visit: Callable[[Sample], None]) -> None:
@@ -56,13 +56,13 @@ class Windows:
         if not self._held:
             return
         block, is_first = blocks.join_blocks(self._held), not self._previous
-        stretch = [block]
+        window = [block]
         if not is_first:
             overlap = max(int(_LEAST_PART * blocks.row_count(self._previous)) - self._rows, 1)
-            stretch.insert(0, _cut(self._previous, slice(-overlap, None)))
+            window.insert(0, _cut(self._previous, slice(-overlap, None)))
         self._end += self._rows
         self._held, self._previous, self._rows, self._bytes = [], block, 0, 0
-        sample = Sample(_Held(self._intake, stretch), ordered=True)
+        sample = Sample(_BlockIntake(self._intake, window), ordered=True)
         sample.row_numbers = np.asarray(sample.row_numbers + self._end - sample.rows)
         self._visit(sample)
 
@@ -71,7 +71,7 @@ def _cut(block: Block, rows: slice) -> Block:
     return {name: column[rows] for name, column in block.items()}
 
 
-class _Held(Intake):
+class _BlockIntake(Intake):
     """Some blocks that were read from another intake."""
 
     def __init__(self, source: Intake, pieces: list[Block]) -> None:
@@ -94,7 +94,7 @@ class _Held(Intake):
         return sum(map(blocks.row_count, self._pieces))
 
     def pipeline(self) -> Pipeline:
-        raise TypeError("a stretch is only read block by block")
+        raise TypeError("a window is only read block by block")
 
     def read(self) -> Iterator[Block]:
         return iter(self._pieces)

@@ -7,25 +7,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....schema.blocks import Array
-from ...base.baseline import GapPattern
-from ...base.field import flag_of
-from ...base.findings import Finding
-from ...base.table import Table
-from ...stats.counting import count_entities
-from ...tabular.kinds.category import Category
+from ...schema.blocks import Array
+from ..base.baseline import MissingPattern
+from ..base.field import flag_of
+from ..base.findings import Finding
+from ..base.table import Table
+from ..stats.counting import count_entities
+from ..tabular.kinds.category import Category
 from . import correlations, missing_values
-from .batch import Batch, percent
+from .comparison import Comparison, most_autocorrelated
+from .significance import Shares
 
-# A pattern is recorded if it correlates this well with the gaps, and by this many standard errors.
+# A pattern is recorded if it correlates this well with the missing values, and by this many standard errors.
 _LEAST_STRENGTH, _LEAST_ERRORS = 0.3, 6
 _MOST_FIELDS, _ROWS_TO_SEARCH = 100, 4000
-# The file holds two digits of a column's share of gaps. One that is higher by more than this was edited.
+# The file holds two digits of a column's missing share. One that is higher by more than this was edited.
 _ROUNDING = 0.01
 
 
-def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> list[GapPattern]:
-    """For each of the single values `names` that has gaps, the other one that tells best where they are."""
+def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> list[MissingPattern]:
+    """For each of the single values `names` that has missing values, the other one that tells best where they are."""
     followers = [name for name in names if flag_of(name) in real.fields and real.field(name).missing.any()]
     leaders = [name for name in names if real.field(name).distinct > 1 or name in followers] if followers else []
     cells = {name: _cells(real, name) for name in leaders[:_MOST_FIELDS]}
@@ -47,32 +48,28 @@ def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> l
             in_twin = np.mean(twin.field(follower).missing != np.isin(_cells(twin, leader), usual))
             # Without an exception, it is a rule.
             if exceptions := max(in_real, in_twin):
-                found.append(GapPattern(follower, leader, usual, math.ceil(exceptions * 1000) / 1000))
+                found.append(MissingPattern(follower, leader, usual, math.ceil(exceptions * 1000) / 1000))
     return found
 
 
-def finding(batch: Batch, pattern: GapPattern) -> Finding | None:
-    profile, table = batch.profile, batch.table
-    entry, leader = profile.entries[pattern.follower], profile.entries[pattern.leader]
-    counted = ~batch.excused.get(leader.name, np.zeros(len(batch), bool))
+def finding(comparison: Comparison, pattern: MissingPattern) -> Finding | None:
+    profile, table, names = comparison.profile, comparison.table, [pattern.follower, pattern.leader]
+    entry, leader, counted = profile.entries[names[0]], profile.kinds[names[1]], ~comparison.excused(pattern.leader)
     if entry.missing > missing_values.recorded_share(profile, entry) + _ROUNDING or not counted.any():
         return None
-    missing, cells, usual = table.field(entry.name).missing, _cells(table, leader.name), np.array(pattern.cells)
-    departs = missing != np.isin(cells, usual)
-    if isinstance(leader.kind, Category) and leader.kind.nameless:
+    missing, cells = table.field(pattern.follower).missing, _cells(table, pattern.leader)
+    departs = missing != np.isin(cells, pattern.cells)
+    if isinstance(leader, Category) and leader.nameless:
         # Its values are known by their ranks, which may have changed places. So each gets the benefit of the doubt.
         departs = missing != (2 * np.bincount(cells, missing) > np.bincount(cells))[cells]
-    weaker = min(entry, leader, key=lambda each: each.effective_ratio)
-    share = batch.share(weaker, pattern.exceptions, profile.sampled, entry.tolerance)
-    found, worth = float(departs[counted].mean()), weaker.independent(int(counted.sum()))
-    if share.rise(found, worth) <= batch.needed:
+    recorded = Shares.exactly(pattern.exceptions, profile.sampled, entry.tolerance)
+    found = Shares.exactly(float(departs[counted].mean()), int(counted.sum()))
+    if not (change := comparison.test(most_autocorrelated(profile, names), recorded, found, rises_only=True)):
         return None
-    rows = batch.rows(departs & counted)
-    statement = (
-        f"Whether {entry.name!r} is missing no longer follows {leader.name!r} as it did: {percent(found)} of the "
-        f"rows go against that, {batch.limits(share, worth)}"
+    offending = comparison.offending(departs & counted, np.sum(departs & counted))
+    return comparison.relation_finding(
+        "missing_pattern", names, offending, follower=pattern.follower, leader=pattern.leader, change=change
     )
-    return Finding(statement, rows=rows.first, count=rows.total)
 
 
 def _cells(table: Table, name: str) -> Array:
@@ -87,7 +84,7 @@ def _cells(table: Table, name: str) -> Array:
 
 
 def _usual_cells(cells: Array, missing: Array, min_rows: int) -> Array:
-    """The cells of at least `min_rows` rows whose share of gaps is nearer to the highest share than to the lowest."""
+    """The cells of at least `min_rows` rows whose missing share is nearer to the highest share than to the lowest."""
     sizes = np.bincount(cells)
     large = np.flatnonzero(sizes >= min_rows)
     shares = np.bincount(cells, missing)[large] / sizes[large]
@@ -96,7 +93,7 @@ def _usual_cells(cells: Array, missing: Array, min_rows: int) -> Array:
 
 
 def _held_out(cells: Array, missing: Array, min_rows: int) -> Array:
-    """Where a gap is expected, judged for each half of the rows by the other half."""
+    """Where a missing value is expected, judged for each half of the rows by the other half."""
     expected, even = np.zeros(len(cells), bool), np.arange(len(cells)) % 2 == 0
     for half in (even, ~even):
         expected[half] = np.isin(cells[half], _usual_cells(cells[~half], missing[~half], min_rows))

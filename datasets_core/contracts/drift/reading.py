@@ -7,41 +7,41 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
-from ....forms.intake import Intake
-from ....schema.blocks import Array, Block
-from ...base.file_errors import wrap_errors
-from ...base.findings import Finding
-from ...base.profile import DatasetProfile
-from ...base.sample import Sample
+from ...forms.intake import Intake
+from ...schema.blocks import Array, Block
+from ..base.file_errors import wrap_errors
+from ..base.findings import Finding
+from ..base.profile import DatasetProfile
+from ..base.sample import Sample
 from . import check, schema
 from .row_violations import RowViolations, was_tested_in_full
 from .windows import Windows
 
 
 class Reading(Sample):
-    """A sample for a check, the ledger of all the rows that were read, and what the stretches of a series showed."""
+    """A sample for a check, the violations in all the rows that were read, and what the windows of a series showed."""
 
     def __init__(
         self, profile: DatasetProfile, intake: Intake, ignore: Collection[str] = (), max_rows: int | None = None
     ) -> None:
         self.profile, self._ignore = profile, ignore
-        self._ledger, ordered = RowViolations(profile, intake), profile.options.ordered
-        self._of_stretches: list[Finding] = []
-        self._stretches_checked = 0
+        self._all_rows, ordered = RowViolations(profile, intake), profile.options.ordered
+        self._of_windows: list[Finding] = []
+        self._windows_checked = 0
         # Where the recording saw only the start of its series, its own later rows might not pass.
-        self._stretches = Windows(intake, self._check) if ordered and was_tested_in_full(profile) else None
+        self._windows = Windows(intake, self._check) if ordered and was_tested_in_full(profile) else None
         super().__init__(intake, ordered=ordered, max_rows=max_rows, watch=self._watch)
-        if self._stretches:
-            self._stretches.finish(len(self))
+        if self._windows:
+            self._windows.finish(len(self))
         self.unpack(profile.packing)
         self._form = intake.form
 
     def findings(self) -> list[Finding]:
         """Of a series, a column's earliest finding stands for the later ones."""
         with wrap_errors(self.profile.file, "the check"):
-            found = check.differences(self.profile, self, self._ignore, self._ledger)
+            found = check.differences(self.profile, self, self._ignore, self._all_rows)
         found += schema.of_index(self.profile.form, self._form)
-        for finding in [] if self.is_whole else self._of_stretches:
+        for finding in [] if self.is_whole else self._of_windows:
             if all(finding.column != each.column for each in found):
                 found.append(finding)
         return found
@@ -50,7 +50,7 @@ class Reading(Sample):
         log = logging.getLogger("datasets_core").warning
         if self.rows < self.available:
             log(f"The check read {self.rows:,} of the {self.available:,} rows of {subject}, from all over it.")
-        elif self.profile.options.ordered and not self._stretches and not self.is_whole:
+        elif self.profile.options.ordered and not self._windows and not self.is_whole:
             log(
                 f"The check tested limits in all {self.rows:,} rows of {subject}, but compared only the first "
                 f"{len(self):,}, since the recording compared only the start of its series. Record it again, without "
@@ -59,24 +59,20 @@ class Reading(Sample):
 
     def _watch(self, block: Block, row_numbers: Array) -> None:
         with wrap_errors(self.profile.file, "the check"):
-            self._ledger.add(block, row_numbers)
-        if self._stretches:
-            self._stretches.add(block, row_numbers)
+            self._all_rows.add(block, row_numbers)
+        if self._windows:
+            self._windows.add(block, row_numbers)
 
-    def _check(self, stretch: Sample) -> None:
-        first, last = stretch.row_numbers[[0, -1]].tolist()
+    def _check(self, window: Sample) -> None:
+        first, last = window.row_numbers[[0, -1]].tolist()
         if not first:
             # The sample is the start of the series.
             return
-        self._stretches_checked += 1
-        count = self._stretches_checked
-        stretch.unpack(self.profile.packing)
-        # Later stretch k has 1 / (k (k + 1)) of a check's false alarms. That adds up to 1, however many there are.
+        self._windows_checked += 1
+        count = self._windows_checked
+        window.unpack(self.profile.packing)
+        # Later window k has 1 / (k (k + 1)) of a check's false alarms. That adds up to 1, however many there are.
         with wrap_errors(self.profile.file, "the check"):
-            found = check.of_rows(self.profile, stretch, self._ignore, further=math.log(count * (count + 1)))
-        told = {finding.column for finding in self._of_stretches}
-        self._of_stretches += [
-            replace(finding, statement=f"In rows {first:,} to {last:,}: {finding.statement}")
-            for finding in found
-            if finding.column not in told
-        ]
+            found = check.of_rows(self.profile, window, self._ignore, penalty=math.log(count * (count + 1)))
+        told = {finding.column for finding in self._of_windows}
+        self._of_windows += [replace(each, window=(first, last)) for each in found if each.column not in told]

@@ -7,73 +7,74 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....forms.intake import Intake
-from ....randomness import hashing
-from ....schema import blocks
-from ....schema.blocks import Array, Block
-from ....schema.spec import Column
-from ...base.baseline import HAS_NO_VALUE, IS_UNLISTED, key_of
-from ...base.field import Field, flag_of
-from ...base.profile import DatasetProfile
-from ...base.row_hashing import row_hashes
-from ...base.rule import Rule
-from ...base.table import Table
-from ...tabular.kinds.category import Category
-from ...tabular.kinds.identifier import REPEATS_A_KEY, Identifier
-from ...tabular.kinds.number import Number
-from ...tabular.kinds.vector import Vector
-from . import categories, excuses, schema
-from .batch import Batch, OffendingRows
-from .significance import Share
+from ...forms.intake import Intake
+from ...randomness import hashing
+from ...schema import blocks
+from ...schema.blocks import Array, Block
+from ...schema.spec import Column
+from ..base.baseline import HAS_NO_VALUE, IS_UNLISTED, exception_key
+from ..base.field import Field
+from ..base.profile import DatasetProfile
+from ..base.row_hashing import row_hashes
+from ..base.rule import Rule
+from ..base.table import Table
+from ..tabular.kinds.category import Category
+from ..tabular.kinds.identifier import REPEATS_A_KEY, Identifier
+from ..tabular.kinds.number import Number
+from ..tabular.kinds.vector import Vector
+from . import categories, missing_values, numbers, schema
+from .comparison import RowCount, checked_rules, fields_of
 
 #: Keys are compared in this many rows, which take 16 bytes each.
 MOST_KEYS = 5_000_000
 
 
 class RowViolations:
-    """Counts gaps, values beyond their limits, new categories, repeated keys, and the rows that break a rule."""
+    """Counts missing values, values beyond their limits, new categories, repeated keys, and rows that break a rule."""
 
     def __init__(self, profile: DatasetProfile, intake: Intake) -> None:
         self.profile, self._intake = profile, intake
         #: The rows that were tested, with each sample of a packed row counted as one.
         self.rows = 0
-        self._tallies: dict[str, dict[str, OffendingRows]] = defaultdict(dict)
-        self._broken: dict[str, OffendingRows] = {}
+        self._of_fields: dict[str, dict[str, RowCount]] = defaultdict(dict)
+        self._of_rules: dict[str, RowCount] = {}
         self._keys: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
         self._names = [name for name in profile.spec if not is_heavy(profile, name)]
         self._rules = [rule for rule in checked_rules(profile) if self._can_test(rule)]
-        # Parts are dear, and only rules need them.
+        # Parts are slow to compute, and only rules need them.
         self._with_parts = {profile.column_of(name) for rule in self._rules for name in fields_of(profile, rule)}
 
     def add(self, block: Block, row_numbers: Array) -> None:
         if packing := self.profile.packing:
             block, row_numbers = packing.unpacked(block), np.repeat(row_numbers, packing.samples)
         with np.errstate(all="ignore"):
-            batch = Batch(self.profile, self._table(block, len(row_numbers)), row_numbers, False, 0.0)
-            offending = {name: self._add_column(batch, name) for name in self._names if name in batch.table.fields}
-            self._add_rules(batch, offending)
+            table = self._table(block, len(row_numbers))
+            fields = [table.field(name) for name in self._names if name in table.fields]
+            beyond_limits = {field.name: self._add_column(field, row_numbers) for field in fields}
+            self._add_rules(table, row_numbers, beyond_limits)
         self.rows += len(row_numbers)
 
-    def of_field(self, name: str) -> dict[str, OffendingRows]:
-        """As `Kind.violations`, and with the gaps and the unlisted values."""
-        found = dict(self._tallies.get(name, {}))
+    def of_field(self, name: str) -> dict[str, RowCount]:
+        """Under the keys of `Kind.violations`, and under `HAS_NO_VALUE` and `IS_UNLISTED`."""
+        found = dict(self._of_fields.get(name, {}))
         if name in self._keys:
             hashes, row_numbers = map(np.concatenate, zip(*self._keys[name], strict=True))
             repeated = np.ones(len(hashes), bool)
             repeated[np.unique(hashes, return_index=True)[1]] = False
-            found[REPEATS_A_KEY] = OffendingRows.where(repeated, row_numbers)
+            found[REPEATS_A_KEY] = RowCount.where(repeated, row_numbers)
         return found
 
-    def of_rule(self, rule: Rule) -> OffendingRows | None:
-        """None for a rule that a part of the rows cannot be tested by."""
-        return self._broken.get(rule.sentence)
+    def of_rule(self, rule: Rule) -> RowCount | None:
+        """None for a rule that cannot be tested block by block."""
+        return self._of_rules.get(rule.sentence)
 
     def counts(self) -> Iterator[tuple[str, int]]:
-        """The rows that failed each test but that of gaps, under the keys of `Baseline.exceptions`."""
+        """The rows that failed each test but that of missing values, under the keys of `Baseline.exceptions`."""
         for name in self._names:
-            found = self.of_field(name).items()
-            yield from ((key_of(name, words), rows.total) for words, rows in found if words != HAS_NO_VALUE)
-        yield from ((sentence, rows.total) for sentence, rows in self._broken.items())
+            for violation, rows in self.of_field(name).items():
+                if violation != HAS_NO_VALUE:
+                    yield exception_key(name, violation), rows.total
+        yield from ((key, rows.total) for key, rows in self._of_rules.items())
 
     def _can_test(self, rule: Rule) -> bool:
         columns = {self.profile.column_of(name) for name in fields_of(self.profile, rule)}
@@ -96,45 +97,46 @@ class RowViolations:
                     table.add(field)
         return table
 
-    def _add_column(self, batch: Batch, name: str) -> Array:
+    def _add_column(self, field: Field, row_numbers: Array) -> Array:
         """Returns the rows that are beyond the limits of a number."""
-        field, entry = batch.table.field(name), self.profile.entries[name]
+        name, entry = field.name, self.profile.entries[field.name]
         kind = entry.kind
         found = {} if isinstance(kind, Identifier) else kind.violations(field)
-        beyond: Array = np.any([np.zeros(len(batch), bool), *(found.values() if isinstance(kind, Number) else ())], 0)
+        beyond: Array = np.any([np.zeros(len(field), bool), *(found.values() if isinstance(kind, Number) else ())], 0)
         if field.single:
             found[HAS_NO_VALUE] = field.missing
         if isinstance(kind, Category) and not self._lacks_names(name) and categories.is_closed(kind):
-            found[IS_UNLISTED] = categories.unlisted_rows(field, entry, kind)
+            listed = {*kind.values, *kind.classes, *(entry.column.classes or ())}
+            found[IS_UNLISTED] = np.zeros(len(field), bool)
+            found[IS_UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]
         if isinstance(kind, Identifier) and kind.repeats == "never" and self.rows < MOST_KEYS:
-            self._keys[name].append((_hashes(field), batch.row_numbers[~field.missing]))
-        for words, rows in found.items():
-            _count(self._tallies[name], words, batch.rows(rows))
+            self._keys[name].append((_hashes(field), row_numbers[~field.missing]))
+        for violation, rows in found.items():
+            _count(self._of_fields[name], violation, RowCount.where(rows, row_numbers))
         return beyond
 
-    def _add_rules(self, batch: Batch, offending: dict[str, Array]) -> None:
+    def _add_rules(self, table: Table, row_numbers: Array, beyond_limits: dict[str, Array]) -> None:
         for rule in self._rules:
             names = fields_of(self.profile, rule)
-            if all(name in batch.table.fields for name in names):
-                broken = rule.violations(batch.table)
+            if all(name in table.fields for name in names):
+                broken = rule.violations(table)
                 # A row with a fault of its own, or one that an edit lets pass, is not held to the rules.
                 for name in names if broken.any() else ():
-                    broken = broken & ~excuses.excused(batch, name) & ~offending.get(name, np.False_)
-                _count(self._broken, rule.sentence, batch.rows(broken))
+                    broken = broken & ~excused_rows(self.profile, table, name) & ~beyond_limits.get(name, np.False_)
+                _count(self._of_rules, rule.sentence, RowCount.where(broken, row_numbers))
 
 
-def is_a_finding(batch: Batch, key: str, rows: OffendingRows, is_firm: bool) -> bool:
-    """Whether the rows that failed a ledger's test are more than the recording leads one to expect.
-
-    Args:
-        key: The test's key in `Baseline.exceptions`.
-        is_firm: Whether one row is enough, unless a recorded row failed the test too.
-    """
-    baseline = batch.profile.baseline
-    known, recorded = baseline.exceptions.get(key, 0), baseline.tested_rows or batch.profile.sampled
-    if not rows.total or (is_firm and not known):
-        return bool(rows.total)
-    return Share(known / recorded, recorded).rise(rows.total / rows.among, rows.among) > batch.needed
+def excused_rows(profile: DatasetProfile, table: Table, name: str) -> Array:
+    """The rows whose value of a field only an edit of the contract's file lets pass, shape (rows,)."""
+    field, entry, baseline = table.field(name), profile.entries[name], profile.baseline.of_field(name)
+    rows: Array = field.missing & (field.own_missing and not missing_values.recorded_share(profile, entry))
+    if isinstance(entry.kind, Number) and baseline.extent:
+        amounts, (low, high) = table.amounts(name), numbers.usual_range(entry.kind, baseline)
+        rows |= (low <= amounts) & (amounts < baseline.extent.low)
+        rows |= (baseline.extent.high < amounts) & (amounts <= high)
+    if isinstance(entry.kind, Category) and (added := categories.added_values(entry, entry.kind)):
+        rows[~field.missing] = [value in added for value in entry.kind.names(field)]
+    return rows
 
 
 def was_tested_in_full(profile: DatasetProfile) -> bool:
@@ -144,21 +146,11 @@ def was_tested_in_full(profile: DatasetProfile) -> bool:
 
 
 def is_heavy(profile: DatasetProfile, name: str) -> bool:
-    """Whether a column holds pictures, encoded files or other arrays that cost far more than a table's cells."""
+    """Whether a column holds images, encoded files or other arrays that cost far more than a table's cells."""
     column = profile.spec[name]
     if len(column.shape) > 1:
         return not isinstance(profile.kinds[name], Vector)
     return column.variable and column.dtype == np.uint8
-
-
-def checked_rules(profile: DatasetProfile) -> list[Rule]:
-    return [rule for rule in profile.rules if rule.kept and rule.sentence not in profile.unchecked]
-
-
-def fields_of(profile: DatasetProfile, rule: Rule) -> list[str]:
-    """The columns and the parts that a rule speaks of, its outputs first."""
-    names = (name.removesuffix(flag_of("")) for name in rule.outputs + rule.inputs)
-    return [name for name in names if profile.entries[name].place != "hidden"]
 
 
 def _column_of(values: Array, declared: Column | None) -> Column:
@@ -168,8 +160,8 @@ def _column_of(values: Array, declared: Column | None) -> Column:
     return Column(shape, dtype, classes, missing=declared.missing if declared else None)
 
 
-def _count(tallies: dict[str, OffendingRows], key: str, rows: OffendingRows) -> None:
-    tallies[key] = tallies[key].joined(rows) if key in tallies else rows
+def _count(counts: dict[str, RowCount], key: str, rows: RowCount) -> None:
+    counts[key] = counts[key].joined(rows) if key in counts else rows
 
 
 def _hashes(field: Field) -> Array:

@@ -8,27 +8,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....schema.blocks import Array
-from ...base.baseline import Probe
-from ...base.kind import Scalar
-from ...base.profile import DatasetProfile
-from ...base.table import Table
-from ...tabular.kinds.category import Category
-from .correlations import correlation, explained, telling_rows
+from ...schema.blocks import Array
+from ..base.baseline import Probe
+from ..base.kind import Scalar
+from ..base.profile import DatasetProfile
+from ..base.table import Table
+from ..evaluation.cross_validation import cross_validate, k_folds
+from ..tabular.kinds.category import Category
+from .correlations import correlation, correlation_ratio, informative_rows
 
 MOST_ROWS = 3000
 _LEAST_ROWS, _FOLDS = 30, 4
 _FEATURES_SCREENED, _MOST_FEATURES, _ROWS_PER_FEATURE = 300, 32, 12
 _MOST_CLASSES, _MOST_LEVELS, _MOST_FIELDS = 20, 24, 2000
-# What keeps weights small, as a share of a feature's own variance.
+# The ridge penalty, as a share of a feature's own variance.
 _PENALTY = 0.05
 # A stored model is of no use if the twin bears out less than this part of its strength.
 _PART_IN_THE_TWIN = 0.4
-# A score from cross-validation varies as if it came from this many times fewer rows.
-_NOISE_OF_LEARNING = 2.5
+#: A score from cross-validation varies as if it came from this many times fewer rows.
+NOISE_OF_LEARNING = 2.5
 
 
-class Fit(NamedTuple):
+class Strength(NamedTuple):
+    """A correlation in new rows and in the recording, each with the rows that it was measured in."""
+
     found: float
     rows: float
     recorded: float
@@ -42,49 +45,56 @@ def fit(profile: DatasetProfile, real: Table, twin: Table, names: list[str]) -> 
     outcome = str(profile.outcome)
     names = [name for name in names if profile.is_feature(name) and not _is_nameless(real, name)][:_MOST_FIELDS]
     blocks = {name: each for name in names if (each := _features(real, name)) is not None}
-    rows, kind = _answered(real, outcome), real.scalar(outcome)
+    rows, kind = _labelled_rows(real, outcome), real.scalar(outcome)
     classes = _classes(real.codes(outcome)[rows], profile.options.min_class_rows) if kind.unordered else []
     if not blocks or len(rows) < _LEAST_ROWS or (kind.unordered and len(classes) < 2):
         return None
-    features, answers = _joined(list(blocks.values()), rows), _answers(real, outcome, classes)[rows]
-    predicted = _cross_validated(features, answers)
-    strength = _rounded(correlation(predicted, answers))
-    probe = Probe(list(blocks), telling_rows(real.field(outcome).identities[rows]), strength, 0.0, classes=classes)
+    features, targets = _joined(list(blocks.values()), rows), _targets(real, outcome, classes)[rows]
+    predicted = _cross_validated(features, targets)
+    strength = _rounded(correlation(predicted, targets))
+    probe = Probe(list(blocks), informative_rows(real.field(outcome).identities[rows]), strength, 0.0, classes=classes)
     if strength <= 0:
         return probe
     if not any(real.kinds[name].gains_from_text() for name in blocks):
-        chosen, weights = _learn(features, answers)
+        chosen, weights = _learn(features, targets)
         places = [(place, number) for place, each in enumerate(blocks.values()) for number in range(each.shape[1])]
         probe.features = [places[each] for each in chosen.tolist()]
         probe.weights = [[float(f"{weight:.2g}") for weight in each] for each in weights.tolist()]
-        in_twin = _stored_strengths(probe, twin, outcome, _answered(twin, outcome))
+        in_twin = _stored_strengths(probe, twin, outcome, _labelled_rows(twin, outcome))
         if in_twin and in_twin[0] >= _PART_IN_THE_TWIN * strength:
-            each_class = [correlation(*pair) for pair in zip(predicted.T, answers.T, strict=True)]
+            each_class = [correlation(*pair) for pair in zip(predicted.T, targets.T, strict=True)]
             probe.strength = _rounded(min(strength, in_twin[0]))
             probe.class_strengths = [_rounded(min(pair)) for pair in zip(each_class, in_twin[1:], strict=False)]
             return probe
         probe.features, probe.weights = [], []
     size = len(rows)
     while size >= 2 * _LEAST_ROWS:
-        learnt = [_learnt_strength(probe, table, outcome, _answered(table, outcome)[:size]) for table in (real, twin)]
+        learnt = [
+            _learnt_strength(probe, table, outcome, _labelled_rows(table, outcome)[:size]) for table in (real, twin)
+        ]
         probe.learnt.append((int(size * 0.85), _rounded(min(learnt))))
         size //= 2
     return probe
 
 
-def fits(probe: Probe, table: Table, outcome: str, rows: Array) -> Iterator[Fit]:
+def fields_read(probe: Probe) -> list[str]:
+    """Those of the stored features, or all if the model is learnt afresh."""
+    return [probe.fields[place] for place, _ in probe.features] or probe.fields
+
+
+def strengths(probe: Probe, table: Table, outcome: str, rows: Array) -> Iterator[Strength]:
     """How well the given rows bear the probe out: in all, and then class by class."""
     rows = rows[:MOST_ROWS]
-    telling = telling_rows(table.field(outcome).identities[rows])
+    informative = informative_rows(table.field(outcome).identities[rows])
     # More rows than a model was recorded with can only teach it more.
     if recorded := next((each for each in probe.learnt if each[0] <= len(rows)), None):
-        found, part = _learnt_strength(probe, table, outcome, rows), telling / len(rows) / _NOISE_OF_LEARNING
-        yield Fit(found, len(rows) * part, recorded[1], recorded[0] * part)
-    if strengths := _stored_strengths(probe, table, outcome, rows):
-        yield Fit(strengths[0], telling, probe.strength, probe.rows)
-        for code, found, was in zip(probe.classes, strengths[1:], probe.class_strengths, strict=False):
-            part = telling_rows((table.codes(outcome)[rows] == code).astype(np.intp)) / len(rows)
-            yield Fit(found, len(rows) * part, was, probe.rows * part, code)
+        found, part = _learnt_strength(probe, table, outcome, rows), informative / len(rows) / NOISE_OF_LEARNING
+        yield Strength(found, len(rows) * part, recorded[1], recorded[0] * part)
+    if stored := _stored_strengths(probe, table, outcome, rows):
+        yield Strength(stored[0], informative, probe.strength, probe.rows)
+        for code, found, was in zip(probe.classes, stored[1:], probe.class_strengths, strict=False):
+            part = informative_rows((table.codes(outcome)[rows] == code).astype(np.intp)) / len(rows)
+            yield Strength(found, len(rows) * part, was, probe.rows * part, code)
 
 
 def _stored_strengths(probe: Probe, table: Table, outcome: str, rows: Array) -> list[float]:
@@ -99,18 +109,18 @@ def _stored_strengths(probe: Probe, table: Table, outcome: str, rows: Array) -> 
         return []
     predicted = _joined(columns, rows) @ np.array(probe.weights)
     if _is_nameless(table, outcome):
-        return [explained(predicted, table.field(outcome).identities[rows])]
-    answers = _answers(table, outcome, probe.classes)[rows]
-    each_class = [correlation(*pair) for pair in zip(predicted.T, answers.T, strict=True)]
-    return [correlation(predicted, answers), *(each_class if len(each_class) > 2 else [])]
+        return [correlation_ratio(predicted, table.field(outcome).identities[rows])]
+    targets = _targets(table, outcome, probe.classes)[rows]
+    each_class = [correlation(*pair) for pair in zip(predicted.T, targets.T, strict=True)]
+    return [correlation(predicted, targets), *(each_class if len(each_class) > 2 else [])]
 
 
 def _learnt_strength(probe: Probe, table: Table, outcome: str, rows: Array) -> float:
     blocks = [each for name in probe.fields if (each := _features(table, name)) is not None]
     if not blocks:
         return 1.0
-    answers = _answers(table, outcome, probe.classes)[rows]
-    return correlation(_cross_validated(_joined(blocks, rows), answers), answers)
+    targets = _targets(table, outcome, probe.classes)[rows]
+    return correlation(_cross_validated(_joined(blocks, rows), targets), targets)
 
 
 def _features(table: Table, name: str) -> Array | None:
@@ -135,13 +145,13 @@ def _joined(blocks: list[Array], rows: Array) -> Array:
     return np.nan_to_num(np.concatenate([each[rows] for each in blocks], axis=1, dtype=np.float32), posinf=0, neginf=0)
 
 
-def _answered(table: Table, outcome: str) -> Array:
+def _labelled_rows(table: Table, outcome: str) -> Array:
     return np.flatnonzero(np.isfinite(table.codes(outcome)))[:MOST_ROWS]
 
 
-def _answers(table: Table, outcome: str, classes: list[float]) -> Array:
-    answers = table.codes(outcome)[:, None] == classes if classes else table.scores(outcome)[:, None]
-    return np.asarray(answers, np.float32)
+def _targets(table: Table, outcome: str, classes: list[float]) -> Array:
+    targets = table.codes(outcome)[:, None] == classes if classes else table.scores(outcome)[:, None]
+    return np.asarray(targets, np.float32)
 
 
 def _classes(codes: Array, min_rows: int) -> list[float]:
@@ -150,21 +160,26 @@ def _classes(codes: Array, min_rows: int) -> list[float]:
     return sorted(values[commonest[counts[commonest] >= min_rows]].tolist())
 
 
-def _cross_validated(features: Array, answers: Array) -> Array:
-    """For each row, the prediction of a model that did not see it."""
-    predicted, folds = np.empty(answers.shape), np.arange(len(answers)) % _FOLDS
-    for fold in range(_FOLDS):
-        chosen, weights = _learn(features[folds != fold], answers[folds != fold])
-        predicted[folds == fold] = (features[:, chosen] - features[:, chosen].mean(axis=0))[folds == fold] @ weights
-    return predicted
+def _cross_validated(features: Array, targets: Array) -> Array:
+    """For each row, the prediction of a model that did not see it. Shape (rows, outputs), as `targets`."""
+    means = features.mean(axis=0)
+
+    def learner(train_features: Array, train_targets: Array, test_features: Array) -> Array:
+        chosen, weights = _learn(train_features, train_targets)
+        return np.asarray((test_features[:, chosen] - means[chosen]) @ weights)
+
+    return cross_validate(learner, features, targets, k_folds(len(targets), _FOLDS)).predictions
 
 
-def _learn(features: Array, answers: Array) -> tuple[Array, Array]:
-    """Some features, each the one that best explains what those before it leave, and their weights."""
+def _learn(features: Array, targets: Array) -> tuple[Array, Array]:
+    """Ridge regression with forward selection, of `targets` (rows, outputs) on `features` (rows, features).
+
+    Returns the numbers of the chosen features, and their weights, shape (chosen, outputs).
+    """
     centred = features - features.mean(axis=0)
     # A feature that only a few rows have is not blown up to the size of the others.
     sizes = np.sqrt(np.einsum("ij,ij->j", centred, centred) + np.abs(centred).max(axis=0) ** 2) + 1e-9
-    left = (centred.T @ (answers - answers.mean(axis=0)) / sizes[:, None]).astype(np.float64)
+    left = (centred.T @ (targets - targets.mean(axis=0)) / sizes[:, None]).astype(np.float64)
     screened = np.argsort(-(left**2).sum(axis=1).round(9), kind="stable")[:_FEATURES_SCREENED]
     scaled = centred[:, screened] / sizes[screened]
     products = (scaled.T @ scaled).astype(np.float64) + _PENALTY * np.eye(len(screened))

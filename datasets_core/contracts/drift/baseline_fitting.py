@@ -7,21 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....schema.blocks import Array
-from ...base.baseline import Baseline, Extent, FieldBaseline
-from ...base.field import Field, Totals
-from ...base.kind import Quantity, Scalar
-from ...base.profile import DatasetProfile, Entry, Summary
-from ...base.table import Table
-from ...stats.counting import count_entities, first_of_each_entity
-from ...stats.histogram import Histogram, distance
-from ...stats.knots import Knots, fit_knots
-from ...stats.limits import usual_range
-from ...tabular.kinds.category import Category
-from ...tabular.kinds.number import Number
+from ...schema.blocks import Array
+from ..base.baseline import Baseline, Extent, FieldBaseline
+from ..base.field import Field, Totals
+from ..base.kind import Quantity, Scalar
+from ..base.profile import DatasetProfile, Entry, Summary
+from ..base.table import Table
+from ..stats.counting import count_entities, first_of_each_entity
+from ..stats.histogram import Histogram, distance
+from ..stats.knots import Knots, fit_knots
+from ..stats.limits import usual_range
+from ..tabular.kinds.category import Category
+from ..tabular.kinds.number import Number
 from . import correlations, duplicates, missing_patterns, probe
-from .categories import spelling
-from .distributions import largest_pile
+from .category_counts import spelling
+from .numbers import largest_tie
 
 _SUMMARY_STEPS, _SUMMARY_VALUES = 24, 16
 # A sample of n rows misses its own distribution by about this much over the root of n.
@@ -40,19 +40,21 @@ def measure(profile: DatasetProfile, real: Table, twin: Table) -> None:
                 codes += [real.codes(name), entry.kind.encode(replace(field, entities=None))]
             entry.slack = max(_slack(entry.kind, each) for each in codes)
         if entry.place != "hidden":
-            baseline.fields[name] = _marks(entry, real, twin, profile.options.min_class_rows)
-    baseline.fields = {name: marks for name, marks in baseline.fields.items() if marks != FieldBaseline()}
+            baseline.fields[name] = _field_baseline(entry, real, twin, profile.options.min_class_rows)
+    baseline.fields = {name: own for name, own in baseline.fields.items() if own != FieldBaseline()}
     if columns := duplicates.columns_of(profile):
-        baseline.repeats = [(duplicates.count(duplicates.contents(each, columns)), len(each)) for each in (real, twin)]
+        baseline.duplicates = [
+            (duplicates.count(duplicates.hash_rows(each, columns)), len(each)) for each in (real, twin)
+        ]
     steady = [
         name
         for name, entry in profile.entries.items()
         if entry.place != "hidden" and not (isinstance(entry.kind, Quantity) and entry.kind.is_moving)
     ]
     scalars = [name for name in steady if isinstance(profile.kinds[name], Scalar)]
-    baseline.links = correlations.discover(real, twin, scalars, profile.outcome)
+    baseline.correlations = correlations.discover(real, twin, scalars, profile.outcome)
     outcome_first = sorted(scalars, key=lambda name: name != profile.outcome)
-    baseline.gap_patterns = missing_patterns.discover(real, twin, outcome_first, profile.options.min_class_rows)
+    baseline.missing_patterns = missing_patterns.discover(real, twin, outcome_first, profile.options.min_class_rows)
     if profile.outcome in steady:
         some = slice(probe.MOST_ROWS)
         baseline.probe = probe.fit(profile, real.take(some), twin.take(some), steady)
@@ -71,31 +73,31 @@ def _slack(kind: Scalar, codes: Array) -> float:
     return round(max(missed - _SAMPLING_NOISE / math.sqrt(len(codes)), 0.0), 3)
 
 
-def _marks(entry: Entry, real: Table, twin: Table, min_rows: int) -> FieldBaseline:
-    name, kind, marks = entry.name, entry.kind, FieldBaseline()
+def _field_baseline(entry: Entry, real: Table, twin: Table, min_rows: int) -> FieldBaseline:
+    name, kind, own = entry.name, entry.kind, FieldBaseline()
     if isinstance(kind, Quantity):
         amounts = [each.amounts(name) for each in (real, twin)]
         # A time is compared to the second, where its code may count days.
-        piled = amounts if kind.family == "time" else [each.codes(name) for each in (real, twin)]
+        tied = amounts if kind.family == "time" else [each.codes(name) for each in (real, twin)]
         field = real.field(name)
-        marks.extent = _extent(amounts, piled, [kind.scale.histogram] * 2, min_rows, field.entities, field.totals)
+        own.extent = _extent(amounts, tied, [kind.scale.histogram] * 2, min_rows, field.entities, field.totals)
     if isinstance(kind, Number):
-        marks.allowed = kind.allowed
-        kind.usual = (marks.extent.low, marks.extent.high) if marks.extent else None
+        own.allowed = kind.allowed
+        kind.usual = (own.extent.low, own.extent.high) if own.extent else None
     if isinstance(kind, Category) and kind.nameless and kind.text:
-        marks.spellings = _spellings(kind, real.field(name), min_rows)
+        own.spellings = _spellings(kind, real.field(name), min_rows)
         if not kind.rare_rows:
             present = ~real.field(name).missing
             code_of = dict(zip(real.field(name).present, real.codes(name)[present].tolist(), strict=True))
-            marks.alphabetical = [int(code_of[value]) for value in sorted(code_of)]
+            own.alphabetical = [int(code_of[value]) for value in sorted(code_of)]
     of_twin = kind.summaries(twin.field(name))
     for title, values in kind.summaries(real.field(name)).items():
         both = [values.astype(np.float64), of_twin[title].astype(np.float64)]
         entities = real.field(name).entities
         summary = entry.summaries[title] = Summary(_knots(both[0], min_rows, entities), _knots(both[1], min_rows, None))
         if extent := _extent(both, both, [summary.real.histogram, summary.twin.histogram], min_rows, entities):
-            marks.summaries[title] = extent
-    return marks
+            own.summaries[title] = extent
+    return own
 
 
 def _spellings(kind: Category, field: Field, min_rows: int) -> dict[str, int]:
@@ -110,13 +112,13 @@ def _spellings(kind: Category, field: Field, min_rows: int) -> dict[str, int]:
 
 def _extent(
     numbers: list[Array],
-    piled: list[Array],
+    tied: list[Array],
     histograms: list[Histogram],
     min_rows: int,
     entities: Array | None,
     totals: Totals | None = None,
 ) -> Extent | None:
-    """Each list holds what is known of the real rows, and of the twin. `totals` know the rows that were not sampled."""
+    """Each list holds the real rows and the twin's. Ties are counted in `tied`. `totals` cover the unsampled rows."""
     real, twin = (np.sort(each[np.isfinite(each)]) for each in numbers)
     if not len(real):
         return None
@@ -128,9 +130,9 @@ def _extent(
     if len(twin) and (twin[0] < low or twin[-1] > high):
         twin_low, twin_high = usual_range(twin, float(twin[0]), float(twin[-1]), min_rows)
         low, high = twin_low if twin[0] < low else low, twin_high if twin[-1] > high else high
-    real_pile, twin_pile = map(largest_pile, histograms, piled)
-    pile = max(real_pile, round(twin_pile * len(real) / max(len(twin), 1)))
-    return Extent(low, high, pile, float(f"{len(real) / len(numbers[0]):.2g}"))
+    real_tie, twin_tie = map(largest_tie, histograms, tied)
+    tie = max(real_tie, round(twin_tie * len(real) / max(len(twin), 1)))
+    return Extent(low, high, tie, float(f"{len(real) / len(numbers[0]):.2g}"))
 
 
 def _knots(values: Array, min_rows: int, entities: Array | None) -> Knots:

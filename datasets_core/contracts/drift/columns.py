@@ -1,0 +1,51 @@
+"""Each column by itself. Its tests run from the most telling to the least, and the first that fails is its finding."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+from ..base.findings import Finding
+from ..base.kind import Quantity
+from ..base.profile import Entry
+from ..tabular.kinds.category import Category
+from . import categories, missing_values, numbers
+from .comparison import Comparison
+
+ByColumn = dict[str, list[Finding]]
+
+
+def findings(comparison: Comparison, names: Collection[str]) -> ByColumn:
+    """For each of the named columns that has any. One with faults in many parts has one finding for them all."""
+    found: ByColumn = {}
+    other_parts: dict[str, list[str]] = {}
+    profile, wanted = comparison.profile, set(names)
+    for name in comparison.fields:
+        entry, column = profile.entries[name], profile.column_of(name)
+        if entry.place != "hidden" and column in wanted and (own := list(_of_field(comparison, entry))):
+            if column in found:
+                other_parts.setdefault(column, []).append(name)
+            found.setdefault(column, own)
+    for column, parts in other_parts.items():
+        if found[column][0].part:
+            found[column][0] = found[column][0].with_remark("other_parts", parts=parts)
+    return found
+
+
+def _of_field(comparison: Comparison, entry: Entry) -> Iterator[Finding]:
+    if missing := missing_values.finding(comparison, entry):
+        yield missing
+    found = comparison.violation(entry)
+    # Values seldom go missing at random, so that those which are left say nothing sure.
+    if not found and not missing:
+        found = comparison.soft_violation(entry) or _drift(comparison, entry) or comparison.unsampled_violation(entry)
+    if found:
+        yield numbers.with_unit_hint(found, comparison, entry)
+
+
+def _drift(comparison: Comparison, entry: Entry) -> Finding | None:
+    found = None
+    if isinstance(entry.kind, Category):
+        found = categories.finding(comparison, entry, entry.kind)
+    elif isinstance(entry.kind, Quantity):
+        found = numbers.of_quantity(comparison, entry, entry.kind)
+    return found or numbers.of_summaries(comparison, entry)

@@ -1,0 +1,202 @@
+"""`RowComparison`: the statistics of a check, which come from a sample of rows, and the violations in single rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...schema.blocks import Array
+from ..base.baseline import HAS_NO_VALUE, IS_UNLISTED, exception_key
+from ..base.findings import Finding
+from ..base.kind import Quantity
+from ..base.profile import DatasetProfile, Entry
+from ..base.rule import Rule
+from ..base.sample import Sample
+from ..base.table import Table
+from ..tabular.kinds.category import Category
+from ..tabular.kinds.identifier import Identifier
+from ..tabular.kinds.number import Number
+from . import categories, correlations, missing_values, schema
+from .category_counts import CategoryCounts
+from .cdf import Cdf
+from .comparison import Comparison, RowCount, count_distributions, fields_of, most_autocorrelated
+from .row_violations import RowViolations, excused_rows, was_tested_in_full
+from .significance import Shares, bonferroni_threshold, largest_change
+
+
+@dataclass
+class RowComparison(Comparison):
+    has_rows = True
+    kept_part = correlations.KEPT_PART
+
+    #: The columns that can be compared with the contract's, and their parts.
+    sample: Table
+    #: Where each row stood in the data, and whether the data had others.
+    row_numbers: Array
+    sampled: bool
+    #: `excused`, for the fields that have such rows.
+    excuses: dict[str, Array]
+    #: The violations in all the rows that the sample was drawn from.
+    all_rows: RowViolations | None = None
+    lost: float = 0.0
+
+    @staticmethod
+    def of(profile: DatasetProfile, sample: Sample, all_rows: RowViolations | None = None) -> RowComparison:
+        table = Table({}, profile.kinds, len(sample))
+        for name in profile.spec:
+            if name in sample.fields and (field := schema.comparable(profile.entries[name], sample.fields[name])):
+                table.add(field)
+        excuses = {name: rows for name in table.fields if (rows := excused_rows(profile, table, name)).any()}
+        threshold = bonferroni_threshold(count_distributions(profile))
+        return RowComparison(profile, threshold, table, sample.row_numbers, not sample.is_whole, excuses, all_rows)
+
+    def take(self, which: Array) -> RowComparison:
+        """Of some of the rows alone."""
+        excuses = {name: rows[which] for name, rows in self.excuses.items()}
+        table, row_numbers = self.sample.take(which), self.row_numbers[which]
+        return replace(self, sample=table, row_numbers=row_numbers, sampled=True, excuses=excuses, all_rows=None)
+
+    @property
+    def size(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def fields(self) -> Collection[str]:
+        return self.sample.fields
+
+    @property
+    def table(self) -> Table:
+        return self.sample
+
+    @property
+    def lost_share(self) -> float:
+        return self.lost
+
+    def excused(self, name: str) -> Array:
+        return self.excuses[name] if name in self.excuses else super().excused(name)
+
+    def offending(self, rows: Array, count: float = 0) -> RowCount:
+        return RowCount.where(rows, self.row_numbers, self.sampled)
+
+    def missing(self, entry: Entry) -> RowCount | None:
+        field = self.table.field(entry.name)
+        if not field.single or not field.own_missing:
+            return None
+        return self._in_all_rows(entry).get(HAS_NO_VALUE) or self.offending(field.missing)
+
+    def infinite(self, entry: Entry) -> RowCount | None:
+        counted = self.counted(entry.name)
+        return RowCount.where(np.isinf(self.table.amounts(entry.name))[counted], self.row_numbers[counted])
+
+    def amounts(self, entry: Entry) -> Cdf | None:
+        return Cdf.of_numbers(np.where(self.counted(entry.name), self.table.amounts(entry.name), np.nan))
+
+    def codes(self, entry: Entry) -> Cdf | None:
+        return Cdf.of_numbers(np.where(self.counted(entry.name), self.table.codes(entry.name), np.nan))
+
+    def summaries(self, entry: Entry) -> dict[str, Cdf]:
+        summaries = entry.kind.summaries(self.table.field(entry.name))
+        return {title: cdf for title, numbers in summaries.items() if (cdf := Cdf.of_numbers(numbers))}
+
+    def categories(self, entry: Entry) -> CategoryCounts | None:
+        kind, field, counted = entry.kind, self.table.field(entry.name), self.counted(entry.name)
+        if not isinstance(kind, Category):
+            return None
+        values = np.full(self.size, None, object)
+        values[~field.missing] = kind.names(field)
+        values[~counted] = None
+        counts: Counter[Hashable] = Counter(values[counted].tolist())
+        return CategoryCounts(counts, is_twin=kind.nameless and kind.is_spelt_as_a_twin(field), values=values.tolist())
+
+    def violation(self, entry: Entry) -> Finding | None:
+        field, kind, in_all_rows = self.table.field(entry.name), entry.kind, self._in_all_rows(entry)
+        # Limits and keys are judgements. Any other fact was seen only in the recording's sample, unless all was tested.
+        is_firm = isinstance(kind, Number | Identifier) or was_tested_in_full(self.profile)
+        broken = {}
+        for violation, marked in kind.violations(field).items():
+            rows = in_all_rows.get(violation) or self.offending(marked)
+            if self._exceeds_exceptions(exception_key(entry.name, violation), rows, is_firm or bool(marked.any())):
+                broken[violation] = rows
+        if broken:
+            return self.finding(
+                "violations", entry, max(broken.values(), key=lambda rows: rows.total), violations=broken
+            )
+        # Of the positions of a vector, only the extremes and the share of missing values are known beyond the sample.
+        if not field.totals or not field.single or not self.sampled or in_all_rows:
+            return None
+        if isinstance(kind, Number):
+            ends = np.array([field.totals.low, field.totals.high]).astype(field.values.dtype)
+            for violation, beyond in kind.violations(replace(field, values=ends, missing=np.isnan(ends))).items():
+                if beyond.any():
+                    value = kind.spelt(float(ends[beyond][0]))
+                    return self.finding("violation_beyond_sample", entry, violation=violation, value=value)
+        is_unseen = field.own_missing and field.totals.missing and not entry.missing and not field.missing.any()
+        if is_unseen and missing_values.is_complete(self.profile):
+            return self.finding("missing_beyond_sample", entry)
+        return None
+
+    def soft_violation(self, entry: Entry) -> Finding | None:
+        counted = self.counted(entry.name)
+        recorded_rows = self.profile.sampled * (1 - missing_values.recorded_share(self.profile, entry))
+        if isinstance(entry.kind, Identifier):
+            # It takes two rows to repeat a key, and more rows make more pairs than were recorded.
+            recorded_rows *= min(recorded_rows / self.size, 1)
+        for violation, marked in entry.kind.soft_violations(self.table.field(entry.name)).items():
+            rows = self.offending(marked & counted)
+            if self.is_beyond_chance(entry, rows.total, counted.sum(), recorded_rows):
+                return self.finding("soft_violation", entry, rows, violation=violation)
+        return None
+
+    def unsampled_violation(self, entry: Entry) -> Finding | None:
+        """A new category."""
+        if not isinstance(entry.kind, Category) or not (rows := self._in_all_rows(entry).get(IS_UNLISTED)):
+            return None
+        key, is_firm = exception_key(entry.name, IS_UNLISTED), was_tested_in_full(self.profile)
+        if self._exceeds_exceptions(key, rows, is_firm) and categories.is_certain(self, entry, entry.kind):
+            return self.finding("violations", entry, rows, violations={IS_UNLISTED: rows})
+        return None
+
+    def broken_rule(self, rule: Rule) -> Finding | None:
+        profile, names = self.profile, fields_of(self.profile, rule)
+        fixed = profile.kinds.get(rule.fixed_to or "")
+        if isinstance(fixed, Quantity) and fixed.is_moving:
+            return None
+        broken = rule.violations(self.table)
+        for name in names:
+            broken = broken & ~self.excused(name)
+        rows = (self.all_rows.of_rule(rule) if self.all_rows else None) or self.offending(broken)
+        if not rows.total:
+            return None
+        if rule.is_certain(self.table):
+            is_broken = self._exceeds_exceptions(rule.sentence, rows, bool(broken.any()) or was_tested_in_full(profile))
+        else:
+            # Where it takes two rows to break a rule, more rows make more pairs than were recorded.
+            recorded_rows = profile.sampled * (1 if rule.by_row else min(profile.sampled / self.size, 1))
+            known = profile.baseline.exceptions.get(rule.sentence, 0) / max(profile.baseline.tested_rows, 1)
+            effective = most_autocorrelated(profile, names).independent
+            found = Shares.exactly(rows.total / rows.among, effective(rows.among))
+            is_broken = self._has_risen(Shares.exactly(known, effective(recorded_rows)), found)
+        return self.relation_finding("rule", names, rows, rule=rule.sentence) if is_broken else None
+
+    def _in_all_rows(self, entry: Entry) -> dict[str, RowCount]:
+        all_rows = self.all_rows
+        return self.table.once(("all rows", entry.name), lambda: all_rows.of_field(entry.name)) if all_rows else {}
+
+    def _exceeds_exceptions(self, key: str, rows: RowCount, is_firm: bool) -> bool:
+        """Whether more rows fail a test than `Baseline.exceptions` leads one to expect.
+
+        If the test `is_firm`, one row is enough unless a recorded row failed it too.
+        """
+        baseline = self.profile.baseline
+        known, tested = baseline.exceptions.get(key, 0), baseline.tested_rows or self.profile.sampled
+        if not rows.total or (is_firm and not known):
+            return bool(rows.total)
+        return self._has_risen(
+            Shares.exactly(known / tested, tested), Shares.exactly(rows.total / rows.among, rows.among)
+        )
+
+    def _has_risen(self, recorded: Shares, found: Shares) -> bool:
+        return largest_change(recorded, found, self.threshold, rises_only=True) is not None

@@ -1,0 +1,71 @@
+"""A recording is fitted to a sample. A second pass tests the other rows, so that the recorded data passes its check."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...forms.intake import Intake
+from ...schema import blocks
+from ..base.findings import some
+from ..base.profile import DatasetProfile
+from ..base.row_hashing import gathered
+from ..base.sample import Sample
+from . import check, duplicates
+from .comparison import checked_rules
+from .row_comparison import RowComparison
+from .row_violations import RowViolations, is_heavy
+from .windows import Windows
+
+# A field's effective sample ratio shrinks by this factor at a time, and is 0 below the second figure.
+_SHRINKING, _LEAST_RATIO = 4, 1e-4
+_MOST_ROUNDS = 16
+
+
+def rehearse(profile: DatasetProfile, intake: Intake, sample: Sample) -> None:
+    """Counts the rows that fail a test of single rows, and lets checks allow for all windows of a series.
+
+    A stream without a length may not be readable twice, and is left alone. So are the images of data without order.
+    """
+    ordered, has_images = profile.options.ordered, any(is_heavy(profile, name) for name in profile.spec)
+    if sample.is_whole or intake.length != sample.rows or (has_images and not ordered):
+        return
+    all_rows, unsteady = RowViolations(profile, intake), set[str]()
+    windows = Windows(intake, lambda window: unsteady.update(_allow_for(profile, window)))
+    start = 0
+    for block in gathered(intake.blocks()):
+        numbers = start + np.arange(blocks.row_count(block))
+        start += len(numbers)
+        all_rows.add(block, numbers)
+        if ordered:
+            windows.add(block, numbers)
+    windows.finish(0)
+    profile.baseline.tested_rows = all_rows.rows
+    profile.baseline.exceptions = {key: count for key, count in all_rows.counts() if count}
+    if unsteady:
+        profile.notes.append(
+            f"Later in the series, {some(sorted(unsteady))} differ from its start. The twin has none of that, and "
+            "checks allow for it."
+        )
+
+
+def _allow_for(profile: DatasetProfile, window: Sample) -> set[str]:
+    """Weakens the tests that a window of the recorded series fails until it passes. Returns the columns at fault."""
+    window.unpack(profile.packing)
+    comparison = RowComparison.of(profile, window)
+    broken = [rule for rule in checked_rules(profile) if comparison.broken_rule(rule)]
+    profile.unchecked |= {rule.sentence for rule in broken}
+    copies = comparison.offending(duplicates.Duplicates(profile, comparison.table, comparison.row_numbers).is_copy)
+    if duplicates.finding(comparison, copies):
+        profile.baseline.duplicates.append((copies.total, copies.among))
+    unsteady = {profile.column_of(name) for rule in broken for name in rule.outputs or rule.inputs}
+    for _ in range(_MOST_ROUNDS):
+        columns = {finding.column for finding in check.of_rows(profile, window, ()) if finding.column}
+        entries = [each for name, each in profile.entries.items() if profile.column_of(name) in columns]
+        if not any(entry.effective_ratio for entry in entries):
+            break
+        unsteady |= columns
+        for entry in entries:
+            entry.effective_ratio = (
+                float(f"{entry.effective_ratio / _SHRINKING:.2g}") if entry.effective_ratio > _LEAST_RATIO else 0.0
+            )
+    return unsteady
