@@ -14,7 +14,7 @@ HAS_NO_VALUE, IS_UNLISTED = "has no value", "holds a value that the contract doe
 
 
 def exception_key(name: str, violation: str) -> str:
-    """The key in `Baseline.exceptions` of a column's violation. That of a rule is its sentence."""
+    """The key in `Baseline.exceptions` of a column's violation. That of a rule is its id."""
     return f"{name!r} {violation}"
 
 

@@ -92,7 +92,7 @@ class DatasetProfile:
     batch_size: int | None = None
     drop_remainder: bool = False
     rules: list[Rule] = field(default_factory=list)
-    #: The sentences of the rules that a check leaves out, since they were deleted from the file.
+    #: The ids of the rules that a check leaves out, since they were deleted from the file.
     unchecked: frozenset[str] = frozenset()
     #: The columns that a check leaves out, since their kind in the file is "ignore". The twin has them as recorded.
     ignored: frozenset[str] = frozenset()
@@ -109,6 +109,8 @@ class DatasetProfile:
     #: The columns whose classes are stand-ins, and whether the names of the files are.
     renamed_classes: list[str] = field(default_factory=list)
     renamed_files: bool = False
+    #: The version of the file that it was migrated from. Version 1 knows no form, options or kinds of the data.
+    recorded_in: int | None = None
     #: The file that it was loaded from, for messages.
     file: str | None = None
 

@@ -32,30 +32,37 @@ def changes(
     own_splits = {*old_files.own, *new_files.own} if old_files and new_files else set()
     threshold = bonferroni_threshold(max(map(count_distributions, (old, new))) * (1 + len(own_splits)))
     with np.errstate(all="ignore"):
-        found = [*_of_recordings(old, new), *_of_files(old_files, new_files, threshold), *_of_rows(old, new, threshold)]
+        found = list(_of_data(old, new))
+        # A version 1 contract does not say how it was recorded.
+        if 1 not in (old.recorded_in, new.recorded_in):
+            found += [*_of_recordings(old, new), *_of_files(old_files, new_files, threshold)]
+        found += _of_rows(old, new, threshold)
         if old_files and new_files:
             for split in filter(new_files.splits.__contains__, old_files.splits):
                 found += (replace(each, split=split) for each in _of_split(old_files, new_files, split, threshold))
     return [replace(each, contract="the old contract") for each in found]
 
 
-def _of_recordings(old: DatasetProfile, new: DatasetProfile) -> Iterator[Finding]:
+def _of_data(old: DatasetProfile, new: DatasetProfile) -> Iterator[Finding]:
     yield from _of_row_counts(old.rows, new.rows)
-    settings: dict[str, tuple[object, object]] = {
-        "label": (old.label, new.label),
-        "batch size": (old.batch_size, new.batch_size),
-        "target": (old.target, new.target),
-    }
+    yield from _of_setting("label", old.label, new.label)
+    yield from _of_setting("batch size", old.batch_size, new.batch_size)
+
+
+def _of_recordings(old: DatasetProfile, new: DatasetProfile) -> Iterator[Finding]:
+    yield from _of_setting("target", old.target, new.target)
     if old.layout is None and new.layout is None:
-        settings["form"] = tag_of(old.form), tag_of(new.form)
-    for setting, (recorded, found) in settings.items():
-        if recorded != found:
-            yield Finding("setting", values={"setting": setting, "recorded": recorded, "found": found})
+        yield from _of_setting("form", tag_of(old.form), tag_of(new.form))
     if old.packing and new.packing and old.packing.samples != new.packing.samples:
         yield Finding("packing", values={"recorded": old.packing.samples, "found": new.packing.samples})
     for option in _OPTIONS:
         if (recorded := getattr(old.options, option)) != (found := getattr(new.options, option)):
             yield Finding("option", values={"option": option, "recorded": recorded, "found": found})
+
+
+def _of_setting(setting: str, recorded: object, found: object) -> Iterator[Finding]:
+    if recorded != found:
+        yield Finding("setting", values={"setting": setting, "recorded": recorded, "found": found})
 
 
 def _of_row_counts(recorded: int, found: int) -> Iterator[Finding]:

@@ -183,7 +183,7 @@ class Comparison(ABC):
 
 
 def count_distributions(profile: DatasetProfile) -> int:
-    """What the false alarms are divided among. A rule, a correlation or a pattern of missing values is a single test."""
+    """What the false alarms are divided among. A rule, a correlation or a missing pattern is a single test."""
     shown = [entry for entry in profile.entries.values() if entry.place != "hidden"]
     relations = len(profile.rules) + len(profile.baseline.correlations) + len(profile.baseline.missing_patterns)
     return sum(max(len(entry.summaries), 1) for entry in shown) + relations // TESTS_PER_DISTRIBUTION + 1
@@ -195,7 +195,7 @@ def ignored_columns(profile: DatasetProfile) -> set[str]:
 
 
 def checked_rules(profile: DatasetProfile) -> list[Rule]:
-    return [rule for rule in profile.rules if rule.kept and rule.sentence not in profile.unchecked]
+    return [rule for rule in profile.rules if rule.kept and rule.id not in profile.unchecked]
 
 
 def fields_of(profile: DatasetProfile, rule: Rule) -> list[str]:

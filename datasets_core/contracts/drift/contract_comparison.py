@@ -1,4 +1,4 @@
-"""`ContractComparison`: the statistics of new data as a later contract holds them, and its twin for what it does not."""
+"""`ContractComparison`: the statistics of new data that a later contract holds, or else that its twin shows."""
 
 from __future__ import annotations
 
@@ -160,7 +160,7 @@ class ContractComparison(Comparison):
     def broken_rule(self, rule: Rule) -> Finding | None:
         """One exception keeps a rule from being recorded. So only the loss of one that has none by chance is news."""
         new, names = self.new, fields_of(self.profile, rule)
-        if any(each.sentence == rule.sentence for each in new.rules) or new.sampled < _ROWS_TO_FIND_A_RULE:
+        if any(each.id == rule.id for each in new.rules) or new.sampled < _ROWS_TO_FIND_A_RULE:
             return None
         # A column follows one rule only, and which is found first may be chance.
         if any(each.replaces for name in rule.outputs for each in new.rules_of(name)):
@@ -229,6 +229,9 @@ class ContractComparison(Comparison):
             for setting, recorded in before.invariants().items():
                 if (found := now.invariants().get(setting)) != recorded:
                     return self.finding("invariant", entry, setting=setting, found=found, recorded=recorded)
+            return None
+        if 1 in (old.recorded_in, new.recorded_in):
+            # Version 1 had no kinds, so its migration has only guessed them.
             return None
         if isinstance(before, Identifier) and old.options.roles.get(name) == new.options.roles.get(name):
             if isinstance(now, Number) and now.usual and now.usual[1] - now.usual[0] > _THINNED_OUT * before.span:

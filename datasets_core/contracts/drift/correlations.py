@@ -69,7 +69,7 @@ def discover(real: Table, twin: Table, names: Sequence[str], outcome: str | None
 
 
 def rank_gaps(table: Table, pair: Correlation) -> Array:
-    """How far the recorded ranks of each row's two quantities are from agreeing, shape (rows,). 0 where it lacks one."""
+    """How far the recorded ranks of each row's two quantities are from agreeing, shape (rows,). 0 if it lacks one."""
     first, second = (table.scalar(name).scale.histogram.rank(table.codes(name)) for name in (pair.first, pair.second))
     has_both = np.isfinite(table.codes(pair.first)) & np.isfinite(table.codes(pair.second))
     return np.where(has_both, np.abs(first - (second if pair.strength > 0 else 1 - second)), 0)
@@ -107,7 +107,7 @@ def _recorded(real: Table, twin: Table, first: str, second: str) -> Correlation 
 
 
 def _lower_estimate(table: Table, first: str, second: str) -> Measured:
-    """Groups explain some variance by chance alone, and the strongest of many correlations looks stronger than it is."""
+    """Groups explain some variance by chance, and the strongest of many correlations looks stronger than it is."""
     rows = np.flatnonzero(~table.field(first).missing & ~table.field(second).missing)
     strength, informative = measure(table, first, second, rows)
     groups = max(table.field(name).distinct if table.scalar(name).unordered else 1 for name in (first, second))

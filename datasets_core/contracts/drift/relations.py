@@ -69,7 +69,7 @@ def _are_sound(comparison: Comparison, names: Iterable[str], unsound: Collection
 
 def _is_waived(profile: DatasetProfile, names: list[str]) -> bool:
     """Whether what ties some fields together only follows from a rule that was deleted from the file."""
-    deleted = (rule for rule in profile.rules if rule.sentence in profile.unchecked)
+    deleted = (rule for rule in profile.rules if rule.id in profile.unchecked)
     return any(set(names) <= set(fields_of(profile, rule)) for rule in deleted)
 
 

@@ -171,11 +171,11 @@ class RowComparison(Comparison):
         if not rows.total:
             return None
         if rule.is_certain(self.table):
-            is_broken = self._exceeds_exceptions(rule.sentence, rows, bool(broken.any()) or was_tested_in_full(profile))
+            is_broken = self._exceeds_exceptions(rule.id, rows, bool(broken.any()) or was_tested_in_full(profile))
         else:
             # Where it takes two rows to break a rule, more rows make more pairs than were recorded.
             recorded_rows = profile.sampled * (1 if rule.by_row else min(profile.sampled / self.size, 1))
-            known = profile.baseline.exceptions.get(rule.sentence, 0) / max(profile.baseline.tested_rows, 1)
+            known = profile.baseline.exceptions.get(rule.id, 0) / max(profile.baseline.tested_rows, 1)
             effective = most_autocorrelated(profile, names).independent
             found = Shares.exactly(rows.total / rows.among, effective(rows.among))
             is_broken = self._has_risen(Shares.exactly(known, effective(recorded_rows)), found)

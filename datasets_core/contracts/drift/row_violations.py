@@ -66,7 +66,7 @@ class RowViolations:
 
     def of_rule(self, rule: Rule) -> RowCount | None:
         """None for a rule that cannot be tested block by block."""
-        return self._of_rules.get(rule.sentence)
+        return self._of_rules.get(rule.id)
 
     def counts(self) -> Iterator[tuple[str, int]]:
         """The rows that failed each test but that of missing values, under the keys of `Baseline.exceptions`."""
@@ -123,7 +123,7 @@ class RowViolations:
                 # A row with a fault of its own, or one that an edit lets pass, is not held to the rules.
                 for name in names if broken.any() else ():
                     broken = broken & ~excused_rows(self.profile, table, name) & ~beyond_limits.get(name, np.False_)
-                _count(self._of_rules, rule.sentence, RowCount.where(broken, row_numbers))
+                _count(self._of_rules, rule.id, RowCount.where(broken, row_numbers))
 
 
 def excused_rows(profile: DatasetProfile, table: Table, name: str) -> Array:

@@ -53,7 +53,7 @@ def _allow_for(profile: DatasetProfile, window: Sample) -> set[str]:
     window.unpack(profile.packing)
     comparison = RowComparison.of(profile, window)
     broken = [rule for rule in checked_rules(profile) if comparison.broken_rule(rule)]
-    profile.unchecked |= {rule.sentence for rule in broken}
+    profile.unchecked |= {rule.id for rule in broken}
     copies = comparison.offending(duplicates.Duplicates(profile, comparison.table, comparison.row_numbers).is_copy)
     if duplicates.finding(comparison, copies):
         profile.baseline.duplicates.append((copies.total, copies.among))

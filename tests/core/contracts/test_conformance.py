@@ -13,10 +13,10 @@ from PIL import Image
 import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.contract import profile_of
+from datasets_core.contracts.api.reporting import read_new_data, report_on
 from datasets_core.contracts.base.kind import kinds
 from datasets_core.contracts.base.registry import tag_of
 from datasets_core.contracts.base.rule import rules
-from datasets_core.contracts.report.new_data import NewData
 from datasets_core.contracts.report.page import Page
 from datasets_core.contracts.report.plots import COLOURS
 from datasets_core.forms.intake import all_rows
@@ -90,6 +90,29 @@ KINDS = {
     "texts": lambda rng, n: {"x": [sentences(rng, size) for size in rng.integers(1, 4, n)]},
     "tokens": lambda rng, n: {"x": ids(rng, n)},
     "time": lambda rng, n: {"x": np.datetime64("2024-01-01", "s") + rng.integers(0, 9000, n) * 900},
+}
+#: For each kind: a change to one row's "x" that a check must find if all rows have it.
+DRIFTS = {
+    "boxes": lambda x: np.hstack([x[:, :2] * 0, x[:, :2] * 0 + 1]),
+    "category": lambda x: "red",
+    "features": lambda x: x[::-1],
+    "id": lambda x: "AB-000001",
+    "keys": lambda x: np.resize(x, 9),
+    "letters": lambda x: x[:3],
+    "list_lengths": lambda x: np.resize(x, 9),
+    "mask": lambda x: x * 0 + 1,
+    "number": lambda x: x * 10,
+    "one_hot": lambda x: np.sort(x),
+    "per_box": lambda x: x * 0 + 1,
+    "per_token": lambda x: np.where(x < 0, x, 0),
+    "picture": lambda x: x // 4,
+    "sequence": lambda x: x + 0.5,
+    "signal": lambda x: np.random.default_rng(0).permuted(x, axis=1),
+    "tensor": lambda x: x + 3,
+    "text": lambda x: " ".join(x.split()[:2]),
+    "texts": lambda x: np.char.upper(x),
+    "time": lambda x: np.datetime64(0, "s"),
+    "tokens": lambda x: np.where(x, x[0], 0),
 }
 #: The kinds that the case's data does not get unless it is asked for.
 BY_ROLE = {"ignore", "keys", "letters", "list_lengths", "sequence", "tensor"}
@@ -215,6 +238,14 @@ def test_the_twin_and_fresh_rows_have_the_spec_and_pass(tag):
 
 
 @every_kind
+def test_a_check_finds_drift_in_every_column_that_is_not_ignored(tag):
+    real = KINDS[tag](np.random.default_rng(1), ROWS)
+    change = (lambda x: "same") if tag == "ignore" else DRIFTS[tag]
+    found = contract_of(tag).differences(dc.ArrayDataset({**real, "x": [change(each) for each in real["x"]]}))
+    assert any("'x" in each for each in found) == (tag != "ignore")
+
+
+@every_kind
 def test_only_chance_separates_the_contracts_of_other_rows(tag):
     assert contract_of(tag).compare(record(tag, data_of(tag, seed=1))) == []
 
@@ -280,8 +311,8 @@ def test_no_value_in_the_file_causes_a_raw_error(tag, survives_changes):
 
 @every_kind
 def test_the_report_shows_the_twin_and_new_data(tag):
-    new = NewData(contract_of(tag), data_of(tag, seed=1), "new")
-    page = Page().html(contract_of(tag), "title", new)
+    new = read_new_data(contract_of(tag), data_of(tag, seed=1), "new")
+    page = Page().html(report_on(contract_of(tag), "title", new))
     card = next(each for each in page.split("<article") if "<span>x</span>" in each).partition("</article>")[0]
     for origin, colour in list(COLOURS.items())[1:]:
         assert (colour in card or f'class="{origin}"' in card) == (tag != "ignore")
