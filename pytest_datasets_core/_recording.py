@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets_core as dc
-from datasets_core.contracts.api.contract import files_of, findings_of, profile_of
+from datasets_core.contracts.api.contract import changes_between, files_of, findings_of, profile_of
 from datasets_core.contracts.base.options import Options
 from datasets_core.display.text import one_line
 
@@ -74,10 +74,10 @@ def _summary(contract: dc.Contract) -> str:
 
 def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
     """The rows show what two contracts cannot, such as a few that break a rule. A cause is still told only once."""
-    changes = old.compare(new)
-    told = " ".join(changes)
-    untold = [each for each in findings_of(old, data) if not told or (each.column and repr(each.column) not in told)]
-    return changes + [f"By the old contract: {each.sentence}" for each in untold]
+    changes = changes_between(old, new)
+    told = {None, *(column for each in changes for column in (each.column, *each.related))} if changes else set()
+    untold = [each for each in findings_of(old, data) if each.column not in told]
+    return [each.sentence for each in changes] + [f"By the old contract: {each.sentence}" for each in untold]
 
 
 def _sources(contract: dc.Contract) -> object:

@@ -195,16 +195,13 @@ class Contract:
         >>> old.compare(new)[0].partition(":")[0]
         "Column 'price' is about 1,000 times what it was"
         """
-        from ..drift.compare import changes
-
         if isinstance(new, str | os.PathLike):
             new = Contract.load(new)
         if not isinstance(new, Contract):
             raise ArgumentTypeError(
                 f"compare takes a contract, but got {type(new).__name__}. To compare with data, use differences."
             )
-        with wrap_errors(" or ".join(filter(None, (self._held.file, new._held.file))) or None, "the comparison"):
-            return [] if self == new else changes(self._held, new._held, self._files, new._files)
+        return [change.sentence for change in changes_between(self, new)]
 
     def literals(self) -> dict[str, list[object]]:
         """All that the file holds exactly: for each column that has any, its words, classes, numbers and dates.
@@ -331,6 +328,14 @@ def findings_of(
         arguments.one_of("column", name, {**held.spec, **sample.spec})
     sample.tell_what_was_left_out()
     return sample.findings()
+
+
+def changes_between(old: Contract, new: Contract) -> list[Finding]:
+    """`Contract.compare`, each change with its code and its columns."""
+    from ..drift.compare import changes
+
+    with wrap_errors(" or ".join(filter(None, (old._held.file, new._held.file))) or None, "the comparison"):
+        return [] if old == new else changes(old._held, new._held, old._files, new._files)
 
 
 def refuse(differences: Sequence[str]) -> None:
