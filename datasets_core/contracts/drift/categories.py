@@ -69,7 +69,8 @@ def added_values(entry: Entry, kind: Category) -> set[Hashable]:
     """Those that were added to the file by hand."""
     if not kind.classes and len(kind.values) <= len(kind.counts):
         return set()
-    return {*kind.values[len(kind.counts) :], *(entry.column.classes or ())} - {*kind.classes}
+    added: set[Hashable] = {*kind.values[len(kind.counts) :], *(entry.column.classes or ())}
+    return added.difference(kind.classes)
 
 
 class PairedCategories:

@@ -71,7 +71,8 @@ class CategoryCounts:
         largest = min(kind.largest_rare or profile.options.min_class_rows - 1, kind.rare_rows)
         found = CategoryCounts(Counter(), kind.rare_rows, largest, kind.lone_rows)
         if not kind.nameless:
-            found.counts = +Counter(dict(zip(kind.classes or kind.values, kind.counts, strict=False)))
+            listed = zip(kind.classes or kind.values, kind.counts, strict=False)
+            found.counts.update({value: rows for value, rows in listed if rows})
             return found
         found.stored_spellings = baseline.spellings
         found.has_alphabet = bool(baseline.alphabetical) and min(kind.counts, default=0) >= ROWS_TO_PAIR_BY_ALPHABET

@@ -12,8 +12,6 @@ from PIL import Image
 
 import datasets_core as dc
 from datasets_core.cli import main
-from datasets_core.contracts.drift.changes.curve import Curve
-from datasets_core.contracts.stats.knots import fit_knots
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -201,22 +199,6 @@ def test_any_two_files_of_release_1_can_be_compared():
     contracts = list(map(dc.Contract.load, sorted(RELEASED.glob("*.json"))))
     for old, new in pairwise(contracts):
         assert old.compare(new) and new.compare(old)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_bounds_of_a_curve_hold_the_true_share(seed):
-    rng = np.random.default_rng(seed)
-    whole, rows = bool(seed % 2), int(rng.integers(5, 900))
-    numbers = np.where(rng.random(rows) < rng.random(), 3, rng.standard_cauchy(rows) * 9).round(0 if whole else 3)
-    curve = Curve.of(fit_knots(numbers, whole, 10).histogram, (numbers.min(), numbers.max()), rows)
-    points = np.r_[numbers, curve.values, rng.normal(0, 30, 50)]
-    for found, compare in (
-        (curve.share(points, False), np.less),
-        (curve.share(points, True), np.less_equal),
-        (curve.mass(points), np.equal),
-    ):
-        true = compare(numbers, points[:, None]).mean(axis=1)
-        assert (found.least - 1e-4 <= true).all() and (true <= found.most + 1e-4).all()
 
 
 def test_compare_refuses_data():

@@ -1,6 +1,6 @@
 """A check is quiet on fresh rows, catches everyday faults, and gives one true finding for each cause.
 
-The faults of pictures, text and signals are tested beside their kinds.
+The faults of images, text and signals are tested beside their kinds.
 """
 
 import json
@@ -12,7 +12,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.drift.checks.significance import FALSE_ALARMS, Share, evidence_needed
+from datasets_core.contracts.drift.significance import FALSE_ALARMS, Shares, bonferroni_threshold, log_likelihood_ratio
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -97,9 +97,9 @@ def test_next_months_rows_pass(named):
 @pytest.mark.parametrize(("share", "recorded", "rows"), [(0.5, 100, 100), (0.002, 500, 20_000), (0.1, 5000, 30)])
 def test_chance_gives_a_share_no_more_evidence_than_the_stated_rate_allows(rng, share, recorded, rows):
     before, after = (rng.binomial(each, share, 200_000) / each for each in (recorded, rows))
-    evidence = Share(before, recorded).evidence(after, rows)
+    ratios = log_likelihood_ratio(Shares.exactly(before, recorded), Shares.exactly(after, rows))
     for subjects in (1, 20):
-        assert subjects * np.mean(evidence > evidence_needed(subjects)) <= FALSE_ALARMS
+        assert subjects * np.mean(ratios > bonferroni_threshold(subjects)) <= FALSE_ALARMS
 
 
 FRESH = {
@@ -155,7 +155,7 @@ def test_a_rule_from_few_rows_tolerates_the_exceptions_that_chance_explains():
     assert "A rule is broken" in contract.differences(fresh.assign(total=fresh.total + every(3)))[0]
 
 
-def test_ignore_leaves_out_a_column_with_its_rules_and_links(named):
+def test_ignore_leaves_out_a_column_with_its_rules_and_correlations(named):
     fresh = orders(1)
     assert named.differences(fresh.assign(price=shuffled(fresh.price) * -100), ignore="price") == []
     assert named.differences(fresh.drop(columns="price").assign(extra=1), ignore=["price", "extra"]) == []
@@ -177,8 +177,8 @@ WIDENED = {
     "an upper limit": ("weight", {"allowed": [0, None]}, lambda x: x.mask(every(5), 1e12)),
     "a limit of a column in a rule": ("price", {"allowed": [-1, None]}, lambda x: x.mask(every(3), -1)),
     "the usual range": ("weight", {"usual": [0, 20_000]}, lambda x: x.mask(every(5), x + 9000)),
-    "new gaps": ("price", {"missing": 0.4}, lambda x: x.mask(every(3))),
-    "more gaps": ("age", {"missing": 0.4}, lambda x: x.mask(every(4))),
+    "new missing values": ("price", {"missing": 0.4}, lambda x: x.mask(every(3))),
+    "more missing values": ("age", {"missing": 0.4}, lambda x: x.mask(every(4))),
     "a category": ("channel", {"values": ["app", "shop", "web", "kiosk"]}, lambda x: x.mask(every(3), "kiosk")),
     "fractions": ("items", {"whole": False}, lambda x: x + 0.25 * every(3)),
     "growth": ("items", {"moves_on": True}, lambda x: x + 20),
@@ -206,8 +206,8 @@ FAULTS = {
     "a stopped clock": ("placed", lambda x: x.mask(every(5), x[0]), "in 20.0% of its values"),
     "the epoch": ("placed", lambda x: x.mask(every(50), pd.Timestamp(0)), "below its usual range"),
     "a sentinel among keys": ("customer_id", lambda x: x.mask(every(20), -1), "in 100 of 2,000 rows"),
-    "gaps that appear": ("channel", lambda x: x.mask(every(20)), "has no value in 100 of 2,000 rows"),
-    "gaps that grow": ("age", lambda x: x.mask(every(8)), "is 17.1% missing, but 4.8% in the contract"),
+    "missing values that appear": ("channel", lambda x: x.mask(every(20)), "has no value in 100 of 2,000 rows"),
+    "missing values that grow": ("age", lambda x: x.mask(every(8)), "is 17.1% missing, but 4.8% in the contract"),
     "a respelt category": ("channel", lambda x: x.replace("web", "Web"), "holds 'Web' in"),
     "a new category": ("channel", lambda x: x.mask(every(10), "kiosk"), "holds 'kiosk' in 200 of 2,000 rows"),
     "shifted shares": ("channel", lambda x: x.mask(every(2) & (x == "web"), "app"), "is distributed differently"),
