@@ -65,12 +65,16 @@ def test_later_rows_of_the_same_source_are_no_change(seed, rows, text_values):
     ("column", "change", "words"),
     [
         ("weight", lambda x: x * 1000, "Column 'weight' is about 1,000 times what it was"),
-        ("items", lambda x: x.mask(in_every(20, x), -1), "Column 'items' is -1 in 5.0% of its values, but was in 0%"),
-        ("items", lambda x: x.mask(in_every(10, x)), "Column 'items' has no value in 10.0% of the rows, against 0%"),
-        ("items", lambda x: x.astype("int32"), "Column 'items' has the type int32, but had int64."),
-        ("town", lambda x: x.replace("Lima", "LIMA\x1b"), r"Column 'town' now holds 'LIMA\x1b' (2"),
+        (
+            "items",
+            lambda x: x.mask(in_every(20, x), -1),
+            "Column 'items' is below its limit of 0 in at least 60 of 1,200",
+        ),
+        ("items", lambda x: x.mask(in_every(10, x)), "Column 'items' has no value in 120 of 1,200 rows, but the old"),
+        ("items", lambda x: x.astype("int32"), "Column 'items' has the type int32, but the old contract has int64."),
+        ("town", lambda x: x.replace("Lima", "LIMA\x1b"), r"Column 'town' holds 'LIMA\x1b' in at least 340 of"),
         ("order_id", lambda x: x.mask(x.index == 1, x[0]), "Column 'order_id' repeats values, but was a unique key."),
-        ("day", lambda x: x.mask(in_every(9, x), pd.Timestamp(0)), "Column 'day' is below 2014-"),
+        ("day", lambda x: x.mask(in_every(9, x), pd.Timestamp(0)), "Column 'day' is below its usual range"),
         ("total", shuffled, "This rule no longer holds in every row: 'total' is 'net' plus 'tax'."),
         ("volume", shuffled, "Columns 'weight' and 'volume' no longer go together"),
     ],
@@ -85,19 +89,20 @@ def test_a_category_is_compared_without_its_text():
     frame = orders(1)
     frame["town"] = frame["town"].replace({"Oslo": "Accra", "Accra": "Oslo"})
     (sentence,) = old_orders(False).compare(record(frame, text_values=False))
-    assert sentence.startswith("Column 'town' has its value number") and "Oslo" not in sentence
+    assert sentence.startswith("Column 'town' is distributed differently: its value number") and "Oslo" not in sentence
 
 
 def test_columns_rows_copies_and_options_are_named():
     frame = orders(1, 100).drop(columns="items").assign(note=1)
     assert old_orders().compare(record(frame, min_class_rows=5)) == [
-        "There are 100 rows, but there were 1,200.",
+        "There are 100 rows, but the old contract has 1,200.",
         "It was recorded with min_class_rows=5, and before with 10.",
-        "Column 'items' is gone.",
-        "Column 'note' is new.",
+        "Column 'items' is missing.",
+        "Column 'note' is not in the old contract.",
     ]
     copied = pd.concat([orders(1, 600)] * 2).assign(order_id=range(ROWS))
-    assert old_orders().compare(record(copied)) == ["600 of 1,200 rows repeat another, against 0 of 1,200 before."]
+    (more,), (fewer,) = old_orders().compare(record(copied)), record(copied).compare(old_orders())
+    assert more.startswith("The data has duplicates: 600 of 1,200 rows") and "has fewer duplicates" in fewer
 
 
 def test_what_the_old_file_ignores_is_left_out(tmp_path):
@@ -117,7 +122,7 @@ def test_a_series_may_wander_but_not_change_its_unit():
 
     old = walk(0)
     assert old.compare(walk(1)) == []
-    assert "'level' is above" in " ".join(old.compare(walk(1, 1000)))
+    assert "'level' is about 700 times what it was" in " ".join(old.compare(walk(1, 1000)))
 
 
 @cache
@@ -131,12 +136,12 @@ def fashion(part, change=lambda images, labels: (images, labels)):
     ("change", "words"),
     [
         (lambda x, y: (x, y), None),
-        (lambda x, y: (x // 4, y), "Column 'image' has changed: its brightness is lower."),
+        (lambda x, y: (x // 4, y), "Column 'image' is distributed differently: its "),
         (lambda x, y: (x, shuffled(y)), "Column 'label' follows less from the other columns"),
-        (lambda x, y: (x, (y + 1) % 10), "The classes of 'label' go with other rows"),
+        (lambda x, y: (x, (y + 1) % 10), "Column 'label' no longer fits its rows"),
     ],
 )
-def test_real_pictures_are_compared_on_one_scale(change, words):
+def test_real_images_are_compared_on_one_scale(change, words):
     found = fashion(0).compare(fashion(1, change))
     assert [each[: len(words or "")] for each in found] == ([words] if words else [])
 
@@ -154,14 +159,14 @@ def test_the_spelling_and_the_splits_of_files_are_compared(tmp_path):
     old = folder("old", {"train": (0, 1), "test": (1, 1)})
     assert old.compare(folder("same", {"train": (2, 1), "test": (3, 1)})) == []
     assert old.compare(folder("respelt", {"train": (2, 1)}, sep=";")) == [
-        "The test split is gone.",
+        "The test split is missing.",
         "In the train split, the separator is ';', but was ','.",
     ]
     (sentence,) = old.compare(folder("grams", {"train": (2, 1), "test": (3, 1000)}))
     assert sentence.startswith("The test split: Column 'weight' is about")
 
 
-def test_class_folders_stray_files_and_sorts_of_pictures_are_compared(tmp_path):
+def test_class_folders_stray_files_and_sorts_of_images_are_compared(tmp_path):
     def folder(name, classes, suffix):
         rng = np.random.default_rng(len(name))
         for number in range(40):
@@ -173,7 +178,7 @@ def test_class_folders_stray_files_and_sorts_of_pictures_are_compared(tmp_path):
     (new / "cat" / "Thumbs.db").touch()
     found = " ".join(dc.Contract.record(folder("old", ["cat", "dog"], ".png")).compare(dc.Contract.record(new)))
     assert "class folders of the train split have gained 'fox' and lost 'dog'" in found
-    assert "gained 'cat/Thumbs.db'" in found and "now holds 'BMP RGB .bmp'" in found
+    assert "gained 'cat/Thumbs.db'" in found and "100.0% of the files are 'BMP RGB .bmp'" in found
 
 
 def test_version_1_is_compared_with_either_version(tmp_path):
