@@ -44,7 +44,7 @@ def of_quantity(comparison: Comparison, entry: Entry, kind: Quantity) -> Finding
         return None
     recorded = _Recorded(comparison, entry, kind.scale.histogram, extent, kind.spelt, entry.slack)
     low, high = usual_range(kind, baseline) if isinstance(kind, Number) else (extent.low, extent.high)
-    if kind.family == "time":
+    if kind.family == "time" and kind.is_moving:
         found = recorded.out_of_range(amounts, low - _SPANS_BACK * max(high - low, _YEAR), math.inf)
         # Rows of one day may well share their date, but not their second. A histogram does not show seconds.
         can_stick = comparison.has_rows and kind.least_change <= SECOND

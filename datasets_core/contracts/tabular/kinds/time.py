@@ -16,6 +16,7 @@ from ...base.field import Field
 from ...base.kind import Kind, Quantity, kinds
 from ...stats.counting import entities_among
 from ...stats.knots import Knots, fit_knots
+from ...stats.limits import Range
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -53,7 +54,7 @@ class Time(Quantity, tag="time"):
     """The code counts months, allowed weekdays or steps, on the local clock."""
 
     priority: ClassVar[int] = 60
-    reviewed: ClassVar[tuple[str, ...]] = ("spelling", "zone", "counts", "weekdays")
+    reviewed: ClassVar[tuple[str, ...]] = ("spelling", "zone", "counts", "weekdays", "allowed")
 
     knots: Knots
     #: In microseconds.
@@ -68,6 +69,8 @@ class Time(Quantity, tag="time"):
     duration: bool = False
     #: Whether months were named as "Jan" is. `strptime` reads "JAN" too, but code that compares the text does not.
     title_case: bool = False
+    #: The earliest and the latest amount that a check accepts. A time with limits is not expected to move on.
+    allowed: Range | None = None
 
     def __post_init__(self) -> None:
         if self.counts not in ("months", "days", "steps") or self.spelling not in (None, *_SPELLINGS):
@@ -173,7 +176,20 @@ class Time(Quantity, tag="time"):
         seconds = int(np.clip(amount / SECOND, -1e12, 1e12))
         return str(np.datetime64(seconds, "s")).removesuffix("T00:00:00")
 
+    @property
+    def is_moving(self) -> bool:
+        return not self.duration and self.allowed is None
+
     def violations(self, field: Field) -> dict[str, Array]:
+        low, high = self.allowed or (None, None)
+        violations = self._format_violations(field)
+        if low is not None:
+            violations[f"is below its limit of {self.spelt(low)}"] = self.amounts(field) < low
+        if high is not None:
+            violations[f"is above its limit of {self.spelt(high)}"] = self.amounts(field) > high
+        return violations
+
+    def _format_violations(self, field: Field) -> dict[str, Array]:
         if not field.is_text:
             return {}
         return {f"is not a time spelt {self.spelling!r}": ~field.missing & np.isnan(self.amounts(field))}
