@@ -98,8 +98,8 @@ def recorded(name):
     return rows_of(name, 0), {"text_values": name == "listed-text"}
 
 
-#: Release 1 found a shift in these, and today's check by design does not: dates move on, and 5 rows tell nothing.
-NO_LONGER_A_DRIFT = {"whole-days", "few-rows"}
+#: Release 1 took a declared class that its 5 rows lacked for a drift. Today's check knows that 5 rows tell nothing.
+NO_LONGER_A_DRIFT = {"few-rows"}
 #: Without a label or a feature, a score only tells which class a sample happens to have most of.
 NOTHING_TO_LEARN = {"no-label", "constant", "all-nan", "no-values"}
 
@@ -130,7 +130,9 @@ def test_the_file_opens_whole_and_is_saved_as_version_3(name, tmp_path):
         limits = old["constraints"]["columns"][column]
         if "[length" in line["name"] and contract.spec[column].variable:
             (limits,) = (axis for axis in old["constraints"]["axes"].values() if [column, 0] in axis["members"])
-        assert line["allowed"] == limits.get("allowed", [None, None])
+        dtype = contract.spec[column].dtype
+        unit = np.timedelta64(1, np.datetime_data(dtype)[0]) / np.timedelta64(1, "us") if dtype.kind in "mM" else 1
+        assert line["allowed"] == [end and end * unit for end in limits.get("allowed", [None, None])]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -151,12 +151,12 @@ class Fields:
             present = max(1 - limits.not_finite.get("nan", 0), sum(infinite))
             kind["infinite"] = [share / present for share in infinite]
         self._add(name, column, kind | shown, shown | {"allowed": _allowed(limits)})
-        self._expect(name, kind["knots"], limits, 1)
+        self._expect(name, kind["knots"], limits)
 
     def _add_time(self, name: str, column: Column, limits: Limits, histogram: Distribution) -> None:
         unit, multiple = np.datetime_data(column.dtype)
         tick = np.timedelta64(multiple, unit)
-        microseconds = float((tick.astype("m8[D]") if unit in ("Y", "M") else tick) / np.timedelta64(1, "us"))
+        microseconds = float((tick.astype("m8[s]") if unit in ("Y", "M") else tick) / np.timedelta64(1, "us"))
         if column.dtype.kind == "M" and unit in ("Y", "M"):
             shown, step = {"counts": "months"}, _MICROSECONDS_OF_A_DAY
             ticks_per_code = 1 / multiple / (12 if unit == "Y" else 1)
@@ -165,22 +165,30 @@ class Fields:
             ticks_per_code = step / microseconds
         knots = knots_of(histogram, column.dtype, ticks_per_code)
         kind = {"kind": "time", "knots": knots, "step": step, "duration": column.dtype.kind == "m"}
-        self._add(name, column, kind | shown, shown)
-        self._expect(name, knots, limits, microseconds)
+        # Months differ in length, so a limit in months or years is given some days of room.
+        room = 3 * _MICROSECONDS_OF_A_DAY if unit in ("Y", "M") else 0
+        (low, high), seen = limits.allowed, limits.range
+        limits = Limits(
+            limits.not_finite,
+            seen and (seen[0] * microseconds, seen[1] * microseconds),
+            (low * microseconds - room, high * microseconds + room),
+        )
+        self._add(name, column, kind | shown, shown | {"allowed": _allowed(limits)})
+        self._expect(name, knots, limits)
 
-    def _expect(self, name: str, knots: Knots, limits: Limits, unit: float) -> None:
-        """Have checks compare a field's distribution. `unit` converts the `limits` to the amounts of its kind."""
+    def _expect(self, name: str, knots: Knots, limits: Limits) -> None:
+        """Have checks compare a field's distribution."""
         if limits.range and self._file.has_statistics:
-            extent = self._extent(knots, limits, unit)
+            extent = self._extent(knots, limits)
             self.baselines[name] = {"extent": extent}
             self.fitted[name]["slack"] = _BLUR if any(knots.before) else 0.0
             if self.fitted[name]["kind"]["kind"] == "number":
                 # A check takes a limit that differs from this one for an edit, and accepts all values within it.
                 self.baselines[name]["allowed"] = extent[:2]
 
-    def _extent(self, knots: Knots, limits: Limits, unit: float = 1) -> list[float]:
+    def _extent(self, knots: Knots, limits: Limits) -> list[float]:
         """Version 1 counted no rows beyond the range that it had seen, so all that is allowed is usual."""
-        ends = [end * unit for end in (*(limits.range or ()), *limits.allowed) if math.isfinite(end)]
+        ends = [end for end in (*(limits.range or ()), *limits.allowed) if math.isfinite(end)]
         largest_pile = max(math.ceil(max(knots.before) / PARTS * self._file.statistics.rows), _MIN_CLASS_ROWS)
         present = max(1 - sum(limits.not_finite.values()), 1 / self._file.provenance.rows)
         return [min(ends), max(ends), largest_pile, present]
