@@ -151,6 +151,10 @@ class Recording:
                 waiting += self.needs.get(name, [])
         return found
 
+    def is_batched(self, field: Field) -> bool:
+        """Whether each row of the field was padded to the longest of its batch."""
+        return field.column.variable and getattr(self.form, "batch_size", None) is not None
+
     def keeps_text(self, name: str) -> bool:
         """Whether text that enough entities share may be stored for a column, or for a part of one."""
         return self.text.keeps(self.sample.fields.get(name) or self.table.field(name))

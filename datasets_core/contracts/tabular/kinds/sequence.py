@@ -46,9 +46,7 @@ class Sequence(Kind, tag="sequence"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from ...text.detection import is_batched
-
-        padding, left = _padding(field, recording.min_rows) if is_batched(field, recording) else (None, False)
+        padding, left = _padding(field, recording.min_rows) if recording.is_batched(field) else (None, False)
         rows = blocks.ragged([_some(row) for row in _unpadded(field, padding, left).values])
 
         entities = np.arange(len(field)) if field.entities is None else field.entities
