@@ -1,4 +1,4 @@
-"""`Punctuation`: the punctuation and spaces at one sort of place in a text."""
+"""`Punctuation`: what stands before a text's first word, between its words, or after its last."""
 
 from __future__ import annotations
 
@@ -6,59 +6,52 @@ import re
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...schema.blocks import Array
 from .bigram_model import BigramModel
-from .features import WORDS_OF_A_SENTENCE
-from .ragged import Ragged, most_common, positions
-from .tokenization import numbered
+from .ragged import Ragged, index_or_other, most_frequent
+from .tokenization import factorize
 
-_MOST_MARKS, _LONGEST_MARK, _ROOM = 48, 24, 0.05
-# Everyday punctuation is kept even where text is not. Any other mark might be a drawing, or somebody's signature.
+_MAX_MARKS, _MAX_MARK_LENGTH = 48, 24
+# The share of a bigram model's largest tables that punctuation may use.
+_BUDGET = 0.05
+# Everyday punctuation is stored even where text is not. Any other mark might be a drawing, or somebody's signature.
 _EVERYDAY = re.compile(r"[\s!-/:-@[-`{-~¡¿«»،؟।\u2010-\u2026\u3001-\u3011\uff01-\uff1f]{,8}")
-_LONGEST_EVERYDAY = 3
+_MAX_EVERYDAY_CHARACTERS = 3
 
 
 class Punctuation(Struct, forbid_unknown_fields=True):
-    """The symbol after the last of `marks` is what is usual there: a space, or nothing. Rare marks count as that."""
+    """Each mark, with its spaces, is drawn given the row's group."""
 
-    marks: list[Annotated[str, Meta(max_length=_LONGEST_MARK)]]
-    chain: BigramModel
+    marks: list[Annotated[str, Meta(max_length=_MAX_MARK_LENGTH)]]
+    #: Has a symbol for each mark, and a last one for the default: a space, or nothing. Rare marks count as that.
+    model: BigramModel = field(name="chain")
 
     def __post_init__(self) -> None:
-        if len(self.chain.counts) != len(self.marks) + 1:
+        if len(self.model.counts) != len(self.marks) + 1:
             raise ValueError("the punctuation marks are not as many as their counts")
 
     @classmethod
     def fit(
-        cls, found: Ragged, usual: Array | str, groups: Array | None, min_rows: int, keeps_text: bool
+        cls, found: Ragged, default: Array | str, groups: Array | None, min_rows: int, keeps_text: bool
     ) -> Punctuation:
-        from .bigram_fitting import fit_chain
+        """`found` holds strings. `default` is one for all of them, or one for each. `groups` has the shape (rows,)."""
+        from .bigram_fitting import fit_unigram_model
 
-        numbers, marks = numbered(found.items.tolist())
-        may_stay = [len(mark) <= _LONGEST_MARK if keeps_text else is_everyday(mark) for mark in marks]
-        unusual = (found.items != usual) & np.array(may_stay, bool)[numbers]
-        common = most_common(numbers[unusual], found.owners[unusual], min_rows, _MOST_MARKS)
-        symbols = np.where(unusual, positions(numbers, common), -1) % (len(common) + 1)
-        chain = fit_chain(_led_back(found.holding(symbols), len(common)), len(common) + 1, groups, min_rows, _ROOM)
-        return cls([marks[number] for number in common], chain)
+        codes, marks = factorize(found.items.tolist())
+        may_be_stored = [len(mark) <= _MAX_MARK_LENGTH if keeps_text else is_everyday(mark) for mark in marks]
+        is_mark = (found.items != default) & np.array(may_be_stored, bool)[codes]
+        common = most_frequent(codes[is_mark], found.item_entities[is_mark], min_rows, _MAX_MARKS)
+        symbols = np.where(is_mark, index_or_other(codes, common), len(common))
+        model = fit_unigram_model(found.holding(symbols), len(common) + 1, groups, min_rows, _BUDGET)
+        return cls([marks[code] for code in common], model)
 
-    def draw(self, key: int, indices: Array, lengths: Array, groups: Array | None, usual: Array | str) -> Array:
-        symbols = self.chain.draw(key, indices, lengths, groups).symbols.items
-        return np.where(symbols == len(self.marks), usual, np.array([*self.marks, ""], object)[symbols])
+    def draw(self, key: int, indices: Array, lengths: Array, groups: Array | None, default: Array | str) -> Array:
+        """`lengths` strings for each row, shape (items,)."""
+        symbols = self.model.draw(key, indices, lengths, groups).symbols.items
+        return np.where(symbols == len(self.marks), default, np.array([*self.marks, ""], object)[symbols])
 
 
 def is_everyday(mark: str) -> bool:
-    return bool(_EVERYDAY.fullmatch(mark)) and len("".join(mark.split())) <= _LONGEST_EVERYDAY
-
-
-def _led_back(symbols: Ragged, usual: int) -> Ragged:
-    """With the usual symbol after each sentence that ends in another.
-
-    Real rows leave the full stops of a signature such as "J.R.R.Tolkien" only by ending. A twin's row may come to them
-    early, and would stay among them to its end.
-    """
-    prose = (symbols.lengths >= WORDS_OF_A_SENTENCE) & (2 * symbols.count(symbols.items == usual) > symbols.lengths)
-    lasts = np.flatnonzero((symbols.remaining == 0) & (symbols.items != usual) & prose[symbols.rows])
-    return Ragged(np.insert(symbols.items, lasts + 1, usual), symbols.lengths + symbols.count(lasts), symbols.entities)
+    return bool(_EVERYDAY.fullmatch(mark)) and len("".join(mark.split())) <= _MAX_EVERYDAY_CHARACTERS

@@ -1,4 +1,4 @@
-"""Writing systems: where their words end, and made-up words in each."""
+"""Writing systems: splitting text into words, and pseudowords in each script."""
 
 from __future__ import annotations
 
@@ -6,26 +6,32 @@ import math
 import re
 import unicodedata
 from functools import cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from ...randomness import hashing
 from ...randomness.permutation import computed
 from ...schema.blocks import Array
+from .ragged import to_uniform
 
-LONGEST_WORD = 64
+MAX_WORD_LENGTH = 64
+# A pseudoword grows by a letter after this many of its spellings were taken.
+_TRIES_PER_LENGTH = 12
+
+WordLength = Annotated[float, Meta(ge=1, le=MAX_WORD_LENGTH)]
 
 
 class Script(NamedTuple):
-    #: The code points that belong to it, and those that its made-up words are spelt with.
+    #: The code points that belong to it, and those that its pseudowords are spelt with.
     block: range
     letters: range
     #: Without spaces between words, each character counts as one.
     spaced: bool = True
 
 
-#: Any other script gets Latin stand-ins.
+#: Any other script gets Latin pseudowords.
 SCRIPTS = {
     "latin": Script(range(0x41, 0x250), range(0x61, 0x7B)),
     "digits": Script(range(0x30, 0x3A), range(0x30, 0x3A)),
@@ -58,58 +64,84 @@ SPACED = np.array([script.spaced for script in SCRIPTS.values()])
 _FIRST_LETTERS = np.array([script.letters.start for script in SCRIPTS.values()], np.uint64)
 _LETTER_COUNTS = np.array([len(script.letters) for script in SCRIPTS.values()], np.uint64)
 _LONG_VOWEL = "\u30fc"
-# Latin stand-ins alternate these, so that a subword tokenizer cuts them into few pieces.
+# Latin pseudowords alternate these, so that a subword tokenizer cuts them into few pieces.
 _CONSONANTS, _VOWELS = (np.array(list(map(ord, each)), np.uint64) for each in ("bcdfghklmnprstvw", "aeiou"))
 
 
-def split(text: str, most_words: int) -> list[str]:
-    """What stands before the first word, that word, what stands before the next, and so on. Last comes the rest."""
-    return _word().split(text, most_words)
+def split(text: str, max_words: int) -> list[str]:
+    """Separators and words in turn, beginning with a separator, which may be empty. The last piece is the rest."""
+    return _word_pattern().split(text, max_words)
 
 
 def count_words(text: str) -> int:
-    return len(_word().findall(text))
+    return len(_word_pattern().findall(text))
 
 
 def has_words(text: str) -> bool:
-    return _word().search(text) is not None
+    return _word_pattern().search(text) is not None
 
 
 @cache
 def script_of(character: str) -> int:
-    """Its place in `NAMES`."""
+    """The index in `NAMES` of the character's script."""
     if character.isdecimal() or character == _LONG_VOWEL:
         return NAMES.index("digits" if character.isdecimal() else "katakana")
     return next((number for number, script in enumerate(SCRIPTS.values()) if ord(character) in script.block), 0)
 
 
-def made_up(seeds: Array, scripts: Array, lengths: Array) -> Array:
-    """For each seed, a word in small letters."""
+def pseudowords(seeds: Array, scripts: Array, lengths: Array) -> Array:
+    """A random word in lower case for each seed. All arrays have the shape (words,), and `scripts` indexes `NAMES`."""
     longest = int(lengths.max(initial=1))
     bits = hashing.words(0, seeds, longest) >> np.uint64(8)
-    vowel = (hashing.mix(seeds)[:, None] % np.uint64(4) == 0) ^ (np.arange(longest) % 2 == 1)
-    latin = np.where(vowel, _VOWELS[bits % np.uint64(len(_VOWELS))], _CONSONANTS[bits % np.uint64(len(_CONSONANTS))])
+    starts_with_a_vowel = hashing.mix(seeds)[:, None] % np.uint64(4) == 0
+    is_vowel = starts_with_a_vowel ^ (np.arange(longest) % 2 == 1)
+    latin = np.where(is_vowel, _VOWELS[bits % np.uint64(len(_VOWELS))], _CONSONANTS[bits % np.uint64(len(_CONSONANTS))])
     other = _FIRST_LETTERS[scripts][:, None] + bits % _LETTER_COUNTS[scripts][:, None]
     codes = np.where(np.arange(longest) < lengths[:, None], np.where(scripts[:, None] == 0, latin, other), 0)
-    words: Array = codes.astype(np.uint32).view(f"U{longest}")[:, 0].astype(object)
-    return words
+    return _as_strings(codes)
 
 
-def one_for_each(numbers: Array, key: int, script: int, length: int) -> Array:
-    """Words of one length, which differ where the numbers do, for as many numbers as there are such words."""
+def unique_pseudowords(numbers: Array, key: int, script: int, length: int) -> Array:
+    """A word of `length` letters for each of `numbers`. Distinct numbers get distinct words until those run out."""
     letters = np.array(SCRIPTS[NAMES[script]].letters, np.uint64)
-    alphabets = [(_CONSONANTS, _VOWELS)[place % 2] if script == 0 else letters for place in range(length)]
+    alphabets = [(_CONSONANTS, _VOWELS)[position % 2] if script == 0 else letters for position in range(length)]
     capacity = min(math.prod(map(len, alphabets)), 2**60)
-    left, codes = computed(numbers.astype(np.uint64) % np.uint64(capacity), capacity, key), []
+    # The letters are the digits of the permuted number, in a mixed radix.
+    rest, codes = computed(numbers.astype(np.uint64) % np.uint64(capacity), capacity, key), []
     for alphabet in alphabets:
-        left, places = np.divmod(left, len(alphabet))
-        codes.append(alphabet[places])
-    words: Array = np.stack(codes, axis=1).astype(np.uint32).view(f"U{length}")[:, 0].astype(object)
+        rest, digits = np.divmod(rest, len(alphabet))
+        codes.append(alphabet[digits])
+    return _as_strings(np.stack(codes, axis=1))
+
+
+def distinct_pseudowords(mean_lengths: Array, scripts: Array) -> Array:
+    """Words of about these lengths in these scripts, no two alike. All arrays have the shape (words,)."""
+    waiting, tries = np.arange(len(scripts)), 0
+    lengths = draw_lengths(mean_lengths, waiting, scripts)
+    taken: dict[str, int] = {}
+    while len(waiting):
+        seeds = hashing.mix(waiting, tries + 1)
+        words = pseudowords(seeds, scripts[waiting], lengths[waiting] + tries // _TRIES_PER_LENGTH)
+        clashes = [taken.setdefault(word, index) != index for word, index in zip(words, waiting.tolist(), strict=True)]
+        waiting, tries = waiting[clashes], tries + 1
+    return np.array(sorted(taken, key=taken.__getitem__), object)
+
+
+def draw_lengths(means: Array, seeds: Array, scripts: Array) -> Array:
+    """Word lengths, shape (words,), that are uniform within a third of their means. 1 in a script without spaces."""
+    spread, rounding = (to_uniform(hashing.mix(seeds, stream)) for stream in (101, 102))
+    lengths = (means * (2 + 2 * spread) / 3 + rounding).astype(np.int64).clip(1)
+    return np.where(SPACED[scripts], lengths, 1)
+
+
+def _as_strings(codes: Array) -> Array:
+    """From code points, shape (words, letters), padded with 0."""
+    words: Array = codes.astype(np.uint32).view(f"U{codes.shape[1]}")[:, 0].astype(object)
     return words
 
 
 @cache
-def _word() -> re.Pattern[str]:
+def _word_pattern() -> re.Pattern[str]:
     unspaced = "".join(f"{chr(each.block[0])}-{chr(each.block[-1])}" for each in SCRIPTS.values() if not each.spaced)
     unspaced += _LONG_VOWEL
     # Accents and the vowel signs of Indian scripts are no letters to `\w`.

@@ -1,4 +1,7 @@
-"""`SpecialTokens`: the tokens around a row's own, and `TokenZones`: where each of them stands in some rows."""
+"""`SpecialTokens`: the padding, start, separator and end tokens of a column. `TokenZones`: where they stand.
+
+A *cell* is one entry of a row's array, padding included. The *body* of a row is its tokens without the special ones.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +12,19 @@ from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...schema.blocks import Array
 from .ragged import Ragged
 
-MOST_FRAME_TOKENS, MOST_DOUBT = 256, 32
+MAX_SPECIAL_TOKENS, MAX_AMBIGUOUS_PADDING = 256, 32
 
 Id = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
-Ids = Annotated[list[Id], Meta(max_length=MOST_FRAME_TOKENS)]
+_Ids = Annotated[list[Id], Meta(max_length=MAX_SPECIAL_TOKENS)]
 
 
 class Zone(IntEnum):
-    """Without a separator, the whole body of a row is its first part."""
+    """The part of a row that a cell belongs to. Without a separator, the whole body is `FIRST`."""
 
     PADDING = 0
     START = 1
@@ -29,19 +32,26 @@ class Zone(IntEnum):
     SEPARATOR = 3
     SECOND = 4
     END = 5
-    #: What lies next to the first and the last cell of an array.
+    #: Before the first cell, or after the last. Only `TokenZones.shifted` gives it.
     OUTSIDE = 6
 
 
 @dataclass(eq=False)
 class TokenZones:
-    #: Whole rows, padding included, and the zone of each cell.
     cells: Ragged
+    #: The `Zone` of each cell, shape (cells,).
     zones: Array
 
     @cached_property
     def in_body(self) -> Array:
+        """A mask of shape (cells,)."""
         found: Array = (self.zones == Zone.FIRST) | (self.zones == Zone.SECOND)
+        return found
+
+    @cached_property
+    def is_padding(self) -> Array:
+        """A mask of shape (cells,)."""
+        found: Array = self.zones == Zone.PADDING
         return found
 
     @cached_property
@@ -50,22 +60,23 @@ class TokenZones:
 
     @cached_property
     def lengths(self) -> Array:
-        """The tokens of each row, but for its padding."""
-        return self.cells.count(self.zones != Zone.PADDING)
+        """The length of each row without its padding."""
+        return self.cells.count(~self.is_padding)
 
-    def count(self, *zones: Zone) -> Array:
-        return self.cells.count(np.isin(self.zones, zones))
+    def count(self, zone: Zone) -> Array:
+        """For each row, its number of cells in the zone."""
+        return self.cells.count(self.zones == zone)
 
     def shifted(self, shift: int) -> TokenZones:
-        """What stands `shift` cells further on."""
-        inside = (self.cells.places >= -shift) & (self.cells.remaining >= shift)
+        """For each cell, the token and the zone that stand `shift` cells further on."""
+        inside = (self.cells.positions >= -shift) & (self.cells.remaining >= shift)
         zones = np.where(inside, np.roll(self.zones, -shift), Zone.OUTSIDE)
         return TokenZones(self.cells.holding(np.roll(self.cells.items, -shift)), zones)
 
-    def divided(self, firsts: Array) -> TokenZones:
-        """With the first `firsts` tokens of each body for its first part, and the others for its second."""
+    def divided(self, first_lengths: Array) -> TokenZones:
+        """With each body divided anew into `FIRST` and `SECOND`, after `first_lengths` tokens, shape (rows,)."""
         zones = self.zones.copy()
-        zones[self.in_body] = np.where(self.body.places < firsts[self.body.rows], Zone.FIRST, Zone.SECOND)
+        zones[self.in_body] = np.where(self.body.positions < first_lengths[self.body.rows], Zone.FIRST, Zone.SECOND)
         return TokenZones(self.cells, zones)
 
 
@@ -73,67 +84,88 @@ class SpecialTokens(Struct, omit_defaults=True, forbid_unknown_fields=True):
     padding: Id | None = None
     #: Whether the padding stands before the tokens.
     left: bool = False
-    start: Ids = []
+    start: _Ids = []
     #: What stands once in each row, as between a question and its answer.
-    separator: Ids = []
-    end: Ids = []
-    #: Whether a row that fills its array, or has the length `cut_at`, has lost its end.
-    cut: bool = False
-    cut_at: Annotated[int, Meta(ge=1)] | None = None
-    #: Where the padding is a token too: how many of those next to a row's tokens may belong to them.
-    doubt: Annotated[int, Meta(ge=0, le=MOST_DOUBT)] = 0
+    separator: _Ids = []
+    end: _Ids = []
+    #: Whether a row that fills its array, or has the length `truncated_at`, lacks the end tokens.
+    truncated: bool = field(name="cut", default=False)
+    truncated_at: Annotated[int, Meta(ge=1)] | None = field(name="cut_at", default=None)
+    #: If the padding id also occurs in bodies: how many cells of what looks like padding may be the row's own tokens.
+    ambiguous_padding: Annotated[int, Meta(ge=0, le=MAX_AMBIGUOUS_PADDING)] = field(name="doubt", default=0)
+
+    @property
+    def ids(self) -> list[int]:
+        """The distinct special ids, rising."""
+        padding = [] if self.padding is None else [self.padding]
+        return sorted({*padding, *self.start, *self.separator, *self.end})
 
     def read(self, cells: Ragged, spare: int = 0) -> TokenZones:
-        """`spare` cells of what looks like padding are taken for tokens."""
+        """Find the zone of each cell. The innermost `spare` cells of each row's padding are taken for tokens."""
         lengths = self.lengths(cells, spare)
-        places = cells.places - ((cells.lengths - lengths)[cells.rows] if self.left else 0)
-        remaining = lengths[cells.rows] - 1 - places
-        zones = np.where((places < 0) | (remaining < 0), Zone.PADDING, Zone.FIRST).astype(np.int8)
-        for zone, tokens, distances in ((Zone.START, self.start, places), (Zone.END, self.end[::-1], remaining)):
-            at = np.flatnonzero((zones == Zone.FIRST) & (distances < len(tokens)))
-            at = at[cells.items[at] == np.array(tokens, np.int64)[distances[at]]]
-            zones[at[cells.count(at)[cells.rows[at]] == len(tokens)]] = zone
+        from_start = cells.positions - ((cells.lengths - lengths)[cells.rows] if self.left else 0)
+        from_end = lengths[cells.rows] - 1 - from_start
+        zones = np.where((from_start < 0) | (from_end < 0), Zone.PADDING, Zone.FIRST).astype(np.int8)
+        for zone, tokens, distances in ((Zone.START, self.start, from_start), (Zone.END, self.end[::-1], from_end)):
+            near = np.flatnonzero((zones == Zone.FIRST) & (distances < len(tokens)))
+            matching = near[cells.items[near] == np.array(tokens, np.int64)[distances[near]]]
+            row_has_all = cells.count(matching) == len(tokens)
+            zones[matching[row_has_all[cells.rows[matching]]]] = zone
         if self.separator:
-            self._separate(cells, zones)
+            self._mark_separator(cells, zones)
         return TokenZones(cells, zones)
 
     def lengths(self, cells: Ragged, spare: int = 0) -> Array:
+        """The length of each row without its padding. `spare` is as in `read`."""
         if self.padding is None:
             return cells.lengths
         run = (cells.leading if self.left else cells.trailing)(cells.items == self.padding)
         # Some tokenizers pad with their end token, whose first copy then belongs to the row.
         outermost = self.start[:1] if self.left else self.end[-1:]
-        lengths: Array = cells.lengths - (run - spare - (outermost == [self.padding])).clip(0)
+        if outermost == [self.padding]:
+            spare += 1
+        lengths: Array = cells.lengths - (run - spare).clip(0)
         return lengths
 
-    def broken(self, cells: Ragged, test: Callable[[TokenZones, Array], Array]) -> Array:
-        """The rows that fail `test` however their padding is read. It gets some rows' layout, and their numbers."""
+    def is_full(self, zoned: TokenZones) -> Array:
+        """Whether each row is so long that it may have been truncated."""
+        fills_its_array = (zoned.lengths == zoned.cells.lengths) & (self.padding is not None)
+        full: Array = fills_its_array | (zoned.lengths == self.truncated_at)
+        return full
+
+    def failing_rows(self, cells: Ragged, fails: Callable[[TokenZones, Array], Array]) -> Array:
+        """A mask of the rows that fail a test under every reading of their ambiguous padding.
+
+        `fails` gets the zones of some rows and those rows' indices, and returns a mask of them.
+        """
         rows = np.arange(len(cells))
-        for spare in range(self.doubt + 1):
+        for spare in range(self.ambiguous_padding + 1):
             if len(rows):
-                rows = rows[test(self.read(cells.take(rows), spare), rows)]
-        broken = np.zeros(len(cells), bool)
-        broken[rows] = True
-        return broken
+                rows = rows[fails(self.read(cells.take(rows), spare), rows)]
+        return np.isin(np.arange(len(cells)), rows)
 
     def body_lengths(self, lengths: Array) -> Array:
-        """Of rows that have `lengths` tokens in all."""
+        """The body's length in rows that have `lengths` tokens without padding."""
         bodies: Array = lengths - len(self.start) - len(self.separator) - self._end_lengths(lengths)
         return bodies
 
-    def around(self, bodies: Ragged, firsts: Array, lengths: Array, widths: Array) -> Ragged:
-        """The inverse of `read`. `firsts` tokens of each body stand before the separator."""
-        padding, never = widths - lengths, np.zeros(len(bodies), np.int64)
-        sizes = [
-            (Zone.PADDING, padding if self.left else never),
-            (Zone.START, never + len(self.start)),
-            (Zone.FIRST, firsts),
-            (Zone.SEPARATOR, never + len(self.separator)),
-            (Zone.FIRST, bodies.lengths - firsts),
+    def add_to(self, bodies: Ragged, first_lengths: Array, lengths: Array, widths: Array) -> Ragged:
+        """The inverse of `read`: the cells of rows with these bodies.
+
+        The arrays have the shape (rows,), and count the body's tokens before the separator, all tokens, and all cells.
+        """
+        padding, zeros = widths - lengths, np.zeros(len(bodies), np.int64)
+        runs = [
+            (Zone.PADDING, padding if self.left else zeros),
+            (Zone.START, zeros + len(self.start)),
+            (Zone.FIRST, first_lengths),
+            (Zone.SEPARATOR, zeros + len(self.separator)),
+            (Zone.FIRST, bodies.lengths - first_lengths),
             (Zone.END, self._end_lengths(lengths)),
-            (Zone.PADDING, never if self.left else padding),
+            (Zone.PADDING, zeros if self.left else padding),
         ]
-        zones = np.tile([zone for zone, _ in sizes], len(bodies)).repeat(np.array([n for _, n in sizes]).T.ravel())
+        run_lengths = np.column_stack([counts for _, counts in runs])
+        zones = np.tile([zone for zone, _ in runs], len(bodies)).repeat(run_lengths.ravel())
         items = np.full(len(zones), self.padding or 0, np.int64)
         items[zones == Zone.FIRST] = bodies.items
         for zone, tokens in ((Zone.START, self.start), (Zone.SEPARATOR, self.separator), (Zone.END, self.end)):
@@ -142,15 +174,16 @@ class SpecialTokens(Struct, omit_defaults=True, forbid_unknown_fields=True):
         return Ragged(items, widths)
 
     def _end_lengths(self, lengths: Array) -> Array:
-        return np.where(lengths == (self.cut_at if self.cut else -1), 0, len(self.end))
+        return np.where(lengths == (self.truncated_at if self.truncated else -1), 0, len(self.end))
 
-    def _separate(self, cells: Ragged, zones: Array) -> None:
+    def _mark_separator(self, cells: Ragged, zones: Array) -> None:
+        """In place: the first match of the separator in each body becomes `SEPARATOR`, and what follows `SECOND`."""
         size = len(self.separator)
-        at = np.flatnonzero((zones == Zone.FIRST) & (cells.remaining >= size - 1))
+        matches = np.flatnonzero((zones == Zone.FIRST) & (cells.remaining >= size - 1))
         for offset, token in enumerate(self.separator):
-            at = at[(cells.items[at + offset] == token) & (zones[at + offset] == Zone.FIRST)]
-        found = np.zeros(len(zones), bool)
-        found[at] = True
-        beyond = cells.places - cells.leading(~found)[cells.rows]
-        zones[(zones == Zone.FIRST) & (beyond >= size)] = Zone.SECOND
-        zones[(beyond >= 0) & (beyond < size)] = Zone.SEPARATOR
+            matches = matches[(cells.items[matches + offset] == token) & (zones[matches + offset] == Zone.FIRST)]
+        is_match = np.zeros(len(zones), bool)
+        is_match[matches] = True
+        offsets = cells.positions - cells.leading(~is_match)[cells.rows]
+        zones[(zones == Zone.FIRST) & (offsets >= size)] = Zone.SECOND
+        zones[(offsets >= 0) & (offsets < size)] = Zone.SEPARATOR

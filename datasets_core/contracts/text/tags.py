@@ -1,4 +1,4 @@
-"""`Tags`: one of a few values for each token, drawn given that token and the tag before it."""
+"""`TagModel`: one of a few tags for each token, drawn given that token and the tag before it."""
 
 from __future__ import annotations
 
@@ -6,108 +6,119 @@ from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from .bigram_model import MOST_BANDS, MOST_COMMON, Count, Counts, Share
-from .ragged import Ragged, as_units, shared
+from .bigram_model import MAX_COMMON_WORDS, MAX_RARE_POOLS
+from .ragged import Ragged, by_position, frequent_values, to_uniform
+from .sparse_counts import Count, Probability, SparseCounts
 
-MOST_TAGS = 128
-_MOST_CELLS = 3000
-# Where a token's own tag cannot follow the one before, any other may stand in with this weight.
-_OTHERWISE = 1e-6
+MAX_TAGS = 128
+_MAX_CELLS = 3000
+# The weight of every tag on every token, for when the token's own tags cannot follow the tag before.
+_SMOOTHING = 1e-6
 
 
-class Tags(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Tags are numbered from 0."""
+class TagModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A tag's weight is P(tag | token) * P(tag | previous tag) / P(tag). Tags are numbered from 0.
 
-    #: How often each tag occurred on tokens other than those that `by_symbol` gives it.
-    counts: Annotated[list[Count], Meta(min_length=1, max_length=MOST_TAGS + 1)]
-    #: How often a common token had a tag. The number after the last tag's counts its other uses.
-    by_symbol: Counts
-    #: How often a tag followed another, or the start of a row, which has the number after the last tag's.
-    pairs: Counts
-    #: The chance that any other token has a tag of its own, the same in all rows.
-    loyalty: Share
-    #: The ignore index, which stands between a tag and the next without parting them.
+    A use of a token is *unlisted* if its pair of token and tag is too rare to be in `by_symbol`.
+    """
+
+    #: How often each tag occurred in unlisted uses.
+    counts: Annotated[list[Count], Meta(min_length=1, max_length=MAX_TAGS + 1)]
+    #: How often a common token (the row) had a tag (the column). The last column counts its unlisted uses.
+    by_symbol: SparseCounts
+    #: How often a tag (the column) followed another (the row). The last row is for the start of a text.
+    transitions: SparseCounts = field(name="pairs")
+    #: The probability that an unlisted use has its token's own tag, which is random but the same in all rows.
+    class_specificity: Probability = field(name="loyalty")
+    #: The tag of the ignore index. Transitions skip over it.
     skipped: int | None = None
 
     def __post_init__(self) -> None:
-        size = len(self.counts)
-        if not self.by_symbol.fits(MOST_COMMON + MOST_BANDS, size + 1) or not self.pairs.fits(size + 1, size):
+        size, symbols = len(self.counts), MAX_COMMON_WORDS + MAX_RARE_POOLS
+        if not self.by_symbol.fits(symbols, size + 1) or not self.transitions.fits(size + 1, size):
             raise ValueError("the tables of a column's tags do not fit each other")
 
     @classmethod
     def fit(
-        cls, tags: Ragged, tokens: Array, symbols: Array, sizes: tuple[int, int], skipped: int | None, min_rows: int
-    ) -> Tags:
-        """`sizes` holds the number of tags, and of the symbols that stand for one token each."""
-        from .bigram_fitting import largest, loyalty
+        cls, tags: Ragged, size: int, tokens: Array, symbols: Array, skipped: int | None, min_rows: int
+    ) -> TagModel:
+        """`tags` are below `size`. `tokens` and their `symbols`, -1 for a rare one, have the shape (items,)."""
+        from .bigram_fitting import class_specificity
 
-        size, common = sizes[0], symbols < sizes[1]
-        cells = symbols * (size + 1) + tags.items
-        found, counts = shared(cells[common], tags.owners[common], min_rows)
-        listed = np.isin(cells, found[np.argsort(-counts, kind="stable")[:_MOST_CELLS]])
-        cells = np.where(listed, cells, symbols * (size + 1) + size)[np.isin(symbols, symbols[listed])]
-        found, counts = np.unique(cells, return_counts=True)
-        # Each tag's predecessor is the last one that was not skipped.
-        last = np.maximum.accumulate(np.where(tags.items != skipped, np.arange(len(tokens)), -1))
-        last = np.append(-1, last)[:-1]
-        previous = np.where(last >= tags.starts[tags.rows], tags.items[last], size)
-        pairs, seen = shared(previous * size + tags.items, tags.owners, min_rows)
+        is_common, row_starts = symbols >= 0, symbols * (size + 1)
+        cells = row_starts + tags.items
+        frequent, counts = frequent_values(cells[is_common], tags.item_entities[is_common], min_rows)
+        listed = np.isin(cells, frequent[np.argsort(-counts, kind="stable")[:_MAX_CELLS]])
+        has_a_row = np.isin(symbols, symbols[listed])
+        cells, counts = np.unique(np.where(listed, cells, row_starts + size)[has_a_row], return_counts=True)
+        # For each item, the index of the last one before it that is not skipped.
+        latest = np.maximum.accumulate(np.where(tags.items != skipped, np.arange(len(tokens)), -1))
+        before = np.append(-1, latest)[:-1]
+        previous = np.where(before >= tags.starts[tags.rows], tags.items[before], size)
+        pairs, pair_counts = frequent_values(previous * size + tags.items, tags.item_entities, min_rows)
         return cls(
             np.bincount(tags.items[~listed], minlength=size).tolist(),
-            largest(found, counts, counts, size + 1, 2 * _MOST_CELLS),
-            largest(pairs, seen, seen, size, _MOST_CELLS),
-            loyalty(tokens[~listed], tags.items[~listed]) if not listed.all() else 0.0,
+            SparseCounts.top(cells, counts, size + 1, 2 * _MAX_CELLS),
+            SparseCounts.top(pairs, pair_counts, size, _MAX_CELLS),
+            class_specificity(tokens[~listed], tags.items[~listed]),
             skipped,
         )
 
-    def draw(self, tokens: Ragged, symbols: Array, units: Array) -> Array:
-        given, unlisted, rest = self._by_token
-        size, symbols = len(self.counts), symbols.clip(max=len(given) - 1)
-        own = np.searchsorted(rest.cumsum(), as_units(hashing.mix(tokens.items, 1)), "right").clip(max=size - 1)
-        tags, rows = np.zeros(len(symbols), np.int64), np.argsort(-tokens.lengths, kind="stable")
-        at, previous = tokens.starts[rows], np.full(len(rows), size)
-        # The longest rows first, so that those that still go on are always the first few.
-        for going_on in len(rows) - np.bincount(tokens.lengths).cumsum()[:-1]:
-            at, previous = at[:going_on], previous[:going_on]
-            weights = given[symbols[at]]
-            weights[np.arange(going_on), own[at]] += self.loyalty * unlisted[symbols[at]]
-            ends = (weights * self._lifts[previous]).cumsum(axis=1)
-            tags[at] = (ends[:, :-1] <= units[at, None] * ends[:, -1:]).sum(axis=1)
-            at, previous = at + 1, np.where(tags[at] == self.skipped, previous, tags[at])
+    def draw(self, tokens: Ragged, symbols: Array, uniforms: Array) -> Array:
+        """A tag for each of `tokens`. Their symbols, the random numbers and the result have the shape (items,)."""
+        given_symbol, unlisted_share = self._given_symbol
+        size, symbols = len(self.counts), symbols.clip(max=len(given_symbol) - 1)
+        of_token = to_uniform(hashing.mix(tokens.items, 1))
+        own_tags = np.searchsorted(self._unlisted_shares.cumsum(), of_token, "right").clip(max=size - 1)
+        tags, previous = np.zeros(len(symbols), np.int64), np.full(len(tokens), size)
+        for at in by_position(tokens.starts, tokens.lengths):
+            previous, weights = previous[: len(at)], given_symbol[symbols[at]]
+            weights[np.arange(len(at)), own_tags[at]] += self.class_specificity * unlisted_share[symbols[at]]
+            cumulative = (weights * self._lifts[previous]).cumsum(axis=1)
+            tags[at] = (cumulative[:, :-1] <= uniforms[at, None] * cumulative[:, -1:]).sum(axis=1)
+            previous = np.where(tags[at] == self.skipped, previous, tags[at])
         return tags
 
     @cached_property
-    def _by_token(self) -> tuple[Array, Array, Array]:
-        """Each symbol's chances of each tag, the share of its uses that are not listed, and the tags of those."""
-        symbols, tags, seen = self.by_symbol.arrays()
-        table = np.zeros((symbols.max(initial=-1) + 2, len(self.counts) + 1))
-        table[symbols, tags] = seen
+    def _given_symbol(self) -> tuple[Array, Array]:
+        """P(tag | symbol) without the token's own tag, shape (symbols, tags), and each symbol's share of unlisted uses.
+
+        The last row serves all later symbols.
+        """
+        table = self.by_symbol.dense(max(self.by_symbol.rows, default=-1) + 2, len(self.counts) + 1)
         table[~table.any(axis=1), -1] = 1
         table /= table.sum(axis=1, keepdims=True)
-        rest = np.array(self.counts) + 1e-9 * self._shares
-        rest /= rest.sum()
-        return table[:, :-1] + (1 - self.loyalty) * table[:, -1:] * rest + _OTHERWISE * self._shares, table[:, -1], rest
+        listed, unlisted = table[:, :-1], table[:, -1:]
+        at_random = (1 - self.class_specificity) * unlisted * self._unlisted_shares
+        return listed + at_random + _SMOOTHING * self._shares, unlisted[:, 0]
+
+    @cached_property
+    def _unlisted_shares(self) -> Array:
+        """P(tag) among unlisted uses, shape (tags,)."""
+        counts = np.array(self.counts) + 1e-9 * self._shares
+        shares: Array = counts / counts.sum()
+        return shares
 
     @cached_property
     def _shares(self) -> Array:
-        _, tags, seen = self.by_symbol.arrays()
-        totals = np.bincount(tags, seen, len(self.counts) + 1)[:-1] + self.counts + 1e-12
+        """P(tag), shape (tags,)."""
+        _, tags, counts = self.by_symbol.arrays()
+        totals = np.bincount(tags, counts, len(self.counts) + 1)[:-1] + self.counts + 1e-12
         shares: Array = totals / totals.sum()
         return shares
 
     @cached_property
     def _lifts(self) -> Array:
-        """How many times likelier a tag is after another than anywhere. An inside tag follows only its own kind."""
+        """P(tag | previous) / P(tag), shape (tags + 1, tags). It is 0 for what never follows, such as I-PER after O."""
         size = len(self.counts)
-        before, after, seen = self.pairs.arrays()
-        table = np.zeros((size + 1, size))
-        table[before, after] = seen
-        # A tag too rare to have a common pair may stand anywhere.
+        table = self.transitions.dense(size + 1, size)
+        # A tag too rare to have a stored transition may stand anywhere.
+        never_second = ~table.any(axis=0)
         table[~table.any(axis=1)] = self._shares
         lifts: Array = table / table.sum(axis=1, keepdims=True) / self._shares
-        lifts[:, np.bincount(after, minlength=size) == 0] = 1
+        lifts[:, never_second] = 1
         return lifts

@@ -1,78 +1,107 @@
-"""Sorting words by what stands before and after them, as far as rows that were held back bear that out."""
+"""`WordClasses`: a class-based bigram model, for the bigrams that are too rare to store one by one.
+
+The classes are much like parts of speech. They are found by two-sided exchange clustering, and their number by the
+likelihood of held-out rows.
+"""
 
 from __future__ import annotations
 
-import math
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from ...schema.blocks import Array
-from .bigram_model import MOST_SORTS, Counts, WordClasses
-from .ragged import Ragged, shared
+from .ragged import Ragged, frequent_values
+from .sparse_counts import SparseCounts
 
-_COUNTS_TRIED, _ROUNDS, _MOST_PAIRS = (4, 8, 16, MOST_SORTS), 6, 200_000
-_HELD_BACK, _SYMBOLS_FOR_A_SORT = 4, 3
-# In standard errors: chance beats it once in 700 times.
-_EVIDENCE = 3
-
-
-def order_matters(previous: Array, symbols: Ragged, size: int) -> bool:
-    """Whether two halves of the rows favour the same pairs. If not, the common ones are common by luck."""
-    pairs, first_half = previous * size + symbols.items, symbols.rows % 2 == 0
-    (found, seen), others = np.unique(pairs[first_half], return_counts=True), pairs[~first_half]
-    if not len(found) or not len(others):
-        return False
-    before, after = np.bincount(previous), np.bincount(symbols.items)
-    expected = before[found // size] * after[found % size] * (seen.sum() / len(pairs) ** 2)
-    others = np.sort(others)
-    seen_again = np.searchsorted(others, found, "right") - np.searchsorted(others, found)
-    # Without order this is 1, give or take the root of the number of possible pairs over the halves' sizes.
-    lift = (seen * seen_again / expected).sum() / len(others)
-    error = math.sqrt(np.count_nonzero(before) * np.count_nonzero(after) / (seen.sum() * len(others)))
-    return bool(lift - 1 > _EVIDENCE * error)
+_MAX_CLASSES = 32
+_COUNTS_TRIED, _MIN_SYMBOLS_PER_CLASS = (4, 8, 16, _MAX_CLASSES), 3
+_ROUNDS, _MAX_BIGRAMS_TO_CLUSTER, _HOLD_OUT_EVERY = 6, 200_000, 4
+# More classes must raise the held-out log-likelihood by this many nats, a likelihood ratio of 20.
+_MIN_GAIN = 3
 
 
-def fit_sorts(previous: Array, symbols: Ragged, size: int, min_rows: int) -> WordClasses:
-    """Of the pairs that a chain does not list. The start of a row is the symbol `size`."""
-    inner = np.flatnonzero(previous < size)[:_MOST_PAIRS]
-    firsts, seconds, held_back = previous[inner], symbols.items[inner], symbols.rows[inner] % _HELD_BACK == 0
-    count, best = 1, 0.0
-    for tried in (each for each in _COUNTS_TRIED if each * _SYMBOLS_FOR_A_SORT <= size and held_back.any()):
-        as_first, as_second = _sorted(firsts[~held_back], seconds[~held_back], size, tried)
-        table = _table(as_first[firsts[~held_back]], as_second[seconds[~held_back]], tried, tried) + 1
+class WordClasses(Struct, array_like=True):
+    count: Annotated[int, Meta(ge=1, le=_MAX_CLASSES)]
+    #: Each symbol's class as the first of a bigram, and as the second. Empty if there is only one class.
+    as_first: list[Annotated[int, Meta(ge=0)]]
+    as_second: list[Annotated[int, Meta(ge=0)]]
+    #: How often a class (the column) followed another (the row). The last row is for the start of a text, and the last
+    #: column sums the transitions that too few entities share.
+    transitions: SparseCounts
+
+    def __post_init__(self) -> None:
+        largest = max(self.as_first + self.as_second, default=0)
+        if largest >= self.count or not self.transitions.fits(self.count + 1, self.count + 1):
+            raise ValueError("a bigram model names a word class that it does not have")
+
+    @classmethod
+    def fit(cls, previous: Array, symbols: Ragged, size: int, min_rows: int) -> WordClasses:
+        """`previous`, shape (items,), is the symbol before each of `symbols`, or `size` at the start of a row."""
+        inner = np.flatnonzero(previous < size)[:_MAX_BIGRAMS_TO_CLUSTER]
+        firsts, seconds = previous[inner], symbols.items[inner]
+        count = _best_count(firsts, seconds, symbols.rows[inner] % _HOLD_OUT_EVERY == 0, size)
+        as_first, as_second = _cluster(firsts, seconds, size, count)
+        row_starts = np.append(as_first, count)[previous] * (count + 1)
+        cells = row_starts + as_second[symbols.items]
+        is_frequent = np.isin(cells, frequent_values(cells, symbols.item_entities, min_rows)[0])
+        cells, counts = np.unique(np.where(is_frequent, cells, row_starts + count), return_counts=True)
+        transitions = SparseCounts.top(cells, counts, count + 1, len(cells))
+        if count == 1:
+            return cls(1, [], [], transitions)
+        return cls(count, as_first.tolist(), as_second.tolist(), transitions)
+
+    def of_symbols(self, size: int) -> tuple[Array, Array]:
+        """`as_first`, shape (size + 1,), which ends with the start of a row, and `as_second`, shape (size,)."""
+        return np.array([*(self.as_first or [0] * size), self.count]), np.array(self.as_second or [0] * size)
+
+    def transition_counts(self, class_sizes: Array) -> Array:
+        """Shape (count + 1, count). A row's summed rest is spread over its other columns by `class_sizes`."""
+        table = self.transitions.dense(self.count + 1, self.count + 1)
+        stored, rest = table[:, :-1] * (class_sizes > 0), table[:, -1:] + 1e-9
+        weights = class_sizes * np.where(stored > 0, 1e-9, 1)
+        counts: Array = stored + rest * weights / weights.sum(axis=1, keepdims=True)
+        return counts
+
+
+def _best_count(firsts: Array, seconds: Array, held_out: Array, size: int) -> int:
+    """The number of classes that predicts the `held_out` bigrams best. The arrays have the shape (bigrams,)."""
+    best_count, best_gain, training = 1, 0.0, ~held_out
+    for count in _COUNTS_TRIED:
+        if count * _MIN_SYMBOLS_PER_CLASS > size or not held_out.any():
+            break
+        as_first, as_second = _cluster(firsts[training], seconds[training], size, count)
+        table = _contingency_table(as_first[firsts[training]], as_second[seconds[training]], count, count) + 1
         lifts = table * table.sum() / table.sum(axis=0) / table.sum(axis=1, keepdims=True)
-        # Half of the way, since sorts always fit their own rows too well.
-        gain = np.log((1 + lifts) / 2)[as_first[firsts[held_back]], as_second[seconds[held_back]]].sum()
-        if gain > best + _EVIDENCE:
-            count, best = tried, gain
-    as_first, as_second = _sorted(firsts, seconds, size, count)
-    cells = np.append(as_first, count)[previous] * (count + 1) + as_second[symbols.items]
-    listed = np.isin(cells, shared(cells, symbols.owners, min_rows)[0])
-    found, seen = np.unique(np.where(listed, cells, cells - cells % (count + 1) + count), return_counts=True)
-    pairs = Counts((found // (count + 1)).tolist(), (found % (count + 1)).tolist(), seen.tolist())
-    return (
-        WordClasses(count, as_first.tolist(), as_second.tolist(), pairs) if count > 1 else WordClasses(1, [], [], pairs)
-    )
+        # Interpolated with the unigram model, since classes always overfit their own rows.
+        gain = np.log((1 + lifts) / 2)[as_first[firsts[held_out]], as_second[seconds[held_out]]].sum()
+        if gain > best_gain + _MIN_GAIN:
+            best_count, best_gain = count, gain
+    return best_count
 
 
-def _sorted(firsts: Array, seconds: Array, size: int, count: int) -> tuple[Array, Array]:
-    """In turn, each symbol joins the sort whose neighbours are most like its own: as a first, and as a second."""
+def _cluster(firsts: Array, seconds: Array, size: int, count: int) -> tuple[Array, Array]:
+    """Each symbol's class as a first and as a second, both of shape (size,)."""
 
-    def at_first(symbols: Array) -> Array:
-        """The most frequent have a sort each, and all others share the last."""
-        return np.argsort(np.argsort(-np.bincount(symbols, minlength=size), kind="stable")).clip(max=count - 1)
+    def initial(symbols: Array) -> Array:
+        """The most frequent symbols have a class each, and all others share the last."""
+        ranks = np.argsort(np.argsort(-np.bincount(symbols, minlength=size), kind="stable"))
+        return ranks.clip(max=count - 1)
 
-    def joined(symbols: Array, sorts: Array, neighbours: Array) -> Array:
-        table = _table(sorts[symbols], neighbours, count, count) + 0.5
-        likelihoods = _table(symbols, neighbours, size, count) @ np.log(table / table.sum(axis=1, keepdims=True)).T
-        return np.asarray(likelihoods.round(6).argmax(axis=1))
+    def reassigned(symbols: Array, classes: Array, neighbour_classes: Array) -> Array:
+        """Each symbol joins the class under which its neighbours are likeliest."""
+        table = _contingency_table(classes[symbols], neighbour_classes, count, count) + 0.5
+        log_probabilities = np.log(table / table.sum(axis=1, keepdims=True))
+        log_likelihoods = _contingency_table(symbols, neighbour_classes, size, count) @ log_probabilities.T
+        return np.asarray(log_likelihoods.round(6).argmax(axis=1))
 
-    as_first, as_second = at_first(firsts), at_first(seconds)
+    as_first, as_second = initial(firsts), initial(seconds)
     for _ in range(_ROUNDS if count > 1 else 0):
-        as_first = joined(firsts, as_first, as_second[seconds])
-        as_second = joined(seconds, as_second, as_first[firsts])
+        as_first = reassigned(firsts, as_first, as_second[seconds])
+        as_second = reassigned(seconds, as_second, as_first[firsts])
     return as_first, as_second
 
 
-def _table(rows: Array, columns: Array, height: int, width: int) -> Array:
+def _contingency_table(rows: Array, columns: Array, height: int, width: int) -> Array:
     return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Words that two columns of a row have in common, as a summary has with its article. A twin draws each on its own."""
+"""Finding words that two columns of a row share, as a summary and its article do. A twin lacks that overlap."""
 
 from __future__ import annotations
 
@@ -8,66 +8,70 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..base.field import Field
-from .features import MOST_WORDS, WORDS_OF_A_SENTENCE, pair_numbers
+from .detection import zones_of
+from .features import MAX_WORDS_READ, MIN_SENTENCE_WORDS, hash_pairs
 from .ragged import Ragged
-from .text_model import wording_of
+from .tokenization import tokenize_field
 
 if TYPE_CHECKING:
     from ..base.recording import Recording
 
-_ROWS, _LEAST_ROWS, _MOST_COLUMNS = 600, 100, 8
-# Without a label, an echo matters if this share more of the words is in the row's own other text than in any row's.
-_LEAST_ECHO = 0.15
-# With one, it matters if the label explains this share of its variance, beyond what chance does.
-_LEAST_EXPLAINED = 0.05
+_MAX_ROWS, _MIN_ROWS, _MAX_COLUMNS = 600, 100, 8
+# An overlap matters if its mean, in all rows or in some class, is above this.
+_MIN_OVERLAP = 0.15
+# With a label, that must also explain this share of the overlap's variance, beyond what chance does.
+_MIN_EXPLAINED_VARIANCE = 0.05
 
 
-def echoed_by(field: Field, recording: Recording) -> str | None:
+def overlapping_column(field: Field, recording: Recording) -> str | None:
     """An earlier column of text or tokens whose words this one repeats, if a model would learn from that."""
-    names = list(recording.sample.fields)
-    earlier = [name for name in names[: names.index(field.name)] if _is_alike(name, field, recording)]
-    own = _words(field, recording) if earlier and len(field) >= _LEAST_ROWS else None
-    for name in earlier[-_MOST_COLUMNS:] if own else ():
-        other = _words(recording.sample.fields[name], recording)
-        if own and other.lengths.mean() >= WORDS_OF_A_SENTENCE and _matters(_echoes(own, other), recording):
-            return name
+    fields = list(recording.sample.fields.values())
+    earlier = fields[: list(recording.sample.fields).index(field.name)]
+    comparable = [other for other in earlier if _is_comparable(other, field, recording)]
+    if not comparable or len(field) < _MIN_ROWS:
+        return None
+    own = _words(field, recording)
+    for other in comparable[-_MAX_COLUMNS:]:
+        words = _words(other, recording)
+        if words.lengths.mean() >= MIN_SENTENCE_WORDS and _matters(_overlap(own, words), recording.groups):
+            return other.name
     return None
 
 
-def warning(echoed: str | None) -> str | None:
-    if echoed is None:
+def overlap_warning(other: str | None) -> str | None:
+    """The `Kind.weakness` of a column that overlaps with `other`."""
+    if other is None:
         return None
     return (
-        f"repeats words of {echoed!r} in the real rows and not in the twin, so a model cannot learn there how the two "
+        f"repeats words of {other!r} in the real rows and not in the twin, so a model cannot learn there how the two "
         "go together. Keep tests of that to real data"
     )
 
 
-def _is_alike(name: str, field: Field, recording: Recording) -> bool:
-    other = recording.sample.fields[name]
-    same_sort = (other.single, other.is_text) == (field.single, field.is_text)
-    return same_sort and recording.class_of(other) is recording.class_of(field)
+def _is_comparable(other: Field, field: Field, recording: Recording) -> bool:
+    same_type = (other.single, other.is_text) == (field.single, field.is_text)
+    return same_type and recording.class_of(other) is recording.class_of(field)
 
 
 def _words(field: Field, recording: Recording) -> Ragged:
-    from .detection import layout_of
-
     if field.single:
-        return wording_of(field.take(slice(_ROWS))).hashes
-    return layout_of(field, recording).body.take(np.arange(min(len(field), _ROWS))).head(MOST_WORDS)
+        return tokenize_field(field.take(slice(_MAX_ROWS))).hashes
+    return zones_of(field, recording).body.take(np.arange(min(len(field), _MAX_ROWS))).head(MAX_WORDS_READ)
 
 
-def _echoes(own: Ragged, other: Ragged) -> Array:
-    """For each row: the share of its words that the other column has, less the share that the next row's has."""
-    uses = pair_numbers(other.rows, other.items)
-    here, elsewhere = (np.isin(pair_numbers(rows, own.items), uses) for rows in (own.rows, (own.rows + 1) % len(own)))
-    return np.nan_to_num(own.mean(here) - own.mean(elsewhere))
+def _overlap(own: Ragged, other: Ragged) -> Array:
+    """For each row: the share of its words that `other` has in the same row, less the share in the next row."""
+    row_word_pairs = hash_pairs(other.rows, other.items)
+    in_this_row = np.isin(hash_pairs(own.rows, own.items), row_word_pairs)
+    in_the_next = np.isin(hash_pairs((own.rows + 1) % len(own), own.items), row_word_pairs)
+    return np.nan_to_num(own.mean(in_this_row) - own.mean(in_the_next))
 
 
-def _matters(echoes: Array, recording: Recording) -> bool:
-    if recording.groups is None or not echoes.var():
-        return bool(echoes.mean() > _LEAST_ECHO)
-    groups = np.unique(recording.groups[: len(echoes)], return_inverse=True)[1]
-    means = np.bincount(groups, echoes) / np.bincount(groups)
-    explained = means[groups].var() / echoes.var() - 2 * len(means) / len(groups)
-    return bool(explained > _LEAST_EXPLAINED and means.max() > _LEAST_ECHO)
+def _matters(overlap: Array, groups: Array | None) -> bool:
+    if groups is None or not overlap.var():
+        return bool(overlap.mean() > _MIN_OVERLAP)
+    classes = np.unique(groups[: len(overlap)], return_inverse=True)[1]
+    means = np.bincount(classes, overlap) / np.bincount(classes)
+    # Eta squared, less twice what that many classes would explain by chance.
+    explained = means[classes].var() / overlap.var() - 2 * len(means) / len(classes)
+    return bool(explained > _MIN_EXPLAINED_VARIANCE and means.max() > _MIN_OVERLAP)

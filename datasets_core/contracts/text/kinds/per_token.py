@@ -1,4 +1,4 @@
-"""A value for each token of another column: its tag, or a mask or label that a rule then makes exactly."""
+"""A value for each token of another column: a tag, or a mask or label, which a rule then computes exactly."""
 
 from __future__ import annotations
 
@@ -15,21 +15,22 @@ from ....schema.spec import Column
 from ...base.field import Field, as_strings
 from ...base.kind import Kind, Padding, Task, kinds
 from .. import features
-from ..lexicon import Ids, as_integers, cells_of
-from ..ragged import Ragged, mode, most_common, positions
+from ..lexicon import IdLexicon, as_integers, integer_cells
+from ..ragged import Ragged, index_in, index_or_other, mode, most_frequent
 from ..special_tokens import Zone
-from ..tags import MOST_TAGS, Tags
-from .tokens import as_column, tokens_kind
+from ..tags import MAX_TAGS, TagModel
+from .tokens import Tokens, as_column, common_tokens, tokens_kind, zones_in
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
     from ...base.recording import Recording
     from ...base.table import Table
 
-Value = bool | int | float | str
+Tag = bool | int | float | str
 
-# With more than this share of its values too rare to store, a column holds tokens and not tags.
-_MOSTLY_RARE = 0.2
+# A column holds token ids, and not tags, if more than this share of its values are too rare to store, and more than
+# this share of those occur among the tokens.
+_MIN_SHARE_OF_IDS = 0.2
 
 
 @kinds.register
@@ -39,16 +40,18 @@ class PerToken(Kind, tag="per_token"):
 
     tokens: str
     #: The common values, the most frequent first, or stand-ins for them. The tag after the last is any rare value.
-    values: Annotated[list[Value], Meta(max_length=MOST_TAGS)]
-    #: The usual tag of each `Zone` that the tokens have, but for their body.
+    values: Annotated[list[Tag], Meta(max_length=MAX_TAGS)]
+    #: The usual tag in each `Zone` outside the body.
     by_zone: dict[int, Annotated[int, Meta(ge=0)]]
     #: None where a rule makes the column.
-    tags: Tags | None
-    #: The value that a loss leaves out.
+    tags: TagModel | None
+    #: The ignore index of the loss.
     ignored: int | None = None
     #: Whether a rare value is a token, as in the labels of a masked language model.
     holds_ids: bool = False
+    #: Whether `values` are stand-ins for text that may not be stored.
     stand_ins: bool = False
+    #: Whether the tokens are padded on the left.
     left: bool = False
 
     @classmethod
@@ -59,71 +62,65 @@ class PerToken(Kind, tag="per_token"):
 
     @classmethod
     def claims(cls, field: Field, recording: Recording) -> bool:
-        from ..detection import tokens_beside
+        from ..alignment import described_tokens
 
-        return tokens_beside(field, recording) is not None
+        return described_tokens(field, recording, Tokens) is not None
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from ..detection import layout_of, tokens_beside
+        from ..alignment import described_tokens
+        from ..detection import zones_of
 
-        if (name := tokens_beside(field, recording)) is None:
+        if (name := described_tokens(field, recording, Tokens)) is None:
             raise ArgumentError(
                 f"Column {field.name!r} has the role 'per_token', but no column of tokens has its length in every row. "
                 "Give the tokens the role 'tokens'."
             )
         recording.kind_of(name)
-        tokens, layout = tokens_kind(recording.table, name), layout_of(recording.table.field(name), recording)
-        cells, raw = cells_of(field), Ragged.of(field.values).items
+        tokens, zoned = tokens_kind(recording.table, name), zones_of(recording.table.field(name), recording)
+        cells, raw = integer_cells(field), Ragged.of(field.values).items
         usable = np.isfinite(raw) if raw.dtype.kind == "f" else np.ones(len(raw), bool)
-        common = most_common(cells.items[usable], cells.owners[usable], recording.min_rows, MOST_TAGS)
-        values, numbers = raw[positions(common, cells.items)], positions(cells.items, common) % (len(common) + 1)
-        zones = [zone for zone in np.unique(layout.zones).tolist() if zone not in (Zone.FIRST, Zone.SECOND)]
-        by_zone = {zone: mode(numbers[layout.zones == zone]) for zone in zones}
-        kind = cls(
-            name, (as_strings(values) if field.is_text else values).tolist(), by_zone, None, left=tokens.frame.left
-        )
+        common = most_frequent(cells.items[usable], cells.item_entities[usable], recording.min_rows, MAX_TAGS)
+        values, codes = raw[index_in(common, cells.items)], index_or_other(cells.items, common)
+        outside_body = np.unique(zoned.zones[~zoned.in_body]).tolist()
+        by_zone = {zone: mode(codes[zoned.zones == zone]) for zone in outside_body}
+        stored = (as_strings(values) if field.is_text else values).tolist()
+        kind = cls(name, stored, by_zone, None, left=tokens.frame.left)
         if field.is_text and not recording.keeps_text(field.name):
-            kind.values = [each and f"value_{number + 1}" for number, each in enumerate(kind.values)]
+            kind.values = [f"value_{code + 1}" if value else value for code, value in enumerate(stored)]
             kind.stand_ins = True
-        skipped = None
+        ignored_code = None
         if raw.dtype.kind == "i" and np.count_nonzero(values < 0) == 1:
-            skipped = int(values.argmin())
-            kind.ignored = int(values[skipped])
-        if raw.dtype.kind in "iu" and isinstance(tokens.lexicon, Ids) and (numbers == len(common)).any():
-            rare = numbers[numbers != skipped] == len(common)
-            kind.holds_ids = bool(
-                rare.mean() > _MOSTLY_RARE and np.isin(raw[numbers == len(common)], layout.cells.items).mean() > 0.2
-            )
-        kind.tags = Tags.fit(
-            layout.body.holding(numbers[layout.in_body]),
-            layout.body.items,
-            recording.table.once(("symbols", name), lambda: np.empty(0)),
-            (len(common) + 1, tokens.chain.common),
-            skipped,
-            recording.min_rows,
-        )
+            ignored_code = int(values.argmin())
+            kind.ignored = int(values[ignored_code])
+        is_rare = codes == len(common)
+        if raw.dtype.kind in "iu" and isinstance(tokens.lexicon, IdLexicon) and is_rare.any():
+            shares = is_rare[codes != ignored_code].mean(), np.isin(raw[is_rare], zoned.cells.items).mean()
+            kind.holds_ids = bool(min(shares) > _MIN_SHARE_OF_IDS)
+        symbols = index_in(zoned.body.items, common_tokens(recording.table.field(name), recording))
+        tags = zoned.body.holding(codes[zoned.in_body])
+        kind.tags = TagModel.fit(tags, len(common) + 1, zoned.body.items, symbols, ignored_code, recording.min_rows)
         return kind
 
     def leave_to_a_rule(self, ignored: int | None = None) -> None:
-        """Forget all but the padding. With `ignored`, a check still compares how many values are not that."""
-        padding = self.by_zone.get(Zone.PADDING, len(self.values))
-        self.values = self.values[padding : padding + 1]
+        """Forget all but the padding value. With `ignored`, a check still compares how many values differ from that."""
+        padding = self._padding_value
+        self.values = [] if padding is None else [padding]
         self.by_zone = {int(Zone.PADDING): 0} if self.values else {}
         self.tags, self.ignored, self.holds_ids = None, ignored, False
 
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
         assert self.tags is not None
         tokens, column = tokens_kind(draw, self.tokens), self.widened(name, column, 0)
-        _, layout, symbols = tokens.written(self.tokens, draw)
-        numbers = np.array([self.by_zone.get(zone, 0) for zone in Zone])[layout.zones]
-        numbers[layout.in_body] = self.tags.draw(layout.body, symbols, layout.body.units(draw.key(name), draw.indices))
-        values = self._spellings(column)[numbers]
+        _, zoned, symbols = tokens.drawn_tokens(self.tokens, draw)
+        codes = np.array([self.by_zone.get(zone, 0) for zone in Zone])[zoned.zones]
+        codes[zoned.in_body] = self.tags.draw(zoned.body, symbols, zoned.body.uniforms(draw.key(name), draw.indices))
+        values = self._values_by_code(column)[codes]
         if self.holds_ids:
-            rare = (numbers == len(self.values))[layout.in_body]
-            bits = hashing.mix(layout.body.bits(draw.key(name, "ids"), draw.indices)[rare])
-            values[np.flatnonzero(layout.in_body)[rare]] = tokens.stand_ins(bits, column)
-        return as_column(layout.cells.holding(values), column)
+            is_rare = (codes == len(self.values))[zoned.in_body]
+            bits = hashing.mix(zoned.body.bits(draw.key(name, "ids"), draw.indices)[is_rare])
+            values[np.flatnonzero(zoned.in_body)[is_rare]] = tokens.draw_rare(bits, column)
+        return as_column(zoned.cells.holding(values), column)
 
     def widened(self, name: str, column: Column, size: int) -> Column:
         if not self.stand_ins:
@@ -132,30 +129,29 @@ class PerToken(Kind, tag="per_token"):
         return replace(column, dtype=np.result_type(column.dtype, longest))
 
     def batch_padding(self) -> Padding | None:
-        number = self.by_zone.get(Zone.PADDING, len(self.values))
-        return Padding(self.values[number] if number < len(self.values) and self.values[number] else None, self.left)
+        return Padding(self._padding_value or None, self.left)
 
     def task(self, name: str, table: Table) -> Task | None:
         if self.tags is None:
             return None
-        layout = tokens_kind(table, self.tokens).layout(table.field(self.tokens))
-        tags = cells_of(table.field(name)).items[layout.in_body]
-        known = np.empty(0, np.int64) if self.stand_ins else as_integers(self._spellings(table.field(name).column)[:-1])
-        return features.tagging_task(f"predicting {name!r}", layout.body, tags, tags != self.ignored, known)
+        zoned, field = zones_in(table, self.tokens), table.field(name)
+        tags = integer_cells(field).items[zoned.in_body]
+        known = np.empty(0, np.int64) if self.stand_ins else as_integers(self._values_by_code(field.column)[:-1])
+        return features.tagging_task(f"predicting {name!r}", zoned.body, tags, tags != self.ignored, known)
 
     def summaries(self, field: Field) -> dict[str, Array]:
         if self.tags is None and self.ignored is None:
             return {}
-        cells, raw = cells_of(field), Ragged.of(field.values).items
-        # Counts and not shares, which would depend on how far a row is padded.
-        blank = as_integers(
-            np.array([(self.batch_padding() or Padding(None)).value or np.zeros((), raw.dtype).item()], raw.dtype)
-        )
-        counted = (cells.items != self.ignored) & ((cells.items != blank) | (Zone.PADDING not in self.by_zone))
+        cells, raw = integer_cells(field), Ragged.of(field.values).items
+        counted = cells.items != self.ignored
+        if Zone.PADDING in self.by_zone:
+            padding = self._padding_value or np.zeros((), raw.dtype).item()
+            counted &= cells.items != as_integers(np.array([padding], raw.dtype))
+        # A count and not a share, which would depend on how far a row is padded.
         summaries = {"number of values that are not ignored": cells.count(counted).astype(np.float64)}
         if self.tags is not None:
             kept = cells.where(counted)
-            changes = (kept.items != np.roll(kept.items, 1)) & (kept.places > 0)
+            changes = (kept.items != np.roll(kept.items, 1)) & (kept.positions > 0)
             summaries["share of values that differ from the one before"] = kept.mean(changes)
             if not field.is_text:
                 summaries["average value"] = kept.mean(raw[counted].astype(np.float64))
@@ -164,13 +160,9 @@ class PerToken(Kind, tag="per_token"):
     def violations(self, field: Field) -> dict[str, Array]:
         if self.tags is None or self.ignored is None:
             return {}
-        cells = cells_of(field)
-        return {
-            f"holds a negative value other than {self.ignored}": cells.count(
-                (cells.items < 0) & (cells.items != self.ignored)
-            )
-            > 0
-        }
+        cells = integer_cells(field)
+        unexpected = (cells.items < 0) & (cells.items != self.ignored)
+        return {f"holds a negative value other than {self.ignored}": cells.count(unexpected) > 0}
 
     def literals(self) -> list[object]:
         return [] if self.stand_ins else [*self.values]
@@ -178,8 +170,13 @@ class PerToken(Kind, tag="per_token"):
     def gains_from_text(self) -> bool:
         return self.stand_ins
 
-    def _spellings(self, column: Column) -> Array:
-        """A rare value becomes the rarest of the common ones that is not ignored."""
+    @property
+    def _padding_value(self) -> Tag | None:
+        code = self.by_zone.get(Zone.PADDING, len(self.values))
+        return self.values[code] if code < len(self.values) else None
+
+    def _values_by_code(self, column: Column) -> Array:
+        """`values`, and for the code of the rare ones the least frequent of them that is not ignored."""
         values = [
             each.encode("latin-1") if isinstance(each, str) and column.dtype.kind == "S" else each
             for each in self.values

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from msgspec import field
 
 from ....schema.blocks import Array
 from ...base.field import Field
 from ...base.rule import Rule, rules
-from ..kinds.tokens import Tokens, first_part_of, length_of, tokens_kind
-from ..lexicon import cells_of
+from ..kinds.tokens import Tokens, first_part_of, length_of, tokens_kind, zones_in
+from ..lexicon import integer_cells
 from ..ragged import mode
 from ..special_tokens import Id, TokenZones, Zone
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from ...base.table import Table
 
 # Two counts that are constant but for fewer rows than this may agree by chance.
-_LEAST_UNUSUAL_ROWS = 5
+_MIN_UNUSUAL_ROWS = 5
 
 
 @rules.register
@@ -33,7 +34,7 @@ class TokenCount(Rule, tag="token_count"):
     tokens: str
     #: Whether only the tokens between the start and the separator are counted.
     first_part: bool = False
-    plus: Id = 0
+    offset: Id = field(name="plus", default=0)
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
@@ -42,15 +43,16 @@ class TokenCount(Rule, tag="token_count"):
         for tokens, kind in [(name, table.kinds[name]) for name in search.names]:
             if not isinstance(kind, Tokens):
                 continue
-            layout = kind.layout(table.field(tokens))
+            zoned = zones_in(table, tokens)
             for first_part in (False, True) if kind.frame.separator else (False,):
-                counts = _counts(layout, first_part)
-                if np.count_nonzero(counts != mode(counts)) < _LEAST_UNUSUAL_ROWS:
+                counts = _counts(zoned, first_part)
+                if np.count_nonzero(counts != mode(counts)) < _MIN_UNUSUAL_ROWS:
                     continue
                 for name in numbers:
                     offsets = table.amounts(name) - counts
-                    if abs(plus := mode(offsets)) < 2**31 and np.mean(offsets == plus) > 0.5:
-                        rule = cls(name, tokens, first_part, int(plus), support=len(table))
+                    offset = mode(offsets)
+                    if abs(offset) < 2**31 and np.mean(offsets == offset) > 0.5:
+                        rule = cls(name, tokens, first_part, int(offset), support=len(table))
                         if name != search.recording.outcome and not rule.violations(table).any():
                             yield rule
 
@@ -64,24 +66,24 @@ class TokenCount(Rule, tag="token_count"):
 
     @property
     def sentence(self) -> str:
-        offset = f", {'plus' if self.plus > 0 else 'less'} {abs(self.plus)}" if self.plus else ""
+        offset = f", {'plus' if self.offset > 0 else 'less'} {abs(self.offset)}" if self.offset else ""
         counted = f"the first part of {self.tokens!r}" if self.first_part else repr(self.tokens)
         return f"{self.count!r} is the number of tokens in {counted}{offset}."
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
-        lengths, firsts = tokens_kind(draw, self.tokens).drawn_lengths(self.tokens, draw, self.first_part)
-        counts: Array = ((firsts if self.first_part else lengths) + self.plus).astype(draw.column(name).dtype)
-        return counts
+        lengths, first_lengths = tokens_kind(draw, self.tokens).drawn_lengths(self.tokens, draw, self.first_part)
+        counts: Array = (first_lengths if self.first_part else lengths) + self.offset
+        return counts.astype(draw.column(name).dtype)
 
     def violations(self, table: Table) -> Array:
         counts = table.field(self.count).values
 
-        def fails(layout: TokenZones, rows: Array) -> Array:
-            failed: Array = _counts(layout, self.first_part) + self.plus != counts[rows]
+        def fails(zoned: TokenZones, rows: Array) -> Array:
+            failed: Array = _counts(zoned, self.first_part) + self.offset != counts[rows]
             return failed
 
-        return tokens_kind(table, self.tokens).frame.broken(cells_of(table.field(self.tokens)), fails)
+        return tokens_kind(table, self.tokens).frame.failing_rows(integer_cells(table.field(self.tokens)), fails)
 
 
-def _counts(layout: TokenZones, first_part: bool) -> Array:
-    return layout.count(Zone.FIRST) if first_part else layout.lengths
+def _counts(zoned: TokenZones, first_part: bool) -> Array:
+    return zoned.count(Zone.FIRST) if first_part else zoned.lengths

@@ -6,101 +6,119 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
+from msgspec import field
 from msgspec.structs import replace
 
 from ....schema.blocks import Array
 from ...base.field import Field
 from ...base.rule import Rule, rules
-from .. import aligned_columns
-from ..bigram_model import Share
-from ..kinds.tokens import as_column, tokens_kind
-from ..lexicon import Ids
+from ..kinds.tokens import as_column, tokens_kind, zones_in
+from ..lexicon import IdLexicon
 from ..ragged import Ragged, mode
+from ..sparse_counts import Probability
 from ..special_tokens import Id, TokenZones, Zone
-from ..zone_values import Entry, ZoneValues
+from ._aligned_columns import (
+    AlignedColumn,
+    numeric_cells,
+    prompt_lengths,
+    prompt_shares,
+    shifted_in_twin,
+    unexplained_columns,
+    violating_rows,
+)
+from ._zone_values import ZoneValue, ZoneValues
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
     from ...base.rule_search import RuleSearch
     from ...base.table import Table
 
-_SHIFTS = {0: "", 1: ", one step ahead", -1: ", one step behind"}
-# Labels repeat at least this share of the tokens, and this many different ones.
-_LEAST_COPIED, _LEAST_DIFFERENT = 0.01, 3
-# Beyond the tokens, a value that fewer of the cells have is no constant but the token that the row was cut before.
-_CONSTANT = 0.7
+Shift = Literal[-1, 0, 1]
+
+_SHIFTS: dict[Shift, str] = {0: "", 1: ", one step ahead", -1: ", one step behind"}
+# Labels repeat at least this share of the tokens, and this many distinct ones.
+_MIN_COPIED_SHARE, _MIN_DISTINCT_COPIED = 0.01, 3
+# A label with no token to copy is a constant if this share of such cells agree. Otherwise it is the token before which
+# the row was truncated.
+_MIN_CONSTANT_SHARE = 0.7
+# A candidate is tried on a few rows first, since most fail there.
+_QUICK_TRIAL_ROWS = 50
 
 
 @rules.register
 class TokenLabels(Rule, tag="token_labels"):
-    """The stencil's second zone is that of the token which is copied."""
+    """A cell's context is the zone of the token that it would copy."""
 
     priority: ClassVar[int] = 98
     exact: ClassVar[bool] = True
 
     labels: str
     tokens: str
-    shift: Literal[-1, 0, 1]
-    stencil: ZoneValues
+    shift: Shift
+    zone_values: ZoneValues = field(name="stencil")
+    #: The ignore index of the loss.
     ignored: Id | None = None
-    #: Where else the ignore index stands: on a row's first tokens, or on several stretches such as a user's turns.
-    hides: Literal["prompt", "stretches"] | None = None
-    #: A column that gives the length of the prompt, and what must be added to it to count the ignored cells.
+    #: Which copies the ignore index replaces: a row's first, or several stretches such as a user's turns.
+    masked: Literal["prompt", "stretches"] | None = field(name="hides", default=None)
+    #: A column that gives the length of the prompt, and the offset from it to the number of ignored cells.
     prompt: tuple[str, int] | None = None
-    #: Of stretches: the share of the labels that they hide, of first labels, and how often the next is chosen afresh.
-    stretches: tuple[Share, Share, Share] = (0.0, 0.0, 0.0)
+    #: The two-state Markov chain that draws the stretches. See `_fit_stretches`.
+    stretches: tuple[Probability, Probability, Probability] = (0.0, 0.0, 0.0)
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
-        for each in aligned_columns.companions(search):
-            if isinstance(each.tokens.lexicon, Ids) and each.values.dtype.kind == "i":
-                found = (rule for shift in (0, 1, -1) for rule in cls._candidates(each, shift, search))
-                rule = next((rule for rule in found if search.allows(rule) and rule._holds(each, search)), None)
-                if rule is not None:
-                    each.kind.leave_to_a_rule(rule.ignored if rule.hides else None)
+        for column in unexplained_columns(search):
+            if not isinstance(column.tokens.lexicon, IdLexicon) or column.values.dtype.kind != "i":
+                continue
+            trials = column.table.take(slice(_QUICK_TRIAL_ROWS)), search.table
+            for rule in (rule for shift in _SHIFTS for rule in cls._candidates(column, shift, search)):
+                if search.allows(rule) and not any(rule.violations(rows).any() for rows in trials):
+                    column.kind.leave_to_a_rule(rule.ignored if rule.masked else None)
                     yield rule
+                    break
 
     @classmethod
-    def _candidates(
-        cls, each: aligned_columns.Companion, shift: Literal[-1, 0, 1], search: RuleSearch
-    ) -> Iterator[TokenLabels]:
-        layout, values, source = each.layout, each.values, each.layout.shifted(shift)
-        same, inner = values == source.cells.items, layout.in_body & source.in_body
-        if np.mean(same[inner]) < _LEAST_COPIED or len(np.unique(values[same & inner])) < _LEAST_DIFFERENT:
+    def _candidates(cls, column: AlignedColumn, shift: Shift, search: RuleSearch) -> Iterator[TokenLabels]:
+        """The rules with this shift that might hold, the strictest first."""
+        zoned, values, source = column.zoned, column.values, column.zoned.shifted(shift)
+        same, inner = values == source.cells.items, zoned.in_body & source.in_body
+        # No cell is inner if every body is a single token.
+        if len(np.unique(values[same & inner])) < _MIN_DISTINCT_COPIED or np.mean(same[inner]) < _MIN_COPIED_SHARE:
             return
-        ignored = mode(values[inner & ~same]) if (inner & ~same).any() else each.kind.ignored
+        ignored = mode(values[inner & ~same]) if (inner & ~same).any() else column.kind.ignored
 
-        def entry_of(at: Array) -> Entry:
+        def value_of(at: Array) -> ZoneValue:
             usual = mode(values[at])
-            constant = np.mean(values[at] == usual)
+            usual_share = np.mean(values[at] == usual)
             if source.zones[at[0]] in (Zone.PADDING, Zone.OUTSIDE):
-                return int(usual) if constant > _CONSTANT else "free"
-            hidden_copies = same[at].any() and np.mean(same[at] | (values[at] == ignored)) >= constant
-            return "copy" if hidden_copies and not (usual == ignored and constant == 1) else int(usual)
+                return int(usual) if usual_share > _MIN_CONSTANT_SHARE else "free"
+            always_ignored = usual == ignored and usual_share == 1
+            copied_or_ignored = np.mean(same[at] | (values[at] == ignored))
+            return "copy" if same[at].any() and copied_or_ignored >= usual_share and not always_ignored else int(usual)
 
-        stencil = ZoneValues.fit(layout, source.zones, entry_of, each.tokens.widths.by_batch, search.recording.min_rows)
-        if stencil is None or not any(entry == "copy" for _, _, entry in stencil.entries):
+        by_batch, min_rows = column.tokens.widths.by_batch, search.recording.min_rows
+        zone_values = ZoneValues.fit(zoned, source.zones, value_of, by_batch, min_rows)
+        if zone_values is None or not zone_values.copies:
             return
-        plain = cls(each.name, each.kind.tokens, shift, stencil, ignored, support=len(search.table))
+        plain = cls(column.name, column.kind.tokens, shift, zone_values, ignored, support=len(search.table))
         yield plain
-        if ignored is not None:
-            hidden = plain._hidden(layout, values)
-            reach = plain._reach(layout, hidden.leading(hidden.items))
-            for name in search.quantities:
-                field = each.table.field(name)
-                if name in search.recording.sample.fields and field.column.dtype.kind in "iu" and field.distinct > 2:
-                    yield replace(
-                        plain, hides="prompt", prompt=(name, int(mode(reach - field.values.astype(np.int64))))
-                    )
-            yield replace(plain, hides="prompt")
-            yield replace(plain, hides="stretches", stretches=_stretches(hidden))
-
-    def _holds(self, each: aligned_columns.Companion, search: RuleSearch) -> bool:
-        return not any(self.violations(table).any() for table in (each.table.take(slice(50)), search.table))
+        if ignored is None:
+            return
+        is_ignored = plain._ignored_copies(zoned, values)
+        prompt_ends = plain._first_copies(zoned) + is_ignored.leading(is_ignored.items)
+        for name in search.quantities:
+            lengths = column.table.field(name)
+            if name in search.recording.sample.fields and lengths.column.dtype.kind in "iu" and lengths.distinct > 2:
+                offset = int(mode(prompt_ends - lengths.values.astype(np.int64)))
+                yield replace(plain, masked="prompt", prompt=(name, offset))
+        yield replace(plain, masked="prompt")
+        yield replace(plain, masked="stretches", stretches=_fit_stretches(is_ignored))
 
     @property
     def inputs(self) -> list[str]:
-        return [self.tokens, self.prompt[0] if self.prompt else self._part][: 2 if self.hides == "prompt" else 1]
+        if self.masked != "prompt":
+            return [self.tokens]
+        return [self.tokens, self.prompt[0] if self.prompt else self._part]
 
     @property
     def outputs(self) -> list[str]:
@@ -108,105 +126,107 @@ class TokenLabels(Rule, tag="token_labels"):
 
     @property
     def sentence(self) -> str:
-        entries = {(own, second): entry for own, second, entry in self.stencil.entries}
-        on_padding, on_first = (entries.get((zone, zone)) for zone in (Zone.PADDING, Zone.FIRST))
+        values = {(zone, context): value for zone, context, value in self.zone_values.entries}
+        on_padding, on_first = (values.get((zone, zone)) for zone in (Zone.PADDING, Zone.FIRST))
         prompt = f"a prompt as long as {self.prompt[0]!r} says" if self.prompt else "a prompt"
         places = [(on_first, "the first part"), (on_padding, "padding")]
-        if self.hides:
-            places.insert(0, (self.ignored, prompt if self.hides == "prompt" else "some stretches"))
-        but = " and ".join(f"{entry} on {place}" for entry, place in places if isinstance(entry, int))
+        if self.masked:
+            places.insert(0, (self.ignored, prompt if self.masked == "prompt" else "some stretches"))
+        but = " and ".join(f"{value} on {place}" for value, place in places if isinstance(value, int))
         return f"{self.labels!r} repeats {self.tokens!r}{_SHIFTS[self.shift]}{f', with {but}' if but else ''}."
 
     def parts(self, table: Table) -> list[Field]:
-        if self.hides != "prompt" or self.prompt:
+        if self.masked != "prompt" or self.prompt:
             return []
-        layout = tokens_kind(table, self.tokens).layout(table.field(self.tokens))
-        hidden = self._hidden(layout, aligned_columns.values_of(table, self.labels).items)
-        return [Field.numbers(self._part, aligned_columns.prompt_shares(hidden.leading(hidden.items), hidden.lengths))]
+        ignored = self._ignored_copies(zones_in(table, self.tokens), numeric_cells(table, self.labels).items)
+        return [Field.numbers(self._part, prompt_shares(ignored.leading(ignored.items), ignored.lengths))]
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
-        kind, column = tokens_kind(draw, self.tokens), draw.column(name)
-        layout = kind.layout(draw.field(self.tokens))
-        cells, source = layout.cells, aligned_columns.drawn_neighbours(draw, self.tokens, layout, self.shift)
-        copied, free = (self.stencil.where(entry, layout.zones, source.zones) for entry in ("copy", "free"))
+        column, zoned = draw.column(name), zones_in(draw, self.tokens)
+        cells, source = zoned.cells, shifted_in_twin(draw, self.tokens, zoned, self.shift)
+        copied, free = (self.zone_values.equals(value, zoned.zones, source.zones) for value in ("copy", "free"))
         # A pair of zones that no recorded row had may have nothing to copy.
-        nothing = copied & (source.zones == Zone.OUTSIDE)
-        copied, free = copied & ~nothing, np.flatnonzero(free | nothing)
-        labels = np.where(copied, source.cells.items, self.stencil.numbers(layout.zones, source.zones))
+        no_source = copied & (source.zones == Zone.OUTSIDE)
+        copied, free = copied & ~no_source, np.flatnonzero(free | no_source)
+        labels = np.where(copied, source.cells.items, self.zone_values.constants(zoned.zones, source.zones))
         bits = cells.bits(draw.key(name), draw.indices)[free]
         groups = None if draw.groups is None else draw.groups[cells.rows[free]]
-        labels[free] = kind.following(cells.items[free], bits, groups, column)
-        if self.hides:
-            labels[np.flatnonzero(copied)[self._drawn_hidden(layout, copied, draw)]] = self.ignored
+        labels[free] = tokens_kind(draw, self.tokens).draw_next(cells.items[free], bits, groups, column)
+        if self.masked:
+            labels[np.flatnonzero(copied)[self._draw_ignored(zoned, copied, draw)]] = self.ignored
         return as_column(cells.holding(labels), column)
 
     def violations(self, table: Table) -> Array:
-        def fails(layout: TokenZones, columns: list[Array], rows: Array) -> Array:
-            labels, source = columns[0], layout.shifted(self.shift)
-            zones = layout.zones, source.zones
-            copied = self.stencil.where("copy", *zones)
-            wrong = labels != np.where(copied, source.cells.items, self.stencil.numbers(*zones))
-            excused = self.stencil.where("free", *zones) | ~self.stencil.listed(*zones)
-            if self.hides == "stretches":
+        def wrong_cells(zoned: TokenZones, columns: list[Array], rows: Array) -> Array:
+            labels, source = columns[0], zoned.shifted(self.shift)
+            keys = zoned.zones, source.zones
+            copied = self.zone_values.equals("copy", *keys)
+            wrong: Array = labels != np.where(copied, source.cells.items, self.zone_values.constants(*keys))
+            excused = self.zone_values.equals("free", *keys) | ~self.zone_values.is_listed(*keys)
+            if self.masked == "stretches":
                 excused |= copied & (labels == self.ignored)
-            elif self.hides and self.prompt:
-                prompt = copied & self._within(layout, table.field(self.prompt[0]).values[rows])
-                wrong = np.where(prompt, labels != self.ignored, wrong)
-            elif self.hides:
-                hidden = self._hidden(layout, labels)
-                excused[self._copied(layout)] |= hidden.places < hidden.leading(hidden.items)[hidden.rows]
-            return layout.cells.count(wrong & ~excused) > 0
+            elif self.masked and self.prompt:
+                in_prompt = copied & self._in_prompt(zoned, table.field(self.prompt[0]).values[rows])
+                wrong = np.where(in_prompt, labels != self.ignored, wrong)
+            elif self.masked:
+                ignored = self._ignored_copies(zoned, labels)
+                excused[self._is_copy(zoned)] |= ignored.positions < ignored.leading(ignored.items)[ignored.rows]
+            return wrong & ~excused
 
-        return aligned_columns.broken(table, self.tokens, [self.labels], fails)
+        return violating_rows(table, self.tokens, [self.labels], wrong_cells)
 
     @property
     def _part(self) -> str:
         return f"{self.labels}[prompt]"
 
-    def _copied(self, layout: TokenZones) -> Array:
-        seconds = layout.shifted(self.shift).zones
-        copied: Array = self.stencil.where("copy", layout.zones, seconds) & (seconds != Zone.OUTSIDE)
-        copied &= (layout.zones != Zone.PADDING) | self.stencil.listed(layout.zones, seconds)
+    def _is_copy(self, zoned: TokenZones) -> Array:
+        """A mask, shape (cells,), of the labels that copy a token unless they are ignored."""
+        context = zoned.shifted(self.shift).zones
+        copied: Array = self.zone_values.equals("copy", zoned.zones, context) & (context != Zone.OUTSIDE)
+        copied &= ~zoned.is_padding | self.zone_values.is_listed(zoned.zones, context)
         return copied
 
-    def _hidden(self, layout: TokenZones, labels: Array) -> Ragged:
-        """For each cell that could hold a copy, whether it holds the ignore index."""
-        return layout.cells.holding(labels == self.ignored).where(self._copied(layout))
+    def _ignored_copies(self, zoned: TokenZones, labels: Array) -> Ragged:
+        """For each cell of `_is_copy`, whether its label is the ignore index. `labels` has the shape (cells,)."""
+        return zoned.cells.holding(labels == self.ignored).where(self._is_copy(zoned))
 
-    def _reach(self, layout: TokenZones, hidden: Array) -> Array:
-        """How many of a row's tokens lie up to the last of its first `hidden` copies."""
-        tokens = layout.zones != Zone.PADDING
-        reach: Array = layout.cells.where(tokens).leading(~self._copied(layout)[tokens]) + hidden
-        return reach
+    def _first_copies(self, zoned: TokenZones) -> Array:
+        """For each row, how many tokens stand before its first cell of `_is_copy`."""
+        return zoned.cells.where(~zoned.is_padding).leading(~self._is_copy(zoned)[~zoned.is_padding])
 
-    def _within(self, layout: TokenZones, lengths: Array) -> Array:
+    def _in_prompt(self, zoned: TokenZones, lengths: Array) -> Array:
+        """A mask of shape (cells,), from the values of the `prompt` column, shape (rows,)."""
         assert self.prompt is not None
-        before = layout.cells.leading(layout.zones == Zone.PADDING) + lengths.astype(np.int64) + self.prompt[1]
-        within: Array = layout.cells.places < before[layout.cells.rows]
-        return within
+        ends = zoned.cells.leading(zoned.is_padding) + lengths.astype(np.int64) + self.prompt[1]
+        inside: Array = zoned.cells.positions < ends[zoned.cells.rows]
+        return inside
 
-    def _drawn_hidden(self, layout: TokenZones, copied: Array, draw: Draw) -> Array:
-        copies = layout.cells.where(copied)
+    def _draw_ignored(self, zoned: TokenZones, copied: Array, draw: Draw) -> Array:
+        """For each cell where the mask `copied` is true, whether a twin has the ignore index there."""
+        copies = zoned.cells.where(copied)
         if self.prompt:
-            hidden: Array = self._within(layout, draw.field(self.prompt[0]).values)[copied]
-        elif self.hides == "prompt":
-            hidden = (
-                copies.places
-                < aligned_columns.prompt_lengths(draw.field(self._part).values, copies.lengths)[copies.rows]
-            )
+            ignored: Array = self._in_prompt(zoned, draw.field(self.prompt[0]).values)[copied]
+        elif self.masked == "prompt":
+            ignored = copies.positions < prompt_lengths(draw.field(self._part).values, copies.lengths)[copies.rows]
         else:
-            usual, first, afresh = self.stretches
-            chosen, choice = (copies.units(draw.key(self.labels, each), draw.indices) for each in ("afresh", "hidden"))
-            fresh = (chosen < afresh) | (copies.places == 0)
-            latest = np.maximum.accumulate(np.where(fresh, np.arange(len(fresh)), 0))
-            hidden = (choice < np.where(copies.places == 0, first, usual))[latest]
-        return hidden
+            stationary, initial, redraw = self.stretches
+            is_first = copies.positions == 0
+            is_redrawn = is_first | (copies.uniforms(draw.key(self.labels, "afresh"), draw.indices) < redraw)
+            states = copies.uniforms(draw.key(self.labels, "hidden"), draw.indices)
+            states = states < np.where(is_first, initial, stationary)
+            last_redrawn = np.maximum.accumulate(np.where(is_redrawn, np.arange(len(states)), 0))
+            ignored = states[last_redrawn]
+        return ignored
 
 
-def _stretches(hidden: Ragged) -> tuple[float, float, float]:
-    """A label that is chosen afresh is hidden with the usual chance, and any other is as the one before it."""
-    at = np.flatnonzero(hidden.places > 0)
-    before, after = hidden.items[at - 1], hidden.items[at]
-    begin, end = (float(each.mean()) if len(each) else 0.0 for each in (after[~before], ~after[before]))
-    first = float(hidden.items[hidden.places == 0].mean())
-    return round(begin / (begin + end or 1), 3), round(first, 3), round(min(begin + end, 1), 4)
+def _fit_stretches(ignored: Ragged) -> tuple[float, float, float]:
+    """A two-state Markov chain for rows of booleans, in a form that can be drawn without a loop.
+
+    Returns the stationary probability of true, its probability at a row's start, and the probability that an item is
+    redrawn from the stationary distribution. Any other item repeats the one before it.
+    """
+    at = np.flatnonzero(ignored.positions > 0)
+    before, after = ignored.items[at - 1], ignored.items[at]
+    enter, leave = (float(changes.mean()) if len(changes) else 0.0 for changes in (after[~before], ~after[before]))
+    initial = float(ignored.items[ignored.positions == 0].mean())
+    return round(enter / (enter + leave or 1), 3), round(initial, 3), round(min(enter + leave, 1), 4)

@@ -10,10 +10,10 @@ import numpy as np
 from ....schema.blocks import Array
 from ...base.field import Field
 from ...base.rule import Rule, rules
-from .. import aligned_columns
-from ..kinds.tokens import as_column, tokens_kind
+from ..kinds.tokens import as_column, zones_in
 from ..ragged import mode
-from ..special_tokens import Id, TokenZones, Zone
+from ..special_tokens import Id, TokenZones
+from ._aligned_columns import unexplained_columns, violating_rows
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -28,23 +28,20 @@ class TokenPositions(Rule, tag="token_positions"):
 
     positions: str
     tokens: str
+    #: The position id of a row's first token.
     first: Id
     #: What stands on padding. None if that is counted too. A check looks only at the tokens.
     on_padding: Id | None = None
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
-        for each in aligned_columns.companions(search):
-            padding = each.values[each.layout.zones == Zone.PADDING]
+        for column in unexplained_columns(search):
+            zoned, padding = column.zoned, column.values[column.zoned.is_padding]
             on_padding = int(padding[0]) if len(padding) and np.ptp(padding) == 0 else None
-            rule = cls(each.name, each.kind.tokens, 0, on_padding, support=len(search.table))
-            rule.first = int(mode((each.values - rule._positions(each.layout))[each.layout.zones != Zone.PADDING]))
-            if (
-                search.allows(rule)
-                and not rule.violations(each.table).any()
-                and not rule.violations(search.table).any()
-            ):
-                each.kind.leave_to_a_rule()
+            rule = cls(column.name, column.kind.tokens, 0, on_padding, support=len(search.table))
+            rule.first = int(mode((column.values - rule._position_ids(zoned))[~zoned.is_padding]))
+            if search.allows(rule) and not any(rule.violations(rows).any() for rows in (column.table, search.table)):
+                column.kind.leave_to_a_rule()
                 yield rule
 
     @property
@@ -60,17 +57,20 @@ class TokenPositions(Rule, tag="token_positions"):
         return f"{self.positions!r} numbers the tokens of {self.tokens!r} from {self.first}."
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
-        layout = tokens_kind(draw, self.tokens).layout(draw.field(self.tokens))
-        return as_column(layout.cells.holding(self._positions(layout)), draw.column(name))
+        zoned = zones_in(draw, self.tokens)
+        return as_column(zoned.cells.holding(self._position_ids(zoned)), draw.column(name))
 
     def violations(self, table: Table) -> Array:
-        def fails(layout: TokenZones, columns: list[Array], rows: Array) -> Array:
-            return layout.cells.count((columns[0] != self._positions(layout)) & (layout.zones != Zone.PADDING)) > 0
+        def wrong_cells(zoned: TokenZones, columns: list[Array], rows: Array) -> Array:
+            wrong: Array = (columns[0] != self._position_ids(zoned)) & ~zoned.is_padding
+            return wrong
 
-        return aligned_columns.broken(table, self.tokens, [self.positions], fails)
+        return violating_rows(table, self.tokens, [self.positions], wrong_cells)
 
-    def _positions(self, layout: TokenZones) -> Array:
-        cells, padding = layout.cells, layout.zones == Zone.PADDING
+    def _position_ids(self, zoned: TokenZones) -> Array:
+        """Shape (cells,)."""
+        cells = zoned.cells
         if self.on_padding is None:
-            return cells.places + self.first
-        return np.where(padding, self.on_padding, cells.places - cells.leading(padding)[cells.rows] + self.first)
+            return cells.positions + self.first
+        left_padding = cells.leading(zoned.is_padding)[cells.rows]
+        return np.where(zoned.is_padding, self.on_padding, cells.positions - left_padding + self.first)
