@@ -107,12 +107,15 @@ def test_bytes_stay_valid_utf_8_in_their_script(fortunes):
     assert len(re.findall("[\u0400-\u04ff]", letters)) > 0.9 * len(letters)
 
 
-def test_the_punctuation_of_a_signature_does_not_run_on(fortunes):
-    twin = stubs.lookalike({"text": fortunes("ru/polit")}, size=1000)["text"]
-    assert np.mean([max(map(len, text.split())) > 40 for text in twin]) < 0.02
+def test_each_class_keeps_its_own_punctuation(fortunes):
+    real = labelled(fortunes, ["startrek", "linux"], slice(200))
+    twin = stubs.lookalike(real, size=1000)
+    for frame in (real, twin):
+        many, few = frame.text.str.count('"').groupby(frame.label).mean()
+        assert 1.5 < many < 3 and few < many / 3
 
 
-def test_without_a_label_the_twin_is_judged_by_the_next_word(english):
+def test_without_a_label_the_twin_is_evaluated_by_the_next_word(english):
     fidelity = dc.Contract.record({"text": english.text.tolist()}).fidelity
     assert fidelity.task == "predicting the next word of 'text'" and fidelity.twin > 0.6 and fidelity.trusted
 

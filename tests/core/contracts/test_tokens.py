@@ -27,11 +27,11 @@ def sentences(fortunes):
 
 def padded(rows, value=PAD, left=False, width=WIDTH):
     rows = [list(row[:width]) for row in rows]
-    gaps = [[value] * (width - len(row)) for row in rows]
-    return np.array([gap + row if left else row + gap for row, gap in zip(rows, gaps, strict=True)], np.int32)
+    paddings = [[value] * (width - len(row)) for row in rows]
+    return np.array([pad + row if left else row + pad for row, pad in zip(rows, paddings, strict=True)], np.int32)
 
 
-def framed(rows):
+def with_special_tokens(rows):
     return [[START, *row[: WIDTH - 2], END] for row in rows]
 
 
@@ -40,7 +40,7 @@ def ragged(rows):
 
 
 def bert(rows):
-    ids = padded(framed(rows))
+    ids = padded(with_special_tokens(rows))
     return {"input_ids": ids, "attention_mask": (ids != PAD).astype(np.int8), "n": (ids != PAD).sum(axis=1)}
 
 
@@ -52,7 +52,7 @@ def pairs(rows):
 
 
 def left_padded(rows):
-    ids = padded(framed(rows), 9000, left=True)
+    ids = padded(with_special_tokens(rows), 9000, left=True)
     mask = (ids != 9000).astype(np.int64)
     positions = np.where(mask, mask.cumsum(axis=1) - 1, 1)
     return {"labels": np.where(mask, ids, IGNORED), "mask": mask, "input_ids": ids, "position_ids": positions}
@@ -65,7 +65,7 @@ def end_as_padding(rows):
 
 
 def shifted_then_padded(rows):
-    rows = framed(rows)
+    rows = with_special_tokens(rows)
     return {"x": padded([row[:-1] for row in rows]), "y": padded([row[1:] for row in rows], IGNORED)}
 
 
@@ -80,7 +80,7 @@ def stream(rows):
 
 
 def prompted(rows):
-    rows = framed(rows)
+    rows = with_special_tokens(rows)
     lengths = [1 + sum(row) % (len(row) - 2) for row in rows]
     labels = padded([[IGNORED] * size + row[size:] for row, size in zip(rows, lengths, strict=True)], IGNORED)
     return {"input_ids": padded(rows), "labels": labels, "loss_mask": (labels != IGNORED).astype(np.float32)}
@@ -105,7 +105,7 @@ def answered(rows):
 
 
 def turns(rows):
-    ids = padded(framed(rows))
+    ids = padded(with_special_tokens(rows))
     users = (np.arange(WIDTH) + ids[:, 1:2]) // 5 % 2 == 0
     return {"input_ids": ids, "labels": np.where(users | (ids == PAD), IGNORED, ids)}
 
@@ -119,7 +119,7 @@ def zero_is_a_token(rows):
     }
 
 
-def in_step_by_prompt(d):
+def labels_follow_a_prompt(d):
     counted, real = d["labels"] != IGNORED, d["input_ids"] != PAD
     first = counted.argmax(axis=1)
     return (first > 0).all() and (
@@ -162,9 +162,9 @@ CASES = {
     ]),
     padded_then_shifted: (2, lambda d: [d["y"][:, :-1] == d["x"][:, 1:], d["weights"] == (d["y"] != PAD)]),
     stream: (1, lambda d: [d["y"][:, :-1] == d["x"][:, 1:], len(set(d["y"][:, -1])) > 20]),
-    prompted: (2, lambda d: [in_step_by_prompt(d), d["loss_mask"] == (d["labels"] != IGNORED)]),
+    prompted: (2, lambda d: [labels_follow_a_prompt(d), d["loss_mask"] == (d["labels"] != IGNORED)]),
     prompt_of_a_given_length: (1, lambda d: [
-        in_step_by_prompt(d),
+        labels_follow_a_prompt(d),
         d["asked"] == (d["labels"] != IGNORED).argmax(axis=1),
     ]),
     prompt_in_the_mask_alone: (1, lambda d: [
@@ -188,7 +188,7 @@ CASES = {
 
 
 def record(data, **options):
-    """Few rows leave the judge in doubt, which is not what these tests are about."""
+    """Few rows leave the evaluation in doubt, which is not what these tests are about."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dc.TwinWarning)
         return dc.Contract.record(data, **options)
@@ -199,7 +199,7 @@ def kinds_of(contract):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.__name__)
-def test_the_twin_is_in_step_as_the_real_rows_are(sentences, case):
+def test_the_twins_columns_are_aligned_as_the_real_ones_are(sentences, case):
     (rules, facts), real, fresh = CASES[case], case(sentences[:300]), case(sentences[300:700])
     contract = record(real)
     twin = stubs.lookalike(contract, size=500)
@@ -214,16 +214,16 @@ def test_the_twin_is_in_step_as_the_real_rows_are(sentences, case):
 
 @pytest.fixture(scope="module")
 def language_model(sentences):
-    return dc.Contract.record(bert(sentences[:800]) | {"labels": left_labels(bert(sentences[:800]))})
+    return dc.Contract.record(bert(sentences[:800]) | {"labels": next_token_labels(bert(sentences[:800]))})
 
 
-def left_labels(data):
+def next_token_labels(data):
     ahead = np.pad(data["input_ids"][:, 1:], [(0, 0), (0, 1)])
     return np.where(ahead == PAD, IGNORED, ahead)
 
 
 def changed(data, change):
-    data = data | {"labels": left_labels(data)}
+    data = data | {"labels": next_token_labels(data)}
     return data | change(data)
 
 
@@ -244,7 +244,7 @@ def reversed_bodies(ids):
         (lambda d: {"input_ids": reversed_bodies(d["input_ids"])}, "common transitions"),
     ],
 )
-def test_a_check_names_what_is_out_of_step(sentences, language_model, change, finding):
+def test_a_check_names_what_is_misaligned(sentences, language_model, change, finding):
     assert language_model.differences(changed(bert(sentences[800:]), lambda d: {})) == []
     assert finding in " ".join(language_model.differences(changed(bert(sentences[800:]), change)))
 
@@ -274,6 +274,14 @@ def test_no_id_is_beyond_the_real_ones_and_only_shared_ones_are_stored(sentences
     rows_with = Counter(token for row in real.tolist() for token in set(row))
     assert 0 <= twin.min() <= twin.max() <= real.max()
     assert min(rows_with[token] for token in language_model.literals()["input_ids"]) == 10
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_rows_of_one_token_have_no_shifted_labels_to_look_for():
+    ids = padded([[START, token, END] for token in np.random.default_rng(0).integers(5, 15, 200)], width=8)
+    ids[::2, 1:3] = END, PAD
+    contract = record({"input_ids": ids, "labels": np.where(ids > END, ids % 2, IGNORED)})
+    assert kinds_of(contract) == {"input_ids": "tokens", "labels": "per_token"}
 
 
 def test_labels_on_their_own_keep_the_ignore_index():
@@ -317,7 +325,7 @@ def test_tags_follow_their_tokens_and_each_other(tagged):
     words, tags = tagged
     ids = {word: 5 + number for number, word in enumerate(sorted({word for row in words for word in row}))}
     real = {
-        "input_ids": padded(framed([[ids[word] for word in row] for row in words])),
+        "input_ids": padded(with_special_tokens([[ids[word] for word in row] for row in words])),
         "labels": padded([[IGNORED, *row[: WIDTH - 2]] for row in tags], IGNORED),
     }
     contract = dc.Contract.record(real)
@@ -331,7 +339,7 @@ def test_tags_follow_their_tokens_and_each_other(tagged):
 
 
 @pytest.mark.parametrize("text_values", [False, True])
-def test_lists_of_words_and_of_their_tags_stay_in_step(tagged, text_values):
+def test_lists_of_words_and_of_their_tags_stay_aligned(tagged, text_values):
     real = [{"words": row, "tags": [("O", "B", "I")[tag] for tag in tags]} for row, tags in zip(*tagged, strict=True)]
     contract = record(real[:400], text_values=text_values)
     twin = stubs.lookalike(contract)
@@ -343,7 +351,7 @@ def test_lists_of_words_and_of_their_tags_stay_in_step(tagged, text_values):
 
 
 def test_a_masked_language_models_labels_stand_on_its_masks(sentences):
-    ids = padded(framed(sentences[:500]))
+    ids = padded(with_special_tokens(sentences[:500]))
     chosen = (np.random.default_rng(0).random(ids.shape) < 0.15) & (ids > END)
     contract = record({"input_ids": np.where(chosen, MASK, ids), "labels": np.where(chosen, ids, IGNORED)})
     twin = stubs.lookalike(contract)
@@ -351,7 +359,7 @@ def test_a_masked_language_models_labels_stand_on_its_masks(sentences):
     assert len(np.unique(twin["labels"])) > 100 and twin["labels"].max() <= ids.max()
 
 
-def test_the_two_sides_of_a_summary_are_not_in_step_and_recording_says_what_the_twin_lacks(sentences):
+def test_the_two_sides_of_a_summary_are_not_aligned_and_recording_says_what_the_twin_lacks(sentences):
     real = {"source": padded(sentences[:300]), "target": padded([row[:WIDTH:2] for row in sentences[:300]], IGNORED)}
     with pytest.warns(dc.TwinWarning, match="'target' repeats words of 'source'"):
         contract = dc.Contract.record(real)
