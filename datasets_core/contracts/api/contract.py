@@ -17,7 +17,6 @@ from ...schema.spec import Spec
 from ..base.file_errors import wrap_errors
 from ..base.locations import BadValueError, at
 from . import document
-from .version_1.profile import Version1Profile
 
 if TYPE_CHECKING:
     from ...formats.opening import DataFiles
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from ..base.fidelity import Fidelity
     from ..base.findings import Finding
     from ..base.profile import DatasetProfile
-    from .files.stored import Files
+    from ..base.splits import Files
 
 _DIFFERENCES_SHOWN = 40
 
@@ -40,17 +39,11 @@ class Contract:
     ["Column 'image' is missing."]
     """
 
-    def __init__(self, content: dict[str, Any], version: int = 1) -> None:
+    def __init__(self, content: dict[str, Any]) -> None:
         """Use `record` or `load`."""
-        self._content, self._version = content, version
-        self._held: Version1Profile | DatasetProfile
-        if version == 1:
-            self._held = Version1Profile(content)
-        else:
-            from .migrations import version_2
-            from .storing import from_document
+        from .storing import from_document
 
-            self._held = from_document(version_2.migrate(content) if version == 2 else content)
+        self._content, self._profile = content, from_document(content)
 
     @classmethod
     def record(
@@ -92,8 +85,8 @@ class Contract:
         from ...forms.nested.guide import Guide, guided
         from ...forms.registry import take_in
         from ..base.options import Options
-        from ..privacy.redaction import redacted
         from .record import record
+        from .redaction import redacted
         from .storing import to_document
 
         options = Options.checked(
@@ -112,8 +105,7 @@ class Contract:
                 profile = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
-            version, content = document.parse(document.dumps(document.VERSION, to_document(profile)), Path())
-            contract = cls(content, version)
+            contract = cls(document.as_if_saved(to_document(profile)))
         except BadValueError as error:
             raise ContractError(
                 f"The data makes no sound contract: {error}. Give its column the role 'ignore'."
@@ -130,40 +122,34 @@ class Contract:
         path = Path(path).expanduser()
         version, content = document.read(path)
         try:
-            contract = cls._validated(version, content)
+            contract = cls._validated(up_to_date(version, content))
         except BadValueError as error:
             raise document.damaged(path, error) from error
-        for held in (contract._held, *_own_profiles(contract)):
-            held.file = str(path)
+        for profile in (contract._profile, *_own_profiles(contract)):
+            profile.file = str(path)
         return contract
 
     @classmethod
-    def _validated(cls, version: int, content: dict[str, Any]) -> Contract:
+    def _validated(cls, content: dict[str, Any]) -> Contract:
+        from .storing import validate
+
         with at(""):
-            if version == 1:
-                from .version_1.validation import validate_keys, validate_profile
-
-                validate_keys(content)
-            contract = cls(content, version)
-            if isinstance(contract._held, Version1Profile):
-                validate_profile(contract._held)
-            else:
-                from .storing import validate
-
-                for profile in (contract._held, *_own_profiles(contract)):
-                    validate(profile)
+            contract = cls(content)
+            for profile in (contract._profile, *_own_profiles(contract)):
+                validate(profile)
         return contract
 
     @cached_property
     def _files(self) -> Files | None:
-        if isinstance(self._held, Version1Profile) or self._held.layout is None:
+        if self._profile.layout is None:
             return None
-        from .files.stored import Files
+        from ..base.splits import Files
+        from .storing import from_document
 
-        return Files.of(self._held)
+        return Files.of(self._profile, from_document)
 
     def save(self, path: PathLike) -> None:
-        """Write the file, atomically and in the version that the contract has. What `load` would refuse is not.
+        """Write the file, atomically and in the latest version. What `load` would refuse is not written.
 
         It replaces only a contract. Any other file raises `OverwriteError`.
         """
@@ -173,9 +159,9 @@ class Contract:
         path = Path(path).expanduser()
         refuse_another_file(path)
         try:
-            text = document.dumps(self._version, self._content)
+            text = document.dumps(self._content)
             document.refuse_too_large(text, self._content, path)
-            self._validated(*document.parse(text, path))
+            self._validated(document.parse(text, path)[1])
         except BadValueError as error:
             message = f"{path} was not written, since it could not be loaded: {error}."
             raise ContractFileError(one_line(message)) from error
@@ -217,8 +203,8 @@ class Contract:
             raise ArgumentTypeError(
                 f"compare takes a contract, but got {type(new).__name__}. To compare with data, use differences."
             )
-        with wrap_errors(" or ".join(filter(None, (self._held.file, new._held.file))) or None, "the comparison"):
-            return [] if self == new else changes(self._held, new._held, self._files, new._files)
+        with wrap_errors(" or ".join(filter(None, (self._profile.file, new._profile.file))) or None, "the comparison"):
+            return [] if self == new else changes(self._profile, new._profile, self._files, new._files)
 
     def literals(self) -> dict[str, list[object]]:
         """All that the file holds exactly: for each column that has any, its words, classes, numbers and dates.
@@ -228,45 +214,45 @@ class Contract:
         """
         from ..privacy.literals import literals
 
-        return literals(self._held, self._files)
+        return literals(self._profile, self._files)
 
     @property
     def fidelity(self) -> Fidelity | None:
-        """How true the twin is. None if there was nothing to learn from the rows, or in a version 1 contract."""
-        return None if isinstance(self._held, Version1Profile) else self._held.fidelity
+        """How true the twin is. None if there was nothing to learn from the rows, or if release 1 recorded them."""
+        return self._profile.fidelity
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What recording warned of."""
-        return () if isinstance(self._held, Version1Profile) else tuple(self._held.warnings)
+        return tuple(self._profile.warnings)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What recording guessed or left out."""
-        return () if isinstance(self._held, Version1Profile) else tuple(self._held.notes)
+        return tuple(self._profile.notes)
 
     @property
     def target(self) -> str | None:
         """The column that holds the number to predict."""
-        return None if isinstance(self._held, Version1Profile) else self._held.target
+        return self._profile.target
 
     @property
     def spec(self) -> Spec:
         """The columns of one row."""
-        return self._held.spec if isinstance(self._held, Version1Profile) else self._held.stored_spec
+        return self._profile.stored_spec
 
     @property
     def rows(self) -> int:
-        return self._held.rows
+        return self._profile.rows
 
     @property
     def label(self) -> str | None:
-        return self._held.label
+        return self._profile.label
 
     @property
     def digest(self) -> str:
         """A hash of the recorded rows, whatever their order."""
-        return self._held.digest
+        return self._profile.digest
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Contract) and self._content == other._content
@@ -278,9 +264,18 @@ class Contract:
         return f"<Contract of {self.rows} rows: {self.spec}>"
 
 
-def profile_of(contract: Contract) -> Version1Profile | DatasetProfile:
+def up_to_date(version: int, content: dict[str, Any]) -> dict[str, Any]:
+    """The content of a file in today's version. The migrations are imported only for an old one."""
+    if version == document.VERSION:
+        return content
+    from .migrations import migrated
+
+    return migrated(version, content)
+
+
+def profile_of(contract: Contract) -> DatasetProfile:
     """What a contract holds, for the packages that make its twin."""
-    return contract._held
+    return contract._profile
 
 
 def files_of(contract: Contract) -> Files | None:
@@ -317,31 +312,23 @@ def findings_of(
 ) -> list[Finding]:
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     from ...forms.registry import take_in
-    from ..base.findings import Finding
-    from .guidance import as_recorded
+    from ..base.guidance import as_recorded
 
-    held, ignored = contract._held, [ignore] if isinstance(ignore, str) else list(ignore)
+    profile, ignored = contract._profile, [ignore] if isinstance(ignore, str) else list(ignore)
     if is_path(dataset) and contract._files:
-        from .files.checking import findings as findings_of_files
+        from ..drift.files import findings as findings_of_files
 
         return findings_of_files(contract._files, dataset, ignored, split)
     if is_path(dataset):
         data = _data_files(dataset, {})
-        with as_recorded(held):
+        with as_recorded(profile):
             dataset = data.open(data.split_meant_by(split))
-    if isinstance(held, Version1Profile):
-        from .version_1.check import differences
-        from .version_1.survey import Survey
-
-        survey = Survey(take_in(dataset))
-        with wrap_errors(held.file, "the check"):
-            return list(map(Finding, differences(held, survey, ignored)))
     from ..drift.checks.reading import Reading
 
-    with as_recorded(held):
-        sample = Reading(held, take_in(dataset, held.options.ordered), ignored)
+    with as_recorded(profile):
+        sample = Reading(profile, take_in(dataset, profile.options.ordered), ignored)
     for name in ignored:
-        arguments.one_of("column", name, {**held.spec, **sample.spec})
+        arguments.one_of("column", name, {**profile.spec, **sample.spec})
     sample.tell_what_was_left_out()
     return sample.findings()
 

@@ -33,19 +33,19 @@ _MOST_BYTES, _LEAST_ROWS = 400_000_000, 200
 # Recording holds each number of a table several times over.
 _BYTES_PER_FEATURE = 32
 _ROWS_PER_READ = 256
-# After a column's name, the key under which the real shapes of its thinned rows are held.
+# After a column's name, the key under which the real shapes of its downsampled rows are held.
 _SHAPES = "\0shapes"
 
 
-class _Held(NamedTuple):
+class _HeldRows(NamedTuple):
     block: Block
     priorities: Array
     row_numbers: Array
     sizes: Array
 
-    def take(self, which: Array) -> _Held:
+    def take(self, which: Array) -> _HeldRows:
         block = {name: column[which] for name, column in self.block.items()}
-        return _Held(block, self.priorities[which], self.row_numbers[which], self.sizes[which])
+        return _HeldRows(block, self.priorities[which], self.row_numbers[which], self.sizes[which])
 
 
 class Sample:
@@ -62,23 +62,23 @@ class Sample:
         """`watch` is shown every block that is read, with the numbers of its rows."""
         self._seen: dict[str, ColumnSeen] = {}
         self._tallies: dict[str, _Tally] = {}
-        self._held: list[_Held] = []
+        self._held: list[_HeldRows] = []
         self._cutoff = np.uint64(2**64 - 1)
-        census, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
+        hasher, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
         from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
 
         with tqdm(total=expected, desc="Reading", unit="row", delay=2, disable=None, leave=False) as progress:
             for block, row_numbers in _numbered_blocks(intake, ordered, max_rows):
-                priorities = census.add(block)
+                priorities = hasher.add(block)
                 self._note(block, intake.declared)
                 if watch:
                     watch(block, row_numbers)
                 self._hold(block, row_numbers.astype(np.uint64) if ordered else priorities, row_numbers)
                 progress.update(len(priorities))
-        census.refuse_if_empty()
+        hasher.refuse_if_empty()
         kept = self._compact()
         #: The rows that were read, and a hash of them that ignores their order.
-        self.rows, self.digest = census.rows, census.digest
+        self.rows, self.digest = hasher.rows, hasher.digest
         #: The rows of the dataset as far as is known, and whether the sample holds all of them.
         self.available = max(self.rows, intake.length or 0)
         self.is_whole = self.available == len(kept.row_numbers)
@@ -135,16 +135,16 @@ class Sample:
             block[name], shapes[name + _SHAPES] = downsampling.thinned(block[name], side)
         sizes = np.sum([_sizes(column) for column in block.values()], axis=0)
         block |= shapes
-        self._held.append(_Held(block, priorities[wanted], row_numbers[wanted], sizes))
+        self._held.append(_HeldRows(block, priorities[wanted], row_numbers[wanted], sizes))
         rows, size = sum(len(each.sizes) for each in self._held), sum(each.sizes.sum() for each in self._held)
         if rows > 1.25 * MOST_ROWS or (size > 1.25 * _MOST_BYTES and rows > 1.25 * _LEAST_ROWS):
             self._compact()
 
-    def _compact(self) -> _Held:
+    def _compact(self) -> _HeldRows:
         pieces, priorities, row_numbers, sizes = zip(*self._held, strict=True)
         self._held.clear()
         block = {name: blocks.join([piece.pop(name) for piece in pieces]) for name in list(pieces[0])}
-        held = _Held(block, *map(np.concatenate, (priorities, row_numbers, sizes)))
+        held = _HeldRows(block, *map(np.concatenate, (priorities, row_numbers, sizes)))
         order = np.argsort(held.priorities, kind="stable")
         affordable = int(np.searchsorted(held.sizes[order].cumsum(), _MOST_BYTES, "right"))
         count = min(MOST_ROWS, max(_LEAST_ROWS, affordable))
@@ -161,12 +161,12 @@ class _Tally:
     def add(self, rows: Array, declared: Column | None) -> None:
         if not rows.size:
             return
-        gaps = gaps_in(rows, declared.missing if declared else None)
+        is_missing = gaps_in(rows, declared.missing if declared else None)
         axes = 0 if rows.ndim <= 2 else None
-        missing = np.asarray(gaps.sum(axis=axes))
+        missing = np.asarray(is_missing.sum(axis=axes))
         low = high = np.full(missing.shape, np.nan)
         if rows.dtype.kind in "biuf":
-            unusable = ~np.isfinite(rows) if rows.dtype.kind == "f" else gaps
+            unusable = ~np.isfinite(rows) if rows.dtype.kind == "f" else is_missing
             numbers = np.where(unusable, np.nan, rows) if unusable.any() else rows
             low, high = (np.asarray(each.reduce(numbers, axis=axes), np.float64) for each in (np.fmin, np.fmax))
         new, old = Totals(low, high, missing), self._found
@@ -181,7 +181,7 @@ class _Tally:
 
 
 def _of_any_length_if_files(column: Column, rows: Array) -> Column:
-    """Where the files of pictures all have one length, that is by chance, and a twin's need not."""
+    """Where the files of images all have one length, that is by chance, and a twin's need not."""
     is_bytes = len(column.shape) == 1 and column.dtype == np.uint8 and not column.variable
     return Column((None,), column.dtype) if is_bytes and all(is_encoded(row[:16].tobytes()) for row in rows) else column
 

@@ -17,12 +17,12 @@ from ...base.ignored import Ignored
 from ...base.options import Options
 from ...base.profile import DatasetProfile
 from ...base.sample import Sample
+from ...base.splits import Gaps, Split
+from ...drift.files import row_findings
 from ...tabular.kinds.category import Category
 from ...tabular.kinds.vector import Vector
 from ..record import record as record_rows
 from ..storing import to_document
-from .checking import row_findings
-from .stored import Gaps, Split
 
 #: Options that say how much to read and how fast, and so are no part of a layout.
 _KEPT = ("nrows", "threads")
@@ -64,7 +64,7 @@ def _other_split(name: str, rows: Pipeline, first: DatasetProfile) -> Split:
 
 def _describe_if_it_differs(split: Split, rows: Pipeline, first: DatasetProfile, findings: list[Finding]) -> None:
     name = split.name
-    if not findings and not first.options.ordered:
+    if not findings and first.row_model.exchangeable:
         return
     own = record_rows(take_in(rows), _options_for(rows.spec, first))
     if not findings:

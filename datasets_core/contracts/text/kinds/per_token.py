@@ -36,6 +36,7 @@ _MIN_SHARE_OF_IDS = 0.2
 @kinds.register
 class PerToken(Kind, tag="per_token"):
     priority: ClassVar[int] = 22
+    annotates: ClassVar[bool] = True
     reviewed: ClassVar[tuple[str, ...]] = ("tokens",)
 
     tokens: str
