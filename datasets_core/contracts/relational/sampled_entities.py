@@ -10,10 +10,9 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ...schema.spec import Column
-<<<<<<< HEAD:datasets_core/contracts/relational/sampled_entities.py
 from ..base.column_names import names_a_person, names_an_identifier
 from ..base.field import Field
-from ..base.hierarchy import Grouping
+from ..base.hierarchy import Grouping, is_constant
 from ..base.personal_text import SHORT_VOCABULARY
 from ..base.recording import Recording
 from ..base.row_hashing import dense_parts, row_hashes
@@ -23,18 +22,6 @@ from ..text.detection import is_a_row_of_values, looks_like_tokens
 from .agreement import combined
 from .entities import find_groupings
 from .keys import has_personal_text
-=======
-from ..census import dense_parts, row_hashes
-from ..field import Field
-from ..kinds.time import DAY, Time
-from ..kinds.vector import Vector
-from .column_names import names_a_person, names_an_identifier
-from .entities import Grouping, combined, find_groupings, has_personal_text, is_constant
-from .names import SHORT_VOCABULARY
-
-if TYPE_CHECKING:
-    from ..recording import Recording
->>>>>>> main:datasets_core/contracts/privacy/sampled_entities.py
 
 # The positions of vectors that are searched for attributes.
 _MOST_POSITIONS = 200
@@ -116,17 +103,12 @@ def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     columns = [_identities(each) for each in contents]
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
-<<<<<<< HEAD:datasets_core/contracts/relational/sampled_entities.py
-    log_shares = (np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
-    log_expected_copies = math.log(rows) + sum(log_shares)
-    are_copies = (np.log(copies / _TIMES_CHANCE) > log_expected_copies) & (numbers.max() >= SHORT_VOCABULARY)
-=======
     # A column that another decides agrees whenever that does, and is no further evidence.
     finest = max(columns, key=np.max)
     free = [each for each in columns if each is finest or 2 * finest.max() > rows or not is_constant(each, finest)]
-    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in free)
-    are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= SHORT_VOCABULARY)
->>>>>>> main:datasets_core/contracts/privacy/sampled_entities.py
+    log_shares = (np.log(np.bincount(each + 1)[each + 1] / rows) for each in free)
+    log_expected_copies = math.log(rows) + sum(log_shares)
+    are_copies = (np.log(copies / _TIMES_CHANCE) > log_expected_copies) & (numbers.max() >= SHORT_VOCABULARY)
     for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():
         arrays = (each.values[row].ravel() for each in contents if not each.single)
         # A blank image is nobody's.
