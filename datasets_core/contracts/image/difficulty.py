@@ -81,7 +81,8 @@ class _Trial:
             if setting == knob.start:
                 return self._twin
             end = knob.hardest if setting < knob.start else knob.easiest
-            return self._twin + (setting - knob.start) * slope_towards(end)
+            features: Array = self._twin + (setting - knob.start) * slope_towards(end)
+            return features
 
         def twin_score(setting: float) -> float:
             return float(validator.twin_scores(features_at(setting), self._twin_answers).mean())

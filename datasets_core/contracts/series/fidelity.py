@@ -78,7 +78,7 @@ def _clock_warnings(profile: DatasetProfile) -> Iterator[str]:
             f"Most rows share their {clock.column!r} with another. If they are several series, the twin mixes those "
             f"up. {_ONE_OF_SEVERAL}"
         )
-    elif times and profile.row_model.shared(Series) and (clock is None or clock.column not in times):
+    elif times and profile.row_model.shared(Series) is not None and (clock is None or clock.column not in times):
         yield (
             f"The rows are not in the order of {some(times)}, or it has gaps, so the twin has no clock. Sort the rows "
             "by their time and drop those without one, or leave out ordered=True."

@@ -17,7 +17,7 @@ from ..stats.mixture_tuning import scale_separation, scale_spread
 from ..stats.principal_components import Basis, fit_basis
 from ..stats.quantization import pack
 from .features import shape_and_spectrum
-from .model import ENVELOPE_POINTS, SignalModel
+from .model import SignalModel
 from .spectra import band_edges, band_powers
 from .waveforms import Waveforms, resampled
 
@@ -60,8 +60,7 @@ def fit_signal_model(waves: Waveforms, groups: Array | None, used: Array, min_ro
 
     basis = shape_basis.beside(_basis(loudness[used], _MOST_LOUDNESS_RANK, min_rows))
     mixture = fit_mixture(np.hstack([shape_cells, loudness]), groups, min_rows, basis=basis, detailed=True)
-    limits = pack(np.quantile(loudness[used], [0.01, 0.99], axis=0))
-    return SignalModel(channels, points, edges, mixture, _envelope(noise, points, used), limits, _mixing(noise))
+    return SignalModel(channels, points, edges, mixture, _mixing(noise))
 
 
 def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array, metric: str) -> SignalModel:
@@ -100,13 +99,6 @@ def _on_columns(learner: Learner, columns: slice, features: Array, targets: Arra
 def _basis(cells: Array, most_rank: int, min_rows: int) -> Basis:
     """It leaves out a quarter of the directions or more, so that short rows have some noise too."""
     return fit_basis(cells, min(most_rank, cells.shape[1] * 3 // 4), min_rows)
-
-
-def _envelope(noise: Waveforms, points: int, used: Array) -> list[list[Any]]:
-    """`SignalModel.envelope`."""
-    count = min(points, ENVELOPE_POINTS)
-    powers = noise.per_row(lambda stack: resampled(stack**2, count), noise.channels, count)[used] + _SILENCE**2
-    return pack(np.sqrt((powers / powers.mean(axis=-1, keepdims=True)).mean(axis=0)))
 
 
 def _mixing(noise: Waveforms) -> list[list[Any]]:

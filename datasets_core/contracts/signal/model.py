@@ -15,8 +15,6 @@ from ..stats.quantization import Quantized
 from .spectra import coloured_noise, settled
 from .waveforms import Waveforms, by_length, resampled
 
-ENVELOPE_POINTS = 16
-
 Size = Annotated[int, Meta(ge=1, le=4096)]
 
 
@@ -27,10 +25,6 @@ class SignalModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
     points: Size
     edges: Annotated[list[float], Meta(max_length=256)]
     mixture: dict[str, Any]
-    #: For each channel: how loud the noise is along a row, as a multiple of its average.
-    envelope: list[list[Any]]
-    #: For each channel and band: the least and the greatest loudness, which is the logarithm of an amplitude.
-    limits: list[list[Any]]
     #: The Cholesky factor of the correlations between the channels' noise. Without it, they are independent.
     mixing: list[list[Any]] = []
     #: The share of rows that are drawn from a random class and not from their own.
@@ -45,13 +39,13 @@ class SignalModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         split = self.channels * self.points
         shapes = cells[:, :split].reshape(len(indices), self.channels, -1)
         jitter = hashing.normal_quantile(hashing.unit(hashing.key(key, "loudness"), indices, cells.shape[1] - split))
-        loudness = (cells[:, split:] + jitter * deviations[:, split:]).clip(*self._limits)
+        # Loudness is the logarithm of an amplitude.
+        loudness = cells[:, split:] + jitter * deviations[:, split:]
         amplitudes = np.exp(loudness).reshape(len(indices), self.channels, -1)
         mixing = Quantized(self.mixing, self.channels).values if self.mixing else None
         stacks, noise_key = [], hashing.key(key, "noise")
         for length, rows in by_length(lengths):
             noise = coloured_noise(amplitudes[rows], self.edges, length, noise_key, indices[rows], mixing)
-            noise *= resampled(self._envelope, length)
             stacks.append((rows, settled(noise + resampled(shapes[rows], length))))
         return Waveforms(len(indices), stacks)
 
@@ -66,11 +60,3 @@ class SignalModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         places = np.searchsorted(np.cumsum(rows) / sum(rows), (np.arange(1000) + 0.5) / 1000)
         # No class has the number -2, so the mixture draws it from the small classes.
         return np.array([-2 if each is None else each for each in labels]).take(places, mode="clip")
-
-    @cached_property
-    def _envelope(self) -> Array:
-        return Quantized(self.envelope, min(self.points, ENVELOPE_POINTS)).values
-
-    @cached_property
-    def _limits(self) -> Array:
-        return Quantized(self.limits, self.channels * (len(self.edges) + 1)).values

@@ -37,14 +37,16 @@ def fit_mixture(
         labels: Each row's class, shape (rows,).
         min_class_rows: Every mean and covariance is of at least so many rows.
         basis: The directions that the Gaussians vary along. By default the cells' principal components.
-        detailed: For data with few rows in each class. Components may then be as small as `min_class_rows`, and a
-            class that is too small for its own covariance still has its own variances.
+        detailed: For data with few rows in each class. Components may then be as small as `min_class_rows`, a
+            class that is too small for its own covariance still has its own variances, and the class means are not
+            shrunk. The caller has to calibrate away what that keeps of chance.
     """
     groups = large_groups(len(cells), labels, min_class_rows)
     basis = basis or fit_basis(cells[np.concatenate(list(groups.values()))], _MOST_RANK, min_class_rows)
     stored = basis.as_stored()
     scores = stored.scores(cells)
-    _shrink_class_means(scores, list(groups.values()))
+    if not detailed:
+        _shrink_class_means(scores, list(groups.values()))
 
     rank, lengths = len(stored.directions), np.linalg.norm(stored.directions, axis=1)
     covariances_per_class = _COVARIANCE_BYTES // (rank * (rank + 1) // 2) // len(groups)
