@@ -42,11 +42,6 @@ def from_numbers(numbers: Array, dtype: np.dtype[np.generic]) -> Array:
     return numbers.astype(dtype, copy=False)
 
 
-def in_words(number: float, dtype: np.dtype[np.generic]) -> str:
-    """One of `as_numbers`, for a message."""
-    return str(from_numbers(np.array([number], np.float64), dtype)[0]) if dtype.kind in "mM" else f"{number:.7g}"
-
-
 def number_shape(column: Column) -> tuple[int, ...]:
     """The shape of `as_numbers` of one row of a fixed-shape column."""
     shape = tuple(axis for axis in column.shape if isinstance(axis, int))

@@ -51,15 +51,6 @@ class Histogram:
         ranks = np.where(self.values[knot] == values, (self.shares[2 * knot] + self.shares[2 * knot + 1]) / 2, between)
         return np.where(np.isfinite(values), ranks, 0.5)
 
-    def shares_by_row(self, cells: Array) -> Array:
-        """What `shares` is for each row's finite cells. Rows that have none are left out."""
-        finite, bins = np.isfinite(cells), len(self.shares) + 1
-        found = np.searchsorted(self.values, cells) + np.searchsorted(self.values, cells, side="right")
-        counts = np.bincount((found + bins * np.arange(len(cells))[:, None])[finite], minlength=bins * len(cells))
-        totals = counts.reshape(len(cells), bins)[finite.any(axis=1)].cumsum(axis=1)
-        shares: Array = totals[:, :-1] / totals[:, -1:]
-        return shares
-
 
 def distance(histogram: Histogram, values: Array) -> float:
     """The Kolmogorov-Smirnov distance between the finite `values` and the histogram, measured at its knots."""

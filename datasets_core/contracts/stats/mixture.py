@@ -7,7 +7,6 @@ a class, and so put rows where the real ones get confused.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -75,20 +74,3 @@ class Mixture:
         inverse = np.linalg.pinv(directions).astype(cells.dtype)
         residuals: Array = centred - centred @ inverse @ directions.astype(cells.dtype)
         return residuals
-
-    def classify(self, cells: Array) -> Array:
-        """The label of the likeliest component for each row, as objects: None stands for the small classes."""
-        projection, means = self._whitened
-        scores = (cells - self.centre.astype(cells.dtype)) @ projection.astype(cells.dtype) @ means.T
-        scores += np.log(self._rows) - (means**2).sum(axis=1) / 2
-        labels: Array = np.array(self.labels, object)[scores.argmax(axis=1)]
-        return labels
-
-    @cached_property
-    def _whitened(self) -> tuple[Array, Array]:
-        """A map from cells to a space in which the average component is round, and the means in it."""
-        factors = self._factors * self._factor_scales[:, None, None]
-        weights = np.bincount(self._factor_of, self._rows, len(factors)) / self._rows.sum()
-        within = np.einsum("f,fij,fkj->ik", weights, factors, factors) + 1e-3 * np.eye(factors.shape[1])
-        whitening = np.linalg.inv(np.linalg.cholesky(within)).T
-        return np.linalg.pinv(self._basis.values) @ whitening, self._means @ whitening
