@@ -123,11 +123,13 @@ class CrossValidator:
         return math.sqrt(real_score * (1 - real_score) / self._rows)
 
     def beats_chance(self, scores: Array, answers: Array) -> bool:
-        """Whether the best of the `real_scores`, by AUC or R², is significantly better than guessing."""
+        """Whether the best of the `real_scores` is significantly better than guessing."""
         scored = min(self._real_folds * self._test_rows, len(answers))
         if self.metric == "r2":
             return bool(scores.max() > _SIGNIFICANT**2 / scored)
         commonest = np.bincount(answers).max() / len(answers)
+        if self.metric == "accuracy":
+            return bool(scores.max() > commonest + _SIGNIFICANT * self.standard_error(commonest))
         minority, majority = sorted([commonest, 1 - commonest])
         # The standard error of an AUC of one half. Cross-validation varies about half as much again.
         error = 1.5 / math.sqrt(12 * scored * max(minority, 1 / scored) * majority)

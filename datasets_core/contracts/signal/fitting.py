@@ -86,7 +86,14 @@ def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array,
         twin = model_at(separation).sample(0, np.arange(len(trial)), groups[rows][trial], waves.lengths[rows][trial])
         return float(validator.twin_scores(np.hstack(shape_and_spectrum(twin)), answers[trial]).mean())
 
-    real = float(validator.real_scores(np.hstack([shapes, spectra])[rows], answers).mean())
+    features = np.hstack([shapes, spectra])[rows]
+    real_scores = validator.real_scores(features, answers)
+    if not validator.beats_chance(real_scores, answers):
+        # Accuracy is blind to a rare class, which the AUC may still show.
+        by_rank = CrossValidator("auc" if metric == "accuracy" else metric, len(classes), len(rows), models)
+        if not by_rank.beats_chance(by_rank.real_scores(features, answers), answers):
+            return model_at(_SEPARATION.hardest)
+    real = float(real_scores.mean())
     chance_gap = validator.standard_error(real)
     setting = calibrate(_SEPARATION, twin_score, real, steps=_BISECTIONS, tolerance=chance_gap, precision=_PRECISION)
     return model_at(setting)
