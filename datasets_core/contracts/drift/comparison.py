@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -59,6 +59,8 @@ class Comparison(ABC):
     profile: DatasetProfile
     #: The score that a test needs to make a finding.
     threshold: float
+    #: As `Shares.lost`, of the recorded rows.
+    lost: float = field(default=0.0, kw_only=True)
 
     @property
     @abstractmethod
@@ -139,11 +141,6 @@ class Comparison(ABC):
         """How many of the data's rows one row of `table` stands for."""
         return 1.0
 
-    @property
-    def lost_share(self) -> float:
-        """As `Shares.lost`, of the recorded rows."""
-        return 0.0
-
     def tolerance(self, entry: Entry) -> float:
         """What the file allows the field, or its column."""
         return max(entry.tolerance, self.profile.entries[self.profile.column_of(entry.name)].tolerance)
@@ -156,7 +153,7 @@ class Comparison(ABC):
         `penalty` adds to the threshold. It is the logarithm of how many more tests this one stands for.
         """
         slack = recorded.slack + self.tolerance(entry)
-        recorded = recorded._replace(rows=entry.independent(recorded.rows), slack=slack, lost=self.lost_share)
+        recorded = recorded._replace(rows=entry.independent(recorded.rows), slack=slack, lost=self.lost)
         found = found._replace(rows=self.effective_rows(entry, found.rows))
         return largest_change(recorded, found, self.threshold + penalty, rises_only)
 

@@ -190,9 +190,10 @@ class _Recorded:
         is_common = found.least[1::2] - found.most[::2] >= max(_LEAST_STUCK, 1.5 / found.count)
         if not len(values := found.knots[is_common]):
             return None
-        shares, recorded = found.mass(values), self.cdf.mass(values)
+        shares, cdf = found.mass(values), self.cdf
         # Only a knot has a count, and no other value had more rows than the largest tie.
-        recorded = recorded._replace(most=np.maximum(self._masses_at(values), self.extent.largest_tie / self.count))
+        listed = np.isclose(values[:, None], cdf.knots[1:-1], rtol=cdf.precision, atol=0) @ self.histogram.masses
+        recorded = Shares(listed, np.maximum(listed, self.extent.largest_tie / self.count), self.count, self.slack)
         # Any of the values that could have such a share might have been the one.
         penalty = -np.log(np.maximum(shares.least, _LEAST_STUCK))
         if not (change := self.comparison.test(self.entry, recorded, shares, penalty=penalty, rises_only=True)):
@@ -200,12 +201,6 @@ class _Recorded:
         value = values[change.position]
         offending = self.comparison.offending(found.numbers == value, change.found.value * found.count)
         return self.comparison.finding("stuck_value", self.entry, offending, value=self.spell(value), change=change)
-
-    def _masses_at(self, values: Array) -> Array:
-        """The histogram's own share of each value, and 0 where it has none."""
-        cdf = self.cdf
-        is_knot = np.isclose(values[:, None], cdf.knots[1:-1], rtol=cdf.precision, atol=0)
-        return np.asarray(is_knot @ self.histogram.masses)
 
     def _shifted(self, found: Cdf) -> Finding | None:
         """The share of the values up to some knot has moved. This is a scan like that of Kolmogorov and Smirnov."""

@@ -41,7 +41,6 @@ class RowComparison(Comparison):
     excuses: dict[str, Array]
     #: The violations in all the rows that the sample was drawn from.
     all_rows: RowViolations | None = None
-    lost: float = 0.0
 
     @staticmethod
     def of(profile: DatasetProfile, sample: Sample, all_rows: RowViolations | None = None) -> RowComparison:
@@ -70,10 +69,6 @@ class RowComparison(Comparison):
     @property
     def table(self) -> Table:
         return self.sample
-
-    @property
-    def lost_share(self) -> float:
-        return self.lost
 
     def excused(self, name: str) -> Array:
         return self.excuses[name] if name in self.excuses else super().excused(name)
