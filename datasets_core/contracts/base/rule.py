@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Annotated, ClassVar, get_type_hints
+from typing import Annotated, ClassVar, get_type_hints
 
 from msgspec import Meta, Struct, structs
 
 from ...schema.blocks import Array
+from .draw import Draw
 from .field import Field
 from .registry import Registry, tag_of
-
-if TYPE_CHECKING:
-    from .draw import Draw
-    from .rule_search import RuleSearch
-    from .table import Table
+from .rule_search import RuleSearch
+from .table import Table
 
 
 class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rule"):
@@ -80,7 +78,7 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
         return True
 
     def parts(self, table: Table) -> list[Field]:
-        """Hidden single values that the joint model draws for `enforce`. Their names are among the `inputs`."""
+        """Hidden single values that the row model draws for `enforce`. Their names are among the `inputs`."""
         return []
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
@@ -102,4 +100,4 @@ def _column_attributes(rule: type[Rule]) -> list[str]:
 #: A sum or a copy that held in this many rows was computed, and so has no exceptions.
 ROWS_OF_A_CERTAIN_RULE = 1000
 
-rules = Registry[Rule]("rules")
+rules = Registry[Rule]("rules", "*/rules/[!_]*.py")

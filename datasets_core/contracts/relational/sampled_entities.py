@@ -4,56 +4,70 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 
 from ...schema.blocks import Array
 from ...schema.spec import Column
+<<<<<<< HEAD:datasets_core/contracts/relational/sampled_entities.py
 from ..base.column_names import names_a_person, names_an_identifier
 from ..base.field import Field
+from ..base.hierarchy import Grouping
 from ..base.personal_text import SHORT_VOCABULARY
+from ..base.recording import Recording
 from ..base.row_hashing import dense_parts, row_hashes
 from ..tabular.kinds.time import DAY, Time
 from ..tabular.kinds.vector import Vector
-from .entities import Grouping, combined, find_groupings, has_personal_text
+from ..text.detection import is_a_row_of_values, looks_like_tokens
+from .agreement import combined
+from .entities import find_groupings
+from .keys import has_personal_text
+=======
+from ..census import dense_parts, row_hashes
+from ..field import Field
+from ..kinds.time import DAY, Time
+from ..kinds.vector import Vector
+from .column_names import names_a_person, names_an_identifier
+from .entities import Grouping, combined, find_groupings, has_personal_text, is_constant
+from .names import SHORT_VOCABULARY
 
 if TYPE_CHECKING:
-    from ..base.recording import Recording
+    from ..recording import Recording
+>>>>>>> main:datasets_core/contracts/privacy/sampled_entities.py
 
+# The positions of vectors that are searched for attributes.
 _MOST_POSITIONS = 200
+# Dates fill a stretch of time if their mean distance is less than this many times the least.
+_CALENDAR_SPARSITY = 2
 # Equal rows are copies if they are this many times as common as independent columns would make them.
 _TIMES_CHANCE = 100
 # Two arrays of more values than this are not equal by chance.
 _SMALL_ARRAY = 16
 
 
-def find_entities(recording: Recording) -> tuple[list[Grouping], dict[str, Array]]:
-    """The groupings of the sampled rows, and `_people_in_lists`."""
-    fields, options, choice = recording.sample.fields, recording.options, recording.choice
-    if not options.group or recording.min_rows == 1:
-        return [], {}
-    # What is predicted names no entity, unless the label is a mere guess, or its classes are people.
-    label = choice.label if choice.names_may_stay else None
-    if label and label != options.label and has_personal_text(fields[label]):
-        label = None
-    no_keys = {name for name in (choice.target, label) if name}
-    no_keys |= {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
+def find_entities(recording: Recording) -> list[Grouping]:
+    """The entities that the single values of the sampled rows repeat."""
     singles = _single_values(recording)
-    found = find_groupings(
+    group = recording.options.group
+    return find_groupings(
         singles,
         recording.min_rows,
-        key=options.group if isinstance(options.group, str) else None,
-        no_keys=no_keys,
+        key=group if isinstance(group, str) else None,
+        no_keys=_no_keys(recording),
         calendars=[name for name, each in singles.items() if _is_a_calendar(each)],
     )
-    if options.ordered:
-        # A series holds its level for a while, which looks like an entity's attribute.
-        found = [each for each in found if each.personal]
-    elif not found:
-        found = _duplicates(fields)
-    return found, _people_in_lists(fields, recording.min_rows, no_keys)
+
+
+def _no_keys(recording: Recording) -> set[str]:
+    """The columns that name no entity: those with another role, and what is predicted."""
+    options, choice = recording.options, recording.choice
+    # A label that is a mere guess may be a key after all, and so may one whose classes are people.
+    label = choice.label if choice.names_may_stay else None
+    if label and label != options.label and has_personal_text(recording.sample.fields[label]):
+        label = None
+    with_a_role = {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
+    return with_a_role | {name for name in (choice.target, label) if name}
 
 
 def constants_of_one_person(fields: Mapping[str, Field]) -> list[str]:
@@ -74,8 +88,6 @@ def _is_exact(constant: Field) -> bool:
 
 def _single_values(recording: Recording) -> dict[str, Field]:
     """The columns that are one value in each row, and the first positions of vectors of features."""
-    from ..text.detection import is_a_row_of_values, looks_like_tokens
-
     fields = recording.sample.fields.values()
     singles = {each.name: each for each in fields if each.single and each.column.dtype.kind != "c"}
     for each in fields:
@@ -87,22 +99,34 @@ def _single_values(recording: Recording) -> dict[str, Field]:
 
 def _is_a_calendar(field: Field) -> bool:
     """Whether the rows share dates that fill most of a stretch of time, as the days of a shop's sales do."""
-    if 2 * field.distinct > len(field.present) or field.column.dtype.kind == "m" or not Time.accepts(field):
+    seldom_repeats = field.distinct > len(field.present) / 2
+    if seldom_repeats or field.column.dtype.kind == "m" or not Time.accepts(field):
         return False
     days = np.unique(Time.with_format_of(field).amounts(field)[~field.missing] // DAY)
-    return bool(len(days) > 1 and np.diff(days).mean() < 2 * np.diff(days).min())
+    distances = np.diff(days)
+    return bool(len(distances) and distances.mean() < _CALENDAR_SPARSITY * distances.min())
 
 
-def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
+def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     """Rows that are copies of each other, but for a key, as entities without attributes. Empty if there are none."""
     contents = [each for each in fields.values() if not each.single or each.distinct < len(each.present)]
-    if not contents or 2 * len(contents) < len(fields):
+    # Where most columns are unique, equal rows are the same by chance in the few that are left.
+    if not contents or len(contents) < len(fields) / 2:
         return []
     columns = [_identities(each) for each in contents]
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
-    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
+<<<<<<< HEAD:datasets_core/contracts/relational/sampled_entities.py
+    log_shares = (np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
+    log_expected_copies = math.log(rows) + sum(log_shares)
+    are_copies = (np.log(copies / _TIMES_CHANCE) > log_expected_copies) & (numbers.max() >= SHORT_VOCABULARY)
+=======
+    # A column that another decides agrees whenever that does, and is no further evidence.
+    finest = max(columns, key=np.max)
+    free = [each for each in columns if each is finest or 2 * finest.max() > rows or not is_constant(each, finest)]
+    by_chance = math.log(rows) + sum(np.log(np.bincount(each + 1)[each + 1] / rows) for each in free)
     are_copies = (np.log(copies / _TIMES_CHANCE) > by_chance) & (numbers.max() >= SHORT_VOCABULARY)
+>>>>>>> main:datasets_core/contracts/privacy/sampled_entities.py
     for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():
         arrays = (each.values[row].ravel() for each in contents if not each.single)
         # A blank image is nobody's.
@@ -112,10 +136,10 @@ def _duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     return [Grouping(combined([np.where(are_copies, numbers, rows + np.arange(rows))]), [])]
 
 
-def _people_in_lists(fields: Mapping[str, Field], min_entities: int, no_keys: Collection[str]) -> dict[str, Array]:
+def find_people_in_lists(recording: Recording) -> dict[str, Array]:
     """For each column of lists that holds attributes of people: the person of each item, with all rows end to end."""
     lists: dict[tuple[str, bytes], list[Field]] = defaultdict(list)
-    for name, field in fields.items():
+    for name, field in recording.sample.fields.items():
         if len(field.column.shape) == 1 and field.column.dtype.kind in "iufSUM" and field.shapes.any():
             # The fields of one list of records are named alike, and are equally long in every row.
             lists[name.rpartition(".")[0] or name, field.shapes.tobytes()].append(field)
@@ -123,7 +147,7 @@ def _people_in_lists(fields: Mapping[str, Field], min_entities: int, no_keys: Co
     for columns in lists.values():
         if len(columns) > 1 or columns[0].is_text or columns[0].column.variable:
             items = {each.name: _items(each) for each in columns}
-            for grouping in find_groupings(items, min_entities, no_keys=no_keys):
+            for grouping in find_groupings(items, recording.min_rows, no_keys=_no_keys(recording)):
                 found |= dict.fromkeys(grouping.attributes if grouping.personal else (), grouping.numbers)
     return found
 

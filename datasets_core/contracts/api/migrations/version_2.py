@@ -7,7 +7,15 @@ from typing import Any
 
 from ...base.locations import at
 from .. import edits
-from . import version_2_edits, version_2_images, version_2_rules, version_2_signals, version_2_tabular, version_2_text
+from . import (
+    version_2_edits,
+    version_2_images,
+    version_2_rows,
+    version_2_rules,
+    version_2_signals,
+    version_2_tabular,
+    version_2_text,
+)
 
 
 def migrate(content: dict[str, Any]) -> dict[str, Any]:
@@ -28,6 +36,6 @@ def _migrate_profile(top: dict[str, Any], model: dict[str, Any]) -> None:
     model.setdefault("recorded_in", 2)
     version_2_rules.migrate(top, model)
     version_2_edits.migrate(top, model)
-    for modality in (version_2_tabular, version_2_text, version_2_images, version_2_signals):
+    for modality in (version_2_tabular, version_2_text, version_2_images, version_2_signals, version_2_rows):
         modality.migrate(model)
     model["checksum"] = edits.checksum(model)

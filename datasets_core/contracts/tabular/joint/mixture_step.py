@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...base.draw import Draw
+from ...base.row_model import Step, steps
 from ...stats.mixture import Mixture
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
 from ...stats.quantization import Quantized
-from .conditional import Step
-
-if TYPE_CHECKING:
-    from ...base.draw import Draw
 
 
 class JointMixture(Struct, dict=True, forbid_unknown_fields=True):
@@ -34,6 +32,7 @@ class JointMixture(Struct, dict=True, forbid_unknown_fields=True):
         return Mixture(self.parameters, self.width)
 
 
+@steps.register
 class MixtureStep(Step, tag="mixture"):
     """The code has the same rank in the field's histogram as the cell has in `calibration`."""
 
@@ -41,9 +40,7 @@ class MixtureStep(Step, tag="mixture"):
     calibration: list[list[Any]]
 
     def codes(self, name: str, draw: Draw) -> Array:
-        mixture = draw.profile.joint.mixture
-        assert mixture is not None
-        cells, deviations = mixture.sample(draw)
+        cells, deviations = draw.shared(JointMixture).sample(draw)
         noise = deviations[:, self.cell] * hashing.normal_quantile(draw.unit(name, "noise"))
         return QuantileMap(draw.scalar(name).scale.histogram, self._quantiles).values(cells[:, self.cell] + noise)
 
