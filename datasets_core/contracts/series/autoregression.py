@@ -1,4 +1,4 @@
-"""`VARModel`: how the numbers of a series follow from earlier rows. Statisticians call this a vector autoregression."""
+"""`VARModel`: a sparse vector autoregression of a series' numbers, with Markov chains as exogenous inputs."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
@@ -27,8 +27,8 @@ class LagTerm(Struct, array_like=True):
     weight: float
 
 
-class Push(Struct, array_like=True):
-    """What is added if a chain was in a state some rows earlier or, with a negative lag, will be."""
+class StateTerm(Struct, array_like=True):
+    """A weight that is added if a chain was in a state `lag` rows earlier or, with a negative lag, will be."""
 
     chain: Index
     state: Index
@@ -37,27 +37,27 @@ class Push(Struct, array_like=True):
 
 
 class Source(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """One number that varies about 0: the sum of its echoes, its pushes and a shock."""
+    """The equation of one variable with a mean of 0: the sum of its lag terms, its state terms and a random shock."""
 
-    #: The shock's share of the random values of the first sources, and last of this one's own.
+    #: Its row of the Cholesky factor of the shocks' covariance. The last weight is of its own innovation.
     mix: Annotated[list[float], Meta(min_length=1)]
-    echoes: list[LagTerm] = []
-    pushes: list[Push] = []
+    lag_terms: list[LagTerm] = field(name="echoes", default_factory=list)
+    state_terms: list[StateTerm] = field(name="pushes", default_factory=list)
     bias: float = 0.0
     #: The quantiles of its own random values, if they are not normal.
     quantiles: list[float] = []
     #: The size of the shock in even stretches of the series, and in each state of the chain that `VARModel` names.
     loudness: list[float] = []
-    by_state: list[float] = []
+    scale_by_state: list[float] = field(name="by_state", default_factory=list)
 
 
 class Surroundings(NamedTuple):
-    """What sources depend on, for each row of a run."""
+    """The exogenous inputs of consecutive rows."""
 
     rows: Array
     #: From 0 at the start of the recorded series to 1 at its end.
     progress: Array
-    #: A column for each chain.
+    #: Shape (rows, chains).
     states: Array
 
 
@@ -66,48 +66,49 @@ class VARModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
     #: The chain on which the size of shocks depends.
     regime: Index | None = None
 
-    def run(self, key: int, around: Surroundings) -> Array:
-        """A column for each source, in a run of rows that starts from rest."""
-        units = hashing.unit(key, around.rows, len(self.sources))
-        randoms, shocks = hashing.normal_quantile(units), np.empty(units.shape)
+    def run(self, key: int, context: Surroundings) -> Array:
+        """Simulates consecutive rows from an initial state of 0. Returns shape (rows, sources)."""
+        units = hashing.unit(key, context.rows, len(self.sources))
+        innovations, shocks = hashing.normal_quantile(units), np.empty(units.shape)
         for number, source in enumerate(self.sources):
             if source.quantiles:
-                randoms[:, number] = np.interp(units[:, number], SHOCK_SHARES, source.quantiles)
-            shock = randoms[:, number] * source.mix[-1]
+                innovations[:, number] = np.interp(units[:, number], SHOCK_SHARES, source.quantiles)
+            shock = innovations[:, number] * source.mix[-1]
             for earlier, weight in enumerate(source.mix[:-1]):
-                shock += randoms[:, earlier] * weight
+                shock += innovations[:, earlier] * weight
             if count := len(source.loudness):
-                shock *= np.interp(around.progress, (np.arange(count) + 0.5) / count, source.loudness)
-            if source.by_state:
-                shock *= np.take(source.by_state, around.states[:, self.regime])
-            for push in source.pushes:
-                shock += push.weight * (shifted(around.states[:, push.chain], push.lag) == push.state)
+                shock *= np.interp(context.progress, (np.arange(count) + 0.5) / count, source.loudness)
+            if source.scale_by_state:
+                shock *= np.take(source.scale_by_state, context.states[:, self.regime])
+            for term in source.state_terms:
+                shock += term.weight * (shifted(context.states[:, term.chain], term.lag) == term.state)
             shocks[:, number] = shock + source.bias
-        return self.with_echoes(shocks)
+        return self.filter(shocks)
 
-    def with_echoes(self, shocks: Array) -> Array:
-        owners, places, weights, reach = self._echoes
+    def filter(self, shocks: Array) -> Array:
+        """Applies the autoregression to `shocks`, shape (rows, sources), as a recursive filter."""
+        targets, places, weights, reach = self._sparse_coefficients
         if not reach:
             return shocks
         width = len(self.sources)
         flat = np.concatenate([np.zeros(reach), shocks.ravel()])
         # bincount adds in one order on every machine, which a matrix product does not.
         for start in range(0, shocks.size, width):
-            flat[start + reach : start + reach + width] += np.bincount(owners, flat[start:][places] * weights, width)
+            flat[start + reach : start + reach + width] += np.bincount(targets, flat[start:][places] * weights, width)
         values: Array = flat[reach:].reshape(shocks.shape)
         return values
 
     @cached_property
-    def _echoes(self) -> tuple[Array, Array, Array, int]:
-        """For each echo its owner, its place among the last `reach` values of all sources, and its weight."""
+    def _sparse_coefficients(self) -> tuple[Array, Array, Array, int]:
+        """For each lag term: the source that it adds to, its place in the last `reach` flat values, its weight."""
         width = len(self.sources)
-        found = [(owner, echo) for owner, source in enumerate(self.sources) for echo in source.echoes]
-        if any(echo.source >= width for _, echo in found):
-            raise ValueError("an echo names a source that is not there")
-        reach = width * max((echo.lag for _, echo in found), default=0)
-        places = [reach - echo.lag * width + echo.source for _, echo in found]
-        owners, weights = [owner for owner, _ in found], [echo.weight for _, echo in found]
-        return np.array(owners), np.array(places), np.array(weights), reach
+        found = [(target, term) for target, source in enumerate(self.sources) for term in source.lag_terms]
+        if any(term.source >= width for _, term in found):
+            raise ValueError("a lag term names a source that is not there")
+        reach = width * max((term.lag for _, term in found), default=0)
+        places = [reach - term.lag * width + term.source for _, term in found]
+        targets, weights = [target for target, _ in found], [term.weight for _, term in found]
+        return np.array(targets), np.array(places), np.array(weights), reach
 
 
 def shifted(values: Array, lag: int) -> Array:

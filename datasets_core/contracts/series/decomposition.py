@@ -1,4 +1,4 @@
-"""`Decomposition`: a number in a series, as a trend, seasonal waves, and what varies about those."""
+"""`Decomposition`: a number in a series, as a piecewise linear trend, Fourier seasonality, and residuals."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec import field as stored
 
 from ...schema.blocks import Array
 from ..signal.spectra import settled
@@ -18,8 +19,8 @@ from .autoregression import shifted
 _FURTHEST = 4
 
 
-class Wave(Struct, array_like=True):
-    #: In beats of the clock, or without one in rows.
+class Harmonic(Struct, array_like=True):
+    #: In median intervals of the clock, or without one in rows.
     period: Annotated[float, Meta(ge=1)]
     cosine: float
     sine: float
@@ -33,9 +34,10 @@ class Decomposition(Struct, omit_defaults=True, forbid_unknown_fields=True):
     trend: Annotated[list[float], Meta(min_length=1)]
     #: Whether the trend keeps one direction, so that it goes on beyond the last row.
     steady: bool = False
-    waves: list[Wave] = []
-    #: In a wide series: the weights of the first sources, which all tracks share.
+    harmonics: list[Harmonic] = stored(name="waves", default_factory=list)
+    #: In a wide series: the weights of the first sources, which are common factors.
     loadings: list[float] = []
+    #: The factor that gives the residuals their real deviation.
     gain: float = 1.0
     #: How far each value is pulled towards its neighbours. It is tuned until the twin is as hard to forecast.
     smoothing: float = 0.0
@@ -50,17 +52,18 @@ class Decomposition(Struct, omit_defaults=True, forbid_unknown_fields=True):
     bounds: tuple[float | None, float | None] = (None, None)
 
     def course(self, progress: Array, beats: Array) -> Array:
-        """`progress` is 0 at the first recorded row and 1 at the last."""
+        """Trend plus seasonality, shape (rows,). `progress` is 0 at the first recorded row and 1 at the last."""
         slope = self.trend[-1] - self.trend[0] if self.steady else 0.0
         places = np.linspace(0, 1, len(self.trend))
         course: Array = np.interp(folded(progress, 1), places, self.trend - slope * places)
         course += slope * folded(progress, _FURTHEST)
-        for wave in self.waves:
-            cosines, sines = cosines_and_sines(beats, wave.period)
-            course += wave.cosine * cosines + wave.sine * sines
+        for harmonic in self.harmonics:
+            cosines, sines = cosines_and_sines(beats, harmonic.period)
+            course += harmonic.cosine * cosines + harmonic.sine * sines
         return course
 
     def codes(self, raw: Array, histogram: Histogram) -> Array:
+        """The field's codes for `raw` values, by quantile mapping or by undoing the power transform."""
         if self.calibration:
             return QuantileMap(histogram, Quantized(self.calibration, CALIBRATION_STEPS + 1).values[0]).values(raw)
         values = self.centre + self.scale * raw
@@ -77,7 +80,7 @@ def smoothed(values: Array, amount: float) -> Array:
 
 
 def folded(progress: Array, end: float) -> Array:
-    """Up to `end`, back to 0, and up again."""
+    """A triangle wave of `progress`: up to `end`, back to 0, and up again."""
     within: Array = end - np.abs(progress % (2 * end) - end)
     return within
 

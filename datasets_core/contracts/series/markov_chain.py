@@ -1,4 +1,4 @@
-"""`MarkovChain`: a field of few values in a series. Its state in one row decides the chances of that in the next."""
+"""`MarkovChain`: a first-order Markov chain for a field of few values in a series."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class MarkovChain(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
     field: str
     #: The rows in each state.
     rows: list[Count]
-    #: For each context and state: how often each state came next. Where that is empty, the context has no say.
+    #: For each context and state: how often each state came next. If empty, the counts of all contexts serve.
     counts: list[list[list[Count]]] = []
     #: What else the next state depends on: a part of the row's time, or the number of an earlier chain.
     context: Part | Annotated[int, Meta(ge=0)] | None = None
@@ -40,7 +40,7 @@ class MarkovChain(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
 
     def walk(self, contexts: Array, units: Array) -> Array:
         """The states of a run of rows, from a random value for each."""
-        bounds, state, states = self._bounds, bisect(_shares(self.rows), units[0]), []
+        bounds, state, states = self._bounds, bisect(_cumulative_shares(self.rows), units[0]), []
         for context, unit in zip(contexts.tolist(), units.tolist(), strict=True):
             state = bisect(bounds[context][state], unit)
             states.append(state)
@@ -51,10 +51,12 @@ class MarkovChain(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         """The first table is that of all contexts together, and the others follow it."""
         overall = [counts or self.rows for counts in self.counts[0]]
         tables = self.counts[1:] or self.counts
-        return [[_shares(own or wider) for own, wider in zip(table, overall, strict=True)] for table in tables]
+        return [
+            [_cumulative_shares(own or wider) for own, wider in zip(table, overall, strict=True)] for table in tables
+        ]
 
 
-def _shares(counts: list[int]) -> list[float]:
+def _cumulative_shares(counts: list[int]) -> list[float]:
     bounds: list[float] = (np.cumsum(counts)[:-1] / sum(counts)).tolist()
     return bounds
 
@@ -70,33 +72,36 @@ def states_of(table: Table, name: str) -> Array:
 
 
 def carried_forward(values: Array, known: Array) -> Array:
-    """With the last known value in each gap, and the first in a gap at the start."""
+    """Forward filling: the last `known` value in each row, or the first in the rows before that."""
     places = np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))
     return values.take(places)
 
 
 def fit_chain(name: str, states: Array, contexts: dict[Part | int, tuple[Array, int]], min_rows: int) -> MarkovChain:
-    """`contexts` holds, for each candidate, its value in each row and a number that all its values lie below."""
+    """A chain for `states`, shape (rows,), with the context that the Bayesian information criterion prefers, if any.
+
+    `contexts` holds, for each candidate, its value in each row and an exclusive upper bound of these.
+    """
     size, starts = int(states.max()) + 1, np.flatnonzero(np.diff(states, prepend=-1))
     if len(starts) <= _MOST_ERAS and np.diff(starts, append=len(states)).min() >= min_rows:
         eras = [(start - start % min_rows, int(states[start])) for start in starts.tolist()]
         return MarkovChain(name, np.bincount(states).tolist(), eras=eras)
 
-    def counted(values: Array, count: int) -> Array:
+    def transitions(values: Array, count: int) -> Array:
         cells = (values[1:] * size + states[:-1]) * size + states[1:]
         return np.bincount(cells, minlength=count * size * size).reshape(count, size, size)
 
-    overall = counted(np.zeros_like(states), 1)
-    chain, best, tables = MarkovChain(name, np.bincount(states).tolist()), _merit(overall), overall
+    overall = transitions(np.zeros_like(states), 1)
+    chain, best, tables = MarkovChain(name, np.bincount(states).tolist()), _bic_score(overall), overall
     for context, (values, count) in contexts.items():
-        if count * size * size <= _MOST_COUNTS and (merit := _merit(found := counted(values, count))) > best:
-            chain.context, best, tables = context, merit, np.concatenate([overall, found])
+        if count * size * size <= _MOST_COUNTS and (score := _bic_score(found := transitions(values, count))) > best:
+            chain.context, best, tables = context, score, np.concatenate([overall, found])
     chain.counts = [[row.tolist() if row.sum() >= min_rows else [] for row in table] for table in tables]
     return chain
 
 
-def _merit(counts: Array) -> float:
-    """The likelihood of the transitions, less a price for each chance that is fitted (Schwarz's criterion)."""
+def _bic_score(counts: Array) -> float:
+    """Minus half the Bayesian information criterion of transition `counts`, shape (contexts, states, states)."""
     totals = counts.sum(axis=-1, keepdims=True)
     likelihood = (counts * np.log(np.maximum(counts, 1) / np.maximum(totals, 1))).sum()
     return float(likelihood - np.count_nonzero(counts) * np.log(counts.sum()) / 2)

@@ -1,4 +1,4 @@
-"""`Ticks`: a series' clock. It numbers the moments at which a row could stand, and gives each row of a twin one."""
+"""`Ticks`: a series' sampling grid. It numbers the times at which a row could stand, and gives a twin's rows theirs."""
 
 from __future__ import annotations
 
@@ -7,18 +7,17 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
 from ..stats.knots import Knots, fit_knots
-from ..tabular.kinds.time import DAY, SECOND
+from ..tabular.kinds.time import DAY, EPOCH_WEEKDAY, SECOND, from_working_days, to_working_days
 
-# Each stretch of this many rows has the same gaps, in an order of its own. So a row needs no earlier stretch.
-_STRETCH = 1024
-_THURSDAY = 3
+# Each block of this many rows has the same intervals, in an order of its own. So a row needs no earlier block.
+_BLOCK = 1024
 # It takes this many weeks to show that a weekday is left out, and as many days to show that the night is.
-_ROUNDS_FOR_A_PAUSE = 3
+_CYCLES_FOR_A_PAUSE = 3
 _DURATIONS = {
     "week": 7 * DAY,
     "day": DAY,
@@ -32,7 +31,7 @@ _DURATIONS = {
 _ROUND_MONTHS, _ROUND_TIMES = (1, 12, 120, 1200), (1000, SECOND, 60 * SECOND, 3600 * SECOND, DAY)
 _MONTH = 31 * DAY
 
-Day = Literal["last", "first weekday", "last weekday"]
+DayOfMonth = Literal["last", "first weekday", "last weekday"]
 
 
 class Ticks(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -45,24 +44,24 @@ class Ticks(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     #: The tick of a twin's first row. It is a round one, since the real first moment is one row's own.
     start: int = 0
     #: The ticks from one row to the next, unless that is always 1.
-    gaps: Knots | None = None
+    intervals: Knots | None = field(name="gaps", default=None)
     #: Whether the newest row comes first.
     backwards: bool = False
     #: For a clock that pauses: its weekdays, from 0 for Monday, and its ticks on each, of which `phase` is the first.
     weekdays: list[Annotated[int, Meta(ge=0, le=6)]] = []
     per_day: Annotated[int, Meta(ge=1)] = 1
     #: For months: the day, and the time on it.
-    day: Annotated[int, Meta(ge=1, le=28)] | Day = 1
+    day: Annotated[int, Meta(ge=1, le=28)] | DayOfMonth = 1
     time_of_day: float = 0.0
 
     def of_rows(self, rows: Array, key: int) -> Array:
         """The tick of each row of a twin."""
         elapsed = rows.astype(np.int64)
-        if self.gaps is not None:
-            stretches, places = np.divmod(elapsed, _STRETCH)
-            distinct, which = np.unique(stretches, return_inverse=True)
-            gaps = self._gaps_of_a_stretch[hashing.words(key, distinct, _STRETCH).argsort(axis=1, kind="stable")]
-            elapsed = stretches * self._gaps_of_a_stretch.sum() + (gaps.cumsum(axis=1) - gaps)[which, places]
+        if self.intervals is not None:
+            blocks, places = np.divmod(elapsed, _BLOCK)
+            distinct, which = np.unique(blocks, return_inverse=True)
+            intervals = self._block_intervals[hashing.words(key, distinct, _BLOCK).argsort(axis=1, kind="stable")]
+            elapsed = blocks * self._block_intervals.sum() + (intervals.cumsum(axis=1) - intervals)[which, places]
         return self.start + (-elapsed if self.backwards else elapsed)
 
     def of_amounts(self, amounts: Array) -> Array:
@@ -72,8 +71,7 @@ class Ticks(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         if not self.weekdays:
             return np.rint((amounts - self.phase) / self.step).astype(np.int64)
         days, times = np.divmod(amounts, DAY)
-        weeks, weekday = np.divmod(days.astype(np.int64) + _THURSDAY, 7)
-        open_days = weeks * len(self.weekdays) + np.searchsorted(self.weekdays, weekday)
+        open_days = to_working_days(days.astype(np.int64), self.weekdays)
         ticks: Array = open_days * self.per_day + np.rint((times - self.phase) / self.step).astype(np.int64)
         return ticks
 
@@ -84,8 +82,7 @@ class Ticks(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         if not self.weekdays:
             return ticks * self.step + self.phase
         open_days, places = np.divmod(ticks, self.per_day)
-        weeks, weekday = np.divmod(open_days, len(self.weekdays))
-        days = weeks * 7 + np.array(self.weekdays)[weekday] - _THURSDAY
+        days = from_working_days(open_days, self.weekdays)
         amounts: Array = days * float(DAY) + places * self.step + self.phase
         return amounts
 
@@ -95,21 +92,22 @@ class Ticks(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         return -steps if self.backwards else steps
 
     def beats(self, ticks: Array) -> Array:
-        """The time since `start`, in usual gaps. A rhythm keeps to these, where rows are missing too."""
+        """The time since `start`, in median intervals. By this, seasonality keeps its phase across skipped rows."""
         return (ticks - self.start) / (max(self.usual_gap, 1) * (-1 if self.backwards else 1))
 
     @property
     def usual_gap(self) -> int:
-        return 1 if self.gaps is None else int(self._gaps_of_a_stretch[_STRETCH // 2])
+        """The median interval between rows, in ticks."""
+        return 1 if self.intervals is None else int(self._block_intervals[_BLOCK // 2])
 
     @property
-    def share_of_usual_gaps(self) -> float:
-        return 1.0 if self.gaps is None else float(np.mean(self._gaps_of_a_stretch == self.usual_gap))
+    def share_of_usual_intervals(self) -> float:
+        return 1.0 if self.intervals is None else float(np.mean(self._block_intervals == self.usual_gap))
 
     @property
     def repeats(self) -> bool:
         """Whether two rows can stand at one moment."""
-        return self.gaps is not None and self.gaps.values[0] <= 0
+        return self.intervals is not None and self.intervals.values[0] <= 0
 
     @property
     def step_in_words(self) -> str:
@@ -124,9 +122,9 @@ class Ticks(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         return f"{count} {name}{'' if count == 1 else 's'}"
 
     @cached_property
-    def _gaps_of_a_stretch(self) -> Array:
-        assert self.gaps is not None
-        return self.gaps.histogram.quantile((np.arange(_STRETCH) + 0.5) / _STRETCH).astype(np.int64).clip(0)
+    def _block_intervals(self) -> Array:
+        assert self.intervals is not None
+        return self.intervals.histogram.quantile((np.arange(_BLOCK) + 0.5) / _BLOCK).astype(np.int64).clip(0)
 
 
 def even_numbers(amounts: Array) -> Ticks | None:
@@ -152,34 +150,34 @@ def whole_steps(amounts: Array, unit: Literal["number", "time"], least: float) -
 
 
 def calendar_steps(amounts: Array) -> Ticks:
-    """The clock of moments: months if they keep to a day of the month, and with the pauses that they make."""
+    """The grid of times: months if all are on one day of the month. It skips weekdays and hours that never occur."""
     ticks = whole_steps(amounts, "time", 1.0)
     days, times = np.divmod(amounts, DAY)
     months = _months_of(amounts)
     if np.ptp(times) == 0 and np.ptp(months) >= 2:
         first = int(days[0] - _days_in(months[:1], 1)[0]) + 1
-        candidates: tuple[int | Day, ...] = (min(first, 28), "last", "first weekday", "last weekday")
+        candidates: tuple[int | DayOfMonth, ...] = (min(first, 28), "last", "first weekday", "last weekday")
         for day in candidates:
             if (_days_in(months, day) == days).all():
                 ticks = whole_steps(months, "time", 1.0)
                 ticks.unit, ticks.day, ticks.time_of_day = "month", day, float(times[0])
                 return ticks
-    if DAY % ticks.step == 0 and len(np.unique(days)) >= _ROUNDS_FOR_A_PAUSE:
-        weekdays = np.unique((days.astype(np.int64) + _THURSDAY) % 7).tolist()
-        rests = len(weekdays) < 7 and np.ptp(days) >= 7 * _ROUNDS_FOR_A_PAUSE
+    if DAY % ticks.step == 0 and len(np.unique(days)) >= _CYCLES_FOR_A_PAUSE:
+        weekdays = np.unique((days.astype(np.int64) + EPOCH_WEEKDAY) % 7).tolist()
+        skips_weekdays = len(weekdays) < 7 and np.ptp(days) >= 7 * _CYCLES_FOR_A_PAUSE
         opens, closes = _open_hours(days, times, ticks.step)
-        if rests or closes - opens + ticks.step < DAY:
-            ticks.weekdays, ticks.phase = weekdays if rests else list(range(7)), opens
+        if skips_weekdays or closes - opens + ticks.step < DAY:
+            ticks.weekdays, ticks.phase = weekdays if skips_weekdays else list(range(7)), opens
             ticks.per_day = int((closes - opens) / ticks.step) + 1
     return ticks
 
 
-def finish(ticks: Ticks, amounts: Array, min_rows: int) -> Ticks:
-    """Fills in the start and the gaps."""
-    gaps = ticks.steps_between(amounts)
-    gaps = gaps[gaps >= 0]
-    if (gaps != 1).any():
-        ticks.gaps = fit_knots(gaps, True, min_rows, 24, 24)
+def fit_start_and_intervals(ticks: Ticks, amounts: Array, min_rows: int) -> Ticks:
+    """Fills in `ticks.start` and `ticks.intervals` from the recorded `amounts`, shape (rows,), and returns `ticks`."""
+    intervals = ticks.steps_between(amounts)
+    intervals = intervals[intervals >= 0]
+    if (intervals != 1).any():
+        ticks.intervals = fit_knots(intervals, True, min_rows, 24, 24)
     first = float(amounts[0])
     # The least stretch of time that holds enough rows.
     span = abs(float(amounts[-1]) - first) / len(amounts) * min_rows or ticks.step
@@ -209,7 +207,7 @@ def _months_of(amounts: Array) -> Array:
     return (amounts // DAY).astype(np.int64).astype("M8[D]").astype("M8[M]").astype(np.int64)
 
 
-def _days_in(months: Array, day: int | Day) -> Array:
+def _days_in(months: Array, day: int | DayOfMonth) -> Array:
     """That day of each month, counted from 1970."""
     if day in ("last", "last weekday"):
         days = (months + 1).astype("M8[M]").astype("M8[D]") - np.timedelta64(1, "D")

@@ -1,4 +1,4 @@
-"""In a series: a column that follows from the time, as an hour or a season does, or that goes round with the rows."""
+"""In a series: a column that follows from the time, as an hour or a season does, or that is periodic in the rows."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ...base.field import Field
 from ...base.rule import Rule, rules
 from ...tabular.kinds.number import Number
 from ...tabular.kinds.time import Time
+from ...tabular.rules.decides import minority_rows
 from ..calendar import CYCLES, Part, part_of
 from .clock import main_clock
 
@@ -34,9 +35,9 @@ _NAMES: dict[Part, str] = {
     "minute": "minute",
 }
 # A column with a part's name is that part even if only this share of the rows agree, as across a change of zone.
-_LOOSELY = 0.5
+_LEAST_AGREEMENT = 0.5
 # A column must change this often to show that it keeps to a cycle. It must go round this often too.
-_CHANGES, _LONGEST_CYCLE = 6, 400
+_LEAST_CHANGES, _LONGEST_CYCLE = 6, 400
 
 
 @rules.register
@@ -63,7 +64,7 @@ class Calendar(Rule, tag="calendar"):
             return
         local = kind.on_the_clock(table.field(clock.column))
         parts = {part: part_of(local, part) for part in get_args(Part)}
-        for name in _free(search):
+        for name in _candidates(search):
             found = (cls._between(search, name, clock.column, part, values) for part, values in parts.items())
             best = min(filter(None, found), key=lambda rule: (rule.loosely, bool(rule.codes)), default=None)
             if best:
@@ -73,7 +74,7 @@ class Calendar(Rule, tag="calendar"):
     def _between(cls, search: RuleSearch, name: str, clock: str, part: Part, values: Array) -> Calendar | None:
         table = search.recording.table
         named = bool(re.search(rf"(^|[\W_])({_NAMES[part]})$", name, re.IGNORECASE))
-        if not named and np.count_nonzero(np.diff(table.codes(name))) < _CHANGES:
+        if not named and np.count_nonzero(np.diff(table.codes(name))) < _LEAST_CHANGES:
             return None
         rule, agreement = cls(name, clock, part, support=len(table)), 0.0
         if isinstance(table.kinds[name], Number):
@@ -81,11 +82,11 @@ class Calendar(Rule, tag="calendar"):
             rule.offset = round(float(np.median(offsets)))
             agreement = float(np.mean(offsets == rule.offset)) if rule.offset in (-1, 0, 1) else 0.0
         if agreement < 1 and part in CYCLES:
-            codes = _usual_codes(values, table.codes(name), CYCLES[part], search.recording.min_rows)
+            codes = _modal_codes(values, table.codes(name), CYCLES[part], search.recording.min_rows)
             if codes is not None and (share := float(np.mean(codes[values] == table.codes(name)))) > agreement + 0.05:
                 rule.offset, rule.codes, agreement = 0, codes.tolist(), share
         rule.loosely = agreement < 1
-        return rule if agreement == 1 or (named and agreement >= _LOOSELY) else None
+        return rule if agreement == 1 or (named and agreement >= _LEAST_AGREEMENT) else None
 
     @property
     def inputs(self) -> list[str]:
@@ -107,7 +108,7 @@ class Calendar(Rule, tag="calendar"):
 
     def violations(self, table: Table) -> Array:
         field, values = table.field(self.column), self._values(table)
-        wrong = _unusual(values, field) if self.codes else field.values != values + self.offset
+        wrong = minority_rows(values, field.identities) if self.codes else field.values != values + self.offset
         broken: Array = wrong & ~field.missing & ~table.field(self.clock).missing & (not self.loosely)
         return broken
 
@@ -130,8 +131,8 @@ class Cycle(Rule, tag="cycle"):
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         table = search.recording.table
-        longest = min(len(table) // max(search.recording.min_rows, _CHANGES), _LONGEST_CYCLE)
-        for name in _free(search) if search.recording.options.ordered else ():
+        longest = min(len(table) // max(search.recording.min_rows, _LEAST_CHANGES), _LONGEST_CYCLE)
+        for name in _candidates(search) if search.recording.options.ordered else ():
             codes = table.codes(name)
             periods = np.flatnonzero(codes[1 : longest + 1] == codes[0]) + 1 if table.field(name).distinct > 1 else ()
             if period := next((each for each in periods if np.array_equal(codes[each:], codes[:-each])), 0):
@@ -160,31 +161,26 @@ class Cycle(Rule, tag="cycle"):
         return broken
 
 
-def _free(search: RuleSearch) -> list[str]:
+def _candidates(search: RuleSearch) -> list[str]:
+    """The fields that no rule computes yet, other than times and those with missing values."""
     table = search.recording.table
     names = [name for name in search.scalars if search.is_free(name) and not isinstance(table.kinds[name], Time)]
     return [name for name in names if np.isfinite(table.codes(name)).all()]
 
 
-def _usual_codes(values: Array, codes: Array, size: int, min_rows: int) -> Array | None:
-    """For each value below `size`, the code that most of its rows have. None if one has rows, but too few such."""
-    seen, usual = np.unique(values), []
+def _modal_codes(values: Array, codes: Array, size: int, min_rows: int) -> Array | None:
+    """The most frequent of `codes` for each of `values`, shape (size,). Both inputs have shape (rows,).
+
+    None if for some value that code has fewer than `min_rows` rows, or less than half of the value's.
+    """
+    seen, modes = np.unique(values), []
     for value in seen.tolist():
         distinct, counts = np.unique(codes[values == value], return_counts=True)
         if np.count_nonzero(codes == distinct[counts.argmax()]) < min_rows or 2 * counts.max() < counts.sum():
             return None
-        usual.append(distinct[counts.argmax()])
+        modes.append(distinct[counts.argmax()])
     # A part that has not come round twice, as a month has not in half a year, only looks like the cause.
     if np.count_nonzero(np.diff(values)) < 2 * len(seen):
         return None
-    filled: Array = np.take(usual, np.searchsorted(seen, np.arange(size)), mode="clip")
+    filled: Array = np.take(modes, np.searchsorted(seen, np.arange(size)), mode="clip")
     return filled
-
-
-def _unusual(values: Array, field: Field) -> Array:
-    """The rows that differ from most others with their value."""
-    unusual = np.zeros(len(values), bool)
-    for value in np.unique(values).tolist():
-        own = field.identities[values == value] + 1
-        unusual[values == value] = own != np.bincount(own).argmax()
-    return unusual

@@ -29,7 +29,7 @@ _NAME = re.compile(r"(^|[\W_])(t|ts|time|timestamp|epoch|step|tick|frame|date|da
 _MOST_RESTARTS = 0.05
 # A number that does so more often is the day of a month, or the like.
 _MOST_RESTARTS_OF_A_NUMBER = 0.002
-# A check insists on the usual gap if this share of the recorded ones are that.
+# A check insists on the median interval if this share of the recorded ones are that.
 _MOSTLY = 0.8
 # What the types of time can hold, in microseconds: nanoseconds from 1678 to 2262, and otherwise the years 1 to 9999.
 _RANGE_OF_NANOSECONDS, _RANGE_OF_DATES = (-9.2e15, 9.2e15), (-6.2135e16, 2.534e17)
@@ -60,12 +60,12 @@ class Clock(Rule, tag="clock"):
         ]
         names = [name for name in names if np.isfinite(table.amounts(name)).all()]
         has_main = False
-        # Times first, and of those the finest. One clock may have uneven gaps, since a second would not share them.
+        # Times first, and of those the finest. One clock may have uneven steps, which a second would not share.
         for name in sorted(
             names, key=lambda name: (isinstance(table.kinds[name], Number), -table.field(name).distinct)
         ):
             clock = cls._of(name, table, search.recording.min_rows)
-            if clock and not (has_main and clock.ticks.gaps):
+            if clock and not (has_main and clock.ticks.intervals):
                 has_main = True
                 yield clock
 
@@ -81,13 +81,8 @@ class Clock(Rule, tag="clock"):
             clock.part = next((part.name for part in kind.parts(table.field(name))), None)
             clock.ticks = clocks.whole_steps(amounts, "time", 1.0)
             if not kind.duration:
-                in_utc = clocks.finish(clocks.calendar_steps(amounts), amounts, min_rows)
-                local = kind.on_the_clock(table.field(name))
-                clock.ticks = clocks.finish(clocks.calendar_steps(local), local, min_rows) if kind.zone else in_utc
-                if kind.zone and clock.ticks.share_of_usual_gaps >= in_utc.share_of_usual_gaps and _skips_nights(clock):
-                    clock.local, amounts = True, local
-                else:
-                    clock.ticks = in_utc
+                clock._fit_calendar(kind, table, min_rows)
+                return clock
         elif even := clocks.even_numbers(amounts):
             clock.ticks = even
         elif (
@@ -99,8 +94,20 @@ class Clock(Rule, tag="clock"):
             clock.ticks = clocks.whole_steps(amounts, "number", float(least))
         else:
             return None
-        clocks.finish(clock.ticks, amounts, min_rows)
+        clocks.fit_start_and_intervals(clock.ticks, amounts, min_rows)
         return clock
+
+    def _fit_calendar(self, kind: Time, table: Table, min_rows: int) -> None:
+        """Sets `ticks` in UTC or, if the steps are at least as even there, in local time."""
+
+        def fit(amounts: Array) -> Ticks:
+            return clocks.fit_start_and_intervals(clocks.calendar_steps(amounts), amounts, min_rows)
+
+        self.ticks = fit(self.amounts(table))
+        if kind.zone:
+            local = fit(kind.on_the_clock(table.field(self.column)))
+            if local.share_of_usual_intervals >= self.ticks.share_of_usual_intervals and _skips_nights(local):
+                self.ticks, self.local = local, True
 
     @property
     def inputs(self) -> list[str]:
@@ -113,9 +120,9 @@ class Clock(Rule, tag="clock"):
     @property
     def sentence(self) -> str:
         goes, step = "goes back" if self.ticks.backwards else "advances", self.ticks.step_in_words
-        if self.ticks.gaps is None:
+        if self.ticks.intervals is None:
             return f"{self.column!r} {goes} by {step} from each row to the next."
-        if self.ticks.usual_gap and self.ticks.share_of_usual_gaps >= _MOSTLY:
+        if self.ticks.usual_gap and self.ticks.share_of_usual_intervals >= _MOSTLY:
             return f"{self.column!r} {goes} from each row to the next, mostly by {step}."
         return f"{self.column!r} {goes} from each row to the next{', or stays' if self.ticks.repeats else ''}."
 
@@ -152,9 +159,10 @@ class Clock(Rule, tag="clock"):
         amounts = self.amounts(table)
         known = np.flatnonzero(np.isfinite(amounts))
         steps, ticks = self.ticks.steps_between(amounts[known]), self.ticks
-        wrong = (steps < 0) & (not self.restarts) | (steps == 0) & (not ticks.repeats)
+        goes_back, stays = (steps < 0) & (not self.restarts), (steps == 0) & (not ticks.repeats)
+        wrong = goes_back | stays
         unusual = (steps != ticks.usual_gap) & (steps >= 0)
-        if ticks.gaps is None or (ticks.share_of_usual_gaps >= _MOSTLY and 2 * unusual.sum() > len(steps)):
+        if ticks.intervals is None or (ticks.share_of_usual_intervals >= _MOSTLY and 2 * unusual.sum() > len(steps)):
             wrong |= unusual
         if 4 * (steps < 0).sum() > len(steps):
             wrong |= steps < 0
@@ -164,7 +172,7 @@ class Clock(Rule, tag="clock"):
 
 
 def main_clock(found: list[Rule]) -> Clock | None:
-    """The clock that a series' waves keep to."""
+    """The clock that a series' seasonality follows."""
     return next((rule for rule in found if isinstance(rule, Clock)), None)
 
 
@@ -172,8 +180,7 @@ def _is_a_part(search: RuleSearch, name: str) -> bool:
     return name.endswith("[seconds of the day]") and search.recording.entries[name].place != "column"
 
 
-def _skips_nights(clock: Clock) -> bool:
-    """Whether it has no tick in the small hours, when a zone's own clock jumps."""
-    ticks = clock.ticks
+def _skips_nights(ticks: Ticks) -> bool:
+    """Whether there is no tick in the small hours, when daylight saving time starts and ends."""
     pauses = bool(ticks.weekdays) and ticks.per_day * ticks.step < DAY
     return ticks.unit == "month" or ticks.step >= 3 * 3600 * SECOND or pauses

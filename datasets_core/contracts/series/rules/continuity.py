@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from ...base.rule_search import RuleSearch
     from ...base.table import Table
 
-# In shuffled rows, the ranks of neighbours correlate by 0, give or take 1 / sqrt(rows): 0.12 for a stretch.
-_STRETCH, _IN_ORDER, _SHUFFLED = 64, 0.5, 0.25
+# In shuffled rows, the ranks of neighbours correlate by 0, give or take 1 / sqrt(rows): 0.12 for a window.
+_WINDOW, _IN_ORDER, _SHUFFLED = 64, 0.5, 0.25
 
 
 @rules.register
@@ -31,10 +31,10 @@ class Continuity(Rule, tag="continuity"):
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         table = search.recording.table
-        if not search.recording.options.ordered or main_clock(search.rules) or len(table) < 2 * _STRETCH:
+        if not search.recording.options.ordered or main_clock(search.rules) or len(table) < 2 * _WINDOW:
             return
         weakest = {
-            name: min(map(_bond, np.array_split(table.amounts(name), min(len(table) // _STRETCH, 64))))
+            name: min(map(_rank_autocorrelation, np.array_split(table.amounts(name), min(len(table) // _WINDOW, 64))))
             for name in search.quantities
             if search.is_free(name)
         }
@@ -58,14 +58,14 @@ class Continuity(Rule, tag="continuity"):
         return f"The rows are in order: {self.column!r} follows on from each to the next."
 
     def violations(self, table: Table) -> Array:
-        """All rows or none."""
+        """All rows if they seem shuffled, and otherwise none."""
         amounts = table.amounts(self.column)
-        enough = np.isfinite(amounts).sum() >= _STRETCH and np.nanmin(amounts) < np.nanmax(amounts)
-        return np.full(len(table), enough and _bond(amounts) < _SHUFFLED)
+        enough = np.isfinite(amounts).sum() >= _WINDOW and np.nanmin(amounts) < np.nanmax(amounts)
+        return np.full(len(table), enough and _rank_autocorrelation(amounts) < _SHUFFLED)
 
 
-def _bond(amounts: Array) -> float:
-    """The correlation of each value's rank with that of the next."""
+def _rank_autocorrelation(amounts: Array) -> float:
+    """The lag-1 autocorrelation of the ranks of the finite `amounts`, shape (rows,)."""
     values = amounts[np.isfinite(amounts)]
     if len(values) < 3:
         return 0.0

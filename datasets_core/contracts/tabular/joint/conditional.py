@@ -1,4 +1,4 @@
-"""The draw of one field, given those before it."""
+"""The conditional distribution of one field, given those that are drawn before it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec import field as stored
 
 from ....schema.blocks import Array
 from ...base.field import Field
@@ -34,8 +35,11 @@ class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, ta
         return draw.unit(name, stream)
 
 
-class Choice(Struct, dict=True):
-    """Picks one of a field's most common values, or the rest, by the rows that each had in the row's leaf."""
+class DiscreteModel(Struct, dict=True):
+    """A classification tree that picks one of a field's most common values, or `common` for any other.
+
+    `counts` holds the recorded rows, shape (leaves, common + 1).
+    """
 
     predictor: Predictor
     counts: list[list[Annotated[int, Meta(ge=0)]]]
@@ -45,7 +49,7 @@ class Choice(Struct, dict=True):
         return len(self.counts[0]) - 1
 
     def pick(self, draw: Draw, unit: Array) -> Array:
-        leaves = self.predictor.leaf(draw, self.predictor.total(draw))
+        leaves = self.predictor.leaf(draw, self.predictor.linear(draw))
         picks: Array = (self._bounds[leaves] > unit[:, None]).argmax(axis=1)
         return picks
 
@@ -56,16 +60,16 @@ class Choice(Struct, dict=True):
         return bounds
 
 
-class Amount(Struct, dict=True):
-    """A weighted sum plus a residual from the row's leaf. The result keeps its rank, in the field's own histogram."""
+class ContinuousModel(Struct, dict=True):
+    """A linear prediction plus a residual from the row's leaf. The sum is quantile-mapped to the field's histogram."""
 
     predictor: Predictor
     residuals: list[list[Any]]
     calibration: list[list[Any]]
 
     def raw(self, draw: Draw, unit: Array) -> Array:
-        total = self.predictor.total(draw)
-        raw: Array = total + residuals_at(self._residuals, self.predictor.leaf(draw, total), unit)
+        linear = self.predictor.linear(draw)
+        raw: Array = linear + residuals_at(self._residuals, self.predictor.leaf(draw, linear), unit)
         return raw
 
     @cached_property
@@ -77,15 +81,15 @@ class Amount(Struct, dict=True):
         return np.array(Quantized(self.calibration, CALIBRATION_STEPS + 1).values[0])
 
 
-class CopyOf(Struct):
-    """In the rows for which `choice` picks 0, the field equals an earlier one. The others follow `rest`."""
+class PartialCopy(Struct):
+    """In the rows for which `discrete` picks 0, the field equals an earlier one. The others follow `rest`."""
 
     field: str
-    choice: Choice
+    discrete: DiscreteModel = stored(name="choice")
     rest: Knots | None = None
 
     def rows(self, name: str, draw: Draw) -> Array:
-        rows: Array = (self.choice.pick(draw, draw.unit(name, "echo")) == 0) & ~draw.field(self.field).missing
+        rows: Array = (self.discrete.pick(draw, draw.unit(name, "echo")) == 0) & ~draw.field(self.field).missing
         return rows
 
     def codes(self, name: str, draw: Draw) -> Array:
@@ -95,11 +99,11 @@ class CopyOf(Struct):
 
 
 class Conditional(Step, tag="conditional"):
-    """With no choice, amount, echo or lookup, the field depends on no other."""
+    """A common value from `lookup` or `discrete`, or else one from `continuous`. With none, it is independent."""
 
-    choice: Choice | None = None
-    amount: Amount | None = None
-    echo: CopyOf | None = None
+    discrete: DiscreteModel | None = stored(name="choice", default=None)
+    continuous: ContinuousModel | None = stored(name="amount", default=None)
+    echo: PartialCopy | None = None
     lookup: Lookup | None = None
     keyed_by: str | None = None
 
@@ -109,7 +113,7 @@ class Conditional(Step, tag="conditional"):
             echoed = self.echo.codes(name, draw).clip(scale.histogram.values[0], scale.histogram.values[-1])
             return np.where(self.echo.rows(name, draw), echoed, self._rest(name, draw, self.echo.rest.histogram))
         rest = self._histogram_of_the_rest(draw.scalar(name))
-        if self.choice is None and self.lookup is None:
+        if self.discrete is None and self.lookup is None:
             return self._rest(name, draw, rest)
         places = self.places(name, draw)
         codes: Array = scale.histogram.values[scale.common].take(places, mode="clip")
@@ -118,16 +122,16 @@ class Conditional(Step, tag="conditional"):
     def places(self, name: str, draw: Draw) -> Array:
         """Which of the field's common values each row takes, or -1 for one of the rest."""
         places = np.full(len(draw), -1)
-        if self.choice:
-            picks = self.choice.pick(draw, self.unit(name, draw, "choice"))
-            places = np.where(picks == self.choice.common, -1, picks)
+        if self.discrete:
+            picks = self.discrete.pick(draw, self.unit(name, draw, "choice"))
+            places = np.where(picks == self.discrete.common, -1, picks)
         if self.lookup:
             listed = self.lookup.places(draw, self.unit(name, draw, "lookup"))
             places = np.where(listed < 0, places, listed)
         return places
 
     def _histogram_of_the_rest(self, kind: Scalar) -> Histogram:
-        chosen = self.choice.common if self.choice else 0
+        chosen = self.discrete.common if self.discrete else 0
         if self.lookup is None:
             return kind.histogram_of_the_rest(chosen)
         if "rest" not in self.__dict__:
@@ -140,13 +144,16 @@ class Conditional(Step, tag="conditional"):
 
     def _rest(self, name: str, draw: Draw, histogram: Histogram) -> Array:
         unit = self.unit(name, draw, "amount")
-        if self.amount is None:
+        if self.continuous is None:
             return histogram.quantile(unit)
-        return QuantileMap(histogram, self.amount.quantiles).values(self.amount.raw(draw, unit))
+        return QuantileMap(histogram, self.continuous.quantiles).values(self.continuous.raw(draw, unit))
 
 
 def residuals_at(quantiles: Array, rows: Array, unit: Array) -> Array:
-    """For each draw, the quantile at `unit` of the distribution in its row of `quantiles`."""
+    """Inverse transform sampling from `quantiles`, shape (distributions, shares).
+
+    `rows` gives each draw's distribution and `unit` its uniform value, both of shape (draws,).
+    """
     places = np.interp(unit, RESIDUAL_SHARES, _RESIDUAL_PLACES)
     lower = np.minimum(places.astype(np.intp), len(RESIDUAL_SHARES) - 2)
     cells = rows * len(RESIDUAL_SHARES) + lower
@@ -156,6 +163,6 @@ def residuals_at(quantiles: Array, rows: Array, unit: Array) -> Array:
 
 
 def residual_quantiles(residuals: Array) -> Array:
-    """The ends lie a little inside the extremes, which single rows decide."""
+    """The quantiles at `RESIDUAL_SHARES`. The ends lie a little inside the extremes, which single rows decide."""
     quantiles: Array = np.quantile(residuals, RESIDUAL_SHARES.clip(0.004, 0.996))
     return quantiles

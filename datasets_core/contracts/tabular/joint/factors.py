@@ -1,4 +1,4 @@
-"""The joint model of a wide table: a few shared factors, and for each field a few neighbours that add to them.
+"""The joint model of a wide table: a Gaussian copula with common factors, whose residuals follow a few neighbours.
 
 The factors are hidden fields, drawn like any other. So the cost grows with the number of fields, not with its square.
 """
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 _MOST_FACTORS, _ROWS_PER_FACTOR = 40, 10
 _MOST_NEIGHBOURS, _NEIGHBOURHOOD = 8, 512
 # In standard errors. Among 512 unrelated fields, one reaches it once in 300 times.
-_NEIGHBOUR_EVIDENCE = 4.5
-_MOST_SHARED = 0.998
+_NEIGHBOUR_Z_SCORE = 4.5
+_MOST_COMMUNALITY = 0.998
 # Factors are rounded to this grid, so that their products are exact and a row does not depend on the others.
 _FACTOR_STEPS = 2.0**16
 
 
-class Own(Struct, array_like=True):
-    """What the factors leave of one field: its size, the earlier fields that it follows, and its noise."""
+class UniqueFactor(Struct, array_like=True):
+    """A field's residual after the common factors: its deviation, and its regression on earlier fields' residuals."""
 
     size: float
     neighbours: list[int]
@@ -42,9 +42,9 @@ class Own(Struct, array_like=True):
 class Factors(Struct, dict=True):
     factors: list[str]
     fields: list[str]
-    #: A row for each factor.
+    #: Shape (factors, fields).
     loadings: list[list[Any]]
-    own: list[Own]
+    own: list[UniqueFactor]
 
     def normal(self, name: str, draw: Draw) -> Array:
         """About standard normal values for one of the fields."""
@@ -52,6 +52,7 @@ class Factors(Struct, dict=True):
         return values
 
     def _all(self, draw: Draw) -> Array:
+        """The values of all fields, shape (fields, rows)."""
         own = np.ascontiguousarray(hashing.normal_quantile(draw.units("", len(self.fields), "factors")).T)
         for row, each in zip(own, self.own, strict=True):
             row *= each.noise
@@ -81,38 +82,43 @@ class Factored(Step, tag="factored"):
 
 
 def principal_factors(table: Table, fields: list[str]) -> Array:
-    """A row of values for each direction in which the fields vary together more than unrelated ones would."""
+    """The principal components of the fields' normal scores that stand above noise, shape (factors, rows)."""
     from sklearn.utils.extmath import randomized_svd
 
     scores = _standard_scores(table, fields)
     most = min(_MOST_FACTORS, len(table) // _ROWS_PER_FACTOR, len(fields) // 3)
     if not most:
         return np.empty((0, len(table)))
-    _, lengths, directions = randomized_svd(scores, most, n_iter=4, random_state=0)
+    _, singular_values, directions = randomized_svd(scores, most, n_iter=4, random_state=0)
     # The largest singular value of noise is about the sum of the square roots of the two sides.
-    real = lengths > 1.05 * (math.sqrt(len(table)) + math.sqrt(len(fields)))
-    factors: Array = directions[real].astype(np.float64) * math.sqrt(len(table))
+    above_noise = singular_values > 1.05 * (math.sqrt(len(table)) + math.sqrt(len(fields)))
+    factors: Array = directions[above_noise].astype(np.float64) * math.sqrt(len(table))
     return factors
 
 
 def fit_factors(table: Table, factors: list[str], fields: list[str]) -> Factors:
     scores = _standard_scores(table, fields)
-    # Few values hide part of a correlation: the twin must start from a stronger one to end at the real one.
-    shown = np.sort(scores, axis=1) @ hashing.normal_quantile((np.arange(len(table)) + 0.5) / len(table)) / len(table)
-    loadings, shared = np.empty((0, len(fields))), np.zeros(len(fields))
+    # Ties attenuate a correlation: the twin must start from a stronger one to end at the real one.
+    attenuation = (
+        np.sort(scores, axis=1) @ hashing.normal_quantile((np.arange(len(table)) + 0.5) / len(table)) / len(table)
+    )
+    loadings, communality = np.empty((0, len(fields))), np.zeros(len(fields))
     if factors:
         values = np.array([table.scores(name) for name in factors], np.float32)
         loadings = np.linalg.solve(values @ values.T + np.eye(len(factors)), values @ scores.T)
         scores -= loadings.T.astype(np.float32) @ values
-        loadings /= shown.clip(0.3, 1)
-        shared = (loadings * ((values @ values.T / len(table)) @ loadings)).sum(axis=0)
-        loadings *= np.sqrt(np.minimum(1, _MOST_SHARED / np.maximum(shared, 1e-9)))
+        loadings /= attenuation.clip(0.3, 1)
+        communality = (loadings * ((values @ values.T / len(table)) @ loadings)).sum(axis=0)
+        loadings *= np.sqrt(np.minimum(1, _MOST_COMMUNALITY / np.maximum(communality, 1e-9)))
     scores /= np.maximum(scores.std(axis=1, keepdims=True), 1e-6)
-    sizes = np.sqrt(1 - np.minimum(shared, _MOST_SHARED)).round(3).tolist()
-    return Factors(factors, fields, pack(loadings) if factors else [], _own_parts(scores, sizes, shown.clip(0.3, 1)))
+    sizes = np.sqrt(1 - np.minimum(communality, _MOST_COMMUNALITY)).round(3).tolist()
+    return Factors(
+        factors, fields, pack(loadings) if factors else [], _unique_factors(scores, sizes, attenuation.clip(0.3, 1))
+    )
 
 
-def _own_parts(residuals: Array, sizes: list[float], shown: Array) -> list[Own]:
+def _unique_factors(residuals: Array, sizes: list[float], attenuation: Array) -> list[UniqueFactor]:
+    """Regresses each of the standardised `residuals`, shape (fields, rows), on earlier, correlated ones."""
     own, rows = [], residuals.shape[1]
     for start in range(0, len(residuals), _NEIGHBOURHOOD):
         first = max(start - _NEIGHBOURHOOD, 0)
@@ -120,15 +126,17 @@ def _own_parts(residuals: Array, sizes: list[float], shown: Array) -> list[Own]:
         correlations = (near @ near.T / rows).astype(np.float64)
         for number in range(start - first, len(near)):
             strength = np.abs(correlations[number, :number])
-            chosen = np.flatnonzero(strength > _NEIGHBOUR_EVIDENCE / math.sqrt(rows))
+            chosen = np.flatnonzero(strength > _NEIGHBOUR_Z_SCORE / math.sqrt(rows))
             chosen = chosen[np.argsort(-strength[chosen], kind="stable")[:_MOST_NEIGHBOURS]]
             among = correlations[np.ix_(chosen, chosen)] + 1e-3 * np.eye(len(chosen))
             weights = np.linalg.solve(among, correlations[number, chosen])
             explained = float(weights @ among @ weights)
-            boost = min(1 / shown[first + number] ** 2, math.sqrt(_MOST_SHARED / max(explained, 1e-9)))
-            noise = round(math.sqrt(1 - explained * boost**2), 3)
+            correction = min(1 / attenuation[first + number] ** 2, math.sqrt(_MOST_COMMUNALITY / max(explained, 1e-9)))
+            noise = round(math.sqrt(1 - explained * correction**2), 3)
             own.append(
-                Own(sizes[first + number], (first + chosen).tolist(), (weights * boost).round(3).tolist(), noise)
+                UniqueFactor(
+                    sizes[first + number], (first + chosen).tolist(), (weights * correction).round(3).tolist(), noise
+                )
             )
     return own
 

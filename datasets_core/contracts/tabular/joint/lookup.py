@@ -1,4 +1,4 @@
-"""Values that go with one or two earlier fields as if from a list: a route's distance, or a product's prices."""
+"""A conditional frequency table, for exact values that go with one or two earlier fields: a route's distance."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ LEVELS = MOST_LEVELS + 2
 Count = Annotated[int, Meta(ge=1, le=2**40)]
 
 
-class Cell(Struct, array_like=True):
+class LookupCell(Struct, array_like=True):
     """The rows that have one combination of the keys' levels."""
 
     number: Annotated[int, Meta(ge=0, lt=LEVELS**2)]
@@ -38,13 +38,13 @@ class Cell(Struct, array_like=True):
 class Lookup(Struct, dict=True):
     keys: Annotated[list[str], Meta(min_length=1, max_length=2)]
     #: In the order of their numbers.
-    cells: Annotated[list[Cell], Meta(min_length=1)]
+    cells: Annotated[list[LookupCell], Meta(min_length=1)]
     #: All that were recorded, in a cell or not.
     rows: Count
 
     def places(self, table: Table, unit: Array) -> Array:
         """For each row one of its cell's places, or -1 where the row is to be drawn in the usual way."""
-        ends, places = self._stretches
+        ends, places = self._intervals
         drawn: Array = places[ends.searchsorted(cells_of(table, self.keys) + unit, side="right")]
         return drawn
 
@@ -58,8 +58,8 @@ class Lookup(Struct, dict=True):
         return Knots(knots.values, knots.before, left, knots.whole) if any(left) or any(knots.before) else knots
 
     @cached_property
-    def _stretches(self) -> tuple[Array, Array]:
-        """Cell number n owns the numbers from n to n + 1, and shares them out among its values."""
+    def _intervals(self) -> tuple[Array, Array]:
+        """For inverse transform sampling: the ends of intervals, and their places. Cell n shares out n to n + 1."""
         ends, places = [], []
         for cell in self.cells:
             ends += [cell.number, *(cell.number + np.cumsum(cell.counts) / cell.rows)]

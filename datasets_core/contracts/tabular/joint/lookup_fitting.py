@@ -1,4 +1,4 @@
-"""Finding a `Lookup`. It is judged by how well the other rows of a cell foretell each row's exact value."""
+"""Finding a `Lookup`, by the leave-one-out likelihood of each row's exact value."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ....schema.blocks import Array
 from ...stats.counting import count_entities
-from .lookup import LEVELS, Cell, Lookup, cells_of
+from .lookup import LEVELS, Lookup, LookupCell, cells_of
 
 if TYPE_CHECKING:
     from ...base.table import Table
@@ -18,42 +18,42 @@ _ROWS_TO_LIST, _MOST_LISTED = 3, 400
 # Trees do as well on a field with fewer common values, or on one whose rows mostly have uncommon ones.
 _LEAST_COMMON_VALUES, _LEAST_COMMON_SHARE = 6, 0.15
 _MOST_KEYS_TRIED, _MOST_SECOND_KEYS = 40, 6
-# In nats for each row: what a lookup must foretell beyond the usual draw, and a second key beyond the first.
+# The log-likelihood for each row that a lookup must add to the other models, and a second key to the first.
 _LEAST_GAIN = 0.05
-# The usual draw is scored on the rows that chose its questions, which flatters it by about this much.
+# The other models are scored on the rows that chose their splits, so their gain is discounted by this factor.
 _OPTIMISM = 0.85
 
 
-class Found(NamedTuple):
+class LookupFit(NamedTuple):
     lookup: Lookup
     #: Where a row has a listed value.
     listed: Array
-    #: In nats for each row, how much likelier the lookup makes the real values than the field's histogram does.
+    #: The mean log-likelihood ratio of the lookup against the field's histogram.
     gain: float
 
     def beats(self, usual_gain: float) -> bool:
-        """The usual draw goes on serving the rows that are not listed."""
+        """Whether it adds enough to the gain of the other models, which go on serving the rows that are not listed."""
         return self.gain > _OPTIMISM * usual_gain * float(self.listed.sum()) / self.lookup.rows + _LEAST_GAIN
 
 
-def find_lookup(name: str, inputs: list[str], real: Table, min_rows: int) -> Found | None:
+def find_lookup(name: str, inputs: list[str], real: Table, min_rows: int) -> LookupFit | None:
     if len(real.scalar(name).scale.common) < _LEAST_COMMON_VALUES or not _is_often_common(real, name):
         return None
-    search = _Search(name, real, min_rows)
+    search = _LookupSearch(name, real, min_rows)
     keys = [key for key in inputs if _is_often_common(real, key)][:_MOST_KEYS_TRIED]
     singles = sorted(((search.gain([key]), [key]) for key in keys), reverse=True)
     if not singles or singles[0][0] < _LEAST_GAIN:
         return None
     pairs = [[*singles[0][1], *second] for _, second in singles[1 : 1 + _MOST_SECOND_KEYS]]
     gain, best = max([singles[0], *((search.gain(pair) - _LEAST_GAIN, pair) for pair in pairs)])
-    return search.found(best, gain)
+    return search.fit(best, gain)
 
 
 def _is_often_common(real: Table, name: str) -> bool:
     return real.once(("often common", name), lambda: bool((real.levels(name) >= 2).mean() >= _LEAST_COMMON_SHARE))
 
 
-class _Search:
+class _LookupSearch:
     def __init__(self, name: str, real: Table, min_rows: int) -> None:
         self._real, self._min_rows, self._known = real, min_rows, real.levels(name) > 0
         self._levels = real.levels(name)[self._known]
@@ -61,7 +61,7 @@ class _Search:
         self._entities = real.field(name).entities_of(self._known)
 
     def gain(self, keys: list[str]) -> float:
-        """Each row is foretold from the others: by its listed value, or else by the histogram."""
+        """The mean log-likelihood ratio of a lookup by `keys` against the histogram, leaving each row out."""
         cells, levels, counts, rows = self._count(keys)
         listable = (levels >= 2) & (rows >= self._min_rows) & self._are_shared(keys)
         is_listed = listable & (counts >= _ROWS_TO_LIST)
@@ -69,21 +69,24 @@ class _Search:
         # Without its own row, a value may drop off the list. Half a row is always left for what is not listed.
         own = np.where(listable & (counts > _ROWS_TO_LIST), counts - 1, 0)
         unlisted = unlisted + np.where(own, 0, np.where(is_listed, counts, 0) - 1) + 0.5
-        lifts = (own / self._shares[levels] + unlisted) / (rows - 0.5)
-        return float(counts @ np.log(lifts)) / len(self._levels)
+        likelihood_ratios = (own / self._shares[levels] + unlisted) / (rows - 0.5)
+        return float(counts @ np.log(likelihood_ratios)) / len(self._levels)
 
-    def found(self, keys: list[str], gain: float) -> Found | None:
+    def fit(self, keys: list[str], gain: float) -> LookupFit | None:
         cells, levels, counts, rows = self._count(keys)
         listable = (levels >= 2) & (rows >= self._min_rows) & self._are_shared(keys)
-        able = np.flatnonzero(listable & (counts >= _ROWS_TO_LIST))
-        chosen = np.sort(able[np.argsort(-counts[able], kind="stable")[:_MOST_LISTED]])
+        candidates = np.flatnonzero(listable & (counts >= _ROWS_TO_LIST))
+        chosen = np.sort(candidates[np.argsort(-counts[candidates], kind="stable")[:_MOST_LISTED]])
         if not len(chosen):
             return None
         groups = np.split(chosen, np.flatnonzero(np.diff(cells[chosen])) + 1)
-        made = [Cell(int(cells[g[0]]), int(rows[g[0]]), (levels[g] - 2).tolist(), counts[g].tolist()) for g in groups]
+        made = [
+            LookupCell(int(cells[group[0]]), int(rows[group[0]]), (levels[group] - 2).tolist(), counts[group].tolist())
+            for group in groups
+        ]
         listed = self._known.copy()
         listed[self._known] = np.isin(self._pairs(keys), (cells * LEVELS + levels)[chosen])
-        return Found(Lookup(keys, made, len(self._levels)), listed, gain)
+        return LookupFit(Lookup(keys, made, len(self._levels)), listed, gain)
 
     def _are_shared(self, keys: list[str]) -> Array | bool:
         """For each pair of `_count`, whether entities reach the thresholds that are set for rows."""

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...base.draw import Draw
     from ...base.table import Table
 
-#: Every tree asks this many questions, the same of every row. So all trees are walked at once.
+#: The levels of every tree. The trees are oblivious: all nodes of a level share one split.
 DEPTH = 5
 #: Inputs are rounded to this many steps for each deviation. Their sums are then exact, whatever the batch.
 STEPS = 256
@@ -25,18 +25,18 @@ _MOST_LEVELS, _MOST_DEVIATIONS = 64, 16
 
 
 class Outcome(Step, tag="outcome"):
-    """It has one output for a number, and one for each class."""
+    """The model has one output for a number, and one for each class."""
 
     inputs: list[str]
-    #: A row for each output, over `linear_inputs`.
+    #: Shape (outputs, `linear_inputs`).
     weights: list[list[Any]]
     #: Whether numbers, the target among them, count as their normal scores and not as their values.
     by_rank: bool = False
     #: For each tree and level, a row of `tree_inputs` and the value above which a row goes right.
     questions: list[tuple[int, int]] = []
-    #: A row for each output, over the leaves of all trees.
+    #: Shape (outputs, leaves of all trees).
     leaves: list[list[Any]] = []
-    #: The two knobs that are tuned until the twin is as hard as the real data.
+    #: The two parameters that are tuned until the twin is as hard as the real data.
     tree_weight: float = 1.0
     noise: float = 1.0
     #: For classes: their codes, and what brings each to its real share.
@@ -56,7 +56,7 @@ class Outcome(Step, tag="outcome"):
         return QuantileMap(draw.scalar(name).scale.histogram, quantiles).values(raw[0])
 
     def predictions(self, table: Table) -> tuple[Array, Array]:
-        """The linear model's and the trees', with a row for each output."""
+        """Those of the linear model and those of the trees, each of shape (outputs, rows)."""
         inputs = linear_inputs(table, self.inputs, self.by_rank)
         weights = Quantized(self.weights, len(inputs))
         linear = weights.integers @ inputs * (weights.scales[:, None] / STEPS)
@@ -70,6 +70,7 @@ class Outcome(Step, tag="outcome"):
         return linear, sums * self._leaves.scales[:, None]
 
     def noise_of(self, name: str, draw: Draw, predictions: Array) -> Array:
+        """Unscaled noise for `predictions`, shape (outputs, rows): normal for classes, and residuals for a number."""
         if self.classes:
             return hashing.normal_quantile(draw.units(name, len(self.classes))).T
         quantiles = Quantized(self.residuals, len(RESIDUAL_SHARES)).values
@@ -81,7 +82,7 @@ class Outcome(Step, tag="outcome"):
 
 
 def input_rows(table: Table, name: str, by_rank: bool = False) -> Array:
-    """A number as one row, standardised. A category as a row of 0 and 1 for each of its first levels."""
+    """A field as features, shape (features, rows): a number standardised, or a category's first levels one-hot."""
     kind = table.scalar(name)
     if kind.unordered:
         return np.asarray(table.levels(name) == np.arange(min(kind.scale.level_count, _MOST_LEVELS))[:, None])
@@ -89,6 +90,7 @@ def input_rows(table: Table, name: str, by_rank: bool = False) -> Array:
 
 
 def linear_inputs(table: Table, names: list[str], by_rank: bool) -> Array:
+    """The `input_rows` of all fields, as whole numbers of `STEPS`, shape (features, rows)."""
     inputs = np.concatenate([input_rows(table, name, by_rank) for name in names], dtype=np.float64)
     inputs *= STEPS
     rounded: Array = np.rint(inputs, out=inputs)
@@ -96,7 +98,10 @@ def linear_inputs(table: Table, names: list[str], by_rank: bool) -> Array:
 
 
 def tree_inputs(table: Table, names: list[str], inputs: Array, linear: Array) -> Array:
-    """The linear predictions, the numbers' normal scores, which keep detail beside a long tail, and the categories."""
+    """The `linear` predictions and the `inputs`, shape (outputs + features, rows).
+
+    Numbers are replaced by their normal scores, which keep detail beside a long tail.
+    """
     rows, start = [np.rint(linear * STEPS)], 0
     for name in names:
         kind = table.scalar(name)

@@ -15,7 +15,7 @@ from ...stats.counting import entities_among
 from ...stats.quantization import pack
 from .boosting import boost
 from .conditional import Conditional, residual_quantiles
-from .conditional_fitting import agreement
+from .conditional_fitting import normal_score_correlation
 from .outcome import STEPS, Outcome, input_rows, linear_inputs, tree_inputs
 from .outcome_tuning import CrossValidator, Tuning
 
@@ -51,17 +51,17 @@ def fit_outcome(
         classes = np.arange(kind.scale.histogram.values[-1] + 1)
         numbers = real.codes(name).astype(np.intp)
     metric, answers = ("auc", numbers) if kind.unordered else ("r2", real.standardised(name))
-    contest = CrossValidator(metric, len(classes), len(real))
-    wanted = contest.real_scores(_features(real, visible), answers)
-    if not contest.beats_chance(wanted, answers):
+    validator = CrossValidator(metric, len(classes), len(real))
+    wanted = validator.real_scores(_features(real, visible), answers)
+    if not validator.beats_chance(wanted, answers):
         return Conditional()
-    inputs = _strongest(real, inputs, contest.targets(answers))
-    by_rank = _ranks_do_better(real, inputs, name, contest, answers)
-    taught = real.scores(name) if by_rank and metric == "r2" else answers
-    outcome = _fit(inputs, by_rank, real, trial, contest, taught, min_rows, real.field(name).entities)
+    inputs = _screen_inputs(real, inputs, validator.targets(answers))
+    by_rank = _ranks_do_better(real, inputs, name, validator, answers)
+    training_answers = real.scores(name) if by_rank and metric == "r2" else answers
+    outcome = _fit(inputs, by_rank, real, trial, validator, training_answers, min_rows, real.field(name).entities)
     outcome.classes = classes.tolist() if kind.unordered else []
     unseen = np.array([trial.scores(each) for each in inputs if each in intercepts]).reshape(-1, len(trial))
-    Tuning(outcome, name, trial, contest, _features(trial, visible), unseen).run(wanted)
+    Tuning(outcome, name, trial, validator, _features(trial, visible), unseen).run(wanted)
     return outcome
 
 
@@ -69,7 +69,7 @@ def _features(table: Table, names: list[str]) -> Array:
     return np.concatenate([input_rows(table, name) for name in names], dtype=np.float32).T
 
 
-def _strongest(table: Table, names: list[str], targets: Array) -> list[str]:
+def _screen_inputs(table: Table, names: list[str], targets: Array) -> list[str]:
     if len(names) <= _MOST_INPUTS:
         return list(names)
     numbers = [name for name in names if not table.scalar(name).unordered]
@@ -79,18 +79,18 @@ def _strongest(table: Table, names: list[str], targets: Array) -> list[str]:
     return [name for name in names if name not in dropped]
 
 
-def _ranks_do_better(real: Table, names: list[str], name: str, contest: CrossValidator, answers: Array) -> bool:
+def _ranks_do_better(real: Table, names: list[str], name: str, validator: CrossValidator, answers: Array) -> bool:
     """Whether a linear model orders the rows better from normal scores, as it does where effects multiply."""
-    agreements = []
+    scores = []
     for by_rank in (False, True):
         features = linear_inputs(real, names, by_rank).T.astype(np.float32) / STEPS
-        targets = real.scores(name)[:, None] if by_rank and contest.metric == "r2" else contest.targets(answers)
+        targets = real.scores(name)[:, None] if by_rank and validator.metric == "r2" else validator.targets(answers)
         fitted = features @ learners.ridge_weights(features, targets)[0]
-        if contest.metric == "r2":
-            agreements.append(agreement(fitted[:, 0], real.scores(name)))
+        if validator.metric == "r2":
+            scores.append(normal_score_correlation(fitted[:, 0], real.scores(name)))
         else:
-            agreements.append(learners.score("auc", answers, fitted))
-    return agreements[1] > agreements[0] + 0.002
+            scores.append(learners.score("auc", answers, fitted))
+    return scores[1] > scores[0] + 0.002
 
 
 def _fit(
@@ -98,17 +98,18 @@ def _fit(
     by_rank: bool,
     real: Table,
     trial: Table,
-    contest: CrossValidator,
+    validator: CrossValidator,
     answers: Array,
     min_rows: int,
     entities: Array | None,
 ) -> Outcome:
-    inputs, targets = linear_inputs(real, names, by_rank), contest.targets(answers).T
+    """A linear model of `answers`, shape (rows,), and boosted trees on top of it. The noise is not tuned yet."""
+    inputs, targets = linear_inputs(real, names, by_rank), validator.targets(answers).T
     # A level that few entities have gets no weight of its own.
     scales = np.array([entities_among(each != 0, entities) >= min_rows for each in inputs]) / STEPS
     features = inputs.T * scales
     weights, penalty = learners.ridge_weights(features, targets.T)
-    is_number = contest.metric == "r2"
+    is_number = validator.metric == "r2"
     weights = weights.T if is_number else _logistic(features, answers, len(targets), penalty)
     weights = _tamed(weights, features, linear_inputs(trial, names, by_rank).T * scales)
     outcome = Outcome(names, pack(weights, 2), by_rank)
@@ -118,19 +119,23 @@ def _fit(
         return targets - predictions, np.ones_like(targets), (targets - predictions)[0] ** 2
 
     def cross_entropy(predictions: Array) -> tuple[Array, Array, Array]:
-        chances = np.exp(predictions - predictions.max(axis=0))
-        chances /= chances.sum(axis=0)
-        return targets - chances, 2 * chances * (1 - chances), -np.log((chances * targets).sum(axis=0) + 1e-9)
+        probabilities = np.exp(predictions - predictions.max(axis=0))
+        probabilities /= probabilities.sum(axis=0)
+        return (
+            targets - probabilities,
+            2 * probabilities * (1 - probabilities),
+            -np.log((probabilities * targets).sum(axis=0) + 1e-9),
+        )
 
     loss, start = squared if is_number else cross_entropy, linear.copy()
-    # The constants, which the twin gets from its calibration instead.
+    # Newton steps for the intercepts, which the twin gets from its calibration instead.
     for _ in range(1 if is_number else 25):
-        residuals, curvature, _ = loss(start)
-        steps = residuals.sum(axis=1, keepdims=True) / (curvature.sum(axis=1, keepdims=True) + 1e-9)
+        residuals, hessian, _ = loss(start)
+        steps = residuals.sum(axis=1, keepdims=True) / (hessian.sum(axis=1, keepdims=True) + 1e-9)
         start += steps if is_number else steps.clip(-2, 2)
     trees = boost(tree_inputs(real, names, inputs, linear), start, loss, min_rows, entities)
-    if trees.questions:
-        outcome.questions, outcome.leaves = trees.questions, pack(trees.leaves)
+    if trees.splits:
+        outcome.questions, outcome.leaves = trees.splits, pack(trees.leaves)
     if is_number:
         _add_residuals(outcome, np.sum(outcome.predictions(real), axis=0)[0], answers)
     return outcome
@@ -154,13 +159,14 @@ def _tamed(weights: Array, real: Array, twin: Array) -> Array:
 
 
 def _logistic(features: Array, answers: Array, classes: int, penalty: float) -> Array:
+    """The weights of a logistic regression, shape (classes, features). `features` has shape (rows, features)."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
     # The logistic loss curves about a tenth as much as the squared one, and so needs less penalty.
-    model, leeway = LogisticRegression(max_iter=60), min(10 / penalty, 3)
+    model, inverse_penalty = LogisticRegression(max_iter=60), min(10 / penalty, 3)
     # scikit-learn 1.10 replaced C by its inverse, and warns of the old name.
-    model.set_params(**{"alpha": 1 / leeway} if "alpha" in model.get_params() else {"C": leeway})
+    model.set_params(**{"alpha": 1 / inverse_penalty} if "alpha" in model.get_params() else {"C": inverse_penalty})
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(features, answers)
@@ -170,11 +176,12 @@ def _logistic(features: Array, answers: Array, classes: int, penalty: float) -> 
 
 
 def _add_residuals(outcome: Outcome, predictions: Array, answers: Array) -> None:
+    """Stores the quantiles of the residuals in bins of the `predictions`. Both arrays have shape (rows,)."""
     count = min(_MOST_BINS, max(len(answers) // _ROWS_PER_BIN, 1))
     outcome.edges = np.quantile(predictions, np.arange(1, count) / count).round(3).tolist()
     bins, residuals = np.searchsorted(outcome.edges, predictions), answers - predictions
     residuals -= residuals.mean()
     groups = [residuals[bins == number] for number in range(count)]
     quantiles = np.array([residual_quantiles(each if len(each) >= 20 else residuals) for each in groups])
-    # Never quite none, so that the noise knob always has something to turn.
+    # Never quite none, so that tuning the noise always has an effect.
     outcome.residuals = pack(quantiles + np.linspace(-5e-3, 5e-3, quantiles.shape[1]), 2)

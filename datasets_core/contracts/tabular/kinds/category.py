@@ -51,11 +51,11 @@ class Category(Scalar, tag="category"):
     rare_rows: Count = 0
     lone_rows: Count = 0
     rare_values: Annotated[int, Meta(ge=0, le=_MOST_RARE_VALUES)] = 0
-    #: How stand-ins for text are spelt: in a pattern, or else numbered from 1 after a prefix.
+    #: The format of stand-ins for text: a pattern, or else numbered from 1 after a prefix.
     pattern: Pattern | None = None
     prefix: Literal["value_", "v"] = "value_"
     text: bool = False
-    #: About the most rows of one rare value, where that is `min_class_rows` or more since few entities have them all.
+    #: The rows of the most frequent rare value, rounded up, if they reach `min_class_rows` but belong to few entities.
     largest_rare: Count = 0
 
     def __post_init__(self) -> None:
@@ -78,9 +78,11 @@ class Category(Scalar, tag="category"):
         if classes and ((field.present >= 0) & (field.present < len(classes))).all():
             return cls(np.bincount(field.present.astype(np.intp), minlength=len(classes)).tolist(), [], list(classes))
         found = Counter(field.present.tolist())
-        holders = recording.text.holders(field)
+        entity_counts = recording.text.holders(field)
         common = {
-            value: count for value, count in found.most_common() if _may_stay(value, holders[value], found, recording)
+            value: count
+            for value, count in found.most_common()
+            if _may_be_stored(value, entity_counts[value], found, recording)
         }
         rare = [count for value, count in found.items() if value not in common]
         named = not field.is_text or recording.keeps_text(field.name)
@@ -90,7 +92,7 @@ class Category(Scalar, tag="category"):
             values,
             rare_rows=sum(rare),
             lone_rows=rare.count(1),
-            rare_values=_pool(len(rare), sum(rare)),
+            rare_values=_stand_in_count(len(rare), sum(rare)),
             text=field.is_text,
             largest_rare=_round_up(max(rare)) if max(rare, default=0) >= recording.options.min_class_rows else 0,
         )
@@ -113,7 +115,7 @@ class Category(Scalar, tag="category"):
 
     @property
     def nameless(self) -> bool:
-        """Whether other data can be coded only by how often each of its values occurs."""
+        """Whether no value is stored, so that new data can be encoded only by the rank of each value's frequency."""
         return not self.values and not self.classes
 
     @cached_property
@@ -128,7 +130,7 @@ class Category(Scalar, tag="category"):
 
     @cached_property
     def spellings(self) -> Array:
-        """What a twin holds for each code."""
+        """The value that a twin holds for each code, shape (size,)."""
         if self.classes:
             return np.arange(self.size)
         known = self.values[: len(self.counts)]
@@ -155,6 +157,7 @@ class Category(Scalar, tag="category"):
         return [classes[int(value)] if 0 <= float(value) < len(classes) else value for value in values]
 
     def is_spelt_as_a_twin(self, field: Field) -> bool:
+        """Whether the field holds only values that a twin could."""
         return set(field.present.tolist()) <= self._codes.keys()
 
     @cached_property
@@ -194,7 +197,7 @@ class Category(Scalar, tag="category"):
         return [*self.values, *(self.pattern.words if self.pattern else [])]
 
 
-def _may_stay(value: Value, count: int, found: Counter[Value], recording: Recording) -> bool:
+def _may_be_stored(value: Value, count: int, found: Counter[Value], recording: Recording) -> bool:
     if isinstance(value, str):
         return count >= recording.min_rows
     small = value % 1 == 0 and -1 <= value < max(_SMALL_LABELS, 2 * len(found))
@@ -205,7 +208,7 @@ def _round_up(count: int) -> int:
     return int(rounded(count, count / 3, direction=1))
 
 
-def _pool(values: int, rows: int) -> int:
+def _stand_in_count(values: int, rows: int) -> int:
     """How many equally likely stand-ins make `rows` draws give about as many different `values` as were seen."""
     pool = float(values)
     while values and pool < _MOST_RARE_VALUES and -pool * math.expm1(-rows / pool) < 0.95 * values:

@@ -27,12 +27,12 @@ _NAME = re.compile(
     r"|[a-z](Id|ID|Key)$"
 )
 _LEAST_ROWS, _LEAST_ROWS_WITHOUT_A_NAME = 10, 100
-# Numbers drawn freely from their range would have repeated about this often: none did once in 20,000 times.
+# The birthday problem: random numbers that are expected to repeat this often are all distinct once in 20,000 times.
 _REPEATS_EXPECTED = 10
-# A column that predicts this well is a feature, such as a day's number, though no two rows share it.
-_PREDICTIVE = 0.3
+# A unique column with this correlation ratio to the outcome is a feature, such as a day's number, and no key.
+_PREDICTIVE_CORRELATION = 0.3
 _SPLIT_SLOTS = 64
-# Keys that were all different in so many rows will always be: if their name says that they are keys, and if not.
+# A check demands unique keys if this many recorded ones were: with a key's name, and without.
 _ROWS_OF_A_NAMED_KEY, _ROWS_OF_ANY_KEY = 200, 1000
 
 REPEATS_A_KEY = "repeats a key"
@@ -40,7 +40,7 @@ REPEATS_A_KEY = "repeats a key"
 
 @kinds.register
 class Identifier(Kind, tag="id"):
-    """Row numbers, moved for each split so that splits share no key, and scattered unless the real keys count up."""
+    """A twin's keys are row numbers, offset so that splits share none, and permuted unless the real ones count up."""
 
     priority: ClassVar[int] = 50
     reviewed: ClassVar[tuple[str, ...]] = ("pattern", "repeats")
@@ -81,7 +81,7 @@ class Identifier(Kind, tag="id"):
         if named or count < _LEAST_ROWS_WITHOUT_A_NAME:
             return named
         span = int(field.present.max()) - int(field.present.min()) + 1
-        return count**2 / (2 * span) > _REPEATS_EXPECTED and not _predicts(field, recording)
+        return count**2 / (2 * span) > _REPEATS_EXPECTED and not _predicts_outcome(field, recording)
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
@@ -92,7 +92,7 @@ class Identifier(Kind, tag="id"):
 
     @classmethod
     def _of_values(cls, field: Field, recording: Recording) -> Identifier:
-        repeats = _repeats(field, recording)
+        repeats = _repeat_policy(field, recording)
         if field.is_text:
             pattern = Pattern.fit(
                 list(dict.fromkeys(field.present)), recording.keeps_text(field.name), recording.min_rows
@@ -112,7 +112,7 @@ class Identifier(Kind, tag="id"):
         slot = 0 if draw.is_training_split else 1 + hashing.key(draw.split) % _SPLIT_SLOTS
         if self.counts_up and pattern is None:
             # Splits lie four recorded spans apart, where the type has room for that.
-            room = _largest(column) - self.start
+            room = _largest_exact_integer(column) - self.start
             numbers = draw.indices + (slot * 4 * self.span if room > 8 * _SPLIT_SLOTS * self.span else 0)
         else:
             shift = capacity // 2 + capacity // (2 * _SPLIT_SLOTS) * (slot - 1) if slot else 0
@@ -130,7 +130,7 @@ class Identifier(Kind, tag="id"):
         if self.pattern:
             needed = np.dtype(f"{column.dtype.kind}{Pattern(self.pattern).width(size)}")
             return replace(column, dtype=np.result_type(column.dtype, needed))
-        if self.start + size - 1 > _largest(column):
+        if self.start + size - 1 > _largest_exact_integer(column):
             raise ArgumentError(
                 f"Column {name!r} is a unique key of type {column.dtype}, which has no room for {size} rows. "
                 "Ask for fewer, or record it with a wider type."
@@ -150,7 +150,7 @@ class Identifier(Kind, tag="id"):
         return Pattern(self.pattern).words if self.pattern else []
 
 
-def _repeats(field: Field, recording: Recording) -> Literal["never", "seldom", "freely"]:
+def _repeat_policy(field: Field, recording: Recording) -> Literal["never", "seldom", "freely"]:
     rows = len(field.present)
     if field.distinct < rows or field.name in recording.parent_of:
         return "freely"
@@ -160,22 +160,24 @@ def _repeats(field: Field, recording: Recording) -> Literal["never", "seldom", "
 
 
 def _repeated(field: Field) -> Array:
+    """A mask of the rows whose value an earlier row has."""
     repeated: Array = ~field.missing
     repeated[np.unique(field.identities, return_index=True)[1]] = False
     return repeated
 
 
-def _largest(column: Column) -> int:
-    """The end of the whole numbers that the type holds exactly."""
+def _largest_exact_integer(column: Column) -> int:
+    """Up to this one, the column's type holds every integer."""
     if column.dtype.kind == "f":
         return int(2 ** np.finfo(column.dtype).nmant)
     return int(np.iinfo(column.dtype).max)
 
 
-def _predicts(field: Field, recording: Recording) -> bool:
+def _predicts_outcome(field: Field, recording: Recording) -> bool:
+    """Whether the outcome's groups explain more of the variance of the field's ranks than chance would."""
     if recording.groups is None:
         return False
     ranks, groups = field.identities[~field.missing], recording.groups[~field.missing] + 1
     means = np.bincount(groups, ranks) / np.maximum(np.bincount(groups), 1)
     by_chance = len(np.unique(groups)) / len(groups)
-    return bool(means[groups].var() / ranks.var() > _PREDICTIVE**2 + by_chance)
+    return bool(means[groups].var() / ranks.var() > _PREDICTIVE_CORRELATION**2 + by_chance)

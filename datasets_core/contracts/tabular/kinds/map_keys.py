@@ -52,7 +52,7 @@ class MapKeys(Kind, tag="keys"):
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
         found = Counter(key for row in field.values for key in set(as_strings(row.ravel())) if key)
-        # Good and Turing: the share of uses that are a key's only one is the share of keys still unseen.
+        # The Good-Turing estimate: the chance of an unseen key is the share of the occurrences that are singletons.
         unseen = sum(count == 1 for count in found.values()) / max(found.total(), 1)
         pool = len(found) / max(1 - unseen, 1 / _POOL_OF_UNIQUE_KEYS)
         return cls(_template(list(found)[:_KEYS_FOR_A_PATTERN], recording.min_rows), max(int(float(f"{pool:.2g}")), 1))

@@ -46,17 +46,18 @@ class Sequence(Kind, tag="sequence"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from ...text.detection import is_batched
-
-        padding, left = _padding(field, recording.min_rows) if is_batched(field, recording) else (None, False)
-        rows = blocks.ragged([_some(row) for row in _unpadded(field, padding, left).values])
+        is_batched = field.column.variable and getattr(recording.form, "batch_size", None) is not None
+        padding, left = _padding(field, recording.min_rows) if is_batched else (None, False)
+        rows = blocks.ragged([_subsample(row) for row in _unpadded(field, padding, left).values])
 
         entities = np.arange(len(field)) if field.entities is None else field.entities
         # The entity of each value: the person that it describes, or else its row's.
         owners = blocks.ragged([np.full(len(row), entity) for row, entity in zip(rows, entities, strict=True)])
         if (people := recording.people_in_lists.get(field.name)) is not None:
             of_rows = np.split(people, field.shapes[:-1, 0].cumsum())
-            owners = blocks.ragged([np.resize(_some(each), len(row)) for each, row in zip(of_rows, rows, strict=True)])
+            owners = blocks.ragged(
+                [np.resize(_subsample(each), len(row)) for each, row in zip(of_rows, rows, strict=True)]
+            )
 
         def values_of(chosen: Array | slice) -> Values:
             numbers, own = (np.concatenate(list(each[chosen])) for each in (rows, owners))
@@ -89,10 +90,10 @@ class Sequence(Kind, tag="sequence"):
         rows = [row[:size].reshape(shape).copy() for row, size, shape in zip(streams, sizes, shapes, strict=True)]
         if self.padding is not None:
             for row in rows:
-                self._mark_the_end(row)
+                self._avoid_padding_at_end(row)
         return blocks.ragged(rows) if column.variable else np.array(rows)
 
-    def _mark_the_end(self, row: Array) -> None:
+    def _avoid_padding_at_end(self, row: Array) -> None:
         """Change a last value that would be taken for padding."""
         knots, end = self.values.knots.histogram.values, 0 if self.left else -1
         others = knots[knots != float(self.padding or 0)]
@@ -102,7 +103,7 @@ class Sequence(Kind, tag="sequence"):
     def features(self, field: Field) -> Array | None:
         features = np.zeros((len(field), len(_QUANTILES)))
         for number, row in enumerate(_unpadded(field, self.padding, self.left).values):
-            ranks = np.sort(self.values.knots.histogram.rank(_some(row)))
+            ranks = np.sort(self.values.knots.histogram.rank(_subsample(row)))
             if len(ranks):
                 features[number] = ranks[[round(share * (len(ranks) - 1)) for share in _QUANTILES]]
         return features
@@ -119,7 +120,7 @@ class Sequence(Kind, tag="sequence"):
 
 
 def _padding(field: Field, min_rows: int) -> tuple[float | Literal["nan"] | None, bool]:
-    """The value in which far more rows end than begin, or the reverse, and whether it is the reverse."""
+    """The value with which far more rows end than begin, or the reverse, and whether it is the reverse."""
     rows = [row for row in field.values if row.size]
     if field.column.dtype.kind not in "biuf" or not rows:
         return None, False
@@ -141,7 +142,7 @@ def _is_padding(values: Array, padding: float | str | None) -> Array:
 
 
 def _unpadded(field: Field, padding: float | str | None, left: bool) -> Field:
-    """With each row cut, along its variable axes, to where its own values end."""
+    """The field with the padding cut from each row's variable axes."""
     if padding is None or field.column.dtype.kind not in "biuf":
         return field
     rows = []
@@ -159,9 +160,10 @@ def _unpadded(field: Field, padding: float | str | None, left: bool) -> Field:
     return replace(field, values=blocks.ragged(rows), full_shapes=shapes)
 
 
-def _some(row: Array) -> Array:
+def _subsample(row: Array) -> Array:
+    """At most `_VALUES_PER_ROW` of the row's values, as a flat float64 array."""
     numbers = as_numbers(row).ravel()
     if len(numbers) > _VALUES_PER_ROW:
-        # An uneven stride, which cannot fall on one channel alone.
+        # Steps of the golden ratio cannot fall on one channel alone, as an even stride can.
         numbers = numbers[(np.arange(_VALUES_PER_ROW) * 0.6180339887 % 1 * len(numbers)).astype(np.intp)]
     return numbers.astype(np.float64)

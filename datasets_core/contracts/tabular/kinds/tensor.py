@@ -30,13 +30,13 @@ _MOST_COORDINATES, _POINTS_SEEN, _QUANTILES = 9, 512, (0.02, 0.25, 0.5, 0.75, 0.
 
 @kinds.register
 class Tensor(Kind, tag="tensor"):
-    """The mixture is of a coarse grid of cells. Without one, for lack of rows, values are drawn one by one."""
+    """The mixture is of the array downsampled to a grid. With too few rows for one, values are independent."""
 
     priority: ClassVar[int] = 4
 
     values: Values
     width: int
-    #: What brings cells to the mixture's scale.
+    #: Cells are standardised with these before the mixture is fitted.
     mean: float = 0.0
     deviation: float = 1.0
     mixture: dict[str, Any] | None = None
@@ -74,7 +74,7 @@ class Tensor(Kind, tag="tensor"):
             smooth = self._mixture.sample(draw.key(name, "mixture"), draw.indices, draw.groups)
             spread = nearest_cells(shape) if math.prod(shape) > MOST_CELLS else None
             raw = noisy_pixels(*smooth, draw.key(name, "noise"), draw.indices, spread)
-            numbers = self._shaper.pixels(
+            numbers = self._quantile_map.pixels(
                 raw, column.dtype if column.dtype.kind in "iu" and column.dtype.itemsize < 8 else None
             )
         values = self.values.finished(numbers, column.dtype, draw.key(name), draw.indices)
@@ -85,7 +85,7 @@ class Tensor(Kind, tag="tensor"):
         cells = self._scaled(cells_of(numbers))
         if numbers.ndim != 3 or numbers.shape[2] > _MOST_COORDINATES:
             return cells
-        # Points may come in any order. What tells of a cloud is how they are spread.
+        # Points may come in any order. So a point cloud is described by quantiles.
         points = self._scaled(numbers[:, :_POINTS_SEEN])
         distances = np.linalg.norm(points - points.mean(axis=1, keepdims=True), axis=2, keepdims=True)
         spread = np.quantile(np.concatenate([points, distances], axis=2), _QUANTILES, axis=1)
@@ -111,5 +111,5 @@ class Tensor(Kind, tag="tensor"):
         return Mixture(self.mixture or {}, self.width)
 
     @cached_property
-    def _shaper(self) -> QuantileMap:
+    def _quantile_map(self) -> QuantileMap:
         return QuantileMap(self.values.knots.histogram, Quantized(self.calibration, CALIBRATION_STEPS + 1).values[0])

@@ -1,4 +1,4 @@
-"""A point in time or a duration, also when it is spelt as text. Its unit is no part of it."""
+"""A point in time or a duration, also when it is formatted as text. Its unit is no part of its type."""
 
 from __future__ import annotations
 
@@ -25,26 +25,27 @@ if TYPE_CHECKING:
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 _EPOCH = dt.datetime(1970, 1, 1)
-_THURSDAY = 3
+#: 1 January 1970 was a Thursday, and Monday is 0.
+EPOCH_WEEKDAY = 3
 # The first and the last microsecond that Python's dates hold, and that a count of nanoseconds does.
 _YEARS_1_TO_9999 = (-62_135_596_800 * SECOND, 253_402_300_800 * SECOND - 1)
 _NANOSECONDS = (-(2**63 // 1000), 2**63 // 1000)
 # Over a longer span, the day and the time of day are recorded apart, so that nights stay quiet.
-_DAYS_FOR_A_RHYTHM = 14
+_DAYS_FOR_A_DAILY_CYCLE = 14
 # Forty days drawn freely miss a given weekday once in 500 times. Six are all firsts once in 10^8 times.
 _DAYS_FOR_WEEKDAYS, _DAYS_FOR_MONTHS = 40, 6
 
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%Y")
-_CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
-_SPELLINGS = (
+_TIMES_OF_DAY = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
+_FORMATS = (
     *_DATES,
-    *(f"{date} {clock}" for date in _DATES for clock in _CLOCKS),
-    *(f"%Y-%m-%dT{clock}{zone}" for clock in _CLOCKS for zone in ("", "Z", "+00:00")),
-    *(f"%Y-%m-%d {clock}{zone}" for clock in _CLOCKS for zone in ("+00:00", " UTC")),
+    *(f"{date} {clock}" for date in _DATES for clock in _TIMES_OF_DAY),
+    *(f"%Y-%m-%dT{clock}{zone}" for clock in _TIMES_OF_DAY for zone in ("", "Z", "+00:00")),
+    *(f"%Y-%m-%d {clock}{zone}" for clock in _TIMES_OF_DAY for zone in ("+00:00", " UTC")),
     "%Y-%m",
     "%b-%Y",
     "%b %Y",
-    *_CLOCKS,
+    *_TIMES_OF_DAY,
 )
 
 
@@ -70,16 +71,16 @@ class Time(Quantity, tag="time"):
     title_case: bool = False
 
     def __post_init__(self) -> None:
-        if self.counts not in ("months", "days", "steps") or self.spelling not in (None, *_SPELLINGS):
+        if self.counts not in ("months", "days", "steps") or self.spelling not in (None, *_FORMATS):
             raise ValueError(f"a time cannot count {self.counts!r} or be spelt {self.spelling!r}")
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
-        return field.single and (field.column.dtype.kind in "mM" or _spelling(field) is not None)
+        return field.single and (field.column.dtype.kind in "mM" or _detect_format(field) is not None)
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        time = cls(Knots([0], [0], [1], True), 1, spelling=_spelling(field), zone=recording.zone_of(field.name))
+        time = cls(Knots([0], [0], [1], True), 1, spelling=_detect_format(field), zone=recording.zone_of(field.name))
         time.duration = field.column.dtype.kind == "m"
         time.title_case = "%b" in (time.spelling or "") and all(text.istitle() for text in field.present)
         local = time.on_the_clock(field)
@@ -88,11 +89,11 @@ class Time(Quantity, tag="time"):
         if entities_among(~field.missing, field.entities) < recording.min_rows:
             time.step = next(step for step in (DAY, SECOND, 1) if time.step % step == 0)
         days = np.unique(local // DAY)
-        if len(days) and not time.duration and (time.step == DAY or np.ptp(days) > _DAYS_FOR_A_RHYTHM):
+        if len(days) and not time.duration and (time.step == DAY or np.ptp(days) > _DAYS_FOR_A_DAILY_CYCLE):
             firsts = (days.astype("M8[D]").astype("M8[M]").astype("M8[D]").astype(np.int64) == days).all()
             enough = len(days) >= _DAYS_FOR_MONTHS or "%d" not in (time.spelling or "%d")
             time.counts = "months" if firsts and (enough or field.column.dtype == "M8[M]") else "days"
-            weekdays = np.unique((days + _THURSDAY) % 7)
+            weekdays = np.unique((days + EPOCH_WEEKDAY) % 7)
             if time.counts == "days" and len(weekdays) < 7 and len(days) >= _DAYS_FOR_WEEKDAYS * len(weekdays) / 6:
                 time.weekdays = weekdays.tolist()
         codes = time.encode(field)
@@ -103,7 +104,7 @@ class Time(Quantity, tag="time"):
     @classmethod
     def with_format_of(cls, field: Field) -> Time:
         """Not fitted, but able to read the field's `amounts`."""
-        return cls(Knots([0], [0], [1], True), 1, spelling=_spelling(field))
+        return cls(Knots([0], [0], [1], True), 1, spelling=_detect_format(field))
 
     @property
     def distribution(self) -> Knots:
@@ -118,11 +119,11 @@ class Time(Quantity, tag="time"):
         return self.step
 
     @property
-    def _has_clock(self) -> bool:
+    def _has_time_of_day(self) -> bool:
         return self.counts != "steps" and self.step < DAY
 
     def parts(self, field: Field) -> list[Field]:
-        if not self._has_clock:
+        if not self._has_time_of_day:
             return []
         return [Field.numbers(f"{field.name}[seconds of the day]", self.on_the_clock(field) % DAY / SECOND)]
 
@@ -133,18 +134,17 @@ class Time(Quantity, tag="time"):
         if self.counts == "months":
             codes = days.astype("M8[D]").astype("M8[M]").astype(np.int64)
         elif self.weekdays:
-            weeks, weekday = np.divmod(days + _THURSDAY, 7)
-            codes = weeks * len(self.weekdays) + np.searchsorted(self.weekdays, weekday)
+            codes = to_working_days(days, self.weekdays)
         else:
             codes = days if self.counts == "days" else np.rint(local / self.step)
         return np.where(known, codes, np.nan)
 
     def decode(self, codes: Array, name: str, column: Column, draw: Draw) -> Array:
         local = self.amounts_at(codes)
-        if self._has_clock:
+        if self._has_time_of_day:
             seconds = draw.field(f"{name}[seconds of the day]").values
             local += (np.rint(seconds * SECOND / self.step) * self.step).clip(0, DAY - self.step)
-        return self._values(local - self._offsets(local, from_local=True), column)
+        return self._values(local - self._utc_offsets(local, from_local=True), column)
 
     def amounts(self, field: Field) -> Array:
         if field.is_text:
@@ -154,17 +154,16 @@ class Time(Quantity, tag="time"):
         return np.where(np.isnat(ticks), np.nan, ticks.astype(np.int64))
 
     def from_amounts(self, amounts: Array, column: Column) -> Array:
-        local = np.rint((amounts + self._offsets(amounts)) / self.step) * self.step
-        return self._values(local - self._offsets(local, from_local=True), column)
+        local = np.rint((amounts + self._utc_offsets(amounts)) / self.step) * self.step
+        return self._values(local - self._utc_offsets(local, from_local=True), column)
 
     def amounts_at(self, codes: Array) -> Array:
-        """On the local clock, and without any time of day that is a part of its own."""
+        """In local time, and without any time of day that is a part of its own."""
         whole = codes.astype(np.int64)
         if self.counts == "months":
             whole = whole.astype("M8[M]").astype("M8[D]").astype(np.int64)
         elif self.weekdays:
-            weeks, place = np.divmod(whole, len(self.weekdays))
-            whole = weeks * 7 + np.array(self.weekdays)[place] - _THURSDAY
+            whole = from_working_days(whole, self.weekdays)
         return whole * float(self.step if self.counts == "steps" else DAY)
 
     def spelt(self, amount: float) -> str:
@@ -188,15 +187,15 @@ class Time(Quantity, tag="time"):
 
     def exactly(self, amounts: Array, column: Column, local: bool) -> Array:
         """The values of amounts, which are in UTC unless they are `local`. They are not moved onto the step."""
-        return self._values(amounts - self._offsets(amounts, from_local=True) if local else amounts, column)
+        return self._values(amounts - self._utc_offsets(amounts, from_local=True) if local else amounts, column)
 
     def on_the_clock(self, field: Field) -> Array:
-        """The amounts as the zone's own clock shows them, and NaN where there is none."""
+        """Local time in microseconds since 1970, and NaN where a row has none."""
         amounts = np.where(field.missing, np.nan, self.amounts(field))
-        local: Array = amounts + self._offsets(amounts)
+        local: Array = amounts + self._utc_offsets(amounts)
         return local
 
-    def _offsets(self, amounts: Array, from_local: bool = False) -> Array | float:
+    def _utc_offsets(self, amounts: Array, from_local: bool = False) -> Array | float:
         """How far the zone's clock is ahead of UTC. Zones change on a quarter of an hour."""
         if self.zone in (None, "UTC"):
             return 0.0
@@ -225,17 +224,32 @@ class Time(Quantity, tag="time"):
         return texts.take(places)
 
 
-def _spelling(field: Field) -> str | None:
-    """The first spelling that reads every text of the field."""
+def to_working_days(days: Array, weekdays: list[int]) -> Array:
+    """Days since 1970 as numbers in a calendar of only these `weekdays`. Any other day counts as the next such one."""
+    weeks, weekday = np.divmod(days + EPOCH_WEEKDAY, 7)
+    numbers: Array = weeks * len(weekdays) + np.searchsorted(weekdays, weekday)
+    return numbers
+
+
+def from_working_days(numbers: Array, weekdays: list[int]) -> Array:
+    """The inverse of `to_working_days`."""
+    weeks, place = np.divmod(numbers, len(weekdays))
+    days: Array = weeks * 7 + np.array(weekdays)[place] - EPOCH_WEEKDAY
+    return days
+
+
+def _detect_format(field: Field) -> str | None:
+    """The first format that parses every text of the field."""
     if not field.is_text or not len(field.present) or not any(map(str.isdigit, field.present[0][:12])):
         return None
-    fitting = [each for each in _SPELLINGS if not math.isnan(_parse(field.present[0], each))]
+    fitting = [each for each in _FORMATS if not math.isnan(_parse(field.present[0], each))]
     texts = set(field.present) if fitting else ()
     return next((each for each in fitting if not any(math.isnan(_parse(text, each)) for text in texts)), None)
 
 
-def _parse(text: str, spelling: str) -> float:
+def _parse(text: str, time_format: str) -> float:
+    """Microseconds since 1970, or NaN if the text is not in the format."""
     try:
-        return (dt.datetime.strptime(text, spelling) - _EPOCH) / dt.timedelta(microseconds=1)
+        return (dt.datetime.strptime(text, time_format) - _EPOCH) / dt.timedelta(microseconds=1)
     except ValueError:
         return math.nan

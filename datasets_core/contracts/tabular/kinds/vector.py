@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ...base.draw import Draw
     from ...base.recording import Recording
 
-# An array of several axes and more values than this is taken for a picture.
+# An array of several axes and more values than this is taken for an image.
 _SMALL_ARRAY = 16
 
 
@@ -42,17 +42,17 @@ class Vector(Kind, tag="features"):
     def parts(self, field: Field) -> list[Field]:
         values = as_numbers(field.values) if field.column.dtype.kind == "c" else field.values
         names = _names(field.name, field.column)
-        lanes = np.ascontiguousarray(values.reshape(len(field), len(names)).T)
+        positions = np.ascontiguousarray(values.reshape(len(field), len(names)).T)
         column = Column((), values.dtype, field.column.classes, missing=field.column.missing)
         totals = field.totals if field.totals and field.totals.low.shape == (len(names),) else None
         return [
-            Field.of(name, column, lane, totals and Totals(*(each[number] for each in totals)))
-            for number, (name, lane) in enumerate(zip(names, lanes, strict=True))
+            Field.of(name, column, position, totals and Totals(*(each[number] for each in totals)))
+            for number, (name, position) in enumerate(zip(names, positions, strict=True))
         ]
 
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
-        lanes = [draw.field(each).stored() for each in _names(name, column)]
-        values = np.array(lanes).T.reshape(len(draw), *number_shape(column))
+        positions = [draw.field(each).stored() for each in _names(name, column)]
+        values = np.array(positions).T.reshape(len(draw), *number_shape(column))
         return from_numbers(values, column.dtype) if column.dtype.kind == "c" else values.astype(column.dtype, "C")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from msgspec import field
 
 from ....schema.blocks import Array
 from ...base.field import Field
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
     from ...base.table import Table
 
 _PROBE_ROWS = 128
-# A gap that varies less than half as much as its ends, as a stay does beside its dates, is what the twin draws.
-_NARROW_GAP = 0.5
-# Where fewer rows than this are level, a twin's row that oversteps is turned back and not made level.
-_SELDOM_LEVEL = 0.05
+# The twin draws the difference if it varies less than half as much as either column, as a stay does beside its dates.
+_NARROW_DIFFERENCE = 0.5
+# If the columns are equal in a smaller share of the rows, a twin's value is reflected at the bound and not clipped.
+_SELDOM_EQUAL = 0.05
 
 
 @rules.register
@@ -34,8 +35,9 @@ class AtMost(Rule, tag="at_most"):
     strict: bool
     #: Which of the two the twin moves. With None it draws the row again.
     moved: str | None = None
-    by_gap: bool = False
-    often_level: bool = False
+    #: Whether the twin draws `high - low`, and computes the moved column from that.
+    by_difference: bool = field(name="by_gap", default=False)
+    often_equal: bool = field(name="often_level", default=False)
 
     def __post_init__(self) -> None:
         if self.moved not in (None, self.low, self.high):
@@ -46,25 +48,35 @@ class AtMost(Rule, tag="at_most"):
         table = search.table
         for names in search.windows(search.varying(search.quantities)):
             probe = np.array([table.amounts(name)[:_PROBE_ROWS] for name in names])
-            pairs = [(names[a], names[b]) for a, b in np.argwhere(~(probe[:, None] > probe).any(axis=2)) if a != b]
-            found = [(_surprise(table, *pair), *pair) for pair in pairs if not search.linked(*pair)]
-            for surprise, low, high in sorted(found, reverse=True):
-                if surprise > EVIDENCE:
-                    yield cls._best_way(search, low, high)
+            exceeds = (probe[:, None] > probe).any(axis=2)
+            pairs = [(names[a], names[b]) for a, b in np.argwhere(~exceeds) if a != b]
+            found = [(_expected_violations(table, *pair), *pair) for pair in pairs if not search.linked(*pair)]
+            for expected, low, high in sorted(found, reverse=True):
+                if expected > EVIDENCE:
+                    yield cls._with_enforcement(search, low, high)
 
     @classmethod
-    def _best_way(cls, search: RuleSearch, low: str, high: str) -> Rule:
+    def _with_enforcement(cls, search: RuleSearch, low: str, high: str) -> Rule:
+        """The rule, with the first method of enforcing it that the rules found so far allow."""
         below, above = search.table.amounts(low), search.table.amounts(high)
         both = np.isfinite(below) & np.isfinite(above)
-        gaps = above[both] - below[both]
-        level = float(np.mean(gaps == 0))
-        narrow = 0 < gaps.std() < _NARROW_GAP * min(below[both].std(), above[both].std()) or not gaps.std()
+        differences = above[both] - below[both]
+        equal_share = float(np.mean(differences == 0))
+        narrow = (
+            0 < differences.std() < _NARROW_DIFFERENCE * min(below[both].std(), above[both].std())
+            or not differences.std()
+        )
         # The later column gives way, and what is predicted comes last of all.
         outcome = search.recording.outcome
         ends = sorted((low, high), key=lambda name: (name == outcome, search.names.index(name)), reverse=True)
-        ways = [(name, True) for name in ends if narrow and outcome not in ends and _covers(search.table, name, both)]
-        for moved, by_gap in [*ways, *((name, False) for name in ends), (None, False)]:
-            rule = cls(low, high, not level, moved, by_gap, level > _SELDOM_LEVEL, support=int(both.sum()))
+        methods: list[tuple[str | None, bool]] = []
+        if narrow and outcome not in ends:
+            methods += [(name, True) for name in ends if _covers(search.table, name, both)]
+        methods += [(name, False) for name in (*ends, None)]
+        for moved, by_difference in methods:
+            rule = cls(
+                low, high, not equal_share, moved, by_difference, equal_share > _SELDOM_EQUAL, support=int(both.sum())
+            )
             if search.allows(rule):
                 break
         return rule
@@ -72,7 +84,7 @@ class AtMost(Rule, tag="at_most"):
     @property
     def inputs(self) -> list[str]:
         ends = [name for name in (self.low, self.high) if name != self.moved]
-        return [*ends, self._gap] if self.by_gap else ends
+        return [*ends, self._difference] if self.by_difference else ends
 
     @property
     def outputs(self) -> list[str]:
@@ -80,41 +92,41 @@ class AtMost(Rule, tag="at_most"):
 
     @property
     def replaces(self) -> bool:
-        return self.by_gap
+        return self.by_difference
 
     @property
     def sentence(self) -> str:
         return f"{self.low!r} is {'always less than' if self.strict else 'never more than'} {self.high!r}."
 
     @property
-    def _gap(self) -> str:
+    def _difference(self) -> str:
         return f"{self.high}[less {self.low}]"
 
     def parts(self, table: Table) -> list[Field]:
-        if not self.by_gap:
+        if not self.by_difference:
             return []
-        gaps = table.amounts(self.high) - table.amounts(self.low)
-        # The subtraction leaves noise far below the ends' last decimal place, which would hide the gap's own.
+        differences = table.amounts(self.high) - table.amounts(self.low)
+        # The subtraction leaves noise far below the ends' last decimal place, which would hide the result's.
         stepped = all(table.quantity(name).least_change for name in (self.low, self.high))
-        return [Field.numbers(self._gap, gaps.round(9) if stepped else gaps)]
+        return [Field.numbers(self._difference, differences.round(9) if stepped else differences)]
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         kind, other, direction = draw.quantity(name), self.inputs[0], 1 if name == self.high else -1
         if drawn is None:
             bound = draw.quantity(other).amounts(draw.field(other))
-            return kind.from_amounts(bound + direction * draw.field(self._gap).values, draw.column(name))
+            return kind.from_amounts(bound + direction * draw.field(self._difference).values, draw.column(name))
         bound = draw.amounts(other)
-        overstep = direction * (bound - kind.amounts(drawn))
-        wrong = np.flatnonzero(overstep >= 0 if self.strict else overstep > 0)
+        excess = direction * (bound - kind.amounts(drawn))
+        wrong = np.flatnonzero(excess >= 0 if self.strict else excess > 0)
         if not len(wrong):
             return drawn.values
-        distance = np.maximum(0 if self.often_level else overstep[wrong] / 2, kind.least_change if self.strict else 0)
+        distance = np.maximum(0 if self.often_equal else excess[wrong] / 2, kind.least_change if self.strict else 0)
         values = drawn.values.copy()
         values[wrong] = kind.from_amounts(bound[wrong] + direction * distance, drawn.column)
         return values
 
     def is_certain(self, table: Table) -> bool:
-        """Of amounts, an order is often only a habit. An end before its start is an error."""
+        """An order of two numbers is often a coincidence, but an end before its start is an error."""
         return table.quantity(self.low).family == "time" and self.support >= ROWS_OF_A_CERTAIN_RULE
 
     def violations(self, table: Table) -> Array:
@@ -122,8 +134,8 @@ class AtMost(Rule, tag="at_most"):
         return below >= above if self.strict else below > above
 
 
-def _surprise(table: Table, low: str, high: str) -> float:
-    """How many rows would break the rule if the two columns had nothing to do with each other. 0 if any row does."""
+def _expected_violations(table: Table, low: str, high: str) -> float:
+    """How many rows would break the rule if the two columns were independent. 0 if any row does break it."""
     below, above = table.amounts(low), table.amounts(high)
     if table.quantity(low).family != table.quantity(high).family or (below > above).any():
         return 0

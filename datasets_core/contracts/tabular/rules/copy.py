@@ -75,7 +75,7 @@ class Copy(Rule, tag="copy"):
         return blocks.apply(lambda values: values.astype(dtype), original.values)
 
     def is_certain(self, table: Table) -> bool:
-        """Arrays and their lengths do not agree by habit. Two flags that are seldom set may."""
+        """Arrays and their lengths are not equal by coincidence. Two flags that are seldom set may be."""
         original = table.field(self.original)
         if not original.single or not original.own_missing:
             return True
@@ -83,7 +83,7 @@ class Copy(Rule, tag="copy"):
 
     def violations(self, table: Table) -> Array:
         copy, original = table.field(self.copy), table.field(self.original)
-        differs = copy.values != original.values if copy.single else _contents(copy) != _contents(original)
+        differs = copy.values != original.values if copy.single else _value_hashes(copy) != _value_hashes(original)
         broken: Array = differs & ~copy.missing & ~original.missing
         return broken
 
@@ -126,7 +126,7 @@ class MissingTogether(Rule, tag="missing_together"):
 
 
 def _lengths_of_one_axis(search: RuleSearch) -> Iterator[tuple[str, str]]:
-    """The fields of a list of records name the axis that they share."""
+    """Pairs of length fields that are equal because their columns share a named axis, as in a list of records."""
     firsts: dict[tuple[int, str], str] = {}
     table = search.recording.table
     for name, column in search.recording.sample.spec.items():
@@ -138,17 +138,17 @@ def _lengths_of_one_axis(search: RuleSearch) -> Iterator[tuple[str, str]]:
 
 
 def _equal_pairs(search: RuleSearch, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Originals and their copies. What is predicted is an original, and so is a length that a column repeats."""
+    """Pairs of an original and its copy. The outcome is preferred as the original, and next a part such as a length."""
     entries = search.recording.entries
     originals: dict[bytes, str] = {}
     for name in sorted(names, key=lambda name: (name != search.recording.outcome, entries[name].place != "part")):
-        contents = _contents(search.table.field(name))
-        original = originals.setdefault(contents.tobytes(), name)
-        if original != name and len(contents) - np.unique(contents, return_counts=True)[1].max() >= _LEAST_UNUSUAL_ROWS:
+        hashes = _value_hashes(search.table.field(name))
+        original = originals.setdefault(hashes.tobytes(), name)
+        if original != name and len(hashes) - np.unique(hashes, return_counts=True)[1].max() >= _LEAST_UNUSUAL_ROWS:
             yield original, name
 
 
-def _contents(field: Field) -> Array:
+def _value_hashes(field: Field) -> Array:
     """A hash for each row. Numbers of different types hash alike if they are equal."""
     values, kind = field.values, field.column.dtype.kind
     if not field.single:

@@ -1,4 +1,4 @@
-"""A column that decides another, as a town decides its region."""
+"""Functional dependencies: a column that decides another, as a town decides its region."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from ...base.table import Table
 
 _PROBE_PAIRS = 64
-# What is predicted follows a lookup only if that covers this share of the rows. The rest would be guesses.
-_COVER_FOR_AN_OUTCOME = 0.95
+# The outcome follows a dependency only if its stored values cover this share of the rows. The rest would be guesses.
+_OUTCOME_COVERAGE = 0.95
 
 
 @rules.register
 class Decides(Rule, tag="decides"):
-    """The common keys have their answers listed. For any other, the draw depends on the key alone."""
+    """A functional dependency. The values of common keys are stored. For any other, the draw depends on the key."""
 
     priority: ClassVar[int] = 50
     by_row: ClassVar[bool] = False
@@ -47,16 +47,17 @@ class Decides(Rule, tag="decides"):
             for decided in sorted(repeating, key=lambda name: (name == outcome, -names.index(name))):
                 field = table.field(decided)
                 for key in keys:
-                    if key == decided or _evidence(repeats[key], field) <= 2 * EVIDENCE:
+                    if key == decided or _log_likelihood_ratio(repeats[key], field) <= 2 * EVIDENCE:
                         continue
                     if not search.is_free(decided):
                         search.passed_over.append(cls(key, decided, support=repeats[key].shape[1]))
                         continue
-                    rule = cls(key, decided, _answers(search, key, decided), support=repeats[key].shape[1])
-                    if decided != outcome or rule._cover(table) >= _COVER_FOR_AN_OUTCOME:
+                    rule = cls(key, decided, _mapping(search, key, decided), support=repeats[key].shape[1])
+                    if decided != outcome or rule._coverage(table) >= _OUTCOME_COVERAGE:
                         yield rule
 
-    def _cover(self, table: Table) -> float:
+    def _coverage(self, table: Table) -> float:
+        """The share of the rows whose key has a stored value."""
         return float(np.isfinite(np.array(self.answers, np.float64)[table.levels(self.key)]).mean())
 
     @property
@@ -89,7 +90,7 @@ class Decides(Rule, tag="decides"):
         return False
 
     def violations(self, table: Table) -> Array:
-        return _dissenting(table.field(self.key), table.field(self.decided))
+        return minority_rows(table.field(self.key).identities, table.field(self.decided).identities)
 
 
 @rules.register
@@ -135,20 +136,22 @@ class Attribute(Rule, tag="attribute"):
         return False
 
     def violations(self, table: Table) -> Array:
-        return _dissenting(table.field(self.key), table.field(self.attribute))
+        return minority_rows(table.field(self.key).identities, table.field(self.attribute).identities)
 
 
-def _dissenting(key: Field, decided: Field) -> Array:
-    """The rows that differ from most others with their key."""
-    keys, values = key.identities, decided.identities
+def minority_rows(keys: Array, values: Array) -> Array:
+    """A mask of the rows whose value is not the most frequent one for their key.
+
+    Both arguments hold small integers, shape (rows,). A row with -1 in either is left out.
+    """
     rows = np.flatnonzero((keys >= 0) & (values >= 0))
     width = int(values.max(initial=0)) + 1
     pairs, counts = np.unique(keys[rows] * width + values[rows], return_counts=True)
-    usual = np.zeros(keys.max(initial=0) + 1, np.int64)
+    mode = np.zeros(keys.max(initial=0) + 1, np.int64)
     commonest_last = pairs[np.argsort(counts, kind="stable")]
-    usual[commonest_last // width] = commonest_last % width
-    broken = np.zeros(len(key), bool)
-    broken[rows] = values[rows] != usual[keys[rows]]
+    mode[commonest_last // width] = commonest_last % width
+    broken = np.zeros(len(keys), bool)
+    broken[rows] = values[rows] != mode[keys[rows]]
     return broken
 
 
@@ -159,8 +162,11 @@ def _repeats(key: Field, is_attribute: bool) -> Array:
     return pairs
 
 
-def _evidence(repeats: Array, decided: Field) -> float:
-    """Minus the logarithm of the chance that all repeats of a key agree as they do. 0 if they do not all agree."""
+def _log_likelihood_ratio(repeats: Array, decided: Field) -> float:
+    """Of a functional dependency against independence, or 0 if two rows with one key differ in `decided`.
+
+    `repeats` holds pairs of rows with the same key, shape (2, pairs).
+    """
     for pairs in (repeats[:, :_PROBE_PAIRS], repeats):
         later, earlier = decided.identities[pairs]
         both = (later >= 0) & (earlier >= 0)
@@ -170,15 +176,16 @@ def _evidence(repeats: Array, decided: Field) -> float:
     return float(-np.log(shares[later[both]]).sum())
 
 
-def _answers(search: RuleSearch, key: str, decided: str) -> list[float | None]:
+def _mapping(search: RuleSearch, key: str, decided: str) -> list[float | None]:
+    """For each level of the key, the code of the decided value, or None where that may not be stored."""
     table = search.recording.table
     known = np.isfinite(table.codes(decided))
     levels, count = table.levels(key)[known], table.scalar(key).scale.level_count
     answers = np.full(count, np.nan)
     answers[levels] = table.codes(decided)[known]
-    holders = count_entities(levels, table.field(decided).entities_of(known), count)
+    entity_counts = count_entities(levels, table.field(decided).entities_of(known), count)
     # A level that few entities have, or that stands for several keys, has no answer of its own.
-    several = np.bincount(levels, answers[levels] != table.codes(decided)[known], count) > 0
-    answers[(holders < search.recording.min_rows) | several] = np.nan
+    is_ambiguous = np.bincount(levels, answers[levels] != table.codes(decided)[known], count) > 0
+    answers[(entity_counts < search.recording.min_rows) | is_ambiguous] = np.nan
     answers[:2] = np.nan
     return [None if np.isnan(answer) else answer for answer in answers.tolist()]

@@ -1,4 +1,4 @@
-"""What lies inside a list or dict that some rows lack is missing or empty there, and as a rule only there."""
+"""A field inside an optional list or dict is missing, or 0, in the rows that lack the list or dict."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _MOST_FIELDS = 64
 
 @rules.register
 class InsideOptional(Rule, tag="inside_optional"):
-    """Where the column `present` is false, `field` is blank: true if it marks missing values, and otherwise 0."""
+    """Where the column `present` is false, `field` holds `blank`."""
 
     priority: ClassVar[int] = 88
     needs_evidence: ClassVar[bool] = False
@@ -53,6 +53,7 @@ class InsideOptional(Rule, tag="inside_optional"):
 
     @property
     def blank(self) -> bool:
+        """True for a field that marks missing values, and False, which equals 0, for any other."""
         return self.field.endswith(flag_of(""))
 
     @property

@@ -19,10 +19,15 @@ if TYPE_CHECKING:
     from ...base.rule_search import RuleSearch
     from ...base.table import Table
 
-# A column's values are worth a rule if they settle at least this share of the gaps, or of the rows without one.
-_SETTLED = 0.5
+#: The least and the greatest code, both included. None is no limit.
+CodeRange = tuple[float | None, float | None]
+
+# A rule must account for at least this share of the missing values, or of the present ones.
+_LEAST_COVERAGE = 0.5
+# All missing values and all present ones, but for rounding.
+_FULL_COVERAGE = 1.99
 _MOST_RULES_FOR_A_COLUMN = 2
-# A threshold nearly decides the gaps if it misplaces at most this share of the rows that a blind guess would.
+# A threshold nearly decides what is missing if it makes at most this share of the errors of a constant guess.
 _NEARLY_DECIDED = 0.25
 
 
@@ -40,15 +45,15 @@ class MissingWith(Rule, tag="missing_with"):
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         table = search.table
         for names in search.windows([name for name, flag in search.flags.items() if search.is_free(flag)]):
-            gaps = {name: table.field(name).missing for name in names}
-            names = sorted(names, key=lambda name: gaps[name].sum())
+            missing = {name: table.field(name).missing for name in names}
+            names = sorted(names, key=lambda name: missing[name].sum())
             for number, follower in enumerate(names):
-                share, led = gaps[follower].mean(), np.zeros(len(table), bool)
-                # The leaders with the most gaps come first, since their rules may imply those of the others.
+                share, covered = missing[follower].mean(), np.zeros(len(table), bool)
+                # The leaders with most missing values come first, since their rules may imply those of the others.
                 for leader in reversed(names[:number]):
-                    rows, shared = int(gaps[leader].sum()), int((gaps[leader] & gaps[follower]).sum())
-                    if shared == rows and -rows * math.log(share) > EVIDENCE and (gaps[leader] & ~led).any():
-                        led |= gaps[leader]
+                    rows, shared = int(missing[leader].sum()), int((missing[leader] & missing[follower]).sum())
+                    if shared == rows and -rows * math.log(share) > EVIDENCE and (missing[leader] & ~covered).any():
+                        covered |= missing[leader]
                         yield cls(follower, leader, support=rows)
                     elif not shared and -rows * math.log1p(-share) > EVIDENCE:
                         yield cls(follower, leader, True, support=rows)
@@ -83,14 +88,14 @@ class MissingWith(Rule, tag="missing_with"):
 
 @rules.register
 class MissingFollows(Rule, tag="missing_follows"):
-    """`always` and `never` hold ranges of the leader's codes, ends included. None is no end."""
+    """`follower` is missing where the leader's code is in a range of `always`, and present in those of `never`."""
 
     priority: ClassVar[int] = 82
 
     follower: str
     leader: str
-    always: list[tuple[float | None, float | None]]
-    never: list[tuple[float | None, float | None]]
+    always: list[CodeRange]
+    never: list[CodeRange]
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
@@ -100,23 +105,23 @@ class MissingFollows(Rule, tag="missing_follows"):
                 if follower in search.flags and search.is_free(search.flags[follower]):
                     found = [cls._between(search, follower, leader) for leader in leaders if leader != follower]
                     ranked = sorted(found, key=lambda each: -each[0])[:_MOST_RULES_FOR_A_COLUMN]
-                    for settled, rule in ranked:
-                        if settled >= _SETTLED:
+                    for coverage, rule in ranked:
+                        if coverage >= _LEAST_COVERAGE:
                             yield rule
-                        if settled > 1.99:
+                        if coverage > _FULL_COVERAGE:
                             break
                     _draw_after_a_threshold(search, follower, leaders)
 
     @classmethod
     def _between(cls, search: RuleSearch, follower: str, leader: str) -> tuple[float, Rule]:
-        """The rule, and how much it settles: from 0, up to 2 if the leader tells of every row."""
+        """The rule's coverage and the rule. Coverage adds the shares of missing and of present values explained."""
         table, kind = search.table, search.table.scalar(leader)
-        codes, gaps = table.codes(leader), table.field(follower).missing
-        gaps, codes = gaps[np.isfinite(codes)], codes[np.isfinite(codes)]
+        codes, missing = table.codes(leader), table.field(follower).missing
+        missing, codes = missing[np.isfinite(codes)], codes[np.isfinite(codes)]
         rule = cls(follower, leader, [], [])
-        if gaps.all() or not gaps.any():
+        if missing.all() or not missing.any():
             return 0, rule
-        for ranges, wanted in ((rule.always, gaps), (rule.never, ~gaps)):
+        for ranges, wanted in ((rule.always, missing), (rule.never, ~missing)):
             least = max(search.recording.min_rows, EVIDENCE / -math.log(wanted.mean()))
             # Where the leader tells of every row, no single value has to be convincing alone.
             ranges += _pure_values(codes, wanted, search.recording.min_rows, least)
@@ -125,9 +130,9 @@ class MissingFollows(Rule, tag="missing_follows"):
                 ranges[:] = ends + [each for each in ranges if not _within(np.array(each[:1]), ends).all()]
         always, never = _within(codes, rule.always), _within(codes, rule.never)
         rule.support = max(int((always | never).sum()), 1)
-        explained, spared = always.sum() / gaps.sum(), never.sum() / (~gaps).sum()
-        # Gaps that merely avoid half of the rows are too weak a fact to promise.
-        return float(explained + (spared if explained or never.mean() > 0.75 else 0)), rule
+        explained, excluded = always.sum() / missing.sum(), never.sum() / (~missing).sum()
+        # That a value is never missing in just half of the rows is too weak a fact to promise.
+        return float(explained + (excluded if explained or never.mean() > 0.75 else 0)), rule
 
     @property
     def inputs(self) -> list[str]:
@@ -148,8 +153,8 @@ class MissingFollows(Rule, tag="missing_follows"):
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         assert drawn is not None
         codes = draw.codes(self.leader)
-        gaps: Array = (drawn.values | _within(codes, self.always)) & ~_within(codes, self.never)
-        return gaps
+        missing: Array = (drawn.values | _within(codes, self.always)) & ~_within(codes, self.never)
+        return missing
 
     def is_certain(self, table: Table) -> bool:
         return False
@@ -159,8 +164,8 @@ class MissingFollows(Rule, tag="missing_follows"):
         return self.leader
 
     def violations(self, table: Table) -> Array:
-        codes, gaps, kind = table.codes(self.leader), table.field(self.follower).missing, table.kinds[self.leader]
-        broken: Array = np.where(gaps, _within(codes, self.never), _within(codes, self.always))
+        codes, missing, kind = table.codes(self.leader), table.field(self.follower).missing, table.kinds[self.leader]
+        broken: Array = np.where(missing, _within(codes, self.never), _within(codes, self.always))
         if isinstance(kind, Category) and kind.nameless and not kind.is_spelt_as_a_twin(table.field(self.leader)):
             # Ranks may have changed places, so a category counts only if most of its rows do as the rule says.
             groups = table.field(self.leader).identities + 1
@@ -169,26 +174,33 @@ class MissingFollows(Rule, tag="missing_follows"):
 
 
 def _draw_after_a_threshold(search: RuleSearch, follower: str, leaders: list[str]) -> None:
-    """Where a number nearly decides the gaps, a twin draws it first. Drawn after them, it would blur the threshold."""
+    """If a threshold on a number nearly decides what is missing, have the twin draw that number first.
+
+    Drawn afterwards, it would blur the threshold.
+    """
     table, flag = search.table, search.flags[follower]
-    gaps = table.field(follower).missing
+    missing = table.field(follower).missing
     numbers = [name for name in leaders if name != follower and not table.scalar(name).unordered]
-    misplaced = {name: _misplaced_by_a_threshold(table.codes(name), gaps) for name in numbers}
-    leader, blind = min(misplaced, key=misplaced.__getitem__, default=None), min(gaps.sum(), (~gaps).sum())
-    if leader is None or blind < search.recording.min_rows or misplaced[leader] > _NEARLY_DECIDED * blind:
+    errors = {name: _threshold_errors(table.codes(name), missing) for name in numbers}
+    leader, baseline_errors = min(errors, key=errors.__getitem__, default=None), min(missing.sum(), (~missing).sum())
+    if (
+        leader is None
+        or baseline_errors < search.recording.min_rows
+        or errors[leader] > _NEARLY_DECIDED * baseline_errors
+    ):
         return
     if flag not in search.recording.needed_for([leader]):
         search.recording.needs[flag].append(leader)
 
 
-def _misplaced_by_a_threshold(codes: Array, gaps: Array) -> int:
-    """The fewest rows that are on the wrong side of a cut, with the gaps below it or above it."""
+def _threshold_errors(codes: Array, missing: Array) -> int:
+    """The fewest errors of a decision stump that predicts the mask `missing` from `codes`, both of shape (rows,)."""
     places = np.unique(codes, return_inverse=True)[1]
-    with_gaps_above = np.bincount(places, gaps).cumsum() + ((~gaps).sum() - np.bincount(places, ~gaps).cumsum())
-    return int(min(with_gaps_above.min(), len(gaps) - with_gaps_above.max()))
+    errors = np.bincount(places, missing).cumsum() + ((~missing).sum() - np.bincount(places, ~missing).cumsum())
+    return int(min(errors.min(), len(missing) - errors.max()))
 
 
-def _within(codes: Array, ranges: list[tuple[float | None, float | None]]) -> Array:
+def _within(codes: Array, ranges: list[CodeRange]) -> Array:
     inside = np.isin(codes, [low for low, high in ranges if low is not None and low == high])
     for low, high in ranges:
         if low != high:
@@ -196,7 +208,7 @@ def _within(codes: Array, ranges: list[tuple[float | None, float | None]]) -> Ar
     return inside
 
 
-def _pure_values(codes: Array, wanted: Array, min_rows: int, least: float) -> list[tuple[float | None, float | None]]:
+def _pure_values(codes: Array, wanted: Array, min_rows: int, least: float) -> list[CodeRange]:
     """The common codes whose rows are all `wanted`, if each has `least` rows or together they hold nearly all such."""
     values, places, counts = np.unique(codes, return_inverse=True, return_counts=True)
     pure = (np.bincount(places, wanted) == counts) & (counts >= min_rows)
@@ -205,9 +217,9 @@ def _pure_values(codes: Array, wanted: Array, min_rows: int, least: float) -> li
     return [(value, value) for value in values[pure].tolist()]
 
 
-def _pure_ends(codes: Array, wanted: Array, knots: Array, least: float) -> list[tuple[float | None, float | None]]:
-    """The ranges at either end whose rows are all `wanted`. A bound is a round number, or a value on a knot."""
-    ends: list[tuple[float | None, float | None]] = []
+def _pure_ends(codes: Array, wanted: Array, knots: Array, least: float) -> list[CodeRange]:
+    """The ranges at either end with `least` rows or more, all `wanted`. A bound is a round number, or a knot."""
+    ends: list[CodeRange] = []
     for sign in (1, -1):
         signed = sign * codes
         first_other = signed[~wanted].min()

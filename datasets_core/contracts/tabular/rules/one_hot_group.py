@@ -40,10 +40,11 @@ class OneHotGroup(Rule, tag="one_hot_group"):
                 for start, name in enumerate(free):
                     members = _exclusive(free[start:], ones, scattered) if search.is_free(name) else []
                     shares = np.array([ones[each].mean() for each in members])
-                    clashes_expected = len(table) * (shares.sum() ** 2 - (shares**2).sum()) / 2
-                    covers = bool(np.isclose(shares.sum(), 1, rtol=0, atol=0.1 / len(table)))
-                    if len(members) > 1 and (covers if complete else clashes_expected > EVIDENCE):
-                        yield cls(sorted(members, key=binary.index), covers, support=len(table))
+                    # How often two members would be set in one row if they were independent.
+                    expected_overlaps = len(table) * (shares.sum() ** 2 - (shares**2).sum()) / 2
+                    is_complete = bool(np.isclose(shares.sum(), 1, rtol=0, atol=0.1 / len(table)))
+                    if len(members) > 1 and (is_complete if complete else expected_overlaps > EVIDENCE):
+                        yield cls(sorted(members, key=binary.index), is_complete, support=len(table))
 
     @property
     def inputs(self) -> list[str]:

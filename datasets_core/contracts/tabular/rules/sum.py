@@ -44,17 +44,17 @@ class Sum(Rule, tag="sum"):
                         yield rule
 
     def _holds(self, table: Table) -> bool:
-        """Fills in `support` and `bitwise`."""
+        """Whether the sum holds in every row, and is not trivial. If so, this fills in `support` and `bitwise`."""
         total, *parts = (table.quantity(name).family for name in (self.total, *self.inputs))
         if (total, *sorted(parts)) not in _FAMILIES or self.violations(table).any():
             return False
         fields = [table.field(name) for name in (self.total, *self.inputs)]
-        whole = ~np.any([field.missing for field in fields], axis=0)
-        if min(np.count_nonzero(table.amounts(name)[whole]) for name in self.inputs) < _LEAST_ROWS_WITH_EACH_PART:
+        complete = ~np.any([field.missing for field in fields], axis=0)
+        if min(np.count_nonzero(table.amounts(name)[complete]) for name in self.inputs) < _LEAST_ROWS_WITH_EACH_PART:
             return False
-        self.support = int(whole.sum())
+        self.support = int(complete.sum())
         if fields[0].column.dtype.kind == "f":
-            self.bitwise = bool((fields[0].values == fields[1].values + fields[2].values)[whole].all())
+            self.bitwise = bool((fields[0].values == fields[1].values + fields[2].values)[complete].all())
         return True
 
     @property
@@ -94,7 +94,10 @@ def _precision(table: Table, names: list[str]) -> float:
 
 
 def _likely_parts(amounts: Array, total: int, precision: float) -> list[list[int]]:
-    """The pairs of rows of `amounts` that add up to the row `total` in a few columns where that is not zero."""
+    """The pairs of fields that add up to field `total` in a few rows where that is not 0.
+
+    `amounts` has shape (fields, rows), and a field is given by its index.
+    """
     probe = amounts[:, np.flatnonzero(np.abs(amounts[total]) > 0)[:_PROBE_ROWS]]
     first, second = np.triu_indices(len(amounts), 1)
     others = (first != total) & (second != total)
