@@ -11,6 +11,7 @@ from msgspec import field as stored
 
 from ....schema.blocks import Array
 from ...base.field import Field
+from ...base.row_model import Step, steps
 from ...stats.histogram import Histogram
 from ...stats.knots import Knots
 from ...stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
@@ -19,20 +20,12 @@ from .lookup import Lookup
 from .predictor import Predictor
 
 if TYPE_CHECKING:
+    from ...base.column_model import ScalarModel
     from ...base.draw import Draw
-    from ...base.kind import Scalar
 
 #: A residual's distribution is stored as its quantiles at these shares.
 RESIDUAL_SHARES = np.array([0, 0.02, 0.07, 0.16, 0.31, 0.5, 0.69, 0.84, 0.93, 0.98, 1])
 _RESIDUAL_PLACES = np.arange(float(len(RESIDUAL_SHARES)))
-
-
-class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="step"):
-    def codes(self, name: str, draw: Draw) -> Array:
-        raise NotImplementedError
-
-    def unit(self, name: str, draw: Draw, stream: str) -> Array:
-        return draw.unit(name, stream)
 
 
 class DiscreteModel(Struct, dict=True):
@@ -98,6 +91,7 @@ class PartialCopy(Struct):
         return kind.encode(Field(name, column, values, np.zeros(len(draw), bool)))
 
 
+@steps.register
 class Conditional(Step, tag="conditional"):
     """A common value from `lookup` or `discrete`, or else one from `continuous`. With none, it is independent."""
 
@@ -106,6 +100,10 @@ class Conditional(Step, tag="conditional"):
     echo: PartialCopy | None = None
     lookup: Lookup | None = None
     keyed_by: str | None = None
+
+    @property
+    def copies_values(self) -> bool:
+        return self.echo is not None
 
     def codes(self, name: str, draw: Draw) -> Array:
         scale = draw.scalar(name).scale
@@ -130,7 +128,7 @@ class Conditional(Step, tag="conditional"):
             places = np.where(listed < 0, places, listed)
         return places
 
-    def _histogram_of_the_rest(self, kind: Scalar) -> Histogram:
+    def _histogram_of_the_rest(self, kind: ScalarModel) -> Histogram:
         chosen = self.discrete.common if self.discrete else 0
         if self.lookup is None:
             return kind.histogram_of_the_rest(chosen)
