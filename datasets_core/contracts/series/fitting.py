@@ -25,7 +25,7 @@ from .disguise import disguise, is_smooth, redistributed, secret_of
 from .markov_chain import MarkovChain, carried_forward, common_states, fit_chain, states_of
 from .model import MOST_RUN_UP, Series
 from .rules.clock import main_clock
-from .trend_fitting import dominates, pieces_for
+from .trend_fitting import dominates
 
 LEAST_ROWS = 20
 # Up to this many numbers follow each other. More follow that many shared factors, and otherwise only themselves.
@@ -150,10 +150,9 @@ def _causes(states: Array) -> Array:
 
 def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> VARModel:
     rests = np.column_stack([each.rest for each in fitted])
-    pieces = pieces_for(len(rests), min_rows)
     if len(fitted) <= _MOST_COUPLED:
         known = np.column_stack([each.known for each in fitted])
-        return VARModel(fit_sources(rests, known, states, regime, pieces, min_rows), regime)
+        return VARModel(fit_sources(rests, known, states, regime, min_rows), regime)
 
     from sklearn.utils.extmath import randomized_svd
 
@@ -161,7 +160,7 @@ def _memory(fitted: list[Fitted], states: Array, regime: int | None, min_rows: i
     count = max(min(_SHARED, len(rests) // (2 * min_rows)), 1)
     factors = randomized_svd(rests / sizes, count, n_iter=4, random_state=0)[0] * np.sqrt(len(rests))
     loadings = (factors.T @ rests / len(rests)).round(3)
-    sources: list[Source] = fit_sources(factors, np.ones(factors.shape, bool), states, regime, pieces, min_rows)
+    sources: list[Source] = fit_sources(factors, np.ones(factors.shape, bool), states, regime, min_rows)
     for each, weights in zip(fitted, loadings.T, strict=True):
         each.track.loadings = weights.tolist()
         sources.append(fit_lone_source(len(sources), each.rest - factors @ weights, min_rows))

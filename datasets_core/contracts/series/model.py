@@ -17,9 +17,9 @@ from ...randomness import hashing
 from ...schema.blocks import Array
 from ..base.draw import Draw
 from ..base.row_model import Step, steps
-from .autoregression import MOST_CHAIN_LAG, Surroundings, VARModel
+from .autoregression import MOST_CHAIN_LAG, VARModel
 from .calendar import part_of
-from .decomposition import Decomposition, folded, smoothed
+from .decomposition import Decomposition, smoothed
 from .markov_chain import MarkovChain, common_states
 from .ticks import Ticks
 
@@ -60,7 +60,7 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
             states[:, number] = chain.in_eras(rows) if chain.eras else chain.walk(contexts, units[:, number])
 
         progress, kept = rows / (self.rows - 1), slice(self.run_up, self.run_up + length)
-        sources = self.memory.run(hashing.key(key, "tracks"), Surroundings(rows, folded(progress, 1), states))
+        sources = self.memory.run(hashing.key(key, "tracks"), rows, states)
         beats = self.beats(rows, ticks)
         courses, rests = np.empty((2, length, len(self.tracks)))
         for number, track in enumerate(self.tracks):
