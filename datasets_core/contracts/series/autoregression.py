@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct, field
@@ -13,8 +13,6 @@ from ...schema.blocks import Array
 
 #: The furthest that a number looks back, and that it looks either way at the state of a chain.
 MOST_LAG, MOST_CHAIN_LAG = 400, 8
-#: A shock's distribution is stored as its quantiles at these shares.
-SHOCK_SHARES = np.array([0, 0.004, 0.015, 0.05, 0.13, 0.3, 0.5, 0.7, 0.87, 0.95, 0.985, 0.996, 1])
 
 Index = Annotated[int, Meta(ge=0)]
 
@@ -37,28 +35,15 @@ class StateTerm(Struct, array_like=True):
 
 
 class Source(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """The equation of one variable with a mean of 0: the sum of its lag terms, its state terms and a random shock."""
+    """The equation of one variable with a mean of 0: the sum of its lag terms, its state terms and a normal shock."""
 
     #: Its row of the Cholesky factor of the shocks' covariance. The last weight is of its own innovation.
     mix: Annotated[list[float], Meta(min_length=1)]
     lag_terms: list[LagTerm] = field(name="echoes", default_factory=list)
     state_terms: list[StateTerm] = field(name="pushes", default_factory=list)
     bias: float = 0.0
-    #: The quantiles of its own random values, if they are not normal.
-    quantiles: list[float] = []
-    #: The size of the shock in even stretches of the series, and in each state of the chain that `VARModel` names.
-    loudness: list[float] = []
+    #: The factor on the shock in each state of the chain that `VARModel.regime` names.
     scale_by_state: list[float] = field(name="by_state", default_factory=list)
-
-
-class Surroundings(NamedTuple):
-    """The exogenous inputs of consecutive rows."""
-
-    rows: Array
-    #: From 0 at the start of the recorded series to 1 at its end.
-    progress: Array
-    #: Shape (rows, chains).
-    states: Array
 
 
 class VARModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -66,22 +51,21 @@ class VARModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
     #: The chain on which the size of shocks depends.
     regime: Index | None = None
 
-    def run(self, key: int, context: Surroundings) -> Array:
-        """Simulates consecutive rows from an initial state of 0. Returns shape (rows, sources)."""
-        units = hashing.unit(key, context.rows, len(self.sources))
-        innovations, shocks = hashing.normal_quantile(units), np.empty(units.shape)
+    def run(self, key: int, rows: Array, states: Array) -> Array:
+        """Simulates consecutive `rows`, starting from 0. Returns shape (rows, sources).
+
+        `states` holds those of the Markov chains, shape (rows, chains).
+        """
+        innovations = hashing.normal_quantile(hashing.unit(key, rows, len(self.sources)))
+        shocks = np.empty(innovations.shape)
         for number, source in enumerate(self.sources):
-            if source.quantiles:
-                innovations[:, number] = np.interp(units[:, number], SHOCK_SHARES, source.quantiles)
             shock = innovations[:, number] * source.mix[-1]
             for earlier, weight in enumerate(source.mix[:-1]):
                 shock += innovations[:, earlier] * weight
-            if count := len(source.loudness):
-                shock *= np.interp(context.progress, (np.arange(count) + 0.5) / count, source.loudness)
             if source.scale_by_state:
-                shock *= np.take(source.scale_by_state, context.states[:, self.regime])
+                shock *= np.take(source.scale_by_state, states[:, self.regime])
             for term in source.state_terms:
-                shock += term.weight * (shifted(context.states[:, term.chain], term.lag) == term.state)
+                shock += term.weight * (shifted(states[:, term.chain], term.lag) == term.state)
             shocks[:, number] = shock + source.bias
         return self.filter(shocks)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from .autoregression import MOST_CHAIN_LAG, MOST_LAG, SHOCK_SHARES, LagTerm, Source, StateTerm, VARModel, shifted
+from .autoregression import MOST_CHAIN_LAG, MOST_LAG, LagTerm, Source, StateTerm, VARModel, shifted
 from .model import MOST_RUN_UP
 
 # Each source may look this far back without special reason: at itself and others, and in a wide series at itself.
@@ -24,13 +24,11 @@ _FAR_LAG_Z_SCORE = 4.5
 _FEW_MISSING = 0.02
 # Weights are multiplied by these factors for each row of their lag, until an impulse decays to `_DECAYED` in time.
 _DAMPINGS, _DECAYED = (1, 0.999, 0.998, 0.995, 0.99, 0.98, 0.95, 0.9, 0.7, 0), 2e-3
-# Shocks differ in size between stretches or states if one's are this many times another's.
+# Shocks differ in size between states if one's are this many times another's.
 _LEAST_SCALE_RATIO = 1.5
 
 
-def fit_sources(
-    values: Array, known: Array, states: Array, regime: int | None, pieces: int, min_rows: int
-) -> list[Source]:
+def fit_sources(values: Array, known: Array, states: Array, regime: int | None, min_rows: int) -> list[Source]:
     """The equations of a vector autoregression.
 
     `values` and the mask `known` have shape (rows, sources), and `states` has shape (rows, chains). The size of
@@ -71,13 +69,11 @@ def fit_sources(
             else:
                 source.state_terms.append(StateTerm(*state_terms[place - len(lag_terms)], weight))
                 source.bias = round(source.bias - weight * float(means[place]), 5)
-        stretches = np.arange(len(values)) * max(pieces, 1) // len(values)
         if regime is not None:
             source.scale_by_state = _standardise_by_group(shocks[:, number], used, states[:, regime], min_rows)
-        source.loudness = _standardise_by_group(shocks[:, number], used, stretches, min_rows)
         known[:, number] = used
         sources.append(source)
-    _fit_covariance(sources, shocks, known, min_rows)
+    _fit_covariance(sources, shocks, known)
     return sources
 
 
@@ -188,7 +184,7 @@ def _standardise_by_group(shocks: Array, used: Array, groups: Array, min_rows: i
     return found
 
 
-def _fit_covariance(sources: list[Source], shocks: Array, known: Array, min_rows: int) -> None:
+def _fit_covariance(sources: list[Source], shocks: Array, known: Array) -> None:
     """Sets each source's `mix`, by Gram-Schmidt on `shocks`, shape (rows, sources), in the rows that are `known`."""
     innovations = np.zeros(shocks.shape)
     for number, source in enumerate(sources):
@@ -199,23 +195,6 @@ def _fit_covariance(sources: list[Source], shocks: Array, known: Array, min_rows
         source.mix = [*map(_three_digits, weights.tolist()), _three_digits(float(own.std()))]
         if own.std() > 1e-9:
             innovations[used, number] = own / own.std()
-            if len(own) >= 10 * min_rows:
-                source.quantiles = _quantiles(own / own.std(), min_rows)
-
-
-def _quantiles(innovations: Array, min_rows: int) -> list[float]:
-    """With a mean of 0 and a deviation of 1. Beyond the last that enough rows lie outside of, they keep the mean."""
-    least = min_rows / len(innovations)
-    ordered = np.sort(innovations)
-    quantiles = np.quantile(ordered, SHOCK_SHARES.clip(least, 1 - least))
-    for sign, shares in ((1, SHOCK_SHARES), (-1, 1 - SHOCK_SHARES)):
-        tail = max(least, SHOCK_SHARES[1])
-        edge = np.quantile(sign * ordered, tail)
-        reach = 2 * (edge - (sign * ordered)[sign * ordered <= edge].mean())
-        quantiles = np.where(shares < tail, sign * (edge - reach * (1 - shares / tail)), quantiles)
-    even = np.interp((np.arange(2000) + 0.5) / 2000, SHOCK_SHARES, quantiles)
-    found: list[float] = ((quantiles - even.mean()) / (even.std() or 1)).round(2).tolist()
-    return found
 
 
 def _three_digits(value: float) -> float:

@@ -55,8 +55,8 @@ class Decomposition(Struct, omit_defaults=True, forbid_unknown_fields=True):
         """Trend plus seasonality, shape (rows,). `progress` is 0 at the first recorded row and 1 at the last."""
         slope = self.trend[-1] - self.trend[0] if self.steady else 0.0
         places = np.linspace(0, 1, len(self.trend))
-        course: Array = np.interp(folded(progress, 1), places, self.trend - slope * places)
-        course += slope * folded(progress, _FURTHEST)
+        course: Array = np.interp(_triangle_wave(progress, 1), places, self.trend - slope * places)
+        course += slope * _triangle_wave(progress, _FURTHEST)
         for harmonic in self.harmonics:
             cosines, sines = cosines_and_sines(beats, harmonic.period)
             course += harmonic.cosine * cosines + harmonic.sine * sines
@@ -79,8 +79,8 @@ def smoothed(values: Array, amount: float) -> Array:
     return values + amount / 4 * (shifted(values, 1) + shifted(values, -1) - 2 * values) if amount else values
 
 
-def folded(progress: Array, end: float) -> Array:
-    """A triangle wave of `progress`: up to `end`, back to 0, and up again."""
+def _triangle_wave(progress: Array, end: float) -> Array:
+    """Follows `progress` up to `end`, back to 0, and up again."""
     within: Array = end - np.abs(progress % (2 * end) - end)
     return within
 

@@ -22,7 +22,7 @@ _LEAST_CYCLES, _NEIGHBOURS, _PADDING, _MOST_BINS = 2.8, 16, 8, 1 << 17
 _CALENDAR_PERIODS = (12, 7, 5, 24, 48, 96, 168, 144, 288, 336, 672, 1440, 365.25)
 
 
-def pieces_for(rows: int, min_rows: int) -> int:
+def _most_pieces(rows: int, min_rows: int) -> int:
     return min(rows // (2 * max(min_rows, 5)), MOST_PIECES)
 
 
@@ -49,7 +49,7 @@ def fit_trend_and_seasonality(
         return weights, float(np.sum((values[known] - features @ weights) ** 2))
 
     # A knot that few known rows are near would reveal their values.
-    pieces = pieces_for(count, min_rows)
+    pieces = _most_pieces(count, min_rows)
     while pieces and _has_a_sparse_knot(progress[known], pieces, min_rows):
         pieces -= 1
     (weights, error), (level_weights, level_error) = fitted(pieces), fitted(0)

@@ -1,4 +1,4 @@
-"""What version 3 has changed in the models of tabular."""
+"""What version 3 has changed in the models of tables and series."""
 
 from __future__ import annotations
 
@@ -7,3 +7,8 @@ from typing import Any
 
 def migrate(model: dict[str, Any]) -> None:
     """Rewrite, in place, the "model" of a version 2 profile."""
+    series = model.get("joint", {}).get("series", {})
+    for source in series.get("memory", {}).get("sources", []):
+        # Shocks are now normal, and of one size throughout. Both of these were scaled to leave the variance as it is.
+        source.pop("quantiles", None)
+        source.pop("loudness", None)
