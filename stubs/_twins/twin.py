@@ -31,7 +31,6 @@ from .._columns.numbers import Distribution
 from .._columns.synthetic import DEFAULT_SIZE, ColumnLike, SyntheticSource, as_generator
 
 if TYPE_CHECKING:
-    from datasets_core.contracts.api.version_1.profile import Version1Profile
     from datasets_core.contracts.base.kind import Kind
     from datasets_core.contracts.base.profile import DatasetProfile
     from datasets_core.forms.wrap import DatasetLike
@@ -69,8 +68,8 @@ def twin(
         return _from_spec(source, size, seed, split, columns or {})
     from datasets_core.contracts.api.contract import profile_of
 
-    held = profile_of(as_contract(source))
-    return _batched_alike(held, held.drop_remainder, split, size, seed, columns or {})
+    profile = profile_of(as_contract(source))
+    return _batched_alike(profile, profile.drop_remainder, split, size, seed, columns or {})
 
 
 def lookalike(
@@ -83,7 +82,7 @@ def lookalike(
 ) -> Any:
     """The twin, held as the recorded data was: a DataFrame, a dict of arrays, a list of rows, a PyTorch dataset...
 
-    The arguments are those of `twin`. A catalogue name, and a version 1 contract, know no form and give a pipeline.
+    The arguments are those of `twin`. A catalogue name, and a contract that release 1 recorded, give a pipeline.
 
     >>> real = {"age": np.arange(200) % 60 + 20, "income": np.arange(200) * 10.5}
     >>> fake = lookalike(real, size=5)
@@ -95,12 +94,12 @@ def lookalike(
     from datasets_core.contracts.api.contract import profile_of
     from datasets_core.contracts.base.file_errors import wrap_errors
 
-    held = profile_of(as_contract(source))
+    profile = profile_of(as_contract(source))
     # Batches that were all full may have been so by chance, and then the form knows better.
-    drops = held.drop_remainder and (held.form is None or held.form.drops_remainder is not False)
-    rows = _batched_alike(held, drops, split, size, seed, columns or {})
-    with wrap_errors(None if columns else held.file, "making its lookalike"):
-        return rows if held.form is None else held.form.rebuild(rows)
+    drops = profile.drop_remainder and profile.form.drops_remainder is not False
+    rows = _batched_alike(profile, drops, split, size, seed, columns or {})
+    with wrap_errors(None if columns else profile.file, "making its lookalike"):
+        return profile.form.rebuild(rows)
 
 
 def as_contract(source: ContractLike) -> dc.Contract:
@@ -118,9 +117,9 @@ def _holds_data(path: Path) -> bool:
     return path.is_dir() or any(each.claims(path) for each in formats().values())
 
 
-def twin_rows(held: Version1Profile | DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
+def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
     """Unbatched, however the recorded rows came."""
-    return _from_contract(held, "twin", size, seed, split, {})
+    return _from_contract(profile, "twin", size, seed, split, {})
 
 
 def fake_datasets(*, size: int = DEFAULT_SIZE, seed: int = 0) -> AbstractContextManager[None]:
@@ -159,57 +158,46 @@ def catalogue_twin(asked: LoadArguments, columns: Mapping[str, Any] | None = Non
 
 
 @cache
-def _shipped(name: str) -> Version1Profile | DatasetProfile:
-    """They need none of the checks that a user's file gets. Those of MNIST's family stay in version 1 for good."""
+def _shipped(name: str) -> DatasetProfile:
+    """They need none of the checks that a user's file gets."""
     from datasets_core.contracts.api import document
-    from datasets_core.contracts.api.version_1.profile import Version1Profile
-
-    version, content = document.read(DATA / f"{name}.json")
-    if version == 1:
-        return Version1Profile(content)
+    from datasets_core.contracts.api.contract import up_to_date
     from datasets_core.contracts.api.storing import from_document
 
-    return from_document(content)
+    return from_document(up_to_date(*document.read(DATA / f"{name}.json")))
 
 
 def _from_contract(
-    held: Version1Profile | DatasetProfile,
+    profile: DatasetProfile,
     title: str,
     size: int,
     seed: int,
     split: str,
     columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
-    from datasets_core.contracts.api.version_1.profile import Version1Profile
 
-    recorded: ProfileColumns | RecordedColumns
-    if isinstance(held, Version1Profile):
-        from .version_1 import ProfileColumns
+    from .recorded import RecordedColumns
 
-        recorded = ProfileColumns(held)
-    else:
-        from .recorded import RecordedColumns
-
-        recorded = RecordedColumns(held, arguments.integer("size", size, 0), columns)
+    recorded = RecordedColumns(profile, arguments.integer("size", size, 0), columns)
     generators = _overridden(recorded.generators(), columns)
     return Pipeline(SyntheticSource(generators, size, seed, split, recorded.axes(), title=title))
 
 
 def _batched_alike(
-    held: Version1Profile | DatasetProfile,
+    profile: DatasetProfile,
     drops: bool,
     split: str,
     size: int,
     seed: int,
     columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
-    rows = _from_contract(held, "twin", size, seed, split, columns)
-    if held.batch_size is None:
+    rows = _from_contract(profile, "twin", size, seed, split, columns)
+    if profile.batch_size is None:
         return rows
-    drop_remainder = drops and size >= held.batch_size
+    drop_remainder = drops and size >= profile.batch_size
     if not any(column.variable for column in rows.spec.values()):
-        return rows.batch(held.batch_size, drop_remainder)
-    return _padded(rows, held.batch_size, drop_remainder, getattr(held, "kinds", {}), columns)
+        return rows.batch(profile.batch_size, drop_remainder)
+    return _padded(rows, profile.batch_size, drop_remainder, profile.kinds, columns)
 
 
 def _padded(
