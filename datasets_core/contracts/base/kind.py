@@ -124,6 +124,10 @@ class Kind(ColumnModel):
 class Scalar(Kind, ScalarModel):
     """The kind of a single value. The row model draws its codes, so it has `decode` in place of `generate`."""
 
+    def with_classes(self, names: tuple[str, ...]) -> Scalar:
+        """The same kind for a column whose declared classes have other names, in the same order."""
+        return self
+
     def decode(self, codes: Array, name: str, column: Column, draw: Draw) -> Array:
         """The `Field.values` that codes of shape (rows,) stand for."""
         raise NotImplementedError

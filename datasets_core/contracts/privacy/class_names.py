@@ -16,7 +16,7 @@ from ...forms.tables.dtypes import Category as CategoryDtype
 from ...schema.spec import Spec
 from ..base.findings import Finding, some
 from ..base.ignored import Ignored
-from ..tabular.kinds.category import Category
+from ..base.kind import Scalar
 from .class_choice import noted_classes
 from .file_names import with_folders_renamed
 from .nested import nested_values
@@ -159,9 +159,8 @@ def _renamed_profile(profile: DatasetProfile, renamings: Renamings) -> DatasetPr
 def _with_classes(profile: DatasetProfile, classes: Mapping[str, tuple[str, ...]]) -> DatasetProfile:
     entries = dict(profile.entries)
     for name, names in classes.items():
-        entry, kind = entries[name], entries[name].kind
-        if isinstance(kind, Category) and kind.classes:
-            kind = replace(kind, classes=list(names))
+        entry = entries[name]
+        kind = entry.kind.with_classes(names) if isinstance(entry.kind, Scalar) else entry.kind
         entries[name] = dataclasses.replace(entry, column=dataclasses.replace(entry.column, classes=names), kind=kind)
     return dataclasses.replace(profile, entries=entries, kinds={name: each.kind for name, each in entries.items()})
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from ....randomness import hashing
 from ....randomness.permutation import computed
@@ -190,10 +190,13 @@ class Category(Scalar, tag="category"):
         needed = np.dtype(f"{column.dtype.kind}{max(map(len, self.spellings))}")
         return replace(column, dtype=np.result_type(column.dtype, needed))
 
+    def with_classes(self, names: tuple[str, ...]) -> Category:
+        return structs.replace(self, classes=list(names)) if self.classes else self
+
     def gains_from_text(self) -> bool:
         return self.text and self.nameless and bool(self.counts)
 
-    def literals(self) -> list[object]:
+    def literals(self, column: Column) -> list[object]:
         return [*self.values, *(self.pattern.words if self.pattern else [])]
 
 
