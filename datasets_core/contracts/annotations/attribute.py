@@ -84,6 +84,12 @@ class BoxAttribute(Struct, omit_defaults=True, forbid_unknown_fields=True):
         attribute.knots = fit_knots(ranks[common], True, 1, most_exact=_MOST_TEXTS)
         return attribute
 
+    def literals(self) -> list[object]:
+        """Its values, among which may be stand-ins, or else its frequent numbers."""
+        if self.real and self.knots and self.follows == "nothing" and not self.values:
+            return [*self.knots.frequent]
+        return [*self.values]
+
     def drawn(self, objects: Objects, areas: Array, key: int, indices: Array, dtype: np.dtype[Any]) -> Array:
         """The value of each of a twin's boxes, shape (boxes,). `indices` are the numbers of its rows."""
         if self.values or self.follows == "class":

@@ -5,7 +5,7 @@ A `Table` needs no more of a kind than this. `kind.py` adds fitting and generati
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import ClassVar
 
@@ -69,8 +69,8 @@ class ColumnModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         """For `compare`: what any rows of the same data would show alike, under words that complete "has the ..."."""
         return {}
 
-    def literals(self) -> list[object]:
-        """The values of the data that the contract holds word for word."""
+    def literals(self, column: Column) -> list[object]:
+        """Every word, number and date of the data that the kind holds exactly. The report lists them."""
         return []
 
     def gains_from_text(self) -> bool:
@@ -141,6 +141,10 @@ class QuantityModel(ScalarModel):
         """An amount, as a finding gives it."""
         raise NotImplementedError
 
+    def literal(self, amount: float) -> object:
+        """An amount, as `literals` lists it."""
+        return amount
+
     def format_code(self, code: float) -> str:
         return self.spelt(float(self.amounts_at(np.array([code], np.float64))[0]))
 
@@ -148,3 +152,11 @@ class QuantityModel(ScalarModel):
     def is_moving(self) -> bool:
         """Whether later data is expected to have later values."""
         return self.family == "time"
+
+
+def literals_at(kind: ColumnModel, codes: Iterable[float | None]) -> list[object]:
+    """The numbers or dates that codes stand for. Nothing for a category, which lists all its values itself."""
+    if not isinstance(kind, QuantityModel):
+        return []
+    amounts = kind.amounts_at(np.array([code for code in codes if code is not None], np.float64))
+    return list(map(kind.literal, amounts.tolist()))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import Annotated, ClassVar, get_type_hints
 
 from msgspec import Meta, Struct, structs
 
 from ...schema.blocks import Array
+from .column_model import ColumnModel
 from .draw import Draw
 from .field import Field
 from .registry import Registry, tag_of
@@ -80,6 +81,10 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
     def parts(self, table: Table) -> list[Field]:
         """Hidden single values that the row model draws for `enforce`. Their names are among the `inputs`."""
         return []
+
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        """Every number and date of the data that the rule holds exactly, by field. The report lists them."""
+        return {}
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         """The `Field.values` of one of the outputs. `drawn` is None if the rule `replaces` them."""

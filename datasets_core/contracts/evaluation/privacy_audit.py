@@ -62,7 +62,7 @@ def _holds_real_values(profile: DatasetProfile, name: str) -> bool:
     entry = profile.entries.get(name)
     if entry is None or entry.place == "hidden" or not isinstance(entry.kind, Scalar):
         return False
-    return not entry.kind.unordered or bool(entry.kind.literals() or entry.column.classes)
+    return not entry.kind.unordered or bool(entry.kind.literals(entry.column) or entry.column.classes)
 
 
 def _twin_of(profile: DatasetProfile, names: list[str], records: _Records) -> dict[str, Array]:

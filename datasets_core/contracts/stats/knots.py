@@ -41,6 +41,11 @@ class Knots(Struct, frozen=True, dict=True, array_like=True):
         document = {"values": self.values, "below": shares[::2], "up_to": shares[1::2]}
         return Histogram(document, np.dtype(np.int64 if self.whole else np.float64))
 
+    @property
+    def frequent(self) -> list[int | float]:
+        """The values on which rows lie. The other knots are round numbers between rows."""
+        return [value for value, share in zip(self.values, self.on, strict=True) if share]
+
     def without(self, knots: Array) -> Knots:
         """The distribution of the rows that lie on none of the numbered knots. Itself, if there are no others."""
         on = np.array(self.on)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ...randomness import hashing
 from ...randomness.letters import letters
 from ...schema.blocks import Array
-from .grid import from_numbers
+from .grid import from_numbers, in_words
 from .knots import Knots, fit_knots, rounded
 from .subsampling import subsample
 
@@ -54,6 +54,12 @@ class Values(Struct, frozen=True, omit_defaults=True):
             step = round_step(*limits, whole=bool((values % 1 == 0).all()))
             rows = np.where(finite, np.where(rare, np.rint(rows / step) * step, rows).clip(*limits), rows)
         return cls.fit(rows, len(rows), min_rows)
+
+    def literals(self, dtype: np.dtype[Any]) -> list[object]:
+        """The frequent numbers or dates. Of text, only the lengths are held."""
+        if dtype.kind in "SU":
+            return []
+        return [in_words(each, dtype) if dtype.kind in "mM" else each for each in self.knots.frequent]
 
     def finished(self, numbers: Array, dtype: np.dtype[Any], key: int, indices: Array) -> Array:
         """Numbers of shape (rows, values) as `dtype`, with NaN and infinity put in. Text is letters that long."""

@@ -370,3 +370,11 @@ def test_the_start_of_a_series_is_listed():
 def test_the_key_of_the_names_is_no_columns():
     literals = dc.Contract.record({"[fields]": [7] * 30, "x": noise(30)}, label=None).literals()
     assert literals == {"[fields]": [7], "[[fields]]": ["[fields]", "x"]}
+
+
+def test_frequent_dates_in_lists_are_listed_and_the_lengths_of_texts_are_not():
+    days = [np.array(["1957-03-04", f"{1960 + row}-06-15"][: 1 + row % 2], "M8[D]") for row in range(60)]
+    texts = [np.array(WORDS[row : row + 1 + row % 2]) for row in range(60)]
+    roles = {"days": "sequence", "texts": "sequence"}
+    literals = dc.Contract.record({"days": days, "texts": texts}, label=None, roles=roles).literals()
+    assert literals["days"] == ["1957-03-04"] and "texts" not in literals

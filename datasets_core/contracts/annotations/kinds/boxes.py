@@ -189,8 +189,8 @@ class Boxes(ImageAnnotation, tag="boxes"):
     def invariants(self) -> dict[str, object]:
         return {"notation": self.notation.convention, "unit": "fractions" if self.notation.fractions else "pixels"}
 
-    def literals(self) -> list[object]:
-        return [value for extra in self.extras for value in extra.values]
+    def literals(self, column: Column) -> list[object]:
+        return [value for each in (*self.extras, self.label) if each is not None for value in each.literals()]
 
     def weakness(self) -> str | None:
         if self.valid >= _LEAST_VALID:

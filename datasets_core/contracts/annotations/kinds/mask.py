@@ -165,7 +165,7 @@ class Mask(ImageAnnotation, tag="mask"):
             unknown = np.array([not np.isfinite(grid).all() for grid in self.planes.grids(field)])
         return {"holds a value that is no recorded class": unknown}
 
-    def literals(self) -> list[object]:
+    def literals(self, column: Column) -> list[object]:
         return [each[0] if len(each) == 1 else each for each in self.values]
 
     @property

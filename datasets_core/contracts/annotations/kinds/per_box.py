@@ -103,8 +103,9 @@ class PerBox(Kind, tag="per_box"):
         unknown = np.any([each.unknown(column) for each, column in zip(self.attributes, values.T, strict=True)], axis=0)
         return {"holds a value that no recorded box has": row_means(unknown, counts) > 0}
 
-    def literals(self) -> list[object]:
-        return list(dict.fromkeys(value for each in self.attributes for value in each.values))
+    def literals(self, column: Column) -> list[object]:
+        values = [value for each in self.attributes for value in each.literals()]
+        return [*values, *(each for each in self.padding if each is not None)]
 
     def gains_from_text(self) -> bool:
         return any(not each.real and any(isinstance(value, str) for value in each.values) for each in self.attributes)

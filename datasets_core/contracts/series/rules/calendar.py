@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, ClassVar, get_args
 
 import numpy as np
 from msgspec import Meta
 
 from ....schema.blocks import Array
+from ...base.column_model import ColumnModel, literals_at
 from ...base.field import Field
 from ...base.rule import Rule, rules
 from ...tabular.kinds.number import Number
@@ -100,6 +101,9 @@ class Calendar(Rule, tag="calendar"):
     def sentence(self) -> str:
         return f"{self.column!r} {'mostly ' if self.loosely else ''}follows from the {self.part} of {self.clock!r}."
 
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        return {self.column: literals_at(kinds[self.column], self.codes)}
+
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         values = self._values(draw)
         if self.codes:
@@ -149,6 +153,9 @@ class Cycle(Rule, tag="cycle"):
     @property
     def sentence(self) -> str:
         return f"{self.column!r} repeats every {len(self.codes)} rows."
+
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        return {self.column: literals_at(kinds[self.column], self.codes)}
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         codes = np.take(self.codes, draw.places.astype(np.int64) % len(self.codes))

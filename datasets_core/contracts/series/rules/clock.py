@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ....errors import ArgumentError
 from ....schema.blocks import Array
+from ...base.column_model import ColumnModel, QuantityModel
 from ...base.field import Field
 from ...base.rule import Rule, rules
 from ...tabular.kinds.number import Number
@@ -136,6 +137,11 @@ class Clock(Rule, tag="clock"):
             # A time of day starts again at midnight.
             amounts = amounts + DAY * np.cumsum(np.diff(amounts, prepend=amounts[:1]) < -DAY / 2)
         return amounts
+
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        kind = kinds[self.column]
+        start = float(self.ticks.amounts(np.array([self.ticks.start]))[0])
+        return {self.column: [kind.literal(start) if isinstance(kind, QuantityModel) else start]}
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         kind, column = draw.quantity(self.column), draw.column(self.column)

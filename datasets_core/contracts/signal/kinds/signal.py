@@ -203,6 +203,9 @@ class Signal(Kind, tag="signal"):
     def must_be_learnable(self, has_outcome: bool) -> bool:
         return has_outcome
 
+    def literals(self, column: Column) -> list[object]:
+        return [value for channel in self.channels for value in channel.knots.frequent]
+
     def weakness(self) -> str | None:
         if self.predicts is None:
             return None

@@ -146,8 +146,8 @@ class Identifier(Kind, tag="id"):
     def soft_violations(self, field: Field) -> dict[str, Array]:
         return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "seldom" else {}
 
-    def literals(self) -> list[object]:
-        return Pattern(self.pattern).words if self.pattern else []
+    def literals(self, column: Column) -> list[object]:
+        return Pattern(self.pattern).words if self.pattern else [self.start]
 
 
 def _repeat_policy(field: Field, recording: Recording) -> Literal["never", "seldom", "freely"]:

@@ -75,7 +75,7 @@ class MapKeys(Kind, tag="keys"):
     def widened(self, name: str, column: Column, size: int) -> Column:
         return replace(column, dtype=np.result_type(column.dtype, f"U{Pattern(self.pattern).width(2**20)}"))
 
-    def literals(self) -> list[object]:
+    def literals(self, column: Column) -> list[object]:
         return Pattern(self.pattern).words
 
 

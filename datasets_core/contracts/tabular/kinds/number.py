@@ -222,8 +222,11 @@ class Number(Quantity, tag="number"):
         with np.errstate(invalid="ignore"):
             return {"is not a whole number": np.abs(field.values - np.rint(field.values)) > 1e-6}
 
-    def literals(self) -> list[object]:
-        codes = np.array(self.knots.values, np.float64)[np.array(self.knots.on) > 0]
+    def literal(self, amount: float) -> object:
+        return int(amount) if self.decimals == 0 else amount
+
+    def literals(self, column: Column) -> list[object]:
+        codes = np.array(self.knots.frequent, np.float64)
         values: list[object] = self._values(codes, Column((), "int64" if self.decimals == 0 else "float64")).tolist()
         return values
 

@@ -120,6 +120,9 @@ class Sequence(Kind, tag="sequence"):
     def violations(self, field: Field) -> dict[str, Array]:
         return beyond_limits(field, self.allowed)
 
+    def literals(self, column: Column) -> list[object]:
+        return [each for values in (self.values, *self.by_group.values()) for each in values.literals(column.dtype)]
+
     def weakness(self) -> str | None:
         if self.of_map:
             return None

@@ -113,6 +113,9 @@ class Tensor(Kind, tag="tensor"):
             return limits
         return limits | {"holds NaN or infinity": ~np.isfinite(field.values).reshape(len(field), -1).all(axis=1)}
 
+    def literals(self, column: Column) -> list[object]:
+        return self.values.literals(column.dtype)
+
     def _scaled(self, cells: Array) -> Array:
         scaled = ((cells - np.float64(self.mean)) / self.deviation).astype(np.float32)
         scaled[~np.isfinite(scaled)] = 0

@@ -12,6 +12,7 @@ from msgspec import Meta
 from ....forms.nested.times import zone_named
 from ....schema.blocks import Array
 from ....schema.spec import Column
+from ...base.column_model import literals_at
 from ...base.field import Field
 from ...base.kind import Kind, Quantity, kinds
 from ...stats.counting import entities_among
@@ -174,6 +175,12 @@ class Time(Quantity, tag="time"):
             return f"{amount / SECOND:,.9g} seconds"
         seconds = int(np.clip(amount / SECOND, -1e12, 1e12))
         return str(np.datetime64(seconds, "s")).removesuffix("T00:00:00")
+
+    def literal(self, amount: float) -> object:
+        return self.spelt(amount)
+
+    def literals(self, column: Column) -> list[object]:
+        return literals_at(self, self.knots.frequent)
 
     @property
     def is_moving(self) -> bool:

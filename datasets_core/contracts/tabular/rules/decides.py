@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ....schema.blocks import Array
+from ...base.column_model import ColumnModel, literals_at
 from ...base.field import Field
 from ...base.rule import Rule, rules
 from ...base.rule_search import EVIDENCE
@@ -79,6 +80,9 @@ class Decides(Rule, tag="decides"):
     @property
     def sentence(self) -> str:
         return f"{self.key!r} decides {self.decided!r}."
+
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        return {self.decided: literals_at(kinds[self.decided], self.answers)}
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         assert drawn is not None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ....schema.blocks import Array
+from ...base.column_model import ColumnModel, literals_at
 from ...base.field import Field, flag_of
 from ...base.rule import Rule, rules
 from ...base.rule_search import EVIDENCE
@@ -149,6 +150,10 @@ class MissingFollows(Rule, tag="missing_follows"):
     @property
     def sentence(self) -> str:
         return f"Whether {self.follower!r} is missing follows from {self.leader!r}."
+
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        ends = [end for ends in (*self.always, *self.never) for end in ends]
+        return {self.leader: literals_at(kinds[self.leader], ends)}
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         assert drawn is not None

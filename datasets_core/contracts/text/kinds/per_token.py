@@ -165,8 +165,9 @@ class PerToken(Kind, tag="per_token"):
         unexpected = (cells.items < 0) & (cells.items != self.ignored)
         return {f"holds a negative value other than {self.ignored}": cells.count(unexpected) > 0}
 
-    def literals(self) -> list[object]:
-        return [] if self.stand_ins else [*self.values]
+    def literals(self, column: Column) -> list[object]:
+        values: list[object] = [] if self.stand_ins else [*self.values]
+        return values if self.ignored is None else [*values, self.ignored]
 
     def gains_from_text(self) -> bool:
         return self.stand_ins

@@ -45,7 +45,7 @@ class FreeText(Kind):
     def summaries(self, field: Field) -> dict[str, Array]:
         return self.model.summaries(self.as_single_texts(field))
 
-    def literals(self) -> list[object]:
+    def literals(self, column: Column) -> list[object]:
         return self.model.literals()
 
     def gains_from_text(self) -> bool:

@@ -175,8 +175,9 @@ class Tokens(Kind, tag="tokens"):
         found = self._violations(self.read_zones(field))
         return {title: rows for title, rows in found.items() if title in self.never_violated}
 
-    def literals(self) -> list[object]:
-        return self.lexicon.literals()
+    def literals(self, column: Column) -> list[object]:
+        special = (self.frame.padding, *self.frame.start, *self.frame.separator, *self.frame.end)
+        return [*self.lexicon.literals(), *(each for each in special if each is not None)]
 
     def gains_from_text(self) -> bool:
         return isinstance(self.lexicon, WordLexicon) and bool(self.lexicon.count) and not self.lexicon.common

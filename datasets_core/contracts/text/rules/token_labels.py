@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from ....schema.blocks import Array
+from ...base.column_model import ColumnModel
 from ...base.field import Field
 from ...base.rule import Rule, rules
 from ..kinds.tokens import as_column, tokens_kind, zones_in
@@ -140,6 +141,9 @@ class TokenLabels(Rule, tag="token_labels"):
             return []
         ignored = self._ignored_copies(zones_in(table, self.tokens), numeric_cells(table, self.labels).items)
         return [Field.numbers(self._part, prompt_shares(ignored.leading(ignored.items), ignored.lengths))]
+
+    def literals(self, kinds: Mapping[str, ColumnModel]) -> dict[str, list[object]]:
+        return {} if self.ignored is None else {self.labels: [self.ignored]}
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         column, zoned = draw.column(name), zones_in(draw, self.tokens)
