@@ -5,7 +5,6 @@ A `Table` needs no more of a kind than this. `kind.py` adds fitting and generati
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import ClassVar
 
@@ -106,10 +105,6 @@ class ScalarModel(ColumnModel):
     def encode(self, field: Field) -> Array:
         """float64 codes, shape (rows,). NaN where a row has no value or one that this kind cannot place."""
         raise NotImplementedError
-
-    def dequantize(self, codes: Array, unit: Callable[[], Array]) -> Array:
-        """Drawn codes with the detail that a histogram cannot hold. `unit` gives a uniform random value for each."""
-        return codes
 
 
 class QuantityModel(ScalarModel):

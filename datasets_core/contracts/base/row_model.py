@@ -32,18 +32,9 @@ class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, ta
     #: Whether later fields may depend on the value.
     is_informative: ClassVar[bool] = True
 
-    @property
-    def copies_values(self) -> bool:
-        """Whether some codes are another field's, so that they must not be dequantized."""
-        return False
-
     def codes(self, name: str, draw: Draw) -> Array:
         """The codes of the field `name`, shape (rows,)."""
         raise NotImplementedError
-
-    def unit(self, name: str, draw: Draw, stream: str) -> Array:
-        """The uniform random values that the step draws with, shape (rows,)."""
-        return draw.unit(name, stream)
 
 
 class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rows"):

@@ -66,7 +66,7 @@ class TwinDraw(Draw):
         if rules and rules[0].replaces:
             return Field(name, column, rules[0].enforce(name, None, self), missing)
         if isinstance(kind, Scalar):
-            codes = self._draw_codes(name, kind)
+            codes = self._draw_codes(name)
             field = Field(name, column, self.decode(name, codes), missing)
             if not rules:
                 self._memo["codes", name] = np.where(missing, np.nan, codes)
@@ -77,11 +77,8 @@ class TwinDraw(Draw):
             field = Field(name, column, rule.enforce(name, field, self), missing)
         return field
 
-    def _draw_codes(self, name: str, kind: Scalar) -> Array:
-        step = self._row_model.steps[name]
-        codes = step.codes(name, self)
-        if not step.copies_values:
-            codes = kind.dequantize(codes, lambda: step.unit(name, self, "polish"))
+    def _draw_codes(self, name: str) -> Array:
+        codes = self._row_model.steps[name].codes(name, self)
         if self.forced is not None and name == self._model.outcome:
             codes = np.where(np.isnan(self.forced), codes, self.forced)
         return codes

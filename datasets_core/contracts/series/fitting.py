@@ -83,7 +83,7 @@ def fit_series(recording: Recording, model: TableModel, taken: set[str]) -> Seri
 
 
 def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
-    """The kind without its heaping on round numbers, which would put noise in a smooth series, and without outliers.
+    """The kind with a histogram that leaves out the outliers.
 
     A histogram spreads one of those over several rows, and in a series these would come together in a burst.
     """
@@ -92,8 +92,9 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     low, high = ordered[inner], ordered[-1 - inner]
     inliers = ordered[(ordered >= low - _OUTLYING * (high - low)) & (ordered <= high + _OUTLYING * (high - low))]
     has_outliers = low < high and len(inliers) < len(ordered)
-    knots = fit_knots(inliers, kind.knots.whole, recording.min_rows, *recording.detail) if has_outliers else kind.knots
-    return replace(kind, knots=knots, favourites=[])
+    if not has_outliers:
+        return kind
+    return replace(kind, knots=fit_knots(inliers, kind.knots.whole, recording.min_rows, *recording.detail))
 
 
 def _disguise(series: Series, fitted: list[Fitted], recording: Recording, model: TableModel) -> None:
