@@ -58,7 +58,7 @@ def test_the_unit_of_a_time_is_no_part_of_its_type(rng):
     assert dc.Contract.record(real).differences(real.astype("M8[ns]")) == []
 
 
-def test_steps_spikes_and_spellings_stay(rng):
+def test_steps_spikes_and_formats_stay(rng):
     weekdays = pd.bdate_range("2022-01-03", periods=300)
     real = pd.DataFrame(
         {
@@ -179,7 +179,7 @@ def test_correlations_stay_however_many_columns_there_are(rng, width):
     assert np.abs(within - 0.91).max() < 0.04 and np.abs(np.triu(correlations, 2)).max() < 0.25
 
 
-def test_a_wide_vector_stays_as_learnable_and_keeps_its_gaps_in_their_positions(rng):
+def test_a_wide_vector_stays_as_learnable_and_keeps_its_missing_values_in_their_positions(rng):
     x = rng.normal(size=(1200, 129)) * rng.lognormal(0, 2, 129)
     y = (x / x.std(axis=0))[:, :20].sum(axis=1) + rng.normal(0, 2, 1200) > 0
     x[rng.random(1200) < 0.3, 100] = np.nan

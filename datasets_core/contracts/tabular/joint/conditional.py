@@ -97,19 +97,15 @@ class Conditional(Step, tag="conditional"):
 
     discrete: DiscreteModel | None = stored(name="choice", default=None)
     continuous: ContinuousModel | None = stored(name="amount", default=None)
-    echo: PartialCopy | None = None
+    partial_copy: PartialCopy | None = stored(name="echo", default=None)
     lookup: Lookup | None = None
     keyed_by: str | None = None
 
-    @property
-    def copies_values(self) -> bool:
-        return self.echo is not None
-
     def codes(self, name: str, draw: Draw) -> Array:
         scale = draw.scalar(name).scale
-        if self.echo and self.echo.rest:
-            echoed = self.echo.codes(name, draw).clip(scale.histogram.values[0], scale.histogram.values[-1])
-            return np.where(self.echo.rows(name, draw), echoed, self._rest(name, draw, self.echo.rest.histogram))
+        if (copy := self.partial_copy) and copy.rest:
+            copied = copy.codes(name, draw).clip(scale.histogram.values[0], scale.histogram.values[-1])
+            return np.where(copy.rows(name, draw), copied, self._rest(name, draw, copy.rest.histogram))
         rest = self._histogram_of_the_rest(draw.scalar(name))
         if self.discrete is None and self.lookup is None:
             return self._rest(name, draw, rest)
@@ -138,6 +134,7 @@ class Conditional(Step, tag="conditional"):
         return histogram
 
     def unit(self, name: str, draw: Draw, stream: str) -> Array:
+        """Uniform random values, shape (rows,). With `keyed_by`, rows with the same key get the same one."""
         return draw.unit(name, stream) if self.keyed_by is None else draw.unit_by_value(name, stream, self.keyed_by)
 
     def _rest(self, name: str, draw: Draw, histogram: Histogram) -> Array:

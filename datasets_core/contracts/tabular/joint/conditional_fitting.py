@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 _MOST_CATEGORIES, _FEW_VALUES = 40, 8
 # A spike holds at least this share of the rows, and four times that of the values on either side of it.
 _SPIKE, _SPIKE_HEIGHT = 0.04, 4
-# A number echoes another if they are equal in this share of the rows, and five times as often as by chance.
-_ECHO, _ECHO_HEIGHT = 0.1, 5
+# A number is a partial copy of another if they are equal in this share of the rows, and five times as often as by chance.
+_COPIED_SHARE, _COPIED_LIFT = 0.1, 5
 _MOST_COUNTS, _MOST_CONTINUOUS_LEAVES = 900, 36
 # A tree that tells these bins of the residuals apart sees a change in their spread as well as in their level.
 _RESIDUAL_BINS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
@@ -44,16 +44,16 @@ def fit_conditional(
     conditional, entities = Conditional(keyed_by=keyed_by), real.field(name).entities
     if not inputs or not _are_enough(known, entities, min_rows) or np.ptp(real.codes(name)[known]) == 0:
         return conditional
-    conditional.echo = None if keyed_by else _fit_echo(name, inputs, real, min_rows)
-    if conditional.echo:
-        differs = real.amounts(name) != real.amounts(conditional.echo.field)
+    conditional.partial_copy = None if keyed_by else _fit_partial_copy(name, inputs, real, min_rows)
+    if conditional.partial_copy:
+        differs = real.amounts(name) != real.amounts(conditional.partial_copy.field)
         known &= differs
         codes = real.codes(name)[known]
         owners = real.field(name).entities_of(known)
-        conditional.echo.rest = fit_knots(codes, kind.scale.histogram.whole, min_rows, entities=owners)
+        conditional.partial_copy.rest = fit_knots(codes, kind.scale.histogram.whole, min_rows, entities=owners)
         if not _are_enough(known, entities, min_rows):
             return conditional
-    common = 0 if conditional.echo else _values_to_choose(kind)
+    common = 0 if conditional.partial_copy else _values_to_choose(kind)
     picks = real.levels(name) - 2
     picks = np.where((picks < 0) | (picks >= common), common, picks)
     gain = 0.0
@@ -73,7 +73,7 @@ def fit_conditional(
             real.standardised(name)[rest],
         )
         gain += continuous_gain * rest.sum() / known.sum()
-    found = None if conditional.echo or keyed_by else find_lookup(name, inputs, real, min_rows)
+    found = None if conditional.partial_copy or keyed_by else find_lookup(name, inputs, real, min_rows)
     if found and found.beats(gain):
         # The continuous model stays: it only ranks the rows, and does that best for having seen all of them.
         conditional.lookup, unlisted = found.lookup, known & ~found.listed
@@ -117,7 +117,7 @@ def _values_to_choose(kind: ScalarModel) -> int:
     return int(np.argmin([*is_spike, False]))
 
 
-def _fit_echo(name: str, inputs: list[str], real: Table, min_rows: int) -> PartialCopy | None:
+def _fit_partial_copy(name: str, inputs: list[str], real: Table, min_rows: int) -> PartialCopy | None:
     """The earlier number that this one often equals, as a renovation's year does the year of building."""
     kind, best = real.scalar(name), (0.0, "")
     if not isinstance(kind, Quantity) or kind.family != "number" or real.field(name).distinct <= 2 * _FEW_VALUES:
@@ -126,7 +126,7 @@ def _fit_echo(name: str, inputs: list[str], real: Table, min_rows: int) -> Parti
     for other in inputs:
         if isinstance(real.kinds[other], Quantity) and real.quantity(other).family == "number":
             share = float(np.mean(own == real.amounts(other)))
-            if share > max(_ECHO, _ECHO_HEIGHT * float(np.mean(own == np.roll(real.amounts(other), 1)))):
+            if share > max(_COPIED_SHARE, _COPIED_LIFT * float(np.mean(own == np.roll(real.amounts(other), 1)))):
                 best = max(best, (share, other))
     if not best[1]:
         return None
@@ -185,7 +185,7 @@ def normal_score_correlation(predictions: Array, scores: Array) -> float:
 def _calibrate(conditional: Conditional, continuous: ContinuousModel, name: str, trial: Draw) -> None:
     """Fits the quantile map on the trial's rows that take a continuous value. The others may differ in its inputs."""
     raw, used = continuous.raw(trial, conditional.unit(name, trial, "amount")), ~trial.gaps(name)
-    if echo := conditional.echo:
-        used &= ~echo.rows(name, trial)
+    if partial_copy := conditional.partial_copy:
+        used &= ~partial_copy.rows(name, trial)
     used &= conditional.places(name, trial) < 0
     continuous.calibration = pack(fit_calibration(raw[used] if used.sum() >= _ROWS_TO_CALIBRATE else raw), 2)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
@@ -28,7 +27,6 @@ _MOST_DECIMALS = 9
 _EXACT = 2**52
 # Ten values share a step of 2 by chance once in 500 times.
 _VALUES_FOR_A_STEP = 10
-_FAVOURITES, _ROWS_FOR_A_FAVOURITE = (10_000, 5000, 1000, 500, 100, 50, 10, 5), 30
 # Sixty values that are not clock times all end in 00 to 59 once in 10^13 times.
 _VALUES_FOR_A_CLOCK = 60
 # The names of numbers that tell the time, each with the range that its values must have.
@@ -56,8 +54,6 @@ class Number(Quantity, tag="number"):
     origin: int = 0
     #: Whether values are times of day such as 1745. The code is then the minute of the day.
     clock: bool = False
-    #: People like round numbers: pairs of a count of steps, and the share of uncommon values that are rounded to it.
-    favourites: list[tuple[Annotated[int, Meta(ge=1)], float]] = []
     #: The shares of minus and plus infinity.
     infinite: tuple[float, float] = (0.0, 0.0)
     #: Round numbers about all recorded values. A check accepts as many rows beyond them as chance explains.
@@ -79,8 +75,8 @@ class Number(Quantity, tag="number"):
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
         finite = field.present[np.isfinite(field.present)]
-        moves_on = field.name != recording.choice.target and _moves_on(field.name, finite)
-        allowed = _allowed(field, finite, moves_on or recording.options.ordered)
+        moves_on = field.name != recording.choice.target and _is_time_or_key(field.name, finite)
+        allowed = _allowed_range(field, finite, moves_on or recording.options.ordered)
         number = cls(Knots([0], [0], [1], True), allowed, _decimals(finite), moves_on=moves_on)
         number.whole = number.decimals == 0 and len(finite) > 0 and finite.dtype.kind != "b"
         if number.decimals is not None and len(finite):
@@ -89,21 +85,20 @@ class Number(Quantity, tag="number"):
             number._find_step(own[np.isfinite(own)], recording.min_rows)
         codes = number.encode(field)
         steps, most_exact = recording.detail
-        # That a column has gaps is stored anyway, and its twin must have some however few there are.
+        # That a column has missing values is stored anyway, and its twin must have some however few there are.
         is_presence = field.name.endswith(".present") and finite.dtype == bool
         min_rows = 1 if is_presence or field.name in recording.flags.values() else recording.min_rows
         known, whole = np.isfinite(codes), number.decimals is not None
         number.knots = fit_knots(codes[known], whole, min_rows, steps, most_exact, field.entities_of(known))
-        if number.decimals is not None and not number.origin:
-            number._find_favourites(codes[number.scale.levels(codes) == 1])
         if len(finite) < len(field.present):
             below, above = (float(f"{np.mean(field.present == end):.3g}") for end in (-np.inf, np.inf))
             number.infinite = below, above
         return number
 
     def _find_step(self, finite: Array, min_rows: int) -> None:
-        ticks = finite if finite.dtype.kind in "iu" else np.rint(finite * np.float64(10.0 ** (self.decimals or 0)))
-        distinct, counts = np.unique(ticks, return_counts=True)
+        """Sets `step`, `origin` and `clock` from the `finite` values, shape (values,)."""
+        units = finite if finite.dtype.kind in "iu" else np.rint(finite * np.float64(10.0 ** (self.decimals or 0)))
+        distinct, counts = np.unique(units, return_counts=True)
         whole = [int(each) for each in distinct.tolist()]
         low, span = whole[0], whole[-1] - whole[0]
         if len(whole) >= _VALUES_FOR_A_STEP or np.count_nonzero(counts >= min_rows) >= 3:
@@ -115,27 +110,6 @@ class Number(Quantity, tag="number"):
         minutes = self.decimals == 0 and self.step <= 5 and low >= 0 and 1200 <= whole[-1] <= 2400
         if minutes and len(whole) >= _VALUES_FOR_A_CLOCK and all(each % 100 < 60 for each in whole):
             self.clock = not self.origin and 60 % self.step == 100 % self.step == 0
-
-    def _find_favourites(self, uncommon: Array) -> None:
-        span = np.subtract(*np.quantile(uncommon, [0.9, 0.1])) if len(uncommon) >= _ROWS_FOR_A_FAVOURITE else 0
-        for multiple in (each for each in _FAVOURITES if 5 * each <= span):
-            on_it = uncommon % multiple == 0
-            by_chance = len(uncommon) / multiple
-            if on_it.sum() > by_chance + 4 * math.sqrt(by_chance) + 0.02 * len(uncommon) + 3:
-                self.favourites.append((multiple, round(float(on_it.mean() - 1 / multiple) / (1 - 1 / multiple), 3)))
-                # The finer ones are judged by the values that this one leaves.
-                uncommon = uncommon[~on_it]
-
-    def dequantize(self, codes: Array, unit: Callable[[], Array]) -> Array:
-        if not self.favourites:
-            return codes
-        luck, multiples, start = unit(), np.ones(len(codes)), 0.0
-        for multiple, share in self.favourites:
-            end = start + (1 - start) * share
-            multiples[(start <= luck) & (luck < end)], start = multiple, end
-        round_codes, knots = np.rint(codes / multiples) * multiples, self.scale.histogram.values
-        stays = (self.scale.levels(codes) != 1) | (round_codes < knots[0]) | (round_codes > knots[-1])
-        return np.where(stays, codes, round_codes)
 
     @property
     def distribution(self) -> Knots:
@@ -183,8 +157,8 @@ class Number(Quantity, tag="number"):
 
     def _steps(self, amounts: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
-            ticks = amounts // 100 * 60 + amounts % 100 if self.clock else amounts * 10.0 ** (self.decimals or 0)
-            steps: Array = np.rint((ticks - self.origin) / self.step)
+            units = amounts // 100 * 60 + amounts % 100 if self.clock else amounts * 10.0 ** (self.decimals or 0)
+            steps: Array = np.rint((units - self.origin) / self.step)
         return steps
 
     def _values(self, codes: Array, column: Column) -> Array:
@@ -195,23 +169,23 @@ class Number(Quantity, tag="number"):
             limits = np.iinfo(column.dtype)
             exact = [self.origin + int(code) * self.step for code in codes.tolist()]
             return np.array([min(max(each, limits.min), limits.max) for each in exact], column.dtype)
-        ticks = codes * self.step + self.origin
+        units = codes * self.step + self.origin
         if self.clock:
-            ticks = ticks // 60 * 100 + ticks % 60
+            units = units // 60 * 100 + units % 60
         if column.dtype.kind == "b":
-            return ticks > 0
-        return from_numbers(ticks / 10.0**self.decimals, column.dtype)
+            return units > 0
+        return from_numbers(units / 10.0**self.decimals, column.dtype)
 
     def violations(self, field: Field) -> dict[str, Array]:
         amounts, (low, high) = self.amounts(field), self.allowed
         usable = ~field.missing & np.isfinite(amounts)
         # A limit is stored in its shortest form, which a float32 misses by its own rounding.
-        slop = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
+        tolerance = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
         violations = {}
         if low is not None:
-            violations[f"is below its limit of {spelt(low)}"] = usable & (amounts < low - slop * abs(low))
+            violations[f"is below its limit of {spelt(low)}"] = usable & (amounts < low - tolerance * abs(low))
         if high is not None:
-            violations[f"is above its limit of {spelt(high)}"] = usable & (amounts > high + slop * abs(high))
+            violations[f"is above its limit of {spelt(high)}"] = usable & (amounts > high + tolerance * abs(high))
         if not any(self.infinite):
             violations["is infinite"] = np.isinf(amounts)
         return violations
@@ -229,7 +203,7 @@ class Number(Quantity, tag="number"):
 
 
 def _decimals(finite: Array) -> int | None:
-    """The fewest decimal places that spell every value, if the type could have shown more."""
+    """The fewest decimal places that write every value exactly. None if the values use the type's full precision."""
     if finite.dtype.kind != "f" or not len(finite):
         return 0
     numbers, precision = finite.astype(np.float64), max(float(np.finfo(finite.dtype).eps), 2.0**-52)
@@ -240,15 +214,15 @@ def _decimals(finite: Array) -> int | None:
         if largest * 10.0**decimals > _EXACT or (decimals and noise > 0.25):
             break
         for rows in (numbers[:64], numbers):
-            ticks = rows * 10.0**decimals
-            if np.abs(ticks - np.rint(ticks)).max() > min(noise, 0.25 if decimals else 1e-6):
+            units = rows * 10.0**decimals
+            if np.abs(units - np.rint(units)).max() > min(noise, 0.25 if decimals else 1e-6):
                 break
         else:
             return decimals
     return None
 
 
-def _allowed(field: Field, finite: Array, may_grow: bool) -> Range:
+def _allowed_range(field: Field, finite: Array, may_grow: bool) -> Range:
     if not len(finite) or finite.dtype.kind == "b":
         return None, None
     ordered = np.sort(finite.astype(np.float64))
@@ -256,7 +230,7 @@ def _allowed(field: Field, finite: Array, may_grow: bool) -> Range:
     return allowed_range(ordered, float(low), float(high), may_grow)
 
 
-def _moves_on(name: str, finite: Array) -> bool:
+def _is_time_or_key(name: str, finite: Array) -> bool:
     """Whether the name and the values are those of a time or of another table's key."""
     if not len(finite):
         return False
