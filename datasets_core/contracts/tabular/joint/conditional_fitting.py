@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_CATEGORIES, _FEW_VALUES = 40, 8
 # A spike holds at least this share of the rows, and four times that of the values on either side of it.
 _SPIKE, _SPIKE_HEIGHT = 0.04, 4
-# A number is a partial copy of another if they are equal in this share of the rows, and five times as often as by chance.
+# A number partly copies another if they are equal in this share of the rows, and five times as often as by chance.
 _COPIED_SHARE, _COPIED_LIFT = 0.1, 5
 _MOST_COUNTS, _MOST_CONTINUOUS_LEAVES = 900, 36
 # A tree that tells these bins of the residuals apart sees a change in their spread as well as in their level.

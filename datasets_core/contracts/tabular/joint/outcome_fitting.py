@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Collection
 from typing import TYPE_CHECKING
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
 #: A label with more classes is drawn first, and the other fields given it.
 MOST_CLASSES = 32
 _MOST_INPUTS, _MOST_BINS, _ROWS_PER_BIN = 768, 8, 100
-# A mix of inputs counts as varying at least this much, and as much wider in a twin at this ratio of variances.
-_LEAST_VARIANCE, _MUCH_WIDER = 0.002, 1.3
 
 
 def fit_outcome(
@@ -60,7 +57,7 @@ def fit_outcome(
     inputs = _screen_inputs(real, inputs, validator.targets(answers))
     by_rank = _ranks_do_better(real, inputs, name, validator, answers)
     training_answers = real.scores(name) if by_rank and metric == "r2" else answers
-    outcome = _fit(inputs, by_rank, real, trial, validator, training_answers, min_rows, real.field(name).entities)
+    outcome = _fit(inputs, by_rank, real, validator, training_answers, min_rows, real.field(name).entities)
     outcome.classes = classes.tolist() if kind.unordered else []
     unseen = np.array([trial.scores(each) for each in inputs if each in intercepts]).reshape(-1, len(trial))
     Tuning(outcome, name, trial, validator, _features(trial, visible), unseen).run(wanted)
@@ -99,7 +96,6 @@ def _fit(
     names: list[str],
     by_rank: bool,
     real: Table,
-    trial: Table,
     validator: CrossValidator,
     answers: Array,
     min_rows: int,
@@ -113,7 +109,6 @@ def _fit(
     weights, penalty = learners.ridge_weights(features, targets.T)
     is_number = validator.metric == "r2"
     weights = weights.T if is_number else _logistic(features, answers, len(targets), penalty)
-    weights = _tamed(weights, features, linear_inputs(trial, names, by_rank).T * scales)
     outcome = Outcome(names, pack(weights, 2), by_rank)
     linear, _ = outcome.predictions(real)
 
@@ -123,11 +118,8 @@ def _fit(
     def cross_entropy(predictions: Array) -> tuple[Array, Array, Array]:
         probabilities = np.exp(predictions - predictions.max(axis=0))
         probabilities /= probabilities.sum(axis=0)
-        return (
-            targets - probabilities,
-            2 * probabilities * (1 - probabilities),
-            -np.log((probabilities * targets).sum(axis=0) + 1e-9),
-        )
+        losses = -np.log((probabilities * targets).sum(axis=0) + 1e-9)
+        return targets - probabilities, 2 * probabilities * (1 - probabilities), losses
 
     loss, start = squared if is_number else cross_entropy, linear.copy()
     # Newton steps for the intercepts, which the twin gets from its calibration instead.
@@ -141,23 +133,6 @@ def _fit(
     if is_number:
         _add_residuals(outcome, np.sum(outcome.predictions(real), axis=0)[0], answers)
     return outcome
-
-
-def _tamed(weights: Array, real: Array, twin: Array) -> Array:
-    """The weights, with less of them on any mix of inputs that varies far more in the twin than in the real rows.
-
-    Two inputs that nearly agree often get large, opposite weights. They agree less in a twin, and their difference
-    would then drown what the other inputs tell.
-    """
-    floor = _LEAST_VARIANCE * np.eye(real.shape[1])
-    root = np.linalg.cholesky(np.atleast_2d(np.cov(real.T)) + floor)
-    whitening = np.linalg.inv(root)
-    ratios, mixes = np.linalg.eigh(whitening @ (np.cov(twin.T) + floor) @ whitening.T)
-    # The Marchenko-Pastur law: with many inputs, chance alone leaves some mix of the real ones this much narrower.
-    by_chance = max(1 - math.sqrt(real.shape[1] / len(real)), 0.1) ** -2
-    kept = np.where(ratios > _MUCH_WIDER * by_chance, ratios, 1) ** -0.5
-    tamed: Array = (weights @ root @ mixes * kept) @ mixes.T @ whitening
-    return tamed
 
 
 def _logistic(features: Array, answers: Array, classes: int, penalty: float) -> Array:
