@@ -19,7 +19,7 @@ from datasets_core.forms.registry import take_in
 FASHION_OF_RELEASE_1 = Path(__file__).parents[2] / "core/contracts/version_1/fashion-mnist.json"
 
 
-def softmax_regression(dataset, classes=10, epochs=3):
+def softmax_regression(dataset, classes=10, epochs=3, step=0.1):
     """Trains by plain SGD, and returns a function that gives the accuracy on a dataset."""
     weights, bias = np.zeros((np.prod(dataset.spec["image"].shape), classes), "float32"), np.zeros(classes, "float32")
     batches = dataset.format_images("unit", "flat").shuffle().batch(64)
@@ -27,8 +27,8 @@ def softmax_regression(dataset, classes=10, epochs=3):
         for x, y in batches:
             p = np.exp((z := x @ weights + bias) - z.max(axis=1, keepdims=True))
             error = p / p.sum(axis=1, keepdims=True) - np.eye(classes, dtype="float32")[y]
-            weights -= 0.1 * x.T @ error / len(x)
-            bias -= 0.1 * error.mean(axis=0)
+            weights -= step * x.T @ error / len(x)
+            bias -= step * error.mean(axis=0)
     return lambda test: np.mean(
         np.concatenate(
             [(x @ weights + bias).argmax(axis=1) == y for x, y in test.format_images("unit", "flat").batch(500)]
@@ -50,8 +50,9 @@ def test_every_catalogue_name_has_a_learnable_twin_with_its_spec(name):
     classes = len(entries[name].classes)
     train, test = stubs.twin(name, size=40 * classes), stubs.twin(name, "test")
     # That twin is as hard as real photographs. test_cifar10.py compares it with them.
-    least = 0.15 if name == "cifar10" else 0.5
-    assert train.spec == entries[name].spec() and softmax_regression(train, classes)(test) > least
+    # On its 3,072 bright pixels, the usual step overshoots, and the score is a matter of luck.
+    least, training = (0.15, {"epochs": 15, "step": 0.005}) if name == "cifar10" else (0.5, {})
+    assert train.spec == entries[name].spec() and softmax_regression(train, classes, **training)(test) > least
 
 
 @pytest.mark.parametrize("name", ["fashion-mnist", "mnist"])

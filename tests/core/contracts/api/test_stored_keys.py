@@ -12,6 +12,7 @@ import msgspec
 from msgspec import inspect
 
 import datasets_core.forms
+import datasets_core.frames
 from datasets_core.contracts.api import storing
 from datasets_core.contracts.base.kind import kinds
 from datasets_core.contracts.base.row_model import row_models, steps
@@ -34,8 +35,9 @@ def subclasses(base):
 
 def roots():
     """The structs that the file holds under a plain dict, and their places."""
-    for module in pkgutil.walk_packages(datasets_core.forms.__path__, "datasets_core.forms."):
-        importlib.import_module(module.name)
+    for package in (datasets_core.forms, datasets_core.frames):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
     forms = [each for each in subclasses(Form) if isinstance(each.__struct_config__.tag, str)]
     members = {
         "top": [storing._Document],
