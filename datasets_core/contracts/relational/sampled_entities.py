@@ -12,7 +12,7 @@ from ...schema.blocks import Array
 from ...schema.spec import Column
 from ..base.column_names import names_a_person, names_an_identifier
 from ..base.field import Field
-from ..base.hierarchy import Grouping
+from ..base.hierarchy import Grouping, is_constant
 from ..base.personal_text import SHORT_VOCABULARY
 from ..base.recording import Recording
 from ..base.row_hashing import dense_parts, row_hashes
@@ -103,7 +103,10 @@ def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     columns = [_identities(each) for each in contents]
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
-    log_shares = (np.log(np.bincount(each + 1)[each + 1] / rows) for each in columns)
+    # A column that another decides agrees whenever that does, and is no further evidence.
+    finest = max(columns, key=np.max)
+    free = [each for each in columns if each is finest or 2 * finest.max() > rows or not is_constant(each, finest)]
+    log_shares = (np.log(np.bincount(each + 1)[each + 1] / rows) for each in free)
     log_expected_copies = math.log(rows) + sum(log_shares)
     are_copies = (np.log(copies / _TIMES_CHANCE) > log_expected_copies) & (numbers.max() >= SHORT_VOCABULARY)
     for row in np.flatnonzero((copies > 1) & ~are_copies).tolist():

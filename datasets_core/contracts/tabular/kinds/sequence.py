@@ -51,8 +51,7 @@ class Sequence(Kind, tag="sequence"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        is_batched = field.column.variable and getattr(recording.form, "batch_size", None) is not None
-        padding, left = _padding(field, recording.min_rows) if is_batched else (None, False)
+        padding, left = _padding(field, recording.min_rows) if recording.is_batched(field) else (None, False)
         rows = blocks.ragged([_subsample(row) for row in _unpadded(field, padding, left).values])
 
         entities = np.arange(len(field)) if field.entities is None else field.entities
