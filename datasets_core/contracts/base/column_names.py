@@ -18,9 +18,11 @@ _THINGS = (
     "|postal|airport|origin|dest|destination|station|product|item|brand|model|type|category|class|label|genre|species|language|currency"
     "|department|status|fold|split|year|month|week|day|hour"
 )
-_ENDING = "(_?(id|key|no|nr|num|number|code|name))?"
-_PERSON = re.compile(rf"(^|_)({PEOPLE}|{_PEOPLE_OR_TOPICS}){_ENDING}$|^(id|idnr|pid|uid)$")
-_THING = re.compile(rf"(^|_)({_THINGS}){_ENDING}$")
+_ENDING = "_?(id|key|no|nr|num|number|code|name)"
+# After other words it takes an ending to make a key: "years_with_manager" is none.
+_ROLE = f"({PEOPLE}|{_PEOPLE_OR_TOPICS})"
+_PERSON = re.compile(rf"^({_ROLE}|id|idnr|pid|uid)$|(^|_){_ROLE}{_ENDING}$")
+_THING = re.compile(rf"(^|_)({_THINGS})({_ENDING})?$")
 _KEY = re.compile(r"(^|_)(id|key|uid|uuid|guid)$")
 _IDENTIFIER = re.compile(r"(^|_)(birth\w*|born|dob|phone|mobile|ssn|passport|iban|imei)(_(no|num|number))?$")
 # As in "fine_label", "label_ids" and "next_sentence_labels".
@@ -33,7 +35,7 @@ def is_named_as_a_label(name: str) -> bool:
 
 def names_a_person(name: str) -> bool:
     """As `patient`, `userId` or `order.customer_no` do."""
-    return bool(_PERSON.search(_words(name)))
+    return bool(_PERSON.search(_words(name.rpartition(".")[2])) or _PERSON.search(_words(name)))
 
 
 def names_a_thing(name: str) -> bool:

@@ -137,7 +137,7 @@ class _EntitySearch:
         grouping = self._grouping_of(entities, [*chosen, *others])
         if not plausibility.is_sparse(grouping, self._lookup(grouping.attributes)):
             return None
-        return None if plausibility.is_a_formula(grouping, seed, self._lookup(chosen[1:])) else grouping
+        return None if plausibility.are_mostly_formulas(grouping, self._lookup(grouping.attributes)) else grouping
 
     def _best_to_add(self, entities: Array, names: Iterable[str]) -> str | None:
         """Of the columns that partly agree about as well as any, the first: it has most values, and so splits most."""

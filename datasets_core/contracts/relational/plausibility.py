@@ -76,6 +76,16 @@ def is_a_formula(grouping: Grouping, seed: Field, others: list[Field]) -> bool:
     return bool(adjusted_r2 > _FORMULA)
 
 
+def are_mostly_formulas(grouping: Grouping, attributes: list[Field]) -> bool:
+    """Whether most attributes follow from the others, as prices, discounts and their differences do.
+
+    Such columns make a tuple look sparse, though few of them vary freely. A column in two units counts once.
+    """
+    own = [each for place, each in enumerate(attributes) if not any(restates(one, each) for one in attributes[:place])]
+    formulas = sum(is_a_formula(grouping, each, [other for other in own if other is not each]) for each in own)
+    return formulas > len(own) / 2
+
+
 def restates(seed: Field, other: Field) -> bool:
     """Whether a column is the seed in another unit, or is cut from it as a band of ages is."""
     if seed.is_text:

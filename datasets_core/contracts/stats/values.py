@@ -11,7 +11,7 @@ from msgspec import Struct
 from ...randomness import hashing
 from ...randomness.letters import letters
 from ...schema.blocks import Array
-from .grid import from_numbers, in_words
+from .grid import from_numbers
 from .knots import Knots, fit_knots, rounded
 from .subsampling import subsample
 
@@ -59,7 +59,8 @@ class Values(Struct, frozen=True, omit_defaults=True):
         """The frequent numbers or dates. Of text, only the lengths are held."""
         if dtype.kind in "SU":
             return []
-        return [in_words(each, dtype) if dtype.kind in "mM" else each for each in self.knots.frequent]
+        frequent = self.knots.frequent
+        return [*map(str, from_numbers(np.array(frequent, np.float64), dtype))] if dtype.kind in "mM" else [*frequent]
 
     def finished(self, numbers: Array, dtype: np.dtype[Any], key: int, indices: Array) -> Array:
         """Numbers of shape (rows, values) as `dtype`, with NaN and infinity put in. Text is letters that long."""

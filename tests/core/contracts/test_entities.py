@@ -291,3 +291,12 @@ def test_any_rows_that_reach_the_threshold_belong_to_enough_entities():
         for each in range(3):
             sizes = np.sort(np.bincount(entities[rows][classes[rows] == each]))
             assert sizes[-4:].sum() < least
+
+
+def test_formulas_and_counts_are_not_taken_for_entities():
+    rng = np.random.default_rng(0)
+    price, other, discount = (rng.integers(0, most, 80) for most in (12, 10, 9))
+    offers = pd.DataFrame({"price": price, "other": other, "discount": discount, "sale": price - discount})
+    offers = offers.assign(margin=offers.sale - other, listed=price - other).loc[np.arange(800) % 80]
+    real = offers.assign(years_with_manager=rng.integers(0, 18, 800), x=rng.normal(size=800)).reset_index(drop=True)
+    assert dc.Contract.record(real, label=None).notes == ()

@@ -136,7 +136,10 @@ def test_files_keep_their_alpha_and_their_sixteen_bits():
 
     clear, deep = (
         np.array(
-            [np.asarray(opened(each)) for each in twin_images(dc.Contract.record(rows_of(*photos(), change), label=None))]
+            [
+                np.asarray(opened(each))
+                for each in twin_images(dc.Contract.record(rows_of(*photos(), change), label=None))
+            ]
         )
         for change in (with_a_clear_top, twelve_bits)
     )
