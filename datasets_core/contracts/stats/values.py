@@ -59,9 +59,8 @@ class Values(Struct, frozen=True, omit_defaults=True):
         """The frequent numbers or dates. Of text, only the lengths are held."""
         if dtype.kind in "SU":
             return []
-        if dtype.kind in "mM":
-            return [str(each) for each in from_numbers(np.array(self.knots.frequent, np.float64), dtype)]
-        return list(self.knots.frequent)
+        frequent = self.knots.frequent
+        return [*map(str, from_numbers(np.array(frequent, np.float64), dtype))] if dtype.kind in "mM" else [*frequent]
 
     def finished(self, numbers: Array, dtype: np.dtype[Any], key: int, indices: Array) -> Array:
         """Numbers of shape (rows, values) as `dtype`, with NaN and infinity put in. Text is letters that long."""
