@@ -21,7 +21,7 @@ from ..tabular.kinds.vector import Vector
 from ..text.detection import is_a_row_of_values, looks_like_tokens
 from .agreement import combined
 from .entities import find_groupings
-from .keys import has_personal_text
+from .keys import has_personal_text, is_whole
 
 # The positions of vectors that are searched for attributes.
 _MOST_POSITIONS = 200
@@ -96,7 +96,7 @@ def _is_a_calendar(field: Field) -> bool:
 
 def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     """Rows that are copies of each other, but for a key, as entities without attributes. Empty if there are none."""
-    contents = [each for each in fields.values() if not each.single or each.distinct < len(each.present)]
+    contents = [each for each in fields.values() if not _is_a_unique_key(each)]
     # Where most columns are unique, equal rows are the same by chance in the few that are left.
     if not contents or len(contents) < len(fields) / 2:
         return []
@@ -137,6 +137,11 @@ def find_people_in_lists(recording: Recording) -> dict[str, Array]:
 def _items(field: Field) -> Field:
     values = np.concatenate([row for row in field.values if len(row)])
     return Field.of(field.name, Column((), field.column.dtype, missing=field.column.missing), values)
+
+
+def _is_a_unique_key(field: Field) -> bool:
+    """A measurement that differs in every row is no key, and tells rows apart."""
+    return field.single and field.distinct == len(field.present) and (field.is_text or is_whole(field))
 
 
 def _identities(field: Field) -> Array:

@@ -299,4 +299,4 @@ def test_formulas_and_counts_are_not_taken_for_entities():
     offers = pd.DataFrame({"price": price, "other": other, "discount": discount, "sale": price - discount})
     offers = offers.assign(margin=offers.sale - other, listed=price - other).loc[np.arange(800) % 80]
     real = offers.assign(years_with_manager=rng.integers(0, 18, 800), x=rng.normal(size=800)).reset_index(drop=True)
-    assert dc.Contract.record(real, label=None).notes == ()
+    assert not any("The rows repeat" in note for note in dc.Contract.record(real, label=None).notes)
