@@ -59,7 +59,8 @@ class ObjectAppearance(Struct, dict=True, forbid_unknown_fields=True):
         """The float32 pixels of the scene of the twin's rows `indices`, shape (rows, height, width, channels)."""
         arrays, palettes = self._arrays, np.array(self.palette_of).take(scene.classes, mode="clip")
         scores = self._noise(scene, palettes, key, indices)
-        scores += arrays.pattern.reshape(self.channels, -1).take(scene.zones * np.intp(len(self.means)) + palettes, 1)
+        zone_and_palette = scene.zones.astype(np.intp) * len(self.means) + palettes
+        scores += arrays.pattern.reshape(self.channels, -1).take(zone_and_palette, 1)
         colours = arrays.means.take(palettes, 1)
         for score, quantiles, direction in zip(scores, arrays.quantiles, arrays.directions, strict=True):
             colours += direction.take(palettes, 1) * _interpolated(quantiles, score, palettes)

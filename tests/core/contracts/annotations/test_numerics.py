@@ -71,3 +71,15 @@ def test_painted_classes_have_the_real_colours_and_smoothness(rng):
         return stats.spearmanr(pixels[:, 4:27, 4:28].ravel(), pixels[:, 5:28, 4:28].ravel()).statistic
 
     assert neighbour_correlation(twin) == pytest.approx(neighbour_correlation(real), abs=0.06)
+
+
+def test_painted_classes_have_the_real_mean_in_each_zone(rng):
+    classes = np.zeros((100, 24, 24), np.uint8)
+    classes[:, 8:16, 8:16] = 1
+    scene = Scene.of_classes(classes)
+    brighter_below = np.linspace(-1, 1, 24)[:, None, None]
+    real = brighter_below + rng.normal(size=(100, 24, 24, 1))
+    twin = fit_appearance([(real, scene)], 2, 5).colours(scene, 0, np.arange(100))
+    zones = np.unique(scene.zones)
+    found, expected = (ndimage.mean(each[..., 0], scene.zones, zones) for each in (twin, real))
+    assert found == pytest.approx(expected, abs=0.3)
