@@ -1,8 +1,8 @@
 """`ObjectAppearance`: the colours, the pattern and the texture of each class of object, and of the background.
 
-It is a Gaussian copula over a random field. Each cell gets a normal score for each direction in which colours vary:
-the mean of its zone, plus spatially correlated noise. A class's palette maps those scores to the quantiles of its real
-colours. So classes are as easy to confuse as the real ones, and a cell's neighbours help as much.
+It is a Gaussian random field. Each cell gets a standard score for each direction in which colours vary: the mean of its
+zone, plus spatially correlated noise. A class's palette gives those scores the mean and covariance of its real colours.
+So classes are about as easy to confuse as the real ones, and a cell's neighbours help as much.
 """
 
 from __future__ import annotations
@@ -20,8 +20,6 @@ from ..stats.quantization import Quantized
 from .random_fields import normals, value_noise
 from .scene import ZONES, Scene
 
-#: The normal scores at which the quantiles along a direction are recorded.
-SCORES = np.linspace(-2.4, 2.4, 13)
 #: The spacings, in cells, of the octaves of value noise that add up to a texture.
 SPACINGS = (1, 2, 4, 8, 20)
 MOST_PALETTES = 64
@@ -34,7 +32,6 @@ class _PaletteArrays(NamedTuple):
 
     means: Array
     directions: Array
-    quantiles: Array
     pattern: Array
     texture: Array
 
@@ -45,11 +42,9 @@ class ObjectAppearance(Struct, dict=True, forbid_unknown_fields=True):
     channels: Annotated[int, Meta(ge=1, le=MOST_CHANNELS)]
     #: The palette of each class of a scene. Rare classes share one.
     palette_of: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1)]
-    #: The mean colour (channels,), and what a step along each direction adds to it (directions, channels).
+    #: The mean colour (channels,), and what a score of 1 in each direction adds to it (directions, channels).
     means: Matrix
     directions: Matrix
-    #: The steps at `SCORES`, shape (directions, scores).
-    quantiles: Matrix
     #: The mean score in each zone, shape (directions, ZONES).
     pattern: Matrix
     #: The weight of each octave, and last of an offset that a whole region shares. Shape (octaves + 1, directions).
@@ -62,8 +57,8 @@ class ObjectAppearance(Struct, dict=True, forbid_unknown_fields=True):
         zone_and_palette = scene.zones.astype(np.intp) * len(self.means) + palettes
         scores += arrays.pattern.reshape(self.channels, -1).take(zone_and_palette, 1)
         colours = arrays.means.take(palettes, 1)
-        for score, quantiles, direction in zip(scores, arrays.quantiles, arrays.directions, strict=True):
-            colours += direction.take(palettes, 1) * _interpolated(quantiles, score, palettes)
+        for score, direction in zip(scores, arrays.directions, strict=True):
+            colours += direction.take(palettes, 1) * score
         return np.moveaxis(colours, 0, -1)
 
     def _noise(self, scene: Scene, palettes: Array, key: int, indices: Array) -> Array:
@@ -91,18 +86,6 @@ class ObjectAppearance(Struct, dict=True, forbid_unknown_fields=True):
         return _PaletteArrays(
             unpacked(self.means, channels),
             unpacked(self.directions, channels, channels),
-            unpacked(self.quantiles, channels, len(SCORES)),
             unpacked(self.pattern, channels, ZONES),
             unpacked(self.texture, len(SPACINGS) + 1, channels),
         )
-
-
-def _interpolated(quantiles: Array, scores: Array, palettes: Array) -> Array:
-    """For each cell, its palette's `quantiles` (SCORES, palettes), interpolated linearly at its score."""
-    place = (scores - np.float32(SCORES[0])) / np.float32(SCORES[1] - SCORES[0])
-    place = place.clip(0, len(SCORES) - 1.001)
-    whole = np.floor(place)
-    below = whole.astype(np.intp) * quantiles.shape[1] + palettes
-    lower, upper = quantiles.take(below), quantiles.take(below + quantiles.shape[1])
-    steps: Array = lower + (upper - lower) * (place - whole)
-    return steps

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..stats.quantization import pack
-from .appearance import MOST_PALETTES, SCORES, SPACINGS, ObjectAppearance
+from .appearance import MOST_PALETTES, SPACINGS, ObjectAppearance
 from .random_fields import autocorrelation
 from .scene import ZONES, Scene
 
@@ -18,8 +18,6 @@ _MOST_PALETTE_CHANNELS = 192
 _LAGS = (1, 2, 4, 8, 16, 32)
 # Fewer cells, or pairs of cells, than this tell little but chance.
 _LEAST_CELLS = 100
-# A value is ranked among this many evenly spaced quantiles, which is far quicker than sorting all cells.
-_RANKS = 512
 
 
 class _Cells(NamedTuple):
@@ -58,37 +56,26 @@ def fit_appearance(batches: list[tuple[Array, Scene]], classes: int, min_rows: i
         # Rare classes look like any object. Their palette comes first, so that the others' noise replaces its own.
         chosen = np.flatnonzero(palettes == number if number < len(own) else palettes > 0)
         some = _Cells(*(each[chosen] for each in cells))
-        mean, directions, quantiles, scores = _palette(some.colours, axes)
+        mean, directions, scores = _palette(some.colours, axes)
         pattern = _pattern(scores, some, min_rows)
         noise[chosen] = scores - pattern[some.zones]
-        fitted.append((mean, directions.ravel(), quantiles, pattern.T.ravel()))
-    means, directions, quantiles, pattern = (np.array(each[::-1]) for each in zip(*fitted, strict=True))
+        fitted.append((mean, directions.ravel(), pattern.T.ravel()))
+    means, directions, pattern = (np.array(each[::-1]) for each in zip(*fitted, strict=True))
     variances = _means(noise**2, palettes, len(means))
     texture = _texture(variances, *_variogram(noise, scenes, palette_of))
-    matrices = pack(means, 2), pack(directions, 2), pack(quantiles, 2), pack(pattern), pack(texture)
+    matrices = pack(means, 2), pack(directions, 2), pack(pattern), pack(texture)
     return ObjectAppearance(channels, palette_of.tolist(), *matrices)
 
 
-def _palette(colours: Array, axes: Array) -> tuple[Array, Array, Array, Array]:
-    """One palette's mean, directions and quantiles, and the normal scores of its `colours` (cells, channels).
+def _palette(colours: Array, axes: Array) -> tuple[Array, Array, Array]:
+    """The mean (channels,) and directions (channels, channels) of `colours` (cells, channels), and their scores.
 
-    The directions whiten the colours, by a Cholesky factor in the basis of the principal `axes` (channels, channels).
+    The scores are the whitened colours, by a Cholesky factor in the basis of the principal `axes` (channels, channels).
     """
-    from scipy.special import ndtr, ndtri
-
     mean, covariance = colours.mean(axis=0), axes.T @ _covariance(colours) @ axes
     jitter = np.eye(len(axes)) * (1e-7 * covariance.max() or 1e-24)
     directions = (axes @ np.linalg.cholesky(covariance + jitter)).T
-    steps = ((colours - mean) @ np.linalg.inv(directions)).round(4)
-    shares = (np.arange(_RANKS) + 0.5) / _RANKS
-    scores, quantiles = np.zeros(colours.shape), []
-    for number, along in enumerate(steps.T):
-        knots = np.quantile(along[:: len(along) // 20_000 | 1], shares)
-        quantiles.append(np.interp(ndtr(SCORES), shares, knots))
-        # Tied values take the middle of their ranks.
-        ranks = (knots.searchsorted(along) + knots.searchsorted(along, "right")) / 2
-        scores[:, number] = ndtri((ranks + 0.25) / (_RANKS + 0.5))
-    return mean, directions, np.concatenate(quantiles), scores
+    return mean, directions, (colours - mean) @ np.linalg.inv(directions)
 
 
 def _pattern(scores: Array, cells: _Cells, min_rows: int) -> Array:

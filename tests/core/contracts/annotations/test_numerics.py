@@ -61,7 +61,7 @@ def test_painted_classes_have_the_real_colours_and_smoothness(rng):
     classes = np.zeros((40, 32, 32), np.uint8)
     classes[:, 4:28, 4:28] = 1
     smooth = ndimage.gaussian_filter(rng.normal(size=(40, 32, 32, 1)), (0, 1.5, 1.5, 0), mode="wrap")
-    real = np.where(classes[..., None], 5 + np.exp(4 * smooth), rng.normal(size=smooth.shape))
+    real = np.where(classes[..., None], 5 + 10 * smooth, rng.normal(size=smooth.shape))
     scene = Scene.of_classes(classes)
     twin = fit_appearance([(real, scene)], 2, 5).colours(scene, 0, np.arange(40))
     for number in (0, 1):
