@@ -18,8 +18,8 @@ from ..base.recording import Recording
 from ..base.rule import Rule
 from ..base.rule_discovery import discover_rules
 from ..base.sample import Sample
-from ..drift.checks.baseline_fitting import measure
-from ..drift.checks.second_pass import rehearse
+from ..drift.baseline_fitting import measure
+from ..drift.second_pass import rehearse
 from ..evaluation.fidelity import evaluate
 from ..evaluation.holdout import holdout_evaluation
 from ..evaluation.privacy_audit import audit
