@@ -88,15 +88,15 @@ def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array,
 
     features = np.hstack([shapes, spectra])[rows]
     real_scores = validator.real_scores(features, answers)
-    if not validator.beats_chance(real_scores, answers):
-        # Accuracy is blind to a rare class, which the AUC may still show.
+    if not validator.beats_chance(real_scores.mean(keepdims=True), answers):
+        # The mean accuracy is blind to a rare class, and to what only one learner finds.
         by_rank = CrossValidator("auc" if metric == "accuracy" else metric, len(classes), len(rows), models)
         if not by_rank.beats_chance(by_rank.real_scores(features, answers), answers):
             return model_at(_SEPARATION.hardest)
-    real = float(real_scores.mean())
-    chance_gap = validator.standard_error(real)
-    setting = calibrate(_SEPARATION, twin_score, real, steps=_BISECTIONS, tolerance=chance_gap, precision=_PRECISION)
-    return model_at(setting)
+    # These learners suit Gaussians better than real signals, so the twin may be up to a standard error easier for them.
+    margin = validator.standard_error(real_scores.mean()) / 2
+    aim = real_scores.mean() + margin
+    return model_at(calibrate(_SEPARATION, twin_score, aim, steps=_BISECTIONS, tolerance=margin, precision=_PRECISION))
 
 
 def _on_columns(learner: Learner, columns: slice, features: Array, targets: Array, test_features: Array) -> Array:

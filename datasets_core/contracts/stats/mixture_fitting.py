@@ -135,10 +135,11 @@ def _clusters(scores: Array, lengths: Array, most: int, min_rows: int) -> list[A
 
     `lengths` are those of the directions, shape (rank,), so that distances are as between the cells.
     """
+    from scipy.optimize import linear_sum_assignment
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    count, points = min(most, _MOST_COMPONENTS), scores * lengths
+    count, points = min(most, _MOST_COMPONENTS, len(scores) // min_rows), scores * lengths
     if count < 2:
         return [scores]
     with warnings.catch_warnings():
@@ -146,13 +147,13 @@ def _clusters(scores: Array, lengths: Array, most: int, min_rows: int) -> list[A
         warnings.simplefilter("ignore", ConvergenceWarning)
         # The sample is in the order of its hashes, so its first rows are a random start.
         distances = KMeans(count, init=points[:count], n_init=1, max_iter=_KMEANS_ROUNDS).fit_transform(points)
-    while True:
-        nearest = distances.argmin(axis=1)
-        sizes = np.bincount(nearest, minlength=distances.shape[1])
-        if sizes.min() >= min_rows or len(sizes) == 1:
-            return [scores[nearest == number] for number in range(len(sizes))]
-        # The rows of the smallest cluster join their next nearest ones.
-        distances = np.delete(distances, sizes.argmin(), axis=1)
+    nearest = distances.argmin(axis=1)
+    if np.bincount(nearest, minlength=count).min() < min_rows:
+        # Each cluster has `min_rows` places that must be filled, by the rows that lose least in moving there.
+        losses = distances**2 - distances.min(axis=1, keepdims=True) ** 2
+        rows, places = linear_sum_assignment(losses.repeat(min_rows, axis=1))
+        nearest[rows] = places // min_rows
+    return [scores[nearest == number] for number in range(count)]
 
 
 def _covariance(clusters: list[Array]) -> Array:
