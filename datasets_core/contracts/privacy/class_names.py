@@ -16,7 +16,7 @@ from ...forms.tables.dtypes import Category as CategoryDtype
 from ...schema.spec import Spec
 from ..base.findings import Finding, some
 from ..base.ignored import Ignored
-from ..tabular.kinds.category import Category
+from ..base.kind import Scalar
 from .class_choice import noted_classes
 from .file_names import with_folders_renamed
 from .nested import nested_values
@@ -85,8 +85,7 @@ def too_many_classes(profile: DatasetProfile, unpaired: Sequence[Field]) -> Iter
     for field in unpaired:
         recorded = len(profile.spec[field.name].classes or ())
         if field.name == profile.label and field.single and field.distinct > recorded:
-            words = f"Column {field.name!r} has {field.distinct:,} classes, but the contract has {recorded:,}."
-            yield Finding(words, field.name)
+            yield Finding("class_count", field.name, {"found": field.distinct, "recorded": recorded})
 
 
 def note_on(profile: DatasetProfile) -> list[str]:
@@ -160,9 +159,8 @@ def _renamed_profile(profile: DatasetProfile, renamings: Renamings) -> DatasetPr
 def _with_classes(profile: DatasetProfile, classes: Mapping[str, tuple[str, ...]]) -> DatasetProfile:
     entries = dict(profile.entries)
     for name, names in classes.items():
-        entry, kind = entries[name], entries[name].kind
-        if isinstance(kind, Category) and kind.classes:
-            kind = replace(kind, classes=list(names))
+        entry = entries[name]
+        kind = entry.kind.with_classes(names) if isinstance(entry.kind, Scalar) else entry.kind
         entries[name] = dataclasses.replace(entry, column=dataclasses.replace(entry.column, classes=names), kind=kind)
     return dataclasses.replace(profile, entries=entries, kinds={name: each.kind for name, each in entries.items()})
 

@@ -55,6 +55,13 @@ class Values(Struct, frozen=True, omit_defaults=True):
             rows = np.where(finite, np.where(rare, np.rint(rows / step) * step, rows).clip(*limits), rows)
         return cls.fit(rows, len(rows), min_rows)
 
+    def literals(self, dtype: np.dtype[Any]) -> list[object]:
+        """The frequent numbers or dates. Of text, only the lengths are held."""
+        if dtype.kind in "SU":
+            return []
+        frequent = self.knots.frequent
+        return [*map(str, from_numbers(np.array(frequent, np.float64), dtype))] if dtype.kind in "mM" else [*frequent]
+
     def finished(self, numbers: Array, dtype: np.dtype[Any], key: int, indices: Array) -> Array:
         """Numbers of shape (rows, values) as `dtype`, with NaN and infinity put in. Text is letters that long."""
         if self.not_finite:
