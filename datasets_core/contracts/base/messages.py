@@ -49,7 +49,7 @@ TEMPLATES = {
     "key_became_number": "{subject} was taken for a key, and is now a number between {low} and {high}.",
     # Single rows
     "violations": "{subject} {violations:violations}.",
-    "beyond_limit": "{subject} is {side} its limit of {limit} in {offending}.",
+    "beyond_limit": "{subject} is {side} {limit}, its old limit, in {offending}.",
     "violation_beyond_sample": "{subject} {violation}: it reaches {value}.",
     "soft_violation": "{subject} {violation} in {offending}, which no recorded row did.",
     "violation_rate": "{subject} {violation} in {change.found} of the rows, " + _BUT,

@@ -68,7 +68,7 @@ def test_later_rows_of_the_same_source_are_no_change(seed, rows, text_values):
         (
             "items",
             lambda x: x.mask(in_every(20, x), -1),
-            "Column 'items' is below its limit of 0 in at least 60 of 1,200",
+            "Column 'items' is below 0, its old limit, in at least 60 of",
         ),
         ("items", lambda x: x.mask(in_every(10, x)), "Column 'items' has no value in 120 of 1,200 rows, but the old"),
         ("items", lambda x: x.astype("int32"), "Column 'items' has the type int32, but the old contract has int64."),
