@@ -25,7 +25,7 @@ from .disguise import disguise, is_smooth, redistributed, secret_of
 from .markov_chain import MarkovChain, carried_forward, common_states, fit_chain, states_of
 from .model import MOST_RUN_UP, Series
 from .rules.clock import main_clock
-from .trend_fitting import dominates, pieces_for
+from .trend_fitting import dominates
 
 LEAST_ROWS = 20
 # Up to this many numbers follow each other. More follow that many shared factors, and otherwise only themselves.
@@ -83,7 +83,7 @@ def fit_series(recording: Recording, model: TableModel, taken: set[str]) -> Seri
 
 
 def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
-    """The kind without its heaping on round numbers, which would put noise in a smooth series, and without outliers.
+    """The kind with a histogram that leaves out the outliers.
 
     A histogram spreads one of those over several rows, and in a series these would come together in a burst.
     """
@@ -92,8 +92,9 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     low, high = ordered[inner], ordered[-1 - inner]
     inliers = ordered[(ordered >= low - _OUTLYING * (high - low)) & (ordered <= high + _OUTLYING * (high - low))]
     has_outliers = low < high and len(inliers) < len(ordered)
-    knots = fit_knots(inliers, kind.knots.whole, recording.min_rows, *recording.detail) if has_outliers else kind.knots
-    return replace(kind, knots=knots, favourites=[])
+    if not has_outliers:
+        return kind
+    return replace(kind, knots=fit_knots(inliers, kind.knots.whole, recording.min_rows, *recording.detail))
 
 
 def _disguise(series: Series, fitted: list[Fitted], recording: Recording, model: TableModel) -> None:
@@ -151,10 +152,9 @@ def _causes(states: Array) -> Array:
 def _fit_var(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> VARModel:
     """A vector autoregression of the residuals, or of their principal components if the numbers are many."""
     residuals = np.column_stack([each.rest for each in fitted])
-    pieces = pieces_for(len(residuals), min_rows)
     if len(fitted) <= _MOST_COUPLED:
         known = np.column_stack([each.known for each in fitted])
-        return VARModel(fit_sources(residuals, known, states, regime, pieces, min_rows), regime)
+        return VARModel(fit_sources(residuals, known, states, regime, min_rows), regime)
 
     from sklearn.utils.extmath import randomized_svd
 
@@ -162,7 +162,7 @@ def _fit_var(fitted: list[Fitted], states: Array, regime: int | None, min_rows: 
     count = max(min(_SHARED, len(residuals) // (2 * min_rows)), 1)
     factors = randomized_svd(residuals / sizes, count, n_iter=4, random_state=0)[0] * np.sqrt(len(residuals))
     loadings = (factors.T @ residuals / len(residuals)).round(3)
-    sources: list[Source] = fit_sources(factors, np.ones(factors.shape, bool), states, regime, pieces, min_rows)
+    sources: list[Source] = fit_sources(factors, np.ones(factors.shape, bool), states, regime, min_rows)
     for each, weights in zip(fitted, loadings.T, strict=True):
         each.track.loadings = weights.tolist()
         sources.append(fit_lone_source(len(sources), each.rest - factors @ weights, min_rows))

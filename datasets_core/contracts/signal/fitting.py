@@ -13,11 +13,11 @@ from ..evaluation import learners
 from ..evaluation.calibration import CrossValidator, Knob, calibrate
 from ..evaluation.cross_validation import Learner
 from ..stats.mixture_fitting import fit_mixture
-from ..stats.mixture_tuning import scale_separation
+from ..stats.mixture_tuning import scale_separation, scale_spread
 from ..stats.principal_components import Basis, fit_basis
 from ..stats.quantization import pack
 from .features import shape_and_spectrum
-from .model import ENVELOPE_POINTS, SignalModel
+from .model import SignalModel
 from .spectra import band_edges, band_powers
 from .waveforms import Waveforms, resampled
 
@@ -29,7 +29,8 @@ _MOST_MIXED, _CORRELATED = 64, 0.1
 # In units of a channel's deviation: quieter noise counts as this loud.
 _SILENCE = 1e-3
 _LEAST_ROWS_TO_CALIBRATE, _MOST_ROWS_TO_CALIBRATE, _TWIN_TEST_ROWS, _TRIAL_VALUES = 40, 800, 600, 1_500_000
-_SEPARATION, _BISECTIONS, _PRECISION = Knob(start=1.0, hardest=0.0, easiest=2.0), 5, 0.01
+# Above 1, the knob draws each component's rows closer together. Below 1, it moves the classes' means together.
+_SEPARATION, _BISECTIONS, _PRECISION = Knob(start=1.0, hardest=0.0, easiest=2.0), 5, 0.005
 # Classes with equal means still differ in their components and variances. So below this separation, labels get noise.
 _NOISY_BELOW = 0.5
 
@@ -59,8 +60,7 @@ def fit_signal_model(waves: Waveforms, groups: Array | None, used: Array, min_ro
 
     basis = shape_basis.beside(_basis(loudness[used], _MOST_LOUDNESS_RANK, min_rows))
     mixture = fit_mixture(np.hstack([shape_cells, loudness]), groups, min_rows, basis=basis, detailed=True)
-    limits = pack(np.quantile(loudness[used], [0.01, 0.99], axis=0))
-    return SignalModel(channels, points, edges, mixture, _envelope(noise, points, used), limits, _mixing(noise))
+    return SignalModel(channels, points, edges, mixture, _mixing(noise))
 
 
 def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array, metric: str) -> SignalModel:
@@ -77,6 +77,8 @@ def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array,
     trial = validator.trial_rows(min(_TWIN_TEST_ROWS, affordable - len(rows)))
 
     def model_at(separation: float) -> SignalModel:
+        if separation >= 1:
+            return replace(model, mixture=scale_spread(model.mixture, 1 / separation))
         label_noise = round(max(1 - separation / _NOISY_BELOW, 0), 3)
         return replace(model, mixture=scale_separation(model.mixture, separation), label_noise=label_noise)
 
@@ -84,8 +86,17 @@ def calibrated(model: SignalModel, waves: Waveforms, groups: Array, rows: Array,
         twin = model_at(separation).sample(0, np.arange(len(trial)), groups[rows][trial], waves.lengths[rows][trial])
         return float(validator.twin_scores(np.hstack(shape_and_spectrum(twin)), answers[trial]).mean())
 
-    real_score = validator.real_scores(np.hstack([shapes, spectra])[rows], answers).mean()
-    return model_at(calibrate(_SEPARATION, twin_score, real_score, steps=_BISECTIONS, precision=_PRECISION))
+    features = np.hstack([shapes, spectra])[rows]
+    real_scores = validator.real_scores(features, answers)
+    if not validator.beats_chance(real_scores, answers):
+        # Accuracy is blind to a rare class, which the AUC may still show.
+        by_rank = CrossValidator("auc" if metric == "accuracy" else metric, len(classes), len(rows), models)
+        if not by_rank.beats_chance(by_rank.real_scores(features, answers), answers):
+            return model_at(_SEPARATION.hardest)
+    real = float(real_scores.mean())
+    chance_gap = validator.standard_error(real)
+    setting = calibrate(_SEPARATION, twin_score, real, steps=_BISECTIONS, tolerance=chance_gap, precision=_PRECISION)
+    return model_at(setting)
 
 
 def _on_columns(learner: Learner, columns: slice, features: Array, targets: Array, test_features: Array) -> Array:
@@ -95,13 +106,6 @@ def _on_columns(learner: Learner, columns: slice, features: Array, targets: Arra
 def _basis(cells: Array, most_rank: int, min_rows: int) -> Basis:
     """It leaves out a quarter of the directions or more, so that short rows have some noise too."""
     return fit_basis(cells, min(most_rank, cells.shape[1] * 3 // 4), min_rows)
-
-
-def _envelope(noise: Waveforms, points: int, used: Array) -> list[list[Any]]:
-    """`SignalModel.envelope`."""
-    count = min(points, ENVELOPE_POINTS)
-    powers = noise.per_row(lambda stack: resampled(stack**2, count), noise.channels, count)[used] + _SILENCE**2
-    return pack(np.sqrt((powers / powers.mean(axis=-1, keepdims=True)).mean(axis=0)))
 
 
 def _mixing(noise: Waveforms) -> list[list[Any]]:

@@ -128,7 +128,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
             elif self.label is not None:
                 values = self.values_beside(field, table.field(self.labels)) if self.labels else None
                 classes = self.label.classes(self._extra_values(field)[0] if values is None else values[:, 0])
-            return objects._replace(classes=classes.clip(0, len(self.placement.figure_of) - 1))
+            return objects._replace(classes=classes.clip(0, len(self.placement.geometry_of) - 1))
 
         return table.once(("objects", name), read)
 
@@ -189,8 +189,8 @@ class Boxes(ImageAnnotation, tag="boxes"):
     def invariants(self) -> dict[str, object]:
         return {"notation": self.notation.convention, "unit": "fractions" if self.notation.fractions else "pixels"}
 
-    def literals(self) -> list[object]:
-        return [value for extra in self.extras for value in extra.values]
+    def literals(self, column: Column) -> list[object]:
+        return [value for each in (*self.extras, self.label) if each is not None for value in each.literals()]
 
     def weakness(self) -> str | None:
         if self.valid >= _LEAST_VALID:

@@ -89,7 +89,7 @@ class Mask(ImageAnnotation, tag="mask"):
             if boxes.picture == mask.picture:
                 # The mask tells more exactly where the objects are.
                 boxes.appearance = None
-            classes = len(boxes.placement.figure_of) + 1 if mask._is_instance_mask else classes
+            classes = len(boxes.placement.geometry_of) + 1 if mask._is_instance_mask else classes
         mask.fit_appearance(field.name, recording, classes)
         return mask
 
@@ -165,7 +165,7 @@ class Mask(ImageAnnotation, tag="mask"):
             unknown = np.array([not np.isfinite(grid).all() for grid in self.planes.grids(field)])
         return {"holds a value that is no recorded class": unknown}
 
-    def literals(self) -> list[object]:
+    def literals(self, column: Column) -> list[object]:
         return [each[0] if len(each) == 1 else each for each in self.values]
 
     @property
