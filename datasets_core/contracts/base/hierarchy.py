@@ -15,6 +15,8 @@ from .parent import Parent, child_of
 
 # A twin models entities that have more children than this on average.
 _LEAST_MEAN_SIZE = 1.25
+# Among more than so many entities, a few dominate if two random rows have the same one this often.
+_MANY_ENTITIES, _DOMINATED = 50, 0.1
 _ATTRIBUTES_SHOWN = 4
 
 
@@ -43,6 +45,16 @@ class Grouping:
         """Each entity's first row, shape (entities,)."""
         firsts: Array = np.unique(self.numbers, return_index=True)[1]
         return firsts
+
+    @property
+    def has_regulars(self) -> bool:
+        """Whether a few of many entities hold much of the data, and have nothing but their key, as travel agents do.
+
+        New rows will be of the same ones again. They are counted, but neither modelled nor expected to change.
+        """
+        chance_of_the_same = float(np.square(self.sizes / len(self.numbers)).sum())
+        is_dominated = len(self.sizes) > _MANY_ENTITIES and chance_of_the_same > _DOMINATED
+        return is_dominated and self.attributes == [self.key]
 
     def with_ancestors(self) -> Iterator[Grouping]:
         yield self
@@ -94,7 +106,8 @@ class Hierarchy:
     def rows_to_fit(self, parent: Parent | None) -> Array:
         """As `rows_of`. An entity that has no parent to stand for it keeps few enough rows not to steer a model."""
         if not self.parents and (entities := self.counted_for("")) is not None:
-            return bounded_rows(entities, self._min_entities)
+            usual_size = len(entities) // (int(entities.max()) + 1)
+            return bounded_rows(entities, self._min_entities * usual_size)
         return self.rows_of(parent)
 
     def sizes_of(self, parent: Parent) -> Array:
@@ -144,4 +157,4 @@ def _is_worth_modelling(grouping: Grouping, sizes: Array, min_entities: int) -> 
     mostly_single = np.mean(sizes == 1) > 0.5
     is_doubtful = grouping.key is None and not grouping.personal and mostly_single
     repeats = sizes.mean() > _LEAST_MEAN_SIZE or 2 * sizes.max() > min_entities
-    return bool(grouping.attributes and repeats and not is_doubtful)
+    return bool(grouping.attributes and repeats and not is_doubtful and not grouping.has_regulars)

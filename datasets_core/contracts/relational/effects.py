@@ -135,6 +135,8 @@ def allow_for_entities(model: TableModel, recording: Recording) -> None:
             continue
         effect = 1.0
         for grouping in recording.hierarchy.groupings:
+            if grouping.has_regulars:
+                continue
             measured = [name, flag_of(name)] if flag_of(name) in model.entries else [name]
             correlation = max(_correlation(recording, each, grouping.numbers) for each in measured)
             # A handful of entities cannot show how far others would differ.

@@ -293,6 +293,16 @@ def test_any_rows_that_reach_the_threshold_belong_to_enough_entities():
             assert sizes[-4:].sum() < least
 
 
+def test_a_few_regulars_among_many_keys_leave_a_check_its_power():
+    rng = np.random.default_rng(0)
+    seller = np.where(rng.random(3000) < 0.6, rng.integers(0, 2, 3000), rng.integers(2, 90, 3000))
+    real = pd.DataFrame({"seller": people(90).name.to_numpy()[seller], "price": rng.normal(50 + seller % 7 * 5, 5)})
+    contract = dc.Contract.record(real, label=None, text_values=True)
+    assert "Zelda" not in str(contract.literals())
+    assert contract.differences(real) == contract.differences(stubs.lookalike(contract, size=3000)) == []
+    assert contract.differences(real.assign(price=real.price + 3))
+
+
 def test_formulas_and_counts_are_not_taken_for_entities():
     rng = np.random.default_rng(0)
     price, other, discount = (rng.integers(0, most, 80) for most in (12, 10, 9))
