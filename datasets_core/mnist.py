@@ -9,7 +9,7 @@ import numpy as np
 
 from .catalogue.builtin import MNIST
 from .catalogue.load import LoadArguments, load, serve
-from .display.pictures import draw
+from .display.images import draw
 from .errors import IdxError
 from .formats.idx.dataset import IdxDataset
 from .host.paths import PathLike

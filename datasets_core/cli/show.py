@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..display.pictures import Sample, draw, write_sheet
+from ..display.images import Sample, draw, write_sheet
 from ..display.text import printable
 from ..engine.request import Request
 from ..errors import ArgumentError
 from ..formats.columns import label_name, labels_of
-from ..formats.pictures import decode_bytes
+from ..formats.images import decode_bytes
 from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, blocks

@@ -13,7 +13,7 @@ from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline
 from ..schema import blocks
 from ..schema.blocks import Array, Block
-from ..schema.missing import gaps_in
+from ..schema.missing import missing_in
 from ..schema.spec import Spec
 
 
@@ -49,7 +49,7 @@ def labels_of(rows: Pipeline, name: str) -> Array:
     return np.concatenate([block[name] for _, block in scan(node, "Counting classes")] or [np.empty(0, int)])
 
 
-def rows_with_gaps(rows: Pipeline) -> dict[str, Array]:
+def rows_with_missing(rows: Pipeline) -> dict[str, Array]:
     """For each column of single values that has gaps, the numbers of their rows."""
     single = {name: column for name, column in rows.spec.items() if not column.shape}
     found: dict[str, list[Array]] = {
@@ -57,5 +57,5 @@ def rows_with_gaps(rows: Pipeline) -> dict[str, Array]:
     }
     for request, block in scan(node_of(rows), "Finding gaps") if found else ():
         for name, pieces in found.items():
-            pieces.append(request.positions[gaps_in(block[name], single[name].missing)])
+            pieces.append(request.positions[missing_in(block[name], single[name].missing)])
     return {name: np.concatenate(pieces) for name, pieces in found.items() if any(map(len, pieces))}

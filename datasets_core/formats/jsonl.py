@@ -14,14 +14,14 @@ import msgspec
 import numpy as np
 
 from ..errors import ArgumentError, DamagedFileError
-from ..forms.intake import all_rows
 from ..forms.nested.leaf import Leaf
 from ..forms.nested.structure import Maybe, Record, Structure
+from ..forms.row_reader import all_rows
 from ..forms.rows import from_rows
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, exact
 from ..schema.blocks import Block
-from ..schema.missing import gaps_in, with_gaps
+from ..schema.missing import missing_in, with_gaps
 from ..schema.spec import Column, Spec
 from .allowance import Allowance
 from .copying import CopyingFormat
@@ -59,7 +59,7 @@ class Lines(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         block, spec = columns_of(rows, self.row.columns, file.name), dict(rows.spec)
         for name, column in rows.spec.items():
             if name in block and column.dtype.kind in "mM" and not column.shape:
-                present = ~gaps_in(block[name])
+                present = ~missing_in(block[name])
                 texts = self.times.get(name, usual_times(column.dtype)).spell(block[name][present])
                 block[name], marker = with_gaps(exact.texts(texts), present)
                 spec[name] = Column((), "U", missing=marker)
@@ -208,7 +208,7 @@ def _parse_times(block: Block, spec: dict[str, Column], dayfirst: bool | None, f
     found = {}
     for name, column in spec.items():
         if column.dtype.kind == "U" and not column.shape:
-            present = ~gaps_in(block[name], column.missing)
+            present = ~missing_in(block[name], column.missing)
             if looks_like_time(str(block[name][present.argmax()])):
                 texts = [str(text) for text in block[name][present]]
                 if spellings := find_times(list(dict.fromkeys(texts))):

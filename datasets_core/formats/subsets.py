@@ -13,7 +13,7 @@ from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline, with_node
 from ..randomness.permutation import permute
 from ..schema.blocks import Array
-from .columns import knows_labels, label_name, labels_of, rows_with_gaps
+from .columns import knows_labels, label_name, labels_of, rows_with_missing
 
 #: Where a label or a gap can only be found by reading its row of arrays, a subset is picked from this many rows, or
 #: four times its size.
@@ -48,7 +48,7 @@ class Choice:
         # One row of each class that was given none. With more classes than rows, that would only trade one for another.
         absent = np.setdiff1d(classes, classes[kept]) if classes.max() < count else classes[:0]
         wanted = [np.flatnonzero(classes == each) for each in absent]
-        wanted += rows_with_gaps(rows).values()
+        wanted += rows_with_missing(rows).values()
         wanted += [np.flatnonzero(np.isin(candidates, group)) for group in groups]
         return np.sort(candidates[_with_one_of_each(kept, wanted, classes, seed)])
 

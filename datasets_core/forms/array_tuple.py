@@ -9,9 +9,9 @@ from ..pipeline.pipeline import Pipeline
 from .arrays import ArraysForm, Entry, converted_arrays
 from .excerpt import Excerpt
 from .form import Form
-from .intake import ColumnIntake, Intake
 from .nested.guide import current_guide
 from .readable import ReadableForm
+from .row_reader import ColumnReader, RowReader
 
 # So few vectors or matrices of this length are `(x, y)`, and not a dataset of that few rows.
 _MOST_LIKE_COLUMNS, _LEAST_ROWS = 4, 32
@@ -37,12 +37,12 @@ class ArrayTupleForm(ReadableForm, frozen=True, tag="array_tuple"):
         return len(sorts) > 1 or are_few or (guide is not None and isinstance(guide.form, cls))
 
     @classmethod
-    def flatten(cls, data: tuple[Any, ...]) -> Intake:
+    def flatten(cls, data: tuple[Any, ...]) -> RowReader:
         def converted() -> tuple[Form, Pipeline]:
             form, pipeline = converted_arrays(_named(data))
             return cls(form.entries), pipeline
 
-        return ColumnIntake(converted)
+        return ColumnReader(converted)
 
     def rebuild(self, pipeline: Pipeline) -> tuple[Any, ...]:
         return tuple(ArraysForm(self.entries).rebuild(pipeline).values())

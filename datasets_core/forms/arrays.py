@@ -15,17 +15,17 @@ from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, blocks
 from ..schema.blocks import Array, Block
 from ..schema.columns import as_column, naming
-from ..schema.missing import Filled, gaps_in
+from ..schema.missing import Filled, missing_in
 from ..schema.spec import Column
 from ..schema.tensors import to_numpy
 from .excerpt import Excerpt
 from .form import Part
-from .intake import ColumnIntake, Intake, all_rows, row_spec
 from .nested.cells import flatten_cells
 from .nested.leaf import Leaf, is_whole
 from .nested.structure import Structure
 from .nested.tensors import Library, library_of, to_library
 from .readable import ReadableForm
+from .row_reader import ColumnReader, RowReader, all_rows, row_spec
 from .tables.dtypes import AnyDtype, Category
 from .tables.labels import Intervals, Labels, Levels, Number, labels_of
 from .tables.series import flatten_series, rows_at
@@ -52,7 +52,7 @@ class Masked(Part, frozen=True, tag_field="is", tag="masked"):
 
     def build(self, block: Block, spec: Mapping[str, Column]) -> Any:
         column = block[self.key]
-        gaps = gaps_in(column, spec[self.key].missing)
+        gaps = missing_in(column, spec[self.key].missing)
         if self.integers and column.dtype.kind == "f" and is_whole(column, self.integers == "?"):
             column = np.where(gaps, 0, column).astype(self.integers)
         masked_array: Any = np.ma.MaskedArray
@@ -118,8 +118,8 @@ class ArraysForm(ReadableForm, frozen=True, tag="arrays"):
         return isinstance(data, Mapping)
 
     @classmethod
-    def flatten(cls, data: Mapping[str, Any]) -> Intake:
-        return ColumnIntake(partial(converted_arrays, data))
+    def flatten(cls, data: Mapping[str, Any]) -> RowReader:
+        return ColumnReader(partial(converted_arrays, data))
 
     def rebuild(self, pipeline: Pipeline) -> dict[str, Any]:
         block, spec = all_rows(pipeline), row_spec(pipeline)

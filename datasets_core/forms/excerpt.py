@@ -19,9 +19,9 @@ from ..schema import blocks
 from ..schema.blocks import Array, Block
 from ..schema.columns import describe
 from ..schema.spec import Spec, without_width
-from .intake import Intake
 from .nested.indexed import block_pipeline
 from .nested.stream import EMPTY
+from .row_reader import RowReader
 
 T = TypeVar("T")
 
@@ -48,13 +48,13 @@ class Excerpt:
             sample.offer(item)
         return sample.items()
 
-    def rows(self, intake: Intake) -> Pipeline:
+    def rows(self, reader: RowReader) -> Pipeline:
         """Of flat columns. Batches that were each padded to a width of their own are kept whole."""
-        block = self._first_rows(intake) if self.ordered else self._sampled_rows(intake)
+        block = self._first_rows(reader) if self.ordered else self._sampled_rows(reader)
         if not block:
             raise ArgumentError(EMPTY)
         block = {name: column[: self.size] for name, column in block.items()}
-        spec, declared = {}, intake.declared
+        spec, declared = {}, reader.declared
         for name, values in block.items():
             seen = describe(name, values)
             spec[name] = replace(declared.get(name, seen), shape=seen.shape, dtype=without_width(seen.dtype))
@@ -65,27 +65,27 @@ class Excerpt:
     def _key(self) -> int:
         return hashing.key("excerpt", self.seed)
 
-    def _first_rows(self, intake: Intake) -> Block:
+    def _first_rows(self, reader: RowReader) -> Block:
         pieces, count = [], 0
-        for block in intake.read():
+        for block in reader.read():
             pieces.append(block)
             count += blocks.row_count(block)
             if count >= self.size:
                 break
         return blocks.join_blocks(pieces)
 
-    def _sampled_rows(self, intake: Intake) -> Block:
+    def _sampled_rows(self, reader: RowReader) -> Block:
         # Only the end of the pass tells whether the batches differ in width, so both samples are drawn.
         rows: _Reservoir[Block] = _Reservoir(self.size, self._key)
-        batches: _Reservoir[Block] = _Reservoir(-(-self.size // (intake.batch_size or 1)), self._key)
+        batches: _Reservoir[Block] = _Reservoir(-(-self.size // (reader.batch_size or 1)), self._key)
         short, widths = [], set()
-        for block in intake.read():
+        for block in reader.read():
             for slot in range(blocks.row_count(block)):
                 if rows.wants_next():
                     rows.keep({name: blocks.detach(column[slot : slot + 1]) for name, column in block.items()})
-            if intake.batch_size:
+            if reader.batch_size:
                 widths.add(tuple(column.shape[1:] for column in block.values()))
-                if blocks.row_count(block) == intake.batch_size:
+                if blocks.row_count(block) == reader.batch_size:
                     batches.offer(block)
                 else:
                     short.append(block)

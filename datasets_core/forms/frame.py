@@ -15,9 +15,9 @@ from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
 from .excerpt import Excerpt
 from .form import Form
-from .intake import ColumnIntake, Intake, all_rows, row_spec
 from .nested.guide import current_guide
 from .readable import ReadableForm
+from .row_reader import ColumnReader, RowReader, all_rows, row_spec
 from .tables.dtypes import AnyDtype, Category, as_it_is
 from .tables.labels import Labels, labels_of
 from .tables.row_index import Grid, Level, frequency_of, is_a_clock, levels_of, only_numbers_rows, order_of
@@ -55,12 +55,12 @@ class FrameForm(ReadableForm, frozen=True, tag="frame"):
         return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
     @classmethod
-    def flatten(cls, data: pd.DataFrame) -> Intake:
-        return ColumnIntake(partial(flatten_with_index, data), len(data))
+    def flatten(cls, data: pd.DataFrame) -> RowReader:
+        return ColumnReader(partial(flatten_with_index, data), len(data))
 
     @classmethod
-    def flatten_series(cls, data: pd.DataFrame) -> Intake:
-        return ColumnIntake(partial(flatten_with_index, data, ordered=True), len(data))
+    def flatten_series(cls, data: pd.DataFrame) -> RowReader:
+        return ColumnReader(partial(flatten_with_index, data, ordered=True), len(data))
 
     def rebuild(self, pipeline: Pipeline) -> pd.DataFrame:
         """Columns that the pipeline lacks are left out, and those that it adds come last."""

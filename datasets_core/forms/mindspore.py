@@ -13,12 +13,12 @@ from ..errors import EndlessError
 from ..host.extras import require
 from ..pipeline.pipeline import Pipeline
 from .form import BatchSize
-from .intake import Intake
 from .nested.built import BuiltRows
-from .nested.stream import StreamIntake
+from .nested.stream import StreamReader
 from .nested.structure import Record, Structure
 from .protocol import batching_of, dict_items
 from .readable import ReadableForm
+from .row_reader import RowReader
 
 # The column in which MindSpore's sources with class names put the class.
 _LABEL = "label"
@@ -43,10 +43,10 @@ class MindSporeForm(ReadableForm, frozen=True, tag="mindspore"):
         return "mindspore.dataset" in sys.modules and isinstance(data, sys.modules["mindspore.dataset"].Dataset)
 
     @classmethod
-    def flatten(cls, data: Any) -> Intake:
+    def flatten(cls, data: Any) -> RowReader:
         batching, indexing = batching_of(data), cache(lambda: _class_indexing(data))
         drops = any(getattr(step, "drop_remainder", False) for step in _steps(data))
-        return StreamIntake(
+        return StreamReader(
             lambda: _items(data),
             lambda row: cls(row, batching.size if batching else None, drops, indexing(), data.num_classes()),
             batching=batching,

@@ -12,8 +12,8 @@ from ..pipeline.pipeline import Pipeline
 from .excerpt import Excerpt
 from .form import Form
 from .frame import FrameForm
-from .intake import ColumnIntake, Intake
 from .readable import ReadableForm
+from .row_reader import ColumnReader, RowReader
 from .tables.series import cut_table
 
 if TYPE_CHECKING:
@@ -32,12 +32,12 @@ class SeriesForm(ReadableForm, frozen=True, tag="series"):
         return is_series and isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf"
 
     @classmethod
-    def flatten(cls, data: pd.Series[Any]) -> Intake:
-        return ColumnIntake(partial(_converted, data, False), len(data))
+    def flatten(cls, data: pd.Series[Any]) -> RowReader:
+        return ColumnReader(partial(_converted, data, False), len(data))
 
     @classmethod
-    def flatten_series(cls, data: pd.Series[Any]) -> Intake:
-        return ColumnIntake(partial(_converted, data, True), len(data))
+    def flatten_series(cls, data: pd.Series[Any]) -> RowReader:
+        return ColumnReader(partial(_converted, data, True), len(data))
 
     def rebuild(self, pipeline: Pipeline) -> pd.Series[Any] | pd.DataFrame:
         """A frame, if the pipeline has columns that it added."""
@@ -52,7 +52,7 @@ class SeriesForm(ReadableForm, frozen=True, tag="series"):
 
 def _converted(series: pd.Series[Any], ordered: bool) -> tuple[Form, Pipeline]:
     frame = series.to_frame("column_0")
-    intake = FrameForm.flatten_series(frame) if ordered else FrameForm.flatten(frame)
-    assert isinstance(intake.form, FrameForm)
+    reader = FrameForm.flatten_series(frame) if ordered else FrameForm.flatten(frame)
+    assert isinstance(reader.form, FrameForm)
     name = series.name if series.name is None or isinstance(series.name, int) else str(series.name)
-    return SeriesForm(intake.form, name), intake.pipeline()
+    return SeriesForm(reader.form, name), reader.pipeline()

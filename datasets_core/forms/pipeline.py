@@ -9,8 +9,8 @@ from ..pipeline.pipeline import Pipeline, with_node
 from ..schema.protocols import Source
 from .excerpt import Excerpt
 from .form import BatchSize
-from .intake import ColumnIntake, Intake, batched
 from .readable import ReadableForm
+from .row_reader import ColumnReader, RowReader, batched
 
 
 class PipelineForm(ReadableForm, frozen=True, tag="pipeline"):
@@ -24,12 +24,12 @@ class PipelineForm(ReadableForm, frozen=True, tag="pipeline"):
         return isinstance(data, Pipeline | Source)
 
     @classmethod
-    def flatten(cls, data: Pipeline | Source) -> Intake:
+    def flatten(cls, data: Pipeline | Source) -> RowReader:
         pipeline = _as_pipeline(data)
         node, backend = node_of(pipeline), plan_of(pipeline).backend
         drops = any(step.drops_remainder for step in node.distinct() if isinstance(step, Batch))
         form = cls(node.batch_size if node.batch_axes else None, drops, backend.name if backend else None)
-        return ColumnIntake(lambda: (form, pipeline))
+        return ColumnReader(lambda: (form, pipeline))
 
     @property
     def drops_remainder(self) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ..pipeline.pipeline import Pipeline
 from ..schema.protocols import Dataset
 from .form import BatchSize
-from .intake import Intake, batched
-from .nested.stream import Batching, StreamIntake
+from .nested.stream import Batching, StreamReader
 from .readable import ReadableForm
+from .row_reader import RowReader, batched
 
 
 class ProtocolForm(ReadableForm, frozen=True, tag="dataset"):
@@ -22,10 +22,10 @@ class ProtocolForm(ReadableForm, frozen=True, tag="dataset"):
         return isinstance(data, Dataset)
 
     @classmethod
-    def flatten(cls, data: Dataset) -> Intake:
+    def flatten(cls, data: Dataset) -> RowReader:
         batching = batching_of(data)
         form = cls(batching.size if batching else None)
-        return StreamIntake(lambda: dict_items(data), lambda _: form, batching=batching)
+        return StreamReader(lambda: dict_items(data), lambda _: form, batching=batching)
 
     def rebuild(self, pipeline: Pipeline) -> Pipeline:
         return batched(pipeline, self.batch_size)

@@ -6,7 +6,7 @@ from typing import Any
 
 from .excerpt import Excerpt
 from .form import Form
-from .intake import Intake
+from .row_reader import RowReader
 
 
 class ReadableForm(Form, frozen=True):
@@ -18,18 +18,18 @@ class ReadableForm(Form, frozen=True):
         raise NotImplementedError
 
     @classmethod
-    def flatten(cls, data: Any) -> Intake:
+    def flatten(cls, data: Any) -> RowReader:
         """The data as flat columns, and the form that describes it."""
         raise NotImplementedError
 
     @classmethod
-    def flatten_series(cls, data: Any) -> Intake:
+    def flatten_series(cls, data: Any) -> RowReader:
         """As `flatten`, for rows that are one series in time. A form that keeps a clock apart makes it a column."""
         return cls.flatten(data)
 
     @classmethod
     def cut(cls, data: Any, excerpt: Excerpt) -> Any:
         """Some of the data's rows, held as it is. A form overrides this where its library can take a subset."""
-        intake = cls.flatten(data)
-        rows = excerpt.rows(intake)
-        return intake.form.rebuild(rows)
+        reader = cls.flatten(data)
+        rows = excerpt.rows(reader)
+        return reader.form.rebuild(rows)

@@ -16,12 +16,12 @@ from .excerpt import Excerpt
 from .form import Form
 from .frame import FrameForm
 from .huggingface.form import HuggingFaceForm
-from .intake import Intake
 from .mindspore import MindSporeForm
 from .pandas_series import SeriesForm
 from .pipeline import PipelineForm
 from .protocol import ProtocolForm
 from .readable import ReadableForm
+from .row_reader import RowReader
 from .rows import Replay, RowsForm
 from .torch import TorchDatasetForm, TorchLoaderForm
 
@@ -66,7 +66,7 @@ def form_of(data: object) -> type[ReadableForm]:
     raise ArgumentTypeError(f"Expected a dataset, but got {data!r}. To open one by name, use load.")
 
 
-def take_in(data: object, ordered: bool = False) -> Intake:
+def take_in(data: object, ordered: bool = False) -> RowReader:
     """Any data in memory as flat columns, with its clock among them if it is `ordered`. Nothing is read yet."""
     return form_of(data).flatten_series(data) if ordered else form_of(data).flatten(data)
 

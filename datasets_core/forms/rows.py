@@ -12,11 +12,11 @@ from ..errors import ArgumentTypeError
 from ..pipeline.pipeline import Pipeline
 from ..schema import blocks
 from .excerpt import Excerpt
-from .intake import ColumnIntake, Intake, all_rows, row_spec
 from .nested.indexed import IndexedIntake, list_pipeline
-from .nested.stream import StreamIntake, kept, snapshot
+from .nested.stream import StreamReader, kept, snapshot
 from .nested.structure import Structure
 from .readable import ReadableForm
+from .row_reader import ColumnReader, RowReader, all_rows, row_spec
 
 Container = Literal["list", "tuple", "array", "iterator", "function"]
 
@@ -32,13 +32,13 @@ class RowsForm(ReadableForm, frozen=True, tag="rows"):
         return not isinstance(data, str | bytes | type) and (_has_rows(data) or callable(data))
 
     @classmethod
-    def flatten(cls, data: Any) -> Intake:
+    def flatten(cls, data: Any) -> RowReader:
         if type(data) in (list, tuple):
-            return ColumnIntake(partial(from_rows, data), len(data))
+            return ColumnReader(partial(from_rows, data), len(data))
         describe = partial(cls, container=_container_of(data))
         if _indexable(data):
             return IndexedIntake(_by_position(data), describe)
-        return StreamIntake(partial(_opened, data), describe)
+        return StreamReader(partial(_opened, data), describe)
 
     def rebuild(self, pipeline: Pipeline) -> Any:
         return _held(self.row.build(all_rows(pipeline), row_spec(pipeline)), self.container)

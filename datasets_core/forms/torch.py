@@ -12,13 +12,13 @@ import numpy as np
 from ..pipeline.pipeline import Pipeline
 from .excerpt import Excerpt
 from .form import BatchSize, Form
-from .intake import Intake
 from .nested.built import BuiltRows
 from .nested.guide import current_guide
 from .nested.indexed import IndexedIntake
-from .nested.stream import Batching, StreamIntake, snapshot
+from .nested.stream import Batching, StreamReader, snapshot
 from .nested.structure import Structure
 from .readable import ReadableForm
+from .row_reader import RowReader
 from .torch_labels import (
     ClassToIdx,
     Container,
@@ -72,10 +72,10 @@ class TorchDatasetForm(_OfDataset, frozen=True, kw_only=True, tag="torch_dataset
         return _is(data, "Dataset")
 
     @classmethod
-    def flatten(cls, data: Any) -> Intake:
+    def flatten(cls, data: Any) -> RowReader:
         told = cache(partial(_told_by, data))
         if not _indexable(data):
-            return StreamIntake(lambda: data, lambda row: cls(row=row, **told()))
+            return StreamReader(lambda: data, lambda row: cls(row=row, **told()))
         return IndexedIntake(data, lambda row: cls(row=row, **told()))
 
     def rebuild(self, pipeline: Pipeline) -> Any:
@@ -104,7 +104,7 @@ class TorchLoaderForm(_OfDataset, frozen=True, kw_only=True, tag="torch_loader")
         return _is(data, "DataLoader")
 
     @classmethod
-    def flatten(cls, data: Any) -> Intake:
+    def flatten(cls, data: Any) -> RowReader:
         size, batching = data.batch_size, None
         if size is not None:
             rows = len(data.sampler) if hasattr(data.sampler, "__len__") else size
@@ -115,7 +115,7 @@ class TorchLoaderForm(_OfDataset, frozen=True, kw_only=True, tag="torch_loader")
         def describe(row: Structure) -> Form:
             return cls(row=row, batch_size=size, drop_last=data.drop_last, **told())
 
-        return StreamIntake(lambda: data, describe, batching=batching)
+        return StreamReader(lambda: data, describe, batching=batching)
 
     @property
     def drops_remainder(self) -> bool:

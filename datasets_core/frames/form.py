@@ -11,9 +11,9 @@ import pandas as pd
 from ..forms.excerpt import Excerpt
 from ..forms.form import Form
 from ..forms.frame import FrameForm, flatten_with_index
-from ..forms.intake import ColumnIntake, Intake
 from ..forms.readable import ReadableForm
 from ..forms.registry import register
+from ..forms.row_reader import ColumnReader, RowReader
 from ..pipeline.pipeline import Pipeline
 from .joining import cut, join
 from .pipe import FramePipe, frames_with_columns
@@ -31,8 +31,8 @@ class FramePipeForm(ReadableForm, frozen=True, tag="frame_pipe"):
         return isinstance(data, FramePipe)
 
     @classmethod
-    def flatten(cls, data: FramePipe) -> Intake:
-        return ColumnIntake(partial(_converted, data))
+    def flatten(cls, data: FramePipe) -> RowReader:
+        return ColumnReader(partial(_converted, data))
 
     def rebuild(self, pipeline: Pipeline) -> FramePipe:
         return FramePipe(partial(cut, self.frame.rebuild(pipeline), self.size))

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from ..errors import ArgumentTypeError, OperationError
-from ..forms.intake import row_spec
 from ..forms.registry import take_in
+from ..forms.row_reader import row_spec
 from ..forms.tables.dtypes import as_it_is
 from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, blocks
 from ..schema.blocks import Array, Block
-from ..schema.missing import gaps_in
+from ..schema.missing import missing_in
 from ..schema.protocols import Dataset
 from ..schema.spec import Column
 from ..schema.tensors import to_numpy
@@ -105,7 +105,7 @@ def _series(name: str, cells: Sequence[Array], declared: Column | None) -> Any:
     column = declared or Column((), cells[0].dtype)
     if not column.classes:
         return as_it_is(values, column)
-    classes, gaps = column.classes, gaps_in(values, column.missing)
+    classes, gaps = column.classes, missing_in(values, column.missing)
     if ((values < 0) | (values >= len(classes)))[~gaps].any() or len(set(classes)) < len(classes):
         raise OperationError(
             f"Column {name!r} cannot become a categorical: it needs distinct class names, and labels from 0 to "

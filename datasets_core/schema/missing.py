@@ -30,10 +30,10 @@ def is_missing(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
-def gaps_in(column: Array, missing: Marker = None) -> Array:
+def missing_in(column: Array, missing: Marker = None) -> Array:
     """Where a dense column, or a ragged one of single values, has no value."""
     if blocks.is_ragged(column):
-        return np.array([gaps_in(value, missing) for value in column], bool)
+        return np.array([missing_in(value, missing) for value in column], bool)
     kind = column.dtype.kind
     if kind in "fcmM":
         return np.asarray(np.isnan(column))
@@ -77,7 +77,7 @@ def fits_floats(integers: Array) -> bool:
 
 def _unused_text(values: Array) -> str:
     candidates = chain(["", MISSING_TEXT], (f"<missing {number}>" for number in count(2)))
-    return next(marker for marker in candidates if not gaps_in(values, marker).any())
+    return next(marker for marker in candidates if not missing_in(values, marker).any())
 
 
 def _unused_integer(values: Array) -> int:

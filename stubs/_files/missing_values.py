@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from datasets_core.contracts.base.profile import DatasetProfile
-from datasets_core.contracts.base.splits import Gaps, Split
+from datasets_core.contracts.base.splits import MissingValues, Split
 from datasets_core.contracts.base.twin import Twin
 from datasets_core.contracts.tabular.kinds.vector import position_of
 from datasets_core.engine.node import Elementwise, Node
@@ -36,7 +36,7 @@ _ROWS_PER_SWAP = 4
 def rows_with_missing_values(profile: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
     """The twin of a split. Missing values that its model does not give are put into rows that the seed picks."""
     rows, lacking = _drawn_rows(profile, split.name, size, seed, split.complete)
-    missing = {name: Gaps(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
+    missing = {name: MissingValues(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
     if not missing:
         return rows
     return with_node(rows, _WithMissingValues(node_of(rows), profile, missing, size, hashing.key(seed, split.name)))
@@ -57,7 +57,7 @@ def _drawn_rows(
     if profile.options.ordered:
         # No row of a series can be left out.
         draw = twin.draw(np.arange(size))
-        return twin_rows(profile, split, size, seed), [name for name in sought if not draw.gaps(name).any()]
+        return twin_rows(profile, split, size, seed), [name for name in sought if not draw.missing(name).any()]
     allowed: list[int] = []
     first_missing: dict[str, int] = {}
     start, step = 0, min(size, _ROWS_PER_DRAW)
@@ -65,10 +65,10 @@ def _drawn_rows(
         numbers = np.arange(start, start + step)
         draw, whole = twin.draw(numbers), np.ones(step, bool)
         for name in complete:
-            whole &= ~draw.gaps(name)
+            whole &= ~draw.missing(name)
         allowed += numbers[whole].tolist()
         for name in sought:
-            if name not in first_missing and (found := whole & draw.gaps(name)).any():
+            if name not in first_missing and (found := whole & draw.missing(name)).any():
                 first_missing[name] = int(numbers[found][0])
         start, step = start + step, min(4 * step, _ROWS_PER_DRAW)
     if len(allowed) < size:
@@ -83,7 +83,9 @@ def _drawn_rows(
 class _WithMissingValues(Elementwise):
     """Empties a share of the cells of some columns or positions of vectors, and at least one of each."""
 
-    def __init__(self, child: Node, profile: DatasetProfile, missing: Mapping[str, Gaps], size: int, key: int) -> None:
+    def __init__(
+        self, child: Node, profile: DatasetProfile, missing: Mapping[str, MissingValues], size: int, key: int
+    ) -> None:
         super().__init__(child, "with_gaps()")
         self._profile, self._missing, self._size, self._key = profile, missing, size, key
         self._samples = profile.packing.samples if profile.packing else 1
@@ -108,7 +110,7 @@ class _WithMissingValues(Elementwise):
         return block
 
 
-def _nullable(column: Column, missing: Gaps) -> Column:
+def _nullable(column: Column, missing: MissingValues) -> Column:
     """As a reader gives it with missing values: whole numbers and booleans are floats, unless they have a marker."""
     kind, marker = column.dtype.kind, missing.missing_as
     if kind in "SU":

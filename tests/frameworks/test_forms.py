@@ -14,9 +14,9 @@ from datasets_core.forms.registry import cut, take_in
 
 
 def there_and_back(data):
-    intake = take_in(data)
-    pipeline = intake.pipeline()
-    return intake.form.rebuild(pipeline)
+    reader = take_in(data)
+    pipeline = reader.pipeline()
+    return reader.form.rebuild(pipeline)
 
 
 @pytest.fixture
@@ -139,9 +139,9 @@ def test_a_hugging_face_dataset_comes_back_with_its_features(reviews):
 
 
 def test_an_added_column_joins_a_hugging_face_dataset(reviews):
-    intake = take_in(reviews)
-    rows = intake.pipeline().zip(dc.ArrayDataset({"note": ["a", "b", "c"]}))
-    assert intake.form.rebuild(rows)[2] == {"stars": -1, "n": 3, "note": "c"}
+    reader = take_in(reviews)
+    rows = reader.pipeline().zip(dc.ArrayDataset({"note": ["a", "b", "c"]}))
+    assert reader.form.rebuild(rows)[2] == {"stars": -1, "n": 3, "note": "c"}
 
 
 def test_a_hugging_face_column_may_stand_in_a_dict(reviews, values):

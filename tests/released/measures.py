@@ -12,7 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 import datasets_core as dc
 import stubs
-from datasets_core.forms.intake import all_rows
+from datasets_core.forms.row_reader import all_rows
 
 HERE = Path(__file__).parent
 #: By file: the `score` of its twin, and the `DRIFTS` of single columns that its check found.

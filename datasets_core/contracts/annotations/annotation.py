@@ -33,7 +33,7 @@ class ImageAnnotation(Kind, kw_only=True):
     scored_beside_outcome: ClassVar[bool] = True
 
     #: The column of images that the objects belong to.
-    picture: str | None = None
+    image: str | None = msgspec.field(name="picture", default=None)
     #: None where another column paints the image, or too few rows show an object.
     appearance: ObjectAppearance | None = msgspec.field(name="look", default=None)
 
@@ -43,8 +43,8 @@ class ImageAnnotation(Kind, kw_only=True):
 
     def scene_batches(self, name: str, table: Table, rows: Array, side: int) -> Iterator[tuple[Array, Array, Scene]]:
         """Batches of `rows`: their numbers, their pixels and their scene, with at most `side` cells a side."""
-        assert self.picture is not None
-        for some, pixels in downsampled_images(table, self.picture, rows, side):
+        assert self.image is not None
+        for some, pixels in downsampled_images(table, self.image, rows, side):
             yield some, pixels, self.scene(name, table, some, (pixels.shape[1], pixels.shape[2]))
 
     def fit_appearance(self, name: str, recording: Recording, classes: int) -> None:
@@ -52,19 +52,19 @@ class ImageAnnotation(Kind, kw_only=True):
         from .appearance_fitting import fit_appearance
 
         painted = (
-            each.picture for each in recording.kinds.values() if isinstance(each, ImageAnnotation) and each.appearance
+            each.image for each in recording.kinds.values() if isinstance(each, ImageAnnotation) and each.appearance
         )
-        if self.picture is None or self.picture in painted:
+        if self.image is None or self.image in painted:
             return
         rows = np.flatnonzero(recording.tuning)
-        cells = np.nan_to_num(image_sizes(recording.table, self.picture)[rows]).clip(1, SIDE).prod(axis=1)
+        cells = np.nan_to_num(image_sizes(recording.table, self.image)[rows]).clip(1, SIDE).prod(axis=1)
         affordable = int((cells.cumsum() <= _CELLS_TO_FIT).sum())
         rows = rows[: max(affordable, 4 * recording.rows_for_enough_entities)]
         if batches := [(pixels, scene) for _, pixels, scene in self.scene_batches(name, recording.table, rows, SIDE)]:
             self.appearance = fit_appearance(batches, classes, recording.rows_for_enough_entities)
 
-    def paint(self, name: str, picture: str, canvases: list[Array], draw: Draw) -> None:
-        if self.appearance is None or picture != self.picture:
+    def paint(self, name: str, image: str, canvases: list[Array], draw: Draw) -> None:
+        if self.appearance is None or image != self.image:
             return
         for rows, shape in batches_by_shape(grid_of(canvas.shape) for canvas in canvases):
             scene = self.scene(name, draw, rows, shape)

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from ...formats import pictures as files
+from ...formats import images as files
 from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array
@@ -37,7 +37,7 @@ class MaskFormat(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
             return None
         if len(shape) == 1:
             layout = layout_of(field) if field.column.dtype == np.uint8 else None
-            found = (files.glance_at(row.tobytes(), 1) for row in field.values)
+            found = (files.decode_thumbnail(row.tobytes(), 1) for row in field.values)
             first = next(filter(None, found), None) if layout and layout.axes == "encoded" else None
             return first and cls("encoded", f"{first.format} {first.mode}")
         if len(shape) == 2:

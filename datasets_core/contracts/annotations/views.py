@@ -50,7 +50,7 @@ def _masks(kind: Mask, name: str, rows: PlottedRows) -> list[View]:
 
 def _images(kind: ImageAnnotation, table: Table) -> list[Array]:
     """The images that the rows annotate, of shape (height, width, channels). Empty if the table has none."""
-    name = kind.picture or ""
+    name = kind.image or ""
     image = table.kinds.get(name)
     return list(image.pixels(table.field(name))) if isinstance(image, ImageKind) and name in table.fields else []
 

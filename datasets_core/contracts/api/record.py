@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from ...forms.intake import Intake
+from ...forms.row_reader import RowReader
 from ...schema.blocks import Array
 from ..base.draw import Draw
 from ..base.findings import some
@@ -19,7 +19,7 @@ from ..base.rule import Rule
 from ..base.rule_discovery import discover_rules
 from ..base.sample import Sample
 from ..drift.baseline_fitting import measure
-from ..drift.second_pass import rehearse
+from ..drift.second_pass import test_all_rows
 from ..evaluation.fidelity import evaluate
 from ..evaluation.holdout import holdout_evaluation
 from ..evaluation.privacy_audit import audit
@@ -37,14 +37,14 @@ _MOST_REDRAWN = 0.25
 _LOST_RULES_SHOWN = 3
 
 
-def record(intake: Intake, options: Options) -> DatasetProfile:
-    sample = Sample(intake, ordered=options.ordered, max_rows=options.max_rows)
+def record(reader: RowReader, options: Options) -> DatasetProfile:
+    sample = Sample(reader, ordered=options.ordered, max_rows=options.max_rows)
     # With one thread, sums come out the same every time. The limit reaches only libraries that are loaded.
     import sklearn.ensemble  # noqa: F401
 
     with threadpool_limits(1), np.errstate(all="ignore"):
         sample.unpack(packing := choose_packing(sample.fields, options))
-        profile, recording = _audited(sample, options, intake)
+        profile, recording = _audited(sample, options, reader)
         profile.packing = packing
         profile.row_model.relax_checks(profile, recording.table)
         allow_for_entities(profile, recording)
@@ -55,7 +55,7 @@ def record(intake: Intake, options: Options) -> DatasetProfile:
         profile.warnings += _label_of_people(recording)
         note_series_limits(profile)
         evaluate(profile, series_evaluation(profile, recording.table) or holdout_evaluation(profile, recording, twin))
-        rehearse(profile, intake, sample)
+        test_all_rows(profile, reader, sample)
     _warn_if_nothing_can_be_learnt(profile)
     doubt_an_empty_score(profile, recording.table)
     profile.renamed_classes = classes_to_rename(recording, profile.rows)
@@ -63,16 +63,16 @@ def record(intake: Intake, options: Options) -> DatasetProfile:
     return profile
 
 
-def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[DatasetProfile, Recording]:
+def _audited(sample: Sample, options: Options, reader: RowReader) -> tuple[DatasetProfile, Recording]:
     """The model, made coarser until its twin matches recorded entities no more often than others."""
     threshold = options.min_class_rows
     while True:
-        profile, recording = _fit(sample, options, intake, threshold)
+        profile, recording = _fit(sample, options, reader, threshold)
         if not profile.row_model.exchangeable:
             return profile, recording
 
         def refit(rows: Array, threshold: int = threshold) -> DatasetProfile:
-            return _fit(sample.take(rows), options, intake, threshold)[0]
+            return _fit(sample.take(rows), options, reader, threshold)[0]
 
         profile.audit = audit(profile, recording, refit)
         # Beyond the number of entities, a threshold leaves nothing more to take out.
@@ -87,10 +87,10 @@ def _audited(sample: Sample, options: Options, intake: Intake) -> tuple[DatasetP
     return profile, recording
 
 
-def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tuple[DatasetProfile, Recording]:
+def _fit(sample: Sample, options: Options, reader: RowReader, threshold: int) -> tuple[DatasetProfile, Recording]:
     """The kinds, the rules and the row model."""
-    recording = Recorder(sample, options, intake.form, threshold)
-    profile = _describe(recording, intake)
+    recording = Recorder(sample, options, reader.form, threshold)
+    profile = _describe(recording, reader)
     profile.rules, passed_over = discover_rules(recording)
     trial = profile.row_model.fit(recording, profile)
     _drop_rules_that_cannot_be_kept(profile, trial)
@@ -98,7 +98,7 @@ def _fit(sample: Sample, options: Options, intake: Intake, threshold: int) -> tu
     return profile, recording
 
 
-def _describe(recording: Recorder, intake: Intake) -> DatasetProfile:
+def _describe(recording: Recorder, reader: RowReader) -> DatasetProfile:
     sample = recording.sample
     for name in sample.spec:
         recording.kind_of(name)
@@ -118,16 +118,16 @@ def _describe(recording: Recorder, intake: Intake) -> DatasetProfile:
         recording.entries,
         recording.kinds,
         recording.options,
-        intake.form,
-        rows=max(sample.rows, intake.length or 0),
+        reader.form,
+        rows=max(sample.rows, reader.length or 0),
         sampled=len(sample),
         digest=sample.digest,
         row_model=recording.row_model,
         label=recording.choice.label,
         target=recording.choice.target,
         outcome=recording.outcome,
-        batch_size=intake.batch_size,
-        drop_remainder=bool(intake.batch_size) and intake.drop_remainder,
+        batch_size=reader.batch_size,
+        drop_remainder=bool(reader.batch_size) and reader.drop_remainder,
     )
 
 

@@ -112,8 +112,8 @@ class Recorder(Recording):
             self.flags[name] = flag_of(name)
             is_attribute = parent and is_constant(field.missing.astype(np.intp), self.hierarchy.numbers_of(parent))
             self.enter(Field.numbers(flag_of(name), field.missing), "hidden", parent=parent if is_attribute else None)
-        entry.gaps_of = [self.flags[whole] for whole in part_of if whole in self.flags]
-        self.needs[name] += [self.flags[name]] if entry.missing else entry.gaps_of
+        entry.missing_flags = [self.flags[whole] for whole in part_of if whole in self.flags]
+        self.needs[name] += [self.flags[name]] if entry.missing else entry.missing_flags
         for part in kind.parts(field):
             owner = parent or self.hierarchy.parent_for(part.name)
             part.entities = self.hierarchy.counted_for(part.name) if owner and not parent else field.entities

@@ -57,10 +57,10 @@ def _half(rows: int) -> int:
 
 
 def _rows_up_to(data: Any, enough: int) -> int:
-    intake, rows = take_in(data), 0
-    if intake.length is not None:
-        return intake.length
-    for block in intake.blocks():
+    reader, rows = take_in(data), 0
+    if reader.length is not None:
+        return reader.length
+    for block in reader.blocks():
         if (rows := rows + blocks.row_count(block)) >= enough:
             break
     return rows

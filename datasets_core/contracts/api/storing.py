@@ -232,7 +232,9 @@ def _line_and_fitted(entry: Entry) -> tuple[dict[str, Any], _Fitted]:
     names = list(column.classes) if column.classes else None
     numbered = names is not None and tuple(names) == _numbers(len(names))
     schema = _Schema(str(column.dtype), list(column.shape), len(names or ()) if numbered else names, column.missing)
-    fitted = _Fitted(schema, kind, entry.place, 0.0, entry.slack, entry.gaps_of, entry.summaries, entry.effective_ratio)
+    fitted = _Fitted(
+        schema, kind, entry.place, 0.0, entry.slack, entry.missing_flags, entry.summaries, entry.effective_ratio
+    )
     if entry.place == "hidden":
         fitted.missing = entry.missing
         return {}, fitted

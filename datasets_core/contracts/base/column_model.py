@@ -133,7 +133,7 @@ class QuantityModel(ScalarModel):
         """The amounts that codes stand for."""
         raise NotImplementedError
 
-    def spelt(self, amount: float) -> str:
+    def format_amount(self, amount: float) -> str:
         """An amount, as a finding gives it."""
         raise NotImplementedError
 
@@ -142,7 +142,7 @@ class QuantityModel(ScalarModel):
         return amount
 
     def format_code(self, code: float) -> str:
-        return self.spelt(float(self.amounts_at(np.array([code], np.float64))[0]))
+        return self.format_amount(float(self.amounts_at(np.array([code], np.float64))[0]))
 
     @property
     def is_moving(self) -> bool:

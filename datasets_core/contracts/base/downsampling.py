@@ -23,7 +23,7 @@ def side_for(ranks: Iterable[int]) -> int:
     return SIDE_BESIDE_ARRAYS if sum(rank > 0 for rank in ranks) > 1 else THUMBNAIL_SIDE
 
 
-def thinned(column: Array, side: int) -> tuple[Array, Array]:
+def downsampled(column: Array, side: int) -> tuple[Array, Array]:
     """A column of two or three axes with its large images at the nearest pixels, and each row's real shape."""
     shapes = np.array([row.shape for row in column], np.int64)
     if blocks.is_ragged(column):

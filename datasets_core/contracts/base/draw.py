@@ -74,7 +74,7 @@ class Draw(Table):
         """A field's recorded shape and type."""
         raise NotImplementedError
 
-    def gaps(self, name: str) -> Array:
+    def missing(self, name: str) -> Array:
         """A mask of the rows in which a field has no value."""
         raise NotImplementedError
 

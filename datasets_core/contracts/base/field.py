@@ -11,7 +11,7 @@ import numpy as np
 
 from ...schema import blocks
 from ...schema.blocks import Array
-from ...schema.missing import gaps_in
+from ...schema.missing import missing_in
 from ...schema.spec import Column
 
 
@@ -51,14 +51,14 @@ class Field:
             values = blocks.ragged(list(stored)) if column.variable and not blocks.is_ragged(stored) else stored
             return Field(name, column, values, np.zeros(len(stored), bool), totals)
         if column.dtype.kind not in "SU":
-            return Field(name, column, stored, gaps_in(stored, column.missing), totals)
+            return Field(name, column, stored, missing_in(stored, column.missing), totals)
         texts = as_strings(stored)
         return Field(name, column, texts, np.equal(texts, np.array(column.missing, object)), totals)
 
     @staticmethod
     def numbers(name: str, values: Array, classes: int | None = None) -> Field:
         """A part that is one number for each row, and NaN where its whole has no value."""
-        return Field(name, Column((), values.dtype, classes), values, gaps_in(values), own_missing=False)
+        return Field(name, Column((), values.dtype, classes), values, missing_in(values), own_missing=False)
 
     def stored(self) -> Array:
         """The inverse of `of`."""

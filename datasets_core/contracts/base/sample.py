@@ -10,13 +10,13 @@ import numpy as np
 
 from ...engine.request import Request
 from ...errors import ArgumentError
-from ...forms.intake import ColumnIntake, Intake
-from ...forms.nested.pictures import is_encoded
+from ...forms.nested.images import is_encoded
+from ...forms.row_reader import ColumnReader, RowReader
 from ...pipeline.dataset import node_of
 from ...randomness.permutation import permute
 from ...schema import blocks
 from ...schema.blocks import Array, Block
-from ...schema.missing import gaps_in
+from ...schema.missing import missing_in
 from ...schema.spec import Column, Spec
 from . import downsampling
 from .field import Field, Totals, as_strings
@@ -53,7 +53,7 @@ class Sample:
 
     def __init__(
         self,
-        intake: Intake,
+        reader: RowReader,
         *,
         ordered: bool = False,
         max_rows: int | None = None,
@@ -64,13 +64,13 @@ class Sample:
         self._tallies: dict[str, _Tally] = {}
         self._held: list[_HeldRows] = []
         self._cutoff = np.uint64(2**64 - 1)
-        hasher, expected = RowHasher(), min(filter(None, (intake.length, max_rows)), default=None)
+        hasher, expected = RowHasher(), min(filter(None, (reader.length, max_rows)), default=None)
         from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
 
         with tqdm(total=expected, desc="Reading", unit="row", delay=2, disable=None, leave=False) as progress:
-            for block, row_numbers in _numbered_blocks(intake, ordered, max_rows):
+            for block, row_numbers in _numbered_blocks(reader, ordered, max_rows):
                 priorities = hasher.add(block)
-                self._note(block, intake.declared)
+                self._note(block, reader.declared)
                 if watch:
                     watch(block, row_numbers)
                 self._hold(block, row_numbers.astype(np.uint64) if ordered else priorities, row_numbers)
@@ -80,11 +80,11 @@ class Sample:
         #: The rows that were read, and a hash of them that ignores their order.
         self.rows, self.digest = hasher.rows, hasher.digest
         #: The rows of the dataset as far as is known, and whether the sample holds all of them.
-        self.available = max(self.rows, intake.length or 0)
+        self.available = max(self.rows, reader.length or 0)
         self.is_whole = self.available == len(kept.row_numbers)
         #: Where each sampled row stood in the dataset.
         self.row_numbers = kept.row_numbers
-        columns = {name: seen.column(intake.declared.get(name)) for name, seen in self._seen.items()}
+        columns = {name: seen.column(reader.declared.get(name)) for name, seen in self._seen.items()}
         self.spec = Spec({name: _of_any_length_if_files(each, kept.block[name]) for name, each in columns.items()})
         #: The columns as the data holds them, also after `unpack`.
         self.stored_spec = self.spec
@@ -132,7 +132,7 @@ class Sample:
         block |= {name: as_strings(column) for name, column in block.items() if self._seen[name].single_text}
         side, shapes = downsampling.side_for(len(seen.shape or ()) for seen in self._seen.values()), {}
         for name in [name for name, seen in self._seen.items() if len(seen.shape or ()) in (2, 3)]:
-            block[name], shapes[name + _SHAPES] = downsampling.thinned(block[name], side)
+            block[name], shapes[name + _SHAPES] = downsampling.downsampled(block[name], side)
         sizes = np.sum([_sizes(column) for column in block.values()], axis=0)
         block |= shapes
         self._held.append(_HeldRows(block, priorities[wanted], row_numbers[wanted], sizes))
@@ -161,7 +161,7 @@ class _Tally:
     def add(self, rows: Array, declared: Column | None) -> None:
         if not rows.size:
             return
-        is_missing = gaps_in(rows, declared.missing if declared else None)
+        is_missing = missing_in(rows, declared.missing if declared else None)
         axes = 0 if rows.ndim <= 2 else None
         missing = np.asarray(is_missing.sum(axis=axes))
         low = high = np.full(missing.shape, np.nan)
@@ -202,21 +202,21 @@ def _size(row: Array) -> int:
     return int(row.size * _BYTES_PER_FEATURE if is_features or row.dtype.kind in "SU" else row.nbytes)
 
 
-def _numbered_blocks(intake: Intake, ordered: bool, max_rows: int | None) -> Iterator[tuple[Block, Array]]:
+def _numbered_blocks(reader: RowReader, ordered: bool, max_rows: int | None) -> Iterator[tuple[Block, Array]]:
     """At most `max_rows` rows: spread over the dataset where any row can be asked for, and otherwise the first."""
     picks = None
-    if max_rows and not ordered and isinstance(intake, ColumnIntake) and not intake.batch_size:
-        length = intake.length or 0
+    if max_rows and not ordered and isinstance(reader, ColumnReader) and not reader.batch_size:
+        length = reader.length or 0
         picks = np.sort(permute(np.arange(max_rows), length, 0)) if length > max_rows else None
     start = 0
-    for block in gathered(_limited(intake.blocks() if picks is None else _picked(intake, picks), max_rows)):
+    for block in gathered(_limited(reader.blocks() if picks is None else _picked(reader, picks), max_rows)):
         numbers = np.arange(start, start + blocks.row_count(block))
         yield block, numbers if picks is None else picks[numbers]
         start += len(numbers)
 
 
-def _picked(intake: Intake, picks: Array) -> Iterator[Block]:
-    node = node_of(intake.pipeline())
+def _picked(reader: RowReader, picks: Array) -> Iterator[Block]:
+    node = node_of(reader.pipeline())
     for start in range(0, len(picks), _ROWS_PER_READ):
         yield node.read(Request.of(picks[start : start + _ROWS_PER_READ]))
 

@@ -17,7 +17,7 @@ from .profile import DatasetProfile
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
 
 
-class Gaps(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+class MissingValues(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: Of the split's rows.
     share: Annotated[float, msgspec.Meta(ge=0, le=1)]
     #: What stands in a row without a value, if not NaN or NaT.
@@ -31,10 +31,10 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     rows: Count
     #: The columns of the first split that this one has not, such as the label.
     lacks: list[str] = []
-    #: The columns in which the first split has gaps and this one has none.
+    #: The columns in which the first split has missing values and this one has none.
     complete: list[str] = []
-    #: Where this split has gaps and the first has none, under the names of columns or of a vector's positions.
-    gaps: dict[str, Gaps] = {}
+    #: Where this split lacks values and the first does not, by column or by position of a vector.
+    gaps: dict[str, MissingValues] = {}
     #: The `nrows` that the files were recorded with. A number below `rows`, as older contracts have, means nothing.
     first_rows: Count | None = None
     #: Whether `own` makes the split's twin, and does not only check it.
@@ -42,8 +42,8 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: A whole profile, for a split that fails the check against the first.
     own: dict[str, Any] | None = None
 
-    def allowing_its_gaps(self, first: DatasetProfile) -> DatasetProfile:
-        """The first split's profile, as if this split's shares of gaps had been written into its lines."""
+    def allowing_its_missing(self, first: DatasetProfile) -> DatasetProfile:
+        """The first split's profile, as if this split's shares of missing values had been written into its lines."""
         raised = {
             name: replace(first.entries[name], missing=max(first.entries[name].missing, gaps.share))
             for name, gaps in self.gaps.items()

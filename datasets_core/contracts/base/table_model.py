@@ -40,7 +40,7 @@ class Entry:
     #: The share of rows by which the twin's distribution misses the recorded one. A check allows as much.
     slack: float = 0.0
     #: For a part: the flags that tell where its whole has no value, and so it has none.
-    gaps_of: list[str] = field(default_factory=list)
+    missing_flags: list[str] = field(default_factory=list)
     summaries: dict[str, Summary] = field(default_factory=dict)
     #: The effective sample size over the rows: less than 1 where rows are like their neighbours, 0 in a trend.
     effective_ratio: float = 1.0

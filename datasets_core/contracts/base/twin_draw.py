@@ -33,8 +33,8 @@ class TwinDraw(Draw):
     def column(self, name: str) -> Column:
         return self._model.entries[name].column
 
-    def gaps(self, name: str) -> Array:
-        flags = [flag_of(name)] if flag_of(name) in self.kinds else self._model.entries[name].gaps_of
+    def missing(self, name: str) -> Array:
+        flags = [flag_of(name)] if flag_of(name) in self.kinds else self._model.entries[name].missing_flags
         missing = np.zeros(len(self), bool)
         for flag in filter(self._has, flags):
             missing |= self.field(flag).values
@@ -61,7 +61,7 @@ class TwinDraw(Draw):
         return True
 
     def _make(self, name: str) -> Field:
-        kind, column, missing = self._model.kinds[name], self.column(name), self.gaps(name)
+        kind, column, missing = self._model.kinds[name], self.column(name), self.missing(name)
         rules = self._model.rules_of(name)
         if rules and rules[0].replaces:
             return Field(name, column, rules[0].enforce(name, None, self), missing)

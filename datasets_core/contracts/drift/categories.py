@@ -112,7 +112,7 @@ class PairedCategories:
         rows = sum(unknown.values())
         if not rows or not self._are_too_many(rows, self._expected_unlisted(recorded.values())):
             return None
-        values = self.found.spelt_as(unknown) or list(map(Unnamed.spelt, unknown))
+        values = self.found.spelt_as(unknown) or list(map(Unnamed.format_amount, unknown))
         return self._finding("category_spelling", self._rows(values, rows), values=values)
 
     def unlisted(self) -> Finding | None:
@@ -169,7 +169,9 @@ class PairedCategories:
             return None
         key = list(spellings)[change.position]
         examples = found.spelt_as([key])[:1]
-        return self._finding("category_spelling_share", spelling=Unnamed.spelt(key), examples=examples, change=change)
+        return self._finding(
+            "category_spelling_share", spelling=Unnamed.format_amount(key), examples=examples, change=change
+        )
 
     def singletons(self) -> Finding | None:
         """Values that only one row has are how new ones show among rare ones, whose names no contract holds."""

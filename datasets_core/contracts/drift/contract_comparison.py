@@ -92,7 +92,7 @@ class ContractComparison(Comparison):
         return RowCount(round(count), self.size, sampled=self.size < self.new.rows, is_lower_bound=True)
 
     def missing(self, entry: Entry) -> RowCount | None:
-        if entry.column.shape or entry.gaps_of:
+        if entry.column.shape or entry.missing_flags:
             return None
         share = missing_values.recorded_share(self.new, self.new.entries[entry.name])
         return RowCount(round(share * self.size), self.size, sampled=self.size < self.new.rows)
@@ -236,7 +236,10 @@ class ContractComparison(Comparison):
         if isinstance(before, Identifier) and old.options.roles.get(name) == new.options.roles.get(name):
             if isinstance(now, Number) and now.usual and now.usual[1] - now.usual[0] > _THINNED_OUT * before.span:
                 return self.finding(
-                    "key_became_number", entry, low=now.spelt(now.usual[0]), high=now.spelt(now.usual[1])
+                    "key_became_number",
+                    entry,
+                    low=now.format_amount(now.usual[0]),
+                    high=now.format_amount(now.usual[1]),
                 )
             # With about as many rows, different keys would have been taken for keys again.
             is_sure = before.repeats == "never" and 2 * new.sampled >= old.sampled and new.options == old.options
@@ -255,7 +258,7 @@ class ContractComparison(Comparison):
         for side, limit in zip(("below", "above"), kind.allowed, strict=True):
             if found and limit is not None and (count := round(np.sum(found.beyond(limit, side).least) * found.count)):
                 offending = self.offending(found.numbers, count)
-                return self.finding("beyond_limit", entry, offending, side=side, limit=kind.spelt(limit))
+                return self.finding("beyond_limit", entry, offending, side=side, limit=kind.format_amount(limit))
         return None
 
     def _of_twin_rows(self, entry: Entry) -> Finding | None:

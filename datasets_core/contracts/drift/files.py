@@ -90,7 +90,7 @@ def _findings_of_rows(
     files: Files, split: str, rows: Pipeline, ignore: Collection[str]
 ) -> tuple[Reading, list[Finding]]:
     line = files.splits[split]
-    first = line.allowing_its_gaps(files.first)
+    first = line.allowing_its_missing(files.first)
     if split not in files.own:
         return row_findings(first, rows, line.lacks, ignore)
     sample, found = row_findings(files.own[split], rows, (), ignore)

@@ -42,7 +42,7 @@ def of_quantity(comparison: Comparison, entry: Entry, kind: Quantity) -> Finding
     extent, amounts = baseline.extent, comparison.amounts(entry)
     if extent is None or amounts is None:
         return None
-    recorded = _Recorded(comparison, entry, kind.scale.histogram, extent, kind.spelt, entry.slack)
+    recorded = _Recorded(comparison, entry, kind.scale.histogram, extent, kind.format_amount, entry.slack)
     low, high = usual_range(kind, baseline) if isinstance(kind, Number) else (extent.low, extent.high)
     if kind.family == "time" and kind.is_moving:
         found = recorded.out_of_range(amounts, low - _SPANS_BACK * max(high - low, _YEAR), math.inf)
@@ -101,7 +101,7 @@ def with_unit_hint(found: Finding, comparison: Comparison, entry: Entry) -> Find
     if not are_alike or not math.log(_LEAST_FACTOR) <= abs(power) < math.log(1e300):
         return found
     digits = 1 if abs(power) > math.log(500) else 2
-    medians = [kind.spelt(float(f"{each.quantiles(np.array([0.5]))[0]:.3g}")) for each in (recorded, amounts)]
+    medians = [kind.format_amount(float(f"{each.quantiles(np.array([0.5]))[0]:.3g}")) for each in (recorded, amounts)]
     return found.with_remark(
         "unit", factor=float(f"{math.exp(power):.{digits}g}"), recorded=medians[0], found=medians[1]
     )
@@ -228,8 +228,10 @@ def _placeholders(recorded: _Recorded, found: Cdf, low: float) -> Finding | None
     if not counts.any() or has_other_negatives or (is_a_small_count and not leaps_over_zero):
         return None
     offending = recorded.comparison.offending(np.isin(found.numbers, _PLACEHOLDERS), counts.sum())
-    placeholders = " or ".join(map(kind.spelt, _PLACEHOLDERS[counts > 0].tolist()))
-    return recorded.comparison.finding("placeholder", entry, offending, placeholders=placeholders, low=kind.spelt(low))
+    placeholders = " or ".join(map(kind.format_amount, _PLACEHOLDERS[counts > 0].tolist()))
+    return recorded.comparison.finding(
+        "placeholder", entry, offending, placeholders=placeholders, low=kind.format_amount(low)
+    )
 
 
 def _infinite(recorded: _Recorded) -> Finding | None:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
-from ...forms.intake import Intake
+from ...forms.row_reader import RowReader
 from ...schema.blocks import Array, Block
 from ..base.file_errors import wrap_errors
 from ..base.findings import Finding
@@ -22,19 +22,19 @@ class Reading(Sample):
     """A sample for a check, the violations in all the rows that were read, and what the windows of a series showed."""
 
     def __init__(
-        self, profile: DatasetProfile, intake: Intake, ignore: Collection[str] = (), max_rows: int | None = None
+        self, profile: DatasetProfile, reader: RowReader, ignore: Collection[str] = (), max_rows: int | None = None
     ) -> None:
         self.profile, self._ignore = profile, ignore
-        self._all_rows, ordered = RowViolations(profile, intake), profile.options.ordered
+        self._all_rows, ordered = RowViolations(profile, reader), profile.options.ordered
         self._of_windows: list[Finding] = []
         self._windows_checked = 0
         # Where the recording saw only the start of its series, its own later rows might not pass.
-        self._windows = Windows(intake, self._check) if ordered and was_tested_in_full(profile) else None
-        super().__init__(intake, ordered=ordered, max_rows=max_rows, watch=self._watch)
+        self._windows = Windows(reader, self._check) if ordered and was_tested_in_full(profile) else None
+        super().__init__(reader, ordered=ordered, max_rows=max_rows, watch=self._watch)
         if self._windows:
             self._windows.finish(len(self))
         self.unpack(profile.packing)
-        self._form = intake.form
+        self._form = reader.form
 
     def findings(self) -> list[Finding]:
         """Of a series, a column's earliest finding stands for the later ones."""

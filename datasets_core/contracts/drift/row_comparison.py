@@ -104,7 +104,7 @@ class RowComparison(Comparison):
         values[~field.missing] = kind.names(field)
         values[~counted] = None
         counts: Counter[Hashable] = Counter(values[counted].tolist())
-        return CategoryCounts(counts, is_twin=kind.nameless and kind.is_spelt_as_a_twin(field), values=values.tolist())
+        return CategoryCounts(counts, is_twin=kind.nameless and kind.holds_twin_values(field), values=values.tolist())
 
     def violation(self, entry: Entry) -> Finding | None:
         field, kind, in_all_rows = self.table.field(entry.name), entry.kind, self._in_all_rows(entry)
@@ -126,7 +126,7 @@ class RowComparison(Comparison):
             ends = np.array([field.totals.low, field.totals.high]).astype(field.values.dtype)
             for violation, beyond in kind.violations(replace(field, values=ends, missing=np.isnan(ends))).items():
                 if beyond.any():
-                    value = kind.spelt(float(ends[beyond][0]))
+                    value = kind.format_amount(float(ends[beyond][0]))
                     return self.finding("violation_beyond_sample", entry, violation=violation, value=value)
         is_unseen = field.own_missing and field.totals.missing and not entry.missing and not field.missing.any()
         if is_unseen and missing_values.is_complete(self.profile):

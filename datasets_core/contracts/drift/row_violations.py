@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...forms.intake import Intake
+from ...forms.row_reader import RowReader
 from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array, Block
@@ -32,8 +32,8 @@ MOST_KEYS = 5_000_000
 class RowViolations:
     """Counts missing values, values beyond their limits, new categories, repeated keys, and rows that break a rule."""
 
-    def __init__(self, profile: DatasetProfile, intake: Intake) -> None:
-        self.profile, self._intake = profile, intake
+    def __init__(self, profile: DatasetProfile, reader: RowReader) -> None:
+        self.profile, self._reader = profile, reader
         #: The rows that were tested, with each sample of a packed row counted as one.
         self.rows = 0
         self._of_fields: dict[str, dict[str, RowCount]] = defaultdict(dict)
@@ -88,7 +88,7 @@ class RowViolations:
     def _table(self, block: Block, rows: int) -> Table:
         table = Table({}, self.profile.kinds, rows)
         # A stream knows what it declares only once a block has been read, and a later block may add to that.
-        declared = self._intake.declared
+        declared = self._reader.declared
         for name in filter(block.__contains__, self._names):
             found = Field.of(name, _column_of(block[name], declared.get(name)), block[name])
             if (field := schema.comparable(self.profile.entries[name], found)) is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...forms.intake import Intake
+from ...forms.row_reader import RowReader
 from ...schema import blocks
 from ..base.findings import some
 from ..base.profile import DatasetProfile
@@ -21,18 +21,18 @@ _SHRINKING, _LEAST_RATIO = 4, 1e-4
 _MOST_ROUNDS = 16
 
 
-def rehearse(profile: DatasetProfile, intake: Intake, sample: Sample) -> None:
+def test_all_rows(profile: DatasetProfile, reader: RowReader, sample: Sample) -> None:
     """Counts the rows that fail a test of single rows, and lets checks allow for all windows of a series.
 
     A stream without a length may not be readable twice, and is left alone. So are the images of data without order.
     """
     ordered, has_images = profile.options.ordered, any(is_heavy(profile, name) for name in profile.spec)
-    if sample.is_whole or intake.length != sample.rows or (has_images and not ordered):
+    if sample.is_whole or reader.length != sample.rows or (has_images and not ordered):
         return
-    all_rows, unsteady = RowViolations(profile, intake), set[str]()
-    windows = Windows(intake, lambda window: unsteady.update(_allow_for(profile, window)))
+    all_rows, unsteady = RowViolations(profile, reader), set[str]()
+    windows = Windows(reader, lambda window: unsteady.update(_allow_for(profile, window)))
     start = 0
-    for block in gathered(intake.blocks()):
+    for block in gathered(reader.blocks()):
         numbers = start + np.arange(blocks.row_count(block))
         start += len(numbers)
         all_rows.add(block, numbers)

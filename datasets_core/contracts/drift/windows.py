@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...forms.form import Form
-from ...forms.intake import Intake
+from ...forms.row_reader import RowReader
 from ...pipeline.pipeline import Pipeline
 from ...schema import blocks
 from ...schema.blocks import Array, Block
@@ -27,8 +27,8 @@ class Windows:
     A window starts with the last row of the one before, so that every step from row to row lies in one.
     """
 
-    def __init__(self, intake: Intake, visit: Callable[[Sample], None]) -> None:
-        self._intake, self._visit = intake, visit
+    def __init__(self, reader: RowReader, visit: Callable[[Sample], None]) -> None:
+        self._reader, self._visit = reader, visit
         self._held: list[Block] = []
         self._previous: Block = {}
         self._rows = self._bytes = self._end = 0
@@ -62,7 +62,7 @@ class Windows:
             window.insert(0, _cut(self._previous, slice(-overlap, None)))
         self._end += self._rows
         self._held, self._previous, self._rows, self._bytes = [], block, 0, 0
-        sample = Sample(_BlockIntake(self._intake, window), ordered=True)
+        sample = Sample(_BlockReader(self._reader, window), ordered=True)
         sample.row_numbers = np.asarray(sample.row_numbers + self._end - sample.rows)
         self._visit(sample)
 
@@ -71,10 +71,10 @@ def _cut(block: Block, rows: slice) -> Block:
     return {name: column[rows] for name, column in block.items()}
 
 
-class _BlockIntake(Intake):
+class _BlockReader(RowReader):
     """Some blocks that were read from another intake."""
 
-    def __init__(self, source: Intake, pieces: list[Block]) -> None:
+    def __init__(self, source: RowReader, pieces: list[Block]) -> None:
         self._source, self._pieces = source, pieces
 
     @property

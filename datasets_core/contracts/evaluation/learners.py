@@ -61,7 +61,7 @@ def chance(metric: str, answers: Array) -> float:
     return 0.5 if metric == "auc" else 0.0
 
 
-def strongest(features: Array, targets: Array, count: int) -> Array:
+def select_features(features: Array, targets: Array, count: int) -> Array:
     """The indices, in rising order, of the `count` features that correlate most with some column of `targets`."""
     if features.shape[1] <= count:
         return np.arange(features.shape[1])
@@ -94,7 +94,7 @@ def ridge_weights(features: Array, targets: Array) -> tuple[Array, float]:
 
 def linear(features: Array, targets: Array, test_features: Array) -> Array:
     """Ridge regression."""
-    kept = strongest(features, targets, _MOST_LINEAR_FEATURES)
+    kept = select_features(features, targets, _MOST_LINEAR_FEATURES)
     weights, _ = ridge_weights(features[:, kept], targets)
     predictions: Array = (test_features[:, kept] - features[:, kept].mean(axis=0)) @ weights + targets.mean(axis=0)
     return predictions
@@ -104,7 +104,7 @@ def boosted(features: Array, targets: Array, test_features: Array) -> Array:
     """Gradient-boosted trees."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    kept = strongest(features, targets, _MOST_TREE_FEATURES)
+    kept = select_features(features, targets, _MOST_TREE_FEATURES)
     if targets.shape[1] > 2:
         return _multi_output_boosted(features[:, kept], targets, test_features[:, kept])
     model = HistGradientBoostingRegressor(
@@ -131,7 +131,7 @@ def forest(features: Array, targets: Array, test_features: Array) -> Array:
     """Extremely randomised trees."""
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-    kept = strongest(features, targets, _MOST_FOREST_FEATURES)
+    kept = select_features(features, targets, _MOST_FOREST_FEATURES)
     options = {"n_estimators": 24, "min_samples_leaf": 3, "random_state": 0}
     if targets.shape[1] == 1:
         model = ExtraTreesRegressor(max_features=min(len(kept), 24), **options).fit(features[:, kept], targets[:, 0])

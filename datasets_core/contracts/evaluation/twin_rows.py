@@ -52,7 +52,7 @@ def _field(twin: Twin, draw: Draw, name: str) -> Field:
     if len(column.shape) in (2, 3):
         side = downsampling.side_for(len(each.shape) for each in twin.spec.values())
         field.full_shapes = field.shapes
-        field.values = downsampling.thinned(field.values, side)[0]
+        field.values = downsampling.downsampled(field.values, side)[0]
     return field
 
 

@@ -34,7 +34,9 @@ _MOST_OF_THE_LEAD = 0.35
 Adjustment = Callable[[Document, float], Document]
 
 
-def tuned(model: ImageModel, thumbnails: Array, groups: Array, tuning: Array, dtype: np.dtype[Any]) -> ImageModel:
+def with_real_difficulty(
+    model: ImageModel, thumbnails: Array, groups: Array, tuning: Array, dtype: np.dtype[Any]
+) -> ImageModel:
     """The model on whose images quick learners score as on the real rows that the mask `tuning` marks."""
     classes, counts = np.unique(groups[tuning], return_counts=True)
     largest = classes[np.argsort(-counts, kind="stable")[:_MOST_CLASSES]]
@@ -96,12 +98,12 @@ class _Trial:
 
     def _adjusted(self, adjust: Adjustment, setting: float) -> ImageModel:
         model = self.model
-        assert model.mixture is not None and model.grain is not None
-        return replace(model, mixture=adjust(model.mixture, setting), grain=adjust(model.grain, setting))
+        assert model.mixture is not None and model.texture is not None
+        return replace(model, mixture=adjust(model.mixture, setting), texture=adjust(model.texture, setting))
 
     def _features(self, model: ImageModel) -> Array:
         """Of the trial twin, shape (rows, features)."""
         labels = self._classes[self._twin_answers]
         pieces = np.split(np.arange(len(labels)), range(_ROWS_AT_ONCE, len(labels), _ROWS_AT_ONCE))
-        made = (model.miniatures(0, piece, labels[piece], self._dtype) for piece in pieces)
+        made = (model.thumbnails(0, piece, labels[piece], self._dtype) for piece in pieces)
         return np.concatenate([features_of(model.scaled(np.moveaxis(pixels, 3, 1))) for pixels in made])

@@ -48,7 +48,7 @@ def fit_image_model(thumbnails: Array, size: Size, channels: int, groups: Array 
     model.mixture = fit_mixture(grids.reshape(len(grids), -1), groups, min_rows)
     residuals = model.cell_mixture.residuals(grids.reshape(len(grids), -1)).reshape(grids.shape)
     model.mixings = [channel_mixing(residuals[:_ROWS_FOR_VALUES]), *model.mixings]
-    model.grain = fit_mixture(np.hstack([texture_of(residuals), np.concatenate(textures)]), groups, min_rows)
+    model.texture = fit_mixture(np.hstack([texture_of(residuals), np.concatenate(textures)]), groups, min_rows)
     return calibrated(model, groups)
 
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from ...randomness import hashing
 from ...schema.blocks import Array
@@ -44,7 +44,7 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
     #: The mixture of the cells. None where there are too few rows, and pixels are then drawn one by one.
     mixture: dict[str, Any] | None = None
     #: The mixture of the texture: `BANDS` values for each of `layers`.
-    grain: dict[str, Any] | None = None
+    texture: dict[str, Any] | None = field(name="grain", default=None)
     #: For each of `layers`, how its noise mixes the channels. Real detail is mostly a change of brightness.
     mixings: list[list[list[float]]] = []
     #: For each channel, the packed quantiles of `raw`.
@@ -73,7 +73,7 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         scaled[~np.isfinite(scaled)] = 0
         return scaled.clip(-_FURTHEST, _FURTHEST).astype(np.float32)
 
-    def miniatures(self, key: int, indices: Array, groups: Array | None, dtype: np.dtype[Any]) -> Array:
+    def thumbnails(self, key: int, indices: Array, groups: Array | None, dtype: np.dtype[Any]) -> Array:
         """The twin's images for the row numbers `indices` and classes `groups`, shape (rows, *size, channels)."""
         pixels = np.empty((len(indices), *self.size, self.channels), dtype)
         step = max(_VALUES_AT_ONCE // math.prod(pixels.shape[1:]), 1)
@@ -105,7 +105,7 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
 
     @cached_property
     def _texture_mixture(self) -> Mixture:
-        return Mixture(self.grain or {}, BANDS * len(self.layers))
+        return Mixture(self.texture or {}, BANDS * len(self.layers))
 
     @cached_property
     def _quantile_maps(self) -> list[QuantileMap]:

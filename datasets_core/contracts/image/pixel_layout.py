@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from ...forms.nested.pictures import is_encoded
+from ...forms.nested.images import is_encoded
 from ...schema.blocks import Array
 from ..base.field import Field
 

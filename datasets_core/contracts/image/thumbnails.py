@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...formats.pictures import glance_at
+from ...formats.images import decode_thumbnail
 from ...schema.blocks import Array
 from ..base.downsampling import THUMBNAIL_SIDE, resize_nearest
 from .pixel_layout import USUAL_CHANNELS, PixelLayout
@@ -36,7 +36,7 @@ def thumbnail_of(row: Array, layout: PixelLayout) -> Thumbnail | None:
     """The thumbnail of one row, or None for a file that cannot be decoded."""
     if layout.axes != "encoded":
         return Thumbnail(layout.pixels(row))
-    found = glance_at(row.tobytes(), THUMBNAIL_SIDE, layout.deep)
+    found = decode_thumbnail(row.tobytes(), THUMBNAIL_SIDE, layout.deep)
     if found is None:
         return None
     small = resize_nearest(found.pixels, thumbnail_size(*found.pixels.shape[:2]))

@@ -113,7 +113,7 @@ class _ChildDraw(TwinDraw):
         owners = self._entities(self._row_model.parent_of.get(name))
         if owners is self:
             return super()._make(name)
-        return Field(name, self.column(name), owners.field(name).values, self.gaps(name))
+        return Field(name, self.column(name), owners.field(name).values, self.missing(name))
 
     def _entities(self, parent: Parent | None) -> Draw:
         """A draw that has, for each of these rows, its entity."""

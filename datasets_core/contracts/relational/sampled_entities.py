@@ -18,7 +18,7 @@ from ..base.recording import Recording
 from ..base.row_hashing import dense_parts, row_hashes
 from ..tabular.kinds.time import DAY, Time
 from ..tabular.kinds.vector import Vector
-from ..text.detection import is_a_row_of_values, looks_like_tokens
+from ..text.detection import is_vector_of, looks_like_tokens
 from .agreement import combined
 from .entities import find_groupings
 from .keys import has_personal_text, is_whole
@@ -78,7 +78,7 @@ def _single_values(recording: Recording) -> dict[str, Field]:
     fields = recording.sample.fields.values()
     singles = {each.name: each for each in fields if each.single and each.column.dtype.kind != "c"}
     for each in fields:
-        is_vector = len(singles) < _MOST_POSITIONS and Vector.accepts(each) and is_a_row_of_values(each, "iuf")
+        is_vector = len(singles) < _MOST_POSITIONS and Vector.accepts(each) and is_vector_of(each, "iuf")
         if is_vector and (each.column.dtype.kind == "f" or not looks_like_tokens(each, recording)):
             singles |= {part.name: part for part in Vector().parts(each)[:_MOST_POSITIONS]}
     return singles

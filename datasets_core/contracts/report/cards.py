@@ -128,7 +128,7 @@ def _own_views(entry: Entry, rows: PlottedRows) -> list[View]:
     views = views_of(entry.kind, entry.name, rows)
     if views is None:
         views = [default_view(entry.name, rows)]
-    if is_scalar and not entry.gaps_of:
+    if is_scalar and not entry.missing_flags:
         missing: dict[Origin, float] = {"recorded": entry.missing}
         missing |= {origin: float(field.missing.mean()) for origin, field in rows.fields(entry.name).items()}
         if any(missing.values()):

@@ -34,7 +34,7 @@ class StateTerm(Struct, array_like=True):
     weight: float
 
 
-class Source(Struct, omit_defaults=True, forbid_unknown_fields=True):
+class Equation(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """The equation of one variable with a mean of 0: the sum of its lag terms, its state terms and a normal shock."""
 
     #: Its row of the Cholesky factor of the shocks' covariance. The last weight is of its own innovation.
@@ -47,7 +47,7 @@ class Source(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 
 class VARModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    sources: list[Source] = []
+    sources: list[Equation] = []
     #: The chain on which the size of shocks depends.
     regime: Index | None = None
 

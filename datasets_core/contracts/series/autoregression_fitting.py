@@ -8,7 +8,7 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
-from .autoregression import MOST_CHAIN_LAG, MOST_LAG, LagTerm, Source, StateTerm, VARModel, shifted
+from .autoregression import MOST_CHAIN_LAG, MOST_LAG, Equation, LagTerm, StateTerm, VARModel, shifted
 from .model import MOST_RUN_UP
 
 # Each source may look this far back without special reason: at itself and others, and in a wide series at itself.
@@ -28,7 +28,7 @@ _DAMPINGS, _DECAYED = (1, 0.999, 0.998, 0.995, 0.99, 0.98, 0.95, 0.9, 0.7, 0), 2
 _LEAST_SCALE_RATIO = 1.5
 
 
-def fit_sources(values: Array, known: Array, states: Array, regime: int | None, min_rows: int) -> list[Source]:
+def fit_equations(values: Array, known: Array, states: Array, regime: int | None, min_rows: int) -> list[Equation]:
     """The equations of a vector autoregression.
 
     `values` and the mask `known` have shape (rows, sources), and `states` has shape (rows, chains). The size of
@@ -62,7 +62,7 @@ def fit_sources(values: Array, known: Array, states: Array, regime: int | None, 
             own, target @ features, float(target @ target), int(used.sum()), penalties, most
         )
         shocks[:, number] = np.where(used, target - features[:, chosen] @ weights, 0)
-        source = Source([1.0])
+        source = Equation([1.0])
         for place, weight in zip(chosen, weights.round(5).tolist(), strict=True):
             if place < len(lag_terms):
                 source.lag_terms.append(LagTerm(*lag_terms[place], weight))
@@ -77,7 +77,7 @@ def fit_sources(values: Array, known: Array, states: Array, regime: int | None, 
     return sources
 
 
-def fit_lone_source(number: int, values: Array, min_rows: int) -> Source:
+def fit_univariate(number: int, values: Array, min_rows: int) -> Equation:
     """A univariate autoregression of `values`, shape (rows,), as the source with the index `number`."""
     features = np.column_stack([shifted(values, lag) for lag in range(1, _NEAR_LAGS_ALONE + 1)])
     penalties, most = (
@@ -90,10 +90,10 @@ def fit_lone_source(number: int, values: Array, min_rows: int) -> Source:
     lag_terms = [
         LagTerm(number, place + 1, weight) for place, weight in zip(chosen, weights.round(3).tolist(), strict=True)
     ]
-    return Source([_three_digits(float((values - features[:, chosen] @ weights).std()))], lag_terms)
+    return Equation([_three_digits(float((values - features[:, chosen] @ weights).std()))], lag_terms)
 
 
-def settle(model: VARModel) -> tuple[VARModel, int]:
+def stabilise(model: VARModel) -> tuple[VARModel, int]:
     """The model, damped until it is stable, and the rows that its impulse response takes to die away."""
     reach = max((term.lag for source in model.sources for term in source.lag_terms), default=0)
     recorded = [(term, term.weight) for source in model.sources for term in source.lag_terms]
@@ -184,7 +184,7 @@ def _standardise_by_group(shocks: Array, used: Array, groups: Array, min_rows: i
     return found
 
 
-def _fit_covariance(sources: list[Source], shocks: Array, known: Array) -> None:
+def _fit_covariance(sources: list[Equation], shocks: Array, known: Array) -> None:
     """Sets each source's `mix`, by Gram-Schmidt on `shocks`, shape (rows, sources), in the rows that are `known`."""
     innovations = np.zeros(shocks.shape)
     for number, source in enumerate(sources):

@@ -51,16 +51,16 @@ class Decomposition(Struct, omit_defaults=True, forbid_unknown_fields=True):
     scale: float = 1.0
     bounds: tuple[float | None, float | None] = (None, None)
 
-    def course(self, progress: Array, beats: Array) -> Array:
+    def trend_and_seasonality(self, progress: Array, beats: Array) -> Array:
         """Trend plus seasonality, shape (rows,). `progress` is 0 at the first recorded row and 1 at the last."""
         slope = self.trend[-1] - self.trend[0] if self.steady else 0.0
         places = np.linspace(0, 1, len(self.trend))
-        course: Array = np.interp(_triangle_wave(progress, 1), places, self.trend - slope * places)
-        course += slope * _triangle_wave(progress, _FURTHEST)
+        trend_and_seasonality: Array = np.interp(_triangle_wave(progress, 1), places, self.trend - slope * places)
+        trend_and_seasonality += slope * _triangle_wave(progress, _FURTHEST)
         for harmonic in self.harmonics:
             cosines, sines = cosines_and_sines(beats, harmonic.period)
-            course += harmonic.cosine * cosines + harmonic.sine * sines
-        return course
+            trend_and_seasonality += harmonic.cosine * cosines + harmonic.sine * sines
+        return trend_and_seasonality
 
     def codes(self, raw: Array, histogram: Histogram) -> Array:
         """The field's codes for `raw` values, by quantile mapping or by undoing the power transform."""

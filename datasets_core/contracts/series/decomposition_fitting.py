@@ -10,8 +10,8 @@ from ...randomness import hashing
 from ...schema.blocks import Array
 from .autoregression import shifted
 from .decomposition import Decomposition
-from .markov_chain import carried_forward
-from .trend_fitting import dominates, fit_trend_and_seasonality
+from .markov_chain import forward_fill
+from .trend_fitting import fit_trend_and_seasonality, is_mostly_trend
 
 if TYPE_CHECKING:
     from ..base.table import Table
@@ -26,7 +26,7 @@ _SPIKE, _KURTOSIS = 0.15, 9
 _HALF_LIFE, _REACH = 2, 24
 
 
-class Fitted(NamedTuple):
+class DecompositionFit(NamedTuple):
     track: Decomposition
     #: The residuals, shape (rows,). A row that is not `known` has that of the row before it.
     rest: Array
@@ -35,20 +35,22 @@ class Fitted(NamedTuple):
     ranked: bool
 
 
-def fit_track(name: str, table: Table, beats: Array, covariates: Array, most_harmonics: int, min_rows: int) -> Fitted:
+def fit_decomposition(
+    name: str, table: Table, beats: Array, covariates: Array, most_harmonics: int, min_rows: int
+) -> DecompositionFit:
     """Decomposes the field `name`. `beats` is each row's time, and `covariates` has shape (rows, covariates)."""
     histogram, known = table.scalar(name).scale.histogram, np.isfinite(table.codes(name))
-    codes = carried_forward(table.codes(name), known)
+    codes = forward_fill(table.codes(name), known)
 
-    def decompose(values: Array) -> Fitted:
+    def decompose(values: Array) -> DecompositionFit:
         # Round figures, which tell nothing of one row.
         scale = float(f"{values[known].std():.3g}") or 1.0
         centre = round(float(values[known].mean()) / scale, 2) * scale
         standard = (values - centre) / scale
         track = fit_trend_and_seasonality(name, standard, known, beats, covariates, most_harmonics, min_rows)
-        rest = standard - track.course(np.linspace(0, 1, len(values)), beats)
+        rest = standard - track.trend_and_seasonality(np.linspace(0, 1, len(values)), beats)
         track.centre, track.scale = centre, scale
-        return Fitted(track, carried_forward(rest, known), known, not dominates(track))
+        return DecompositionFit(track, forward_fill(rest, known), known, not is_mostly_trend(track))
 
     # One outlier must not decide the model.
     low, high = np.quantile(codes[known], [0.01, 0.99])
@@ -88,4 +90,4 @@ def _normal_scores(codes: Array, known: Array) -> Array:
     order = np.lexsort((near + 1e-3 * tie_breaker, codes))
     scores = np.zeros(len(codes))
     scores[order[known[order]]] = hashing.normal_quantile((np.arange(known.sum()) + 0.5) / known.sum())
-    return carried_forward(scores, known)
+    return forward_fill(scores, known)

@@ -13,7 +13,7 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from .decomposition import Decomposition, Harmonic
-from .trend_fitting import MOST_PIECES, dominates, is_calendar_period
+from .trend_fitting import MOST_PIECES, is_calendar_period, is_mostly_trend
 
 #: A number is smooth if the noise of a single row is less than this share of its deviation.
 _SMOOTH_BELOW = 0.04
@@ -121,7 +121,10 @@ def _shift_seasonality(
 ) -> None:
     """If a smooth number is mostly seasonal, delays all harmonics by one time, which keeps their shapes and lags."""
     harmonics = [
-        harmonic for decomposition in smooth if not dominates(decomposition) for harmonic in decomposition.harmonics
+        harmonic
+        for decomposition in smooth
+        if not is_mostly_trend(decomposition)
+        for harmonic in decomposition.harmonics
     ]
     if not harmonics:
         return

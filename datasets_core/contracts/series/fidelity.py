@@ -21,7 +21,7 @@ from ..evaluation.cross_validation import Fold, predefined_folds
 from ..evaluation.fidelity import Evaluation
 from ..evaluation.scoring import Tasks
 from .autoregression import shifted
-from .markov_chain import carried_forward
+from .markov_chain import forward_fill
 from .model import Series
 from .rules.clock import main_clock
 
@@ -139,7 +139,7 @@ def _features(table: Table, name: str) -> Array:
     low, middle, high = kind.scale.histogram.quantile(np.array([0.02, 0.5, 0.98]))
     # Those quantiles of a normal distribution are about four deviations apart.
     deviation = (high - low or np.ptp(kind.scale.histogram.values) or 1.0) / 4
-    scaled: Array = np.nan_to_num(carried_forward(codes, np.isfinite(codes)) - middle) / deviation
+    scaled: Array = np.nan_to_num(forward_fill(codes, np.isfinite(codes)) - middle) / deviation
     return scaled[:, None]
 
 

@@ -16,16 +16,16 @@ from ..stats.knots import fit_knots
 from ..stats.quantile_mapping import fit_calibration
 from ..stats.quantization import pack
 from ..tabular.kinds.number import Number
-from .autoregression import Source, VARModel, shifted
-from .autoregression_fitting import fit_lone_source, fit_sources, settle
+from .autoregression import Equation, VARModel, shifted
+from .autoregression_fitting import fit_equations, fit_univariate, stabilise
 from .calendar import CYCLES, Part, part_of
 from .decomposition import smoothed
-from .decomposition_fitting import Fitted, fit_track
+from .decomposition_fitting import DecompositionFit, fit_decomposition
 from .disguise import disguise, is_smooth, redistributed, secret_of
-from .markov_chain import MarkovChain, carried_forward, common_states, fit_chain, states_of
+from .markov_chain import MarkovChain, common_states, fit_chain, forward_fill, states_of
 from .model import MOST_RUN_UP, Series
 from .rules.clock import main_clock
-from .trend_fitting import dominates
+from .trend_fitting import is_mostly_trend
 
 LEAST_ROWS = 20
 # Up to this many numbers follow each other. More follow that many shared factors, and otherwise only themselves.
@@ -67,14 +67,14 @@ def fit_series(recording: Recording, model: TableModel, taken: set[str]) -> Seri
         if isinstance(kind := recording.kinds[name], Number):
             model.kinds[name] = model.entries[name].kind = _for_a_series(kind, table.codes(name), recording)
     most_waves = _MOST_WAVES if len(tracked) <= _MOST_COUPLED else _MOST_WAVES_WHEN_WIDE
-    walked = states[:, [not chain.eras for chain in series.chains]] if chained else states
+    walked = states[:, [not chain.segments for chain in series.chains]] if chained else states
     beats, causes = series.beats(rows, ticks), _causes(walked)
-    fitted = [fit_track(name, table, beats, causes, most_waves, recording.min_rows) for name in tracked]
+    fitted = [fit_decomposition(name, table, beats, causes, most_waves, recording.min_rows) for name in tracked]
     series.tracks = [each.track for each in fitted]
     _disguise(series, fitted, recording, model)
     if fitted:
         is_regime = bool(chained) and chained[0] not in recording.flags.values()
-        series.memory, series.run_up = settle(_fit_var(fitted, states, 0 if is_regime else None, recording.min_rows))
+        series.memory, series.run_up = stabilise(_fit_var(fitted, states, 0 if is_regime else None, recording.min_rows))
     # Two walks with the same random values have met once both are back in the commonest state, which is the first.
     stay = max((np.count_nonzero(each) / max(np.count_nonzero(np.diff(each)), 1) for each in walked.T), default=0)
     series.run_up = int(min(max(series.run_up, 8 * stay) + 16, MOST_RUN_UP))
@@ -97,7 +97,7 @@ def _for_a_series(kind: Number, codes: Array, recording: Recording) -> Number:
     return replace(kind, knots=fit_knots(inliers, kind.knots.whole, recording.min_rows, *recording.detail))
 
 
-def _disguise(series: Series, fitted: list[Fitted], recording: Recording, model: TableModel) -> None:
+def _disguise(series: Series, fitted: list[DecompositionFit], recording: Recording, model: TableModel) -> None:
     """Gives smooth numbers another course, and those that it leads another histogram, which a check leaves alone."""
     table = recording.table
     smooth = [each.track for each in fitted if is_smooth(each.rest[each.known])]
@@ -105,7 +105,7 @@ def _disguise(series: Series, fitted: list[Fitted], recording: Recording, model:
         return
     key = secret_of(np.array([table.codes(track.field) for track in smooth]))
     changed = disguise(series.tracks, smooth, key, series.ticks is not None and series.ticks.unit != "number")
-    led = [track.field for track in changed if dominates(track)]
+    led = [track.field for track in changed if is_mostly_trend(track)]
     # A copy or a sum has no track, but its histogram tells as much. Lookups are by the levels of their key's.
     computed = (rule for rule in model.rules if rule.replaces and set(rule.inputs) & set(led))
     led += [name for rule in computed for name in rule.outputs]
@@ -149,12 +149,12 @@ def _causes(states: Array) -> Array:
     return centred
 
 
-def _fit_var(fitted: list[Fitted], states: Array, regime: int | None, min_rows: int) -> VARModel:
+def _fit_var(fitted: list[DecompositionFit], states: Array, regime: int | None, min_rows: int) -> VARModel:
     """A vector autoregression of the residuals, or of their principal components if the numbers are many."""
     residuals = np.column_stack([each.rest for each in fitted])
     if len(fitted) <= _MOST_COUPLED:
         known = np.column_stack([each.known for each in fitted])
-        return VARModel(fit_sources(residuals, known, states, regime, min_rows), regime)
+        return VARModel(fit_equations(residuals, known, states, regime, min_rows), regime)
 
     from sklearn.utils.extmath import randomized_svd
 
@@ -162,32 +162,32 @@ def _fit_var(fitted: list[Fitted], states: Array, regime: int | None, min_rows: 
     count = max(min(_SHARED, len(residuals) // (2 * min_rows)), 1)
     factors = randomized_svd(residuals / sizes, count, n_iter=4, random_state=0)[0] * np.sqrt(len(residuals))
     loadings = (factors.T @ residuals / len(residuals)).round(3)
-    sources: list[Source] = fit_sources(factors, np.ones(factors.shape, bool), states, regime, min_rows)
+    sources: list[Equation] = fit_equations(factors, np.ones(factors.shape, bool), states, regime, min_rows)
     for each, weights in zip(fitted, loadings.T, strict=True):
         each.track.loadings = weights.tolist()
-        sources.append(fit_lone_source(len(sources), each.rest - factors @ weights, min_rows))
+        sources.append(fit_univariate(len(sources), each.rest - factors @ weights, min_rows))
     return VARModel(sources, regime)
 
 
-def _tune(series: Series, fitted: list[Fitted], table: Table) -> None:
+def _tune(series: Series, fitted: list[DecompositionFit], table: Table) -> None:
     """On some trial twins: gives each track its real size, its histogram, and its real predictability."""
     if not fitted:
         return
     count = int(np.clip(min(_TRIAL_ROWS, _TRIAL_VALUES / len(fitted)) // series.rows, 1, _MOST_TRIALS))
     trials = [series.run(key, 0, series.rows)[1:] for key in range(count)]
-    courses, rests = (np.concatenate(each) for each in zip(*trials, strict=True))
+    baselines, rests = (np.concatenate(each) for each in zip(*trials, strict=True))
     for number, (track, real_rest, known, ranked) in enumerate(fitted):
-        course, rest = courses[:, number], rests[:, number]
+        trend_and_seasonality, rest = baselines[:, number], rests[:, number]
         track.gain = round(float(real_rest[known].std() / max(rest.std(), 1e-9)), 3)
         track.jitter = float(f"{np.diff(real_rest).std():.2g}")
         histogram, chosen = table.scalar(track.field).scale.histogram, np.tile(known, count)
         if ranked:
             track.centre, track.scale = 0.0, 1.0
-        real = carried_forward(table.codes(track.field), known)
+        real = forward_fill(table.codes(track.field), known)
         wanted = _predictability(real.clip(histogram.values[0], histogram.values[-1]) if ranked else real, known)
         best: tuple[float, float, list[list[object]]] = np.inf, 0.0, []
         for smoothing in (0.0, *_SMOOTHINGS):
-            raw = course + smoothed(track.gain * rest, smoothing)
+            raw = trend_and_seasonality + smoothed(track.gain * rest, smoothing)
             track.calibration = pack(fit_calibration(raw), 2) if ranked else []
             miss = float(np.abs(_predictability(track.codes(raw, histogram), chosen) - wanted).max())
             # The model as it was fitted is the truest in other ways, so another has to earn its place.

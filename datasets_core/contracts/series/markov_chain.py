@@ -6,6 +6,7 @@ from bisect import bisect
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
@@ -19,7 +20,7 @@ Count = Annotated[int, Meta(ge=0, le=2**40)]
 
 # The most common values are a state each, and all others are one more.
 _MOST_COMMON = 31
-_MOST_COUNTS, _MOST_ERAS = 1200, 6
+_MOST_COUNTS, _MOST_SEGMENTS = 1200, 6
 
 
 class MarkovChain(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -31,10 +32,10 @@ class MarkovChain(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
     #: What else the next state depends on: a part of the row's time, or the number of an earlier chain.
     context: Part | Annotated[int, Meta(ge=0)] | None = None
     #: In place of `counts`, for a field that changes only a few times: the round row from which it has each state.
-    eras: list[tuple[Count, Count]] = []
+    segments: list[tuple[Count, Count]] = msgspec.field(name="eras", default_factory=list)
 
-    def in_eras(self, rows: Array) -> Array:
-        starts, states = np.array(self.eras).T
+    def in_segments(self, rows: Array) -> Array:
+        starts, states = np.array(self.segments).T
         found: Array = states[np.searchsorted(starts[1:], rows, "right")]
         return found
 
@@ -68,10 +69,10 @@ def common_states(table: Table, name: str) -> int:
 def states_of(table: Table, name: str) -> Array:
     """Each row's state. A row without a value has that of the row before it."""
     levels, common = table.levels(name), common_states(table, name)
-    return carried_forward(np.where(levels >= 2, np.minimum(levels - 2, common), common), levels > 0)
+    return forward_fill(np.where(levels >= 2, np.minimum(levels - 2, common), common), levels > 0)
 
 
-def carried_forward(values: Array, known: Array) -> Array:
+def forward_fill(values: Array, known: Array) -> Array:
     """Forward filling: the last `known` value in each row, or the first in the rows before that."""
     places = np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))
     return values.take(places)
@@ -83,9 +84,9 @@ def fit_chain(name: str, states: Array, contexts: dict[Part | int, tuple[Array, 
     `contexts` holds, for each candidate, its value in each row and an exclusive upper bound of these.
     """
     size, starts = int(states.max()) + 1, np.flatnonzero(np.diff(states, prepend=-1))
-    if len(starts) <= _MOST_ERAS and np.diff(starts, append=len(states)).min() >= min_rows:
-        eras = [(start - start % min_rows, int(states[start])) for start in starts.tolist()]
-        return MarkovChain(name, np.bincount(states).tolist(), eras=eras)
+    if len(starts) <= _MOST_SEGMENTS and np.diff(starts, append=len(states)).min() >= min_rows:
+        segments = [(start - start % min_rows, int(states[start])) for start in starts.tolist()]
+        return MarkovChain(name, np.bincount(states).tolist(), segments=segments)
 
     def transitions(values: Array, count: int) -> Array:
         cells = (values[1:] * size + states[:-1]) * size + states[1:]

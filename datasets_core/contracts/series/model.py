@@ -57,19 +57,19 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         units = hashing.unit(hashing.key(key, "chains"), rows, len(self.chains))
         for number, chain in enumerate(self.chains):
             contexts = self._contexts(chain, ticks, states[:, :number])
-            states[:, number] = chain.in_eras(rows) if chain.eras else chain.walk(contexts, units[:, number])
+            states[:, number] = chain.in_segments(rows) if chain.segments else chain.walk(contexts, units[:, number])
 
         progress, kept = rows / (self.rows - 1), slice(self.run_up, self.run_up + length)
         sources = self.memory.run(hashing.key(key, "tracks"), rows, states)
         beats = self.beats(rows, ticks)
-        courses, rests = np.empty((2, length, len(self.tracks)))
+        baselines, rests = np.empty((2, length, len(self.tracks)))
         for number, track in enumerate(self.tracks):
             rest = sources[:, number - len(self.tracks)].copy()
             for shared, weight in enumerate(track.loadings):
                 rest += weight * sources[:, shared]
-            courses[:, number] = track.course(progress[kept], beats[kept])
+            baselines[:, number] = track.trend_and_seasonality(progress[kept], beats[kept])
             rests[:, number] = smoothed(track.gain * rest, track.smoothing)[kept]
-        return states[kept], courses, rests
+        return states[kept], baselines, rests
 
     def beats(self, rows: Array, ticks: Array) -> Array:
         """What waves keep to. Where most rows share their moment with another, that is their number."""
@@ -100,8 +100,8 @@ class Series(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     def _blocks(self) -> Callable[[int, int, int], Array]:
         @lru_cache(maxsize=max(_VALUES_KEPT // (_BLOCK * len(self._columns)), 2))
         def block(key: int, number: int, length: int) -> Array:
-            states, courses, rests = self.run(key, number * _BLOCK, length)
-            return np.hstack([states, courses + rests])
+            states, baselines, rests = self.run(key, number * _BLOCK, length)
+            return np.hstack([states, baselines + rests])
 
         return block
 

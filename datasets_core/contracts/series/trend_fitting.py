@@ -59,12 +59,12 @@ def fit_trend_and_seasonality(
     decomposition = Decomposition(name, trend.round(3).tolist())
     decomposition.harmonics = [Harmonic(period, *pair) for period, pair in zip(periods, amplitudes, strict=True)]
     decomposition.steady = (
-        dominates(decomposition) and np.corrcoef(trend, np.arange(len(trend)))[0, 1].item() ** 2 > _STRAIGHT
+        is_mostly_trend(decomposition) and np.corrcoef(trend, np.arange(len(trend)))[0, 1].item() ** 2 > _STRAIGHT
     )
     return decomposition
 
 
-def dominates(decomposition: Decomposition) -> bool:
+def is_mostly_trend(decomposition: Decomposition) -> bool:
     """Whether the trend explains most of the variance."""
     levels = np.interp(np.linspace(0, 1, 100), np.linspace(0, 1, len(decomposition.trend)), decomposition.trend)
     return bool(levels.var() > _DOMINANT)

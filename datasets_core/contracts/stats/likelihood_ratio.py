@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 
-def log_odds_of_a_change(share: float, rows: float, recorded: float, recorded_rows: float) -> float:
+def log_likelihood_ratio_of_shares(share: float, rows: float, recorded: float, recorded_rows: float) -> float:
     """The log-likelihood ratio of two shares against one. Chance exceeds `x` with a probability below 2 exp(-x)."""
     pooled = (share * rows + recorded * recorded_rows) / (rows + recorded_rows)
     return rows * _divergence(share, pooled) + recorded_rows * _divergence(recorded, pooled)

@@ -77,7 +77,7 @@ def fit_bigram_model(
 
     `words` holds integers that are equal where the words are, and `symbols`, shape (items,), the symbol of each.
     """
-    rows, size = words.holding(symbols), common + pools
+    rows, size = words.with_items(symbols), common + pools
     model = fit_unigram_model(rows, size, groups, min_rows, budget)
     previous = np.where(rows.positions == 0, size, np.roll(symbols, 1))
     cells = previous * size + symbols

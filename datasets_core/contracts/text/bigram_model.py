@@ -21,11 +21,11 @@ from .sparse_counts import Count, Probability, SparseCounts
 from .word_classes import WordClasses
 
 MAX_COMMON_WORDS, MAX_RARE_POOLS, MAX_POOL_SIZE = 4096, 64, 1 << 20
-MOST_GROUPS, MOST_SHARPNESS, MAX_BOILERPLATE = 255, 4.0, 128
+MOST_GROUPS, MAX_CLASS_CONTRAST, MAX_BOILERPLATE = 255, 4.0, 128
 PER_MILLE = 1000
 
 
-class Drawn(NamedTuple):
+class DrawnSymbols(NamedTuple):
     symbols: Ragged
     #: Shape (items,): which stand-in of its pool a rare symbol is. 0 for a common one.
     stand_ins: Array
@@ -60,7 +60,7 @@ class BigramModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
     #: The probability that a rare word is drawn from its group's own part of the pool.
     class_specificity: Probability = field(name="loyalty", default=0.0)
     #: 0 makes all groups alike, 1 leaves them as they were counted, and more sets them further apart.
-    sharpness: Annotated[float, Meta(ge=0, le=MOST_SHARPNESS)] = 1.0
+    class_contrast: Annotated[float, Meta(ge=0, le=MAX_CLASS_CONTRAST)] = field(name="sharpness", default=1.0)
 
     def __post_init__(self) -> None:
         size, groups = len(self.counts), len(self.groups) + 1
@@ -92,20 +92,22 @@ class BigramModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         """The group index of each row. `groups` has the shape (rows,), or is None if there is no label or target."""
         return index_or_other(np.full(rows, -1) if groups is None else groups, np.array(self.groups, np.int64))
 
-    def draw(self, key: int, indices: Array, lengths: Array, groups: Array | None) -> Drawn:
+    def draw(self, key: int, indices: Array, lengths: Array, groups: Array | None) -> DrawnSymbols:
         """Rows of `lengths` symbols. The arrays have the shape (rows,), and a row depends only on its own entries."""
         rows, row_groups = Ragged.zeros(lengths), self.group_indices(groups, len(lengths))
         bits, item_groups = rows.bits(key, indices), row_groups[rows.rows]
         rows.items = self._sampler.draw_rows(rows, item_groups, bits)
         if self.boilerplate.counts:
             self._add_boilerplate(rows, row_groups, hashing.mix(indices, hashing.key(key, "staples")))
-        return Drawn(rows, self._draw_stand_ins(rows.items, item_groups, bits))
+        return DrawnSymbols(rows, self._draw_stand_ins(rows.items, item_groups, bits))
 
-    def draw_next(self, previous: Array, bits: Array, groups: Array | None) -> Drawn:
+    def draw_next(self, previous: Array, bits: Array, groups: Array | None) -> DrawnSymbols:
         """One symbol to follow each of `previous`. The arrays have the shape (items,)."""
         item_groups = self.group_indices(groups, len(previous))
         symbols = self._sampler.draw_next(previous, item_groups, bits)
-        return Drawn(Ragged(symbols, np.ones(len(symbols), np.int64)), self._draw_stand_ins(symbols, item_groups, bits))
+        return DrawnSymbols(
+            Ragged(symbols, np.ones(len(symbols), np.int64)), self._draw_stand_ins(symbols, item_groups, bits)
+        )
 
     def _add_boilerplate(self, symbols: Ragged, row_groups: Array, row_bits: Array) -> None:
         """In place: a row that lacks a boilerplate word of its group may get it, at a random position."""
@@ -114,7 +116,7 @@ class BigramModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         rows, entries = np.nonzero((row_groups[:, None] == groups) & (symbols.lengths > 0)[:, None])
         seeds, size = row_bits[rows] + entries.astype(np.uint64), len(self.counts)
         is_lacking = ~np.isin(rows * size + words[entries], symbols.rows * size + symbols.items)
-        is_chosen = to_uniform(hashing.mix(seeds, 1)) * PER_MILLE < per_mille[entries] * min(self.sharpness, 1)
+        is_chosen = to_uniform(hashing.mix(seeds, 1)) * PER_MILLE < per_mille[entries] * min(self.class_contrast, 1)
         positions = (to_uniform(hashing.mix(seeds, 2)) * symbols.lengths[rows]).astype(np.int64)
         added = np.flatnonzero(is_lacking & is_chosen)
         # Of two words for one position, the first wins.
@@ -127,7 +129,7 @@ class BigramModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         whether_own, which_part, within_part = (to_uniform(hashing.mix(bits[rare], seed)) for seed in (1, 2, 3))
         part_ends = self._group_shares.cumsum()
         any_part = np.searchsorted(part_ends, which_part, "right").clip(0, len(part_ends) - 1)
-        parts = np.where(whether_own < self.class_specificity * self.sharpness, item_groups[rare], any_part)
+        parts = np.where(whether_own < self.class_specificity * self.class_contrast, item_groups[rare], any_part)
         quantiles = part_ends[parts] - self._group_shares[parts] * skewed(within_part)
         pool_sizes = np.array(self.pools, np.int64)[symbols[rare] - self.common]
         stand_ins[rare] = (quantiles * pool_sizes).astype(np.int64).clip(0, pool_sizes - 1)
@@ -145,14 +147,16 @@ class BigramModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         return BigramSampler(counts, self.starts, self.bigrams, self.word_classes, self._likelihood_ratios())
 
     def _likelihood_ratios(self) -> Array:
-        """P(symbol | group) / P(symbol), shape (groups, symbols), after `sharpness`."""
+        """P(symbol | group) / P(symbol), shape (groups, symbols), after `class_contrast`."""
         counts, shares = np.array(self.counts, np.float64).clip(1), self._group_shares[:, None]
         stored = self.group_counts.dense(len(shares), len(counts))
         # What is left of a symbol's count is spread, by their sizes, over the groups with no stored count of it.
         rest = (counts - stored.sum(axis=0)).clip(0) / (shares * (stored == 0)).sum(axis=0).clip(1e-9)
         ratios = np.where(stored > 0, stored / shares, rest) / counts
         ratios[self._group_shares < 1e-8] = 1
-        sharpened: Array = ratios**self.sharpness if self.sharpness > 1 else 1 + self.sharpness * (ratios - 1)
+        sharpened: Array = (
+            ratios**self.class_contrast if self.class_contrast > 1 else 1 + self.class_contrast * (ratios - 1)
+        )
         return sharpened
 
 

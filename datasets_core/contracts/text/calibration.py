@@ -11,18 +11,20 @@ from msgspec.structs import replace
 from ...schema.blocks import Array
 from ..base.recording import Recording
 from ..evaluation.calibration import CrossValidator, Knob, calibrate
-from .bigram_model import MOST_GROUPS, MOST_SHARPNESS, BigramModel, Drawn
+from .bigram_model import MAX_CLASS_CONTRAST, MOST_GROUPS, BigramModel, DrawnSymbols
 from .ragged import Ragged
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_WORDS, _TWIN_TEST_ROWS = 60, 3000, 250_000, 1500
 # The knob is the square root of the sharpness, so that bisection takes finer steps near the fitted value of 1.
-_ROOT_OF_SHARPNESS = Knob(start=1.0, hardest=0.0, easiest=MOST_SHARPNESS**0.5)
+_ROOT_OF_CLASS_CONTRAST = Knob(start=1.0, hardest=0.0, easiest=MAX_CLASS_CONTRAST**0.5)
 _BISECTIONS, _PRECISION = 5, 0.005
 # Beyond this many classes, one exact solution is quicker than an iterative one for each.
 _CLASSES_SOLVED_APART = 24
 
 
-def tuned(model: BigramModel, words: Ragged, recording: Recording, spell: Callable[[Drawn], Array]) -> BigramModel:
+def with_real_difficulty(
+    model: BigramModel, words: Ragged, recording: Recording, spell: Callable[[DrawnSymbols], Array]
+) -> BigramModel:
     """The model with the sharpness at which ridge regression on TF-IDF scores on its rows as on the real ones.
 
     Args:
@@ -44,14 +46,14 @@ def tuned(model: BigramModel, words: Ragged, recording: Recording, spell: Callab
     trial = validator.trial_rows(min(_TWIN_TEST_ROWS, 4 * len(rows)))
 
     def model_at(setting: float) -> BigramModel:
-        return replace(model, sharpness=round(setting**2, 3))
+        return replace(model, class_contrast=round(setting**2, 3))
 
     def twin_score(setting: float) -> float:
         drawn = model_at(setting).draw(0, np.arange(len(trial)), lengths[trial], groups[trial])
-        return float(validator.twin_scores(_tf_idf(drawn.symbols.holding(spell(drawn))), answers[trial])[0])
+        return float(validator.twin_scores(_tf_idf(drawn.symbols.with_items(spell(drawn))), answers[trial])[0])
 
     real_score = validator.real_scores(_tf_idf(words.take(rows)), answers)[0]
-    return model_at(calibrate(_ROOT_OF_SHARPNESS, twin_score, real_score, steps=_BISECTIONS, precision=_PRECISION))
+    return model_at(calibrate(_ROOT_OF_CLASS_CONTRAST, twin_score, real_score, steps=_BISECTIONS, precision=_PRECISION))
 
 
 def _tf_idf(words: Ragged) -> Any:

@@ -55,15 +55,15 @@ class TokenPreview(NamedTuple):
     negative: int
 
 
-def is_a_row_of_values(field: Field, kinds: str) -> bool:
+def is_vector_of(field: Field, kinds: str) -> bool:
     """Whether each row is a vector, with one of these NumPy dtype kinds, and not all are empty."""
     return len(field.column.shape) == 1 and field.column.dtype.kind in kinds and bool(field.shapes.any())
 
 
 def could_be_per_token(field: Field) -> bool:
-    if is_a_row_of_values(field, "f"):
+    if is_vector_of(field, "f"):
         return len(np.unique(Ragged.of(field.values[:_PREVIEW_ROWS]).items)) <= _MAX_WEIGHTS
-    return is_a_row_of_values(field, "biuSU")
+    return is_vector_of(field, "biuSU")
 
 
 def looks_like_tokens(field: Field, recording: Recording) -> bool:
@@ -94,7 +94,7 @@ def looks_like_tokens(field: Field, recording: Recording) -> bool:
 
 def counts_tokens(field: Field, other: Field) -> bool:
     """Whether a column of single numbers is, up to a constant, the length of `other`'s rows or of their prompts."""
-    if not is_a_row_of_values(other, "biu") or _is_mostly_constant(field.values):
+    if not is_vector_of(other, "biu") or _is_mostly_constant(field.values):
         return False
     cells = integer_cells(other.take(slice(_PREVIEW_ROWS)))
     lengths, ignored_at_the_start = fit_padding(cells, False, 2).lengths(cells), cells.leading(cells.items < 0)

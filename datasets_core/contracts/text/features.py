@@ -36,14 +36,14 @@ def bag_of_words(words: Ragged, short: bool = False) -> Array:
     if short:
         return _tf_idf(words, _SHORT_TEXT_BUCKETS)
     is_first, is_last = words.positions == 0, words.remaining == 0
-    ends = words.holding(words.items * 2 + is_first).where(is_first | is_last)
+    ends = words.with_items(words.items * 2 + is_first).where(is_first | is_last)
     order_features = _tf_idf(bigrams(words), _ORDER_BUCKETS) / 3, _tf_idf(ends, _ORDER_BUCKETS) / 5
     return np.hstack([_tf_idf(words, _WORD_BUCKETS), *order_features])
 
 
 def bigrams(words: Ragged) -> Ragged:
     """A hash of each two neighbours in a row."""
-    return words.holding(hash_pairs(np.roll(words.items, 1), words.items)).where(words.positions > 0)
+    return words.with_items(hash_pairs(np.roll(words.items, 1), words.items)).where(words.positions > 0)
 
 
 def hash_pairs(firsts: Array, seconds: Array) -> Array:

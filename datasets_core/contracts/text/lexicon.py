@@ -14,7 +14,7 @@ from ...schema.spec import Column
 from ..base.field import Field, as_strings
 from ..stats.knots import Knots, fit_knots, rounded
 from . import scripts
-from .bigram_model import MAX_COMMON_WORDS, Drawn
+from .bigram_model import MAX_COMMON_WORDS, DrawnSymbols
 from .encoding import decode_texts, text_array
 from .features import hash_pairs
 from .ragged import Ragged, mode
@@ -76,7 +76,7 @@ class IdLexicon(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tru
         """The stored tokens, `as_integers`."""
         return np.array(self.common, np.int64)
 
-    def decode(self, drawn: Drawn, pool_size: int, column: Column) -> Array:
+    def decode(self, drawn: DrawnSymbols, pool_size: int, column: Column) -> Array:
         """An id for each symbol, shape (items,). `pool_size` is the number of stand-ins for rare ids."""
         symbols, pool_size = drawn.symbols.items, max(pool_size, 2)
         is_rare, ids = symbols >= len(self.common), np.append(self.known, 0)[symbols]
@@ -125,7 +125,7 @@ class WordLexicon(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         """The stored tokens, `as_integers`."""
         return as_integers(np.array(self.common, object))
 
-    def decode(self, drawn: Drawn, pool_size: int, column: Column) -> Array:
+    def decode(self, drawn: DrawnSymbols, pool_size: int, column: Column) -> Array:
         """A word for each symbol, shape (items,)."""
         symbols = drawn.symbols.items
         is_rare, words = symbols >= self.count, np.append(self._common_words, "")[symbols]

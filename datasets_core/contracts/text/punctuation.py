@@ -44,7 +44,7 @@ class Punctuation(Struct, forbid_unknown_fields=True):
         is_mark = (found.items != default) & np.array(may_be_stored, bool)[codes]
         common = most_frequent(codes[is_mark], found.item_entities[is_mark], min_rows, _MAX_MARKS)
         symbols = np.where(is_mark, index_or_other(codes, common), len(common))
-        model = fit_unigram_model(found.holding(symbols), len(common) + 1, groups, min_rows, _BUDGET)
+        model = fit_unigram_model(found.with_items(symbols), len(common) + 1, groups, min_rows, _BUDGET)
         return cls([marks[code] for code in common], model)
 
     def draw(self, key: int, indices: Array, lengths: Array, groups: Array | None, default: Array | str) -> Array:

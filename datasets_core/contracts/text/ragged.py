@@ -68,7 +68,7 @@ class Ragged:
         remaining: Array = self.lengths[self.rows] - 1 - self.positions
         return remaining
 
-    def holding(self, items: Array) -> Ragged:
+    def with_items(self, items: Array) -> Ragged:
         """The same rows with other items."""
         return Ragged(items, self.lengths, self.entities)
 
@@ -79,7 +79,7 @@ class Ragged:
     def take(self, rows: Array) -> Ragged:
         chosen = Ragged.zeros(self.lengths[rows])
         chosen.entities = None if self.entities is None else self.entities[rows]
-        return chosen.holding(self.items[self.starts[rows][chosen.rows] + chosen.positions])
+        return chosen.with_items(self.items[self.starts[rows][chosen.rows] + chosen.positions])
 
     def head(self, count: int) -> Ragged:
         """The first `count` items of each row."""

@@ -71,7 +71,7 @@ class TokenZones:
         """For each cell, the token and the zone that stand `shift` cells further on."""
         inside = (self.cells.positions >= -shift) & (self.cells.remaining >= shift)
         zones = np.where(inside, np.roll(self.zones, -shift), Zone.OUTSIDE)
-        return TokenZones(self.cells.holding(np.roll(self.cells.items, -shift)), zones)
+        return TokenZones(self.cells.with_items(np.roll(self.cells.items, -shift)), zones)
 
     def divided(self, first_lengths: Array) -> TokenZones:
         """With each body divided anew into `FIRST` and `SECOND`, after `first_lengths` tokens, shape (rows,)."""

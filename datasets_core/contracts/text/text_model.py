@@ -13,7 +13,7 @@ from ...schema.spec import Column
 from ..base.field import Field
 from ..base.kind import Task
 from . import features, scripts
-from .bigram_model import MAX_COMMON_WORDS, BigramModel, Drawn
+from .bigram_model import MAX_COMMON_WORDS, BigramModel, DrawnSymbols
 from .encoding import text_width
 from .punctuation import Punctuation, is_everyday
 from .ragged import Ragged
@@ -51,7 +51,7 @@ class TextModel(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     def fit(cls, field: Field, recording: Recording) -> TextModel:
         """`field` has one text in each row."""
         from .bigram_fitting import column_budget, fit_bigram_model, rows_to_count
-        from .calibration import tuned
+        from .calibration import with_real_difficulty
 
         min_rows, budget, keeps_text = recording.min_rows, column_budget(recording), recording.keeps_text(field.name)
         with_copies = tokenize_field(_first_rows(field, _ROWS_TO_FIT))
@@ -61,13 +61,13 @@ class TextModel(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
         vocabulary, symbols = Vocabulary.fit(text, keeps_text, min_rows, int(MAX_COMMON_WORDS * budget))
         pools = len(vocabulary.rare_lengths)
         model = fit_bigram_model(words, symbols, vocabulary.common, pools, groups, min_rows, budget)
-        separators, is_inner = words.holding(text.separators), words.positions > 0
+        separators, is_inner = words.with_items(text.separators), words.positions > 0
         defaults = default_separators(words, scripts.SPACED[text.scripts[words.items]])
         endings = Ragged(text.endings, words.lengths.clip(0, 1), words.entities)
         short = bool(words.lengths[words.lengths > 0].mean() < features.MIN_SENTENCE_WORDS)
         return cls(
             vocabulary,
-            tuned(model, with_copies.words, recording, Drawn.identities),
+            with_real_difficulty(model, with_copies.words, recording, DrawnSymbols.identities),
             opening=Punctuation.fit(separators.where(~is_inner), "", groups, min_rows, keeps_text),
             between=Punctuation.fit(separators.where(is_inner), defaults[is_inner], groups, min_rows, keeps_text),
             closing=Punctuation.fit(endings, "", groups, min_rows, keeps_text),
@@ -97,7 +97,7 @@ class TextModel(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
         pieces[symbols.remaining == 0] += draw_marks(self.closing, "closing", has_words, "")
         # Where the empty text marks a missing value, a row without words needs something else.
         wordless = "-" if column.missing == "" else ""
-        return ["".join(row.tolist()) or wordless for row in symbols.holding(pieces).split()]
+        return ["".join(row.tolist()) or wordless for row in symbols.with_items(pieces).split()]
 
     def features(self, text: TokenizedText) -> Array:
         return features.bag_of_words(text.hashes, self.short)

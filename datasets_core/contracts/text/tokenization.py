@@ -40,7 +40,7 @@ class TokenizedText:
     @cached_property
     def hashes(self) -> Ragged:
         """The words as hashes, which can be compared with those of other texts. They are never stored."""
-        return self.words.holding(hash_words(self.vocabulary)[self.words.items])
+        return self.words.with_items(hash_words(self.vocabulary)[self.words.items])
 
     @cached_property
     def separators(self) -> Array:

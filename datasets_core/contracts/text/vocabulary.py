@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from ...schema.blocks import Array
 from . import scripts
-from .bigram_model import MAX_COMMON_WORDS, MAX_RARE_POOLS, Drawn
+from .bigram_model import MAX_COMMON_WORDS, MAX_RARE_POOLS, DrawnSymbols
 from .ragged import index_in, most_frequent
 from .scripts import WordLength
 from .sparse_counts import Probability
@@ -91,7 +91,7 @@ class Vocabulary(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         indices: Array = np.array(list(map(scripts.NAMES.index, self.scripts)))[np.array(self.shapes) // _CASES]
         return indices
 
-    def decode(self, drawn: Drawn) -> Array:
+    def decode(self, drawn: DrawnSymbols) -> Array:
         """A word in lower case for each symbol, shape (items,)."""
         symbols = drawn.symbols.items
         is_rare, words = symbols >= self.common, np.empty(len(symbols), object)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...schema.blocks import Array
-from ...schema.missing import Marker, gaps_in
+from ...schema.missing import Marker, missing_in
 from ...schema.spec import Column
 
 
@@ -32,9 +32,9 @@ def carried(values: Array, old: Column, new: Column, convert: Callable[[Array], 
     """`convert` of the values that are present, with the others missing in the way of `new`."""
     if old.missing is None and new.missing is None:
         return convert(values)
-    absent = np.zeros(values.shape, bool) if old.missing is None else gaps_in(values, old.missing)
+    absent = np.zeros(values.shape, bool) if old.missing is None else missing_in(values, old.missing)
     present = convert(values[~absent])
-    if new.missing is not None and gaps_in(present, new.missing).any():
+    if new.missing is not None and missing_in(present, new.missing).any():
         is_text = isinstance(new.missing, str)
         fix = "Name another text as the column's `missing`" if is_text else "Cast the column to a float or a wider type"
         raise ValueError(f"a real value equals {new.missing!r}, which stands for a missing one in the result. {fix}.")

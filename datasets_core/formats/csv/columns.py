@@ -14,7 +14,7 @@ import numpy as np
 from ...errors import ArgumentError
 from ...schema import blocks, exact
 from ...schema.blocks import Array
-from ...schema.missing import Filled, gaps_in, with_gaps
+from ...schema.missing import Filled, missing_in, with_gaps
 from ...schema.spec import Column
 from ..time_spelling import Times, find_times, order_told_by, settle_order, usual_times
 from .dialect import Dialect
@@ -62,7 +62,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def cells(self, values: Array, column: Column, dialect: Dialect) -> list[str]:
         spelling = self.spelling if _fits(self.spelling, column) else _usual_spelling(self.name, column)
         assert spelling is not None
-        gaps = gaps_in(values, column.missing)
+        gaps = missing_in(values, column.missing)
         texts = spelling.spell(values[~gaps])
         always = self.quoted != "where needed"
         spelt = iter([dialect.quote(text) if always or dialect.needs_quotes(text) else text for text in texts])

@@ -15,8 +15,8 @@ from ...schema import arguments
 from ...schema.spec import Spec
 from ..damages import ANY_FILE
 from ..format import Format, Precedence
+from ..images import ValueRange, is_picture, suffix_of, value_type
 from ..listing import walk
-from ..pictures import ValueRange, is_picture, suffix_of, value_type
 from ..subsets import Choice
 from .annotations import NOTES
 from .changes import changes

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from ...errors import ArgumentError
+from ..images import suffix_of
 from ..listing import listed
-from ..pictures import suffix_of
 from ..splits import is_hidden, split_named_in
 from .annotations import annotation_files, sidecar_files
 from .inventory import Folder, inventory

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..disk_names import check_disk_takes
-from ..pictures import suffix_of
+from ..images import suffix_of
 from .survey import folder_stand_in, folders_without_rows, sorts_among_some, stand_ins
 from .tree import Tree
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import pictures
+from .. import images
 from .layout import Encoding, ImageFolderLayout
 from .source import Decoding
 from .tree import Tree, says_images
@@ -40,7 +40,7 @@ def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_lab
             sort, shape = header_of(tree, name)
             sorts.append(sort)
             shapes.add(shape)
-            if pictures.is_deep(sort[2]):
+            if images.is_deep(sort[2]):
                 deep.append(f"{tree.folder}/{name}")
         encodings += _encodings(tree, split, sorts)
         used, start = set(tree.labels), "".join(f"{name}/" for name in starts[split])
@@ -51,7 +51,7 @@ def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_lab
     value_range = decoding.value_range
     if deep and decoding.decode and not dtype and not value_range:
         # In 8 bits, such pictures would lose their values. Only beside pictures of 8 bits are they scaled.
-        types = {pictures.value_type(each.format, each.mode) for each in encodings}
+        types = {images.value_type(each.format, each.mode) for each in encodings}
         if "uint8" in types:
             value_range = _round_range(deep)
         else:
@@ -73,7 +73,7 @@ def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_lab
 
 def sorts_among_some(tree: Tree) -> dict[Sort, list[int]]:
     """The numbers of the pictures of each sort, among a bounded sample that has every suffix."""
-    by_suffix = {pictures.suffix_of(name): number for number, name in enumerate(tree.pictures)}
+    by_suffix = {images.suffix_of(name): number for number, name in enumerate(tree.pictures)}
     spread = range(0, len(tree.pictures), -(-len(tree.pictures) // _MOST_HEADERS))
     found: dict[Sort, list[int]] = {}
     for number in sorted({*spread, *by_suffix.values()}):
@@ -83,10 +83,10 @@ def sorts_among_some(tree: Tree) -> dict[Sort, list[int]]:
 
 def header_of(tree: Tree, name: str) -> tuple[Sort, tuple[int, int]]:
     """A picture's sort, and its height and width."""
-    with pictures.opened(f"{tree.folder}/{name}") as picture:
+    with images.opened(f"{tree.folder}/{name}") as picture:
         # A camera's JPEG with a preview inside counts as MPO.
         format = "JPEG" if picture.format == "MPO" else str(picture.format)
-        return (pictures.suffix_of(name), format, picture.mode), pictures.size_of(picture)
+        return (images.suffix_of(name), format, picture.mode), images.size_of(picture)
 
 
 def stand_ins(strays: Iterable[str]) -> set[str]:
@@ -94,11 +94,11 @@ def stand_ins(strays: Iterable[str]) -> set[str]:
     found = set()
     for path in strays:
         *folders, name = path.split("/")
-        suffix = pictures.suffix_of(name)
+        suffix = images.suffix_of(name)
         if not _USUAL_STRAYS.fullmatch(name):
             name = ("._stray" if name.startswith(".") else "stray") + (suffix if suffix[1:].isalnum() else "")
         # Beside class folders, a picture is no row. Its stand-in would be taken for a damaged one.
-        if not pictures.is_picture(name):
+        if not images.is_picture(name):
             found.add("/".join([*folders[:1], name]))
     return found
 
@@ -149,11 +149,11 @@ def _subfolders(folders: Collection[str]) -> dict[str, str]:
     return {folder: folder_stand_in(folder).partition("/")[2] for folder in folders}
 
 
-def _round_range(files: Sequence[str]) -> pictures.ValueRange:
+def _round_range(files: Sequence[str]) -> images.ValueRange:
     """A range of round numbers that covers the values of some of the pictures."""
     some = files[:: -(-len(files) // _PICTURES_FOR_A_RANGE)]
-    extremes = [pictures.extremes_of(pictures.decode_grey(file, "float32")) for file in some]
-    low, high = pictures.extremes_of(np.array(extremes))
+    extremes = [images.extremes_of(images.decode_grey(file, "float32")) for file in some]
+    low, high = images.extremes_of(np.array(extremes))
     if low == high:
         high += max(abs(high), 1)
     exponent = math.floor(math.log10(high - low))

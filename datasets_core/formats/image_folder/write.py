@@ -14,7 +14,7 @@ from ...pipeline.dataset import node_of
 from ...pipeline.pipeline import Pipeline
 from ...schema import blocks
 from ...schema.blocks import Array
-from .. import pictures
+from .. import images
 from ..layout import check_name
 from .layout import Encoding, ImageFolderLayout
 
@@ -91,7 +91,7 @@ class _Turns:
         return chosen
 
 
-def _content(image: Array, encoding: Encoding, value_range: pictures.ValueRange | None) -> bytes:
+def _content(image: Array, encoding: Encoding, value_range: images.ValueRange | None) -> bytes:
     """The file for one row, which holds pixels or is a file's bytes already."""
     from PIL import Image
 
@@ -100,10 +100,10 @@ def _content(image: Array, encoding: Encoding, value_range: pictures.ValueRange 
         with Image.open(io.BytesIO(content)) as picture:
             if (picture.format, picture.mode) == (encoding.format, encoding.mode):
                 return content
-            keeps_values = pictures.is_deep(picture.mode) and pictures.is_deep(encoding.mode)
-            image = np.asarray(picture if keeps_values else pictures.decode_bytes(content))
+            keeps_values = images.is_deep(picture.mode) and images.is_deep(encoding.mode)
+            image = np.asarray(picture if keeps_values else images.decode_bytes(content))
     try:
-        return pictures.encode(image, encoding.format, encoding.mode, value_range=value_range)
+        return images.encode(image, encoding.format, encoding.mode, value_range=value_range)
     except (KeyError, OSError, ValueError) as error:
         raise ArgumentError(
             f"Pillow cannot write {encoding.format} pictures of the mode {encoding.mode} ({error}). "

@@ -18,7 +18,7 @@ from ...forms.tables.arrow import ArrowType, describe_arrow, describe_field
 from ...host.extras import require
 from ...schema import blocks
 from ...schema.blocks import Block
-from ...schema.missing import NO_CLASS, gaps_in, with_gaps
+from ...schema.missing import NO_CLASS, missing_in, with_gaps
 from ...schema.spec import Column
 from .examples import example_cells, fixed_binary_columns
 
@@ -63,7 +63,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             cells = self.cell.build({name: block[name] for name in self.columns}, spec)
             return pa.array([each.tolist() if isinstance(each, np.ndarray) else each for each in cells], kind)
         values, column = block[self.name], spec[self.name]
-        gaps = gaps_in(values, column.missing)
+        gaps = missing_in(values, column.missing)
         if pa.types.is_dictionary(kind) and column.classes:
             index = kind.index_type if len(column.classes) < 2 ** (kind.index_type.bit_width - 1) else pa.int32()
             codes, words = pa.array(values, index, mask=gaps), pa.array(column.classes, kind.value_type)
@@ -105,7 +105,7 @@ def flatten_column(
         labels = values.fill_null(NO_CLASS).to_numpy()
         if labels.min() >= NO_CLASS and labels.max() < len(classes):
             array, column = labels, Column((), labels.dtype, classes, missing=NO_CLASS if labels.min() < 0 else None)
-    marked = not values.null_count and bool(gaps_in(array, column.missing).any())
+    marked = not values.null_count and bool(missing_in(array, column.missing).any())
     return replace(stored, marked=marked), {name: array}, {name: column}
 
 

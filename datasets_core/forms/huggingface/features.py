@@ -12,7 +12,7 @@ from ...errors import ArgumentTypeError
 from ...host.extras import require
 from ...schema.tensors import to_numpy
 from ..form import Part
-from ..nested.pictures import Mode
+from ..nested.images import Mode
 from ..nested.tensors import library_of
 
 

@@ -14,13 +14,13 @@ from ...host.extras import require
 from ...pipeline.pipeline import Pipeline
 from ..excerpt import Excerpt
 from ..form import Form
-from ..intake import Intake
 from ..nested.built import BuiltRows
 from ..nested.guide import current_guide
 from ..nested.indexed import IndexedIntake
-from ..nested.stream import Classes, StreamIntake
+from ..nested.stream import Classes, StreamReader
 from ..nested.structure import Record, Structure
 from ..readable import ReadableForm
+from ..row_reader import RowReader
 from .features import ClassLabel, Fields, describe_fields, stored
 from .formatting import FormatOptions
 
@@ -54,7 +54,7 @@ class HuggingFaceForm(ReadableForm, frozen=True, tag="huggingface"):
         return _is(data, "arrow_dataset", "Dataset") or _is(data, "iterable_dataset", "IterableDataset")
 
     @classmethod
-    def flatten(cls, data: Any) -> Intake:
+    def flatten(cls, data: Any) -> RowReader:
         iterable, format_type = _is(data, "iterable_dataset", "IterableDataset"), _format_of(data)
         options, shards = FormatOptions.of(data), max(data.num_shards, 1) if iterable else 1
         rows = data.with_format(None) if format_type in _TABLES else _with_hidden_columns(data, options)
@@ -74,7 +74,7 @@ class HuggingFaceForm(ReadableForm, frozen=True, tag="huggingface"):
             return {} if format_type == "custom" else dict(features(row).class_names())
 
         if iterable:
-            return StreamIntake(lambda: rows, describe, classes=classes)
+            return StreamReader(lambda: rows, describe, classes=classes)
         return IndexedIntake(rows, describe, classes)
 
     def rebuild(self, pipeline: Pipeline) -> Any:

@@ -13,7 +13,7 @@ from ...schema import blocks
 from ...schema.blocks import Array
 from ...schema.missing import NO_CLASS
 from ...schema.tensors import to_numpy
-from ..intake import all_rows, row_spec
+from ..row_reader import all_rows, row_spec
 from .leaf import Leaf
 from .structure import Maybe, Node, Record, Repeated, Structure
 from .tensors import to_library

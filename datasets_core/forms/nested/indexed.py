@@ -14,14 +14,14 @@ from ...pipeline.dataset import Plan
 from ...pipeline.pipeline import Pipeline
 from ...schema import blocks
 from ...schema.blocks import Array, Block
-from ...schema.missing import gaps_in
+from ...schema.missing import missing_in
 from ...schema.spec import Spec, without_width
 from ...schema.tensors import to_numpy
 from ..form import Form
 from .flattener import Flattener
 from .leaf import Leaf
 from .ledger import changed
-from .stream import EMPTY, Classes, StreamIntake, kept, snapshot
+from .stream import EMPTY, Classes, StreamReader, kept, snapshot
 from .structure import Positions, Record, Structure, children_of
 
 _ROWS_PROBED = 32
@@ -40,7 +40,7 @@ class IndexedSource:
         return self._read(indices)
 
 
-class IndexedIntake(StreamIntake):
+class IndexedIntake(StreamReader):
     """Rows that may be costly to make, and so are read only when they are wanted."""
 
     def __init__(
@@ -121,7 +121,7 @@ class _OnDemand:
         for name in self._unmarked:
             # The pipeline's spec is settled, so nothing would tell a new marker from a value.
             marker = self._flattener.spec[name].missing
-            if marker is not None and any(gaps_in(row, marker).any() for row in blocks.unpack(block[name])):
+            if marker is not None and any(missing_in(row, marker).any() for row in blocks.unpack(block[name])):
                 raise changed(name, "is missing")
         return {name: blocks.tidy(column) for name, column in block.items()}
 

@@ -18,7 +18,7 @@ from ...schema import blocks, exact
 from ...schema.blocks import Array
 from ...schema.tensors import to_numpy
 from ..form import Part
-from . import pictures, times
+from . import images, times
 from .tensors import Library, library_of, to_library
 
 #: "nothing" is a field in which no value was seen, "scalar" a NumPy scalar, and "buffer" bytes kept as uint8.
@@ -52,7 +52,7 @@ class Leaf(Part, frozen=True, tag_field="is", tag="leaf"):
     column: Annotated[str, msgspec.Meta(min_length=1)]
     holds: Holds
     #: Of pictures.
-    modes: tuple[pictures.Mode, ...] = ()
+    modes: tuple[images.Mode, ...] = ()
     #: Of times that have one. The column is in UTC.
     zone: times.Zone | None = None
     #: Of decimals, the most digits after the point.
@@ -70,7 +70,7 @@ class Leaf(Part, frozen=True, tag_field="is", tag="leaf"):
             found = found - {"bytes"} | {"buffer"}
         leaf = replace(self, holds=_common(found | {self.holds}))
         if leaf.holds == "picture":
-            return replace(leaf, modes=pictures.modes_of(values, self.modes))
+            return replace(leaf, modes=images.modes_of(values, self.modes))
         if leaf.holds in ("datetime", "timestamp") and self.zone is None:
             zones = {times.zone_name(zone) for zone in {id(v.tzinfo): v.tzinfo for v in values}.values() if zone}
             return replace(leaf, zone="UTC" if len(zones) > 1 else next(iter(zones), None))
@@ -86,7 +86,7 @@ class Leaf(Part, frozen=True, tag_field="is", tag="leaf"):
             case "array" | "torch" | "mindspore" | "jax":
                 return blocks.ragged([to_numpy(value) for value in values])
             case "picture":
-                return blocks.ragged(pictures.pixels(values, self.modes))
+                return blocks.ragged(images.pixels(values, self.modes))
             case "buffer":
                 return blocks.ragged([np.frombuffer(value, np.uint8) for value in values])
             case "str" | "path":
@@ -115,7 +115,7 @@ class Leaf(Part, frozen=True, tag_field="is", tag="leaf"):
 
     def _with_axes(self, row: Array) -> Any:
         if self.holds == "picture":
-            return pictures.to_picture(row, self.modes)
+            return images.to_picture(row, self.modes)
         return row.tobytes() if self.holds == "buffer" and row.dtype == np.uint8 else row.copy()
 
     def _singles(self, column: Array) -> list[Any]:
@@ -156,7 +156,7 @@ def _decimal(value: float, places: int) -> Decimal:
 
 def _needs_buffer(value: object) -> bool:
     """NumPy's bytes would drop a last NUL, and MindSpore's decoders take uint8."""
-    return isinstance(value, bytes | bytearray) and (value.endswith(b"\0") or pictures.is_encoded(bytes(value[:16])))
+    return isinstance(value, bytes | bytearray) and (value.endswith(b"\0") or images.is_encoded(bytes(value[:16])))
 
 
 def _holds(kind: type) -> Holds:
@@ -165,7 +165,7 @@ def _holds(kind: type) -> Holds:
     for base, holds in _TYPES:
         if issubclass(kind, base) and not issubclass(kind, np.void):
             return holds
-    if pictures.is_picture(kind):
+    if images.is_picture(kind):
         return "picture"
     if any(hasattr(kind, method) for method in ("__array__", "asnumpy", "buffer_info")) or issubclass(kind, Sequence):
         return library_of(kind)

@@ -12,7 +12,7 @@ from ...errors import ArgumentError
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.columns import describe
-from ...schema.missing import MISSING_TEXT, Marker, fits_floats, gaps_in, with_gaps
+from ...schema.missing import MISSING_TEXT, Marker, fits_floats, missing_in, with_gaps
 from ...schema.spec import Column, common_shape, without_width
 from .leaf import Leaf
 
@@ -72,7 +72,7 @@ class Ledger:
             return self._as_recorded(leaf, values) if as_recorded and name in self._recorded else values
         if not len(values):
             return np.empty(0, known.dtype)
-        if known.missing is not None and gaps_in(values, known.missing).any():
+        if known.missing is not None and missing_in(values, known.missing).any():
             raise changed(name, f"is {known.missing!r}, which stands for a missing value,")
         dtype = without_width(blocks.dtype_of(values))
         if dtype == known.dtype or (leaf.holds == "scalar" and dtype.kind == known.dtype.kind):
@@ -84,7 +84,7 @@ class Ledger:
     def _as_recorded(self, leaf: Leaf, values: Array) -> Array:
         """With the room for gaps that the recorded column has, though these values may need none."""
         column = self._recorded[leaf.column]
-        if isinstance(column.missing, str) and not gaps_in(values, column.missing).any():
+        if isinstance(column.missing, str) and not missing_in(values, column.missing).any():
             self._markers[leaf.column] = column.missing
         if not len(values):
             return np.empty(0, column.dtype)
@@ -173,7 +173,7 @@ class Ledger:
             marker = MISSING_TEXT
         elif self.settled and dtype.kind in "iu":
             marker = np.iinfo(dtype).min or np.iinfo(dtype).max
-        if (self.settled and dtype.kind == "b") or (marker is not None and gaps_in(values, marker).any()):
+        if (self.settled and dtype.kind == "b") or (marker is not None and missing_in(values, marker).any()):
             raise changed(name, "is missing")
         return marker
 

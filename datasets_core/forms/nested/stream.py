@@ -18,13 +18,13 @@ from ...schema.blocks import Block
 from ...schema.missing import NO_CLASS
 from ...schema.spec import Column
 from ..form import Form
-from ..intake import Intake, batched
+from ..row_reader import RowReader, batched
 from .flattener import Batching, Flattener
+from .images import is_picture
 from .leaf import Leaf
-from .pictures import is_picture
 from .structure import Record, Repeated, Structure, walk
 
-__all__ = ["EMPTY", "Batching", "Classes", "StreamIntake"]
+__all__ = ["EMPTY", "Batching", "Classes", "StreamReader"]
 
 #: Class names by column.
 Classes = Mapping[str, Sequence[str]]
@@ -38,7 +38,7 @@ _BYTES_LOOKED_AHEAD = 1 << 26
 _BYTES_OF_A_VALUE = 256
 
 
-class StreamIntake(Intake):
+class StreamReader(RowReader):
     """`items` opens the data, and `describe` gives the form for its rows. `classes` may name those of some columns."""
 
     def __init__(

@@ -14,7 +14,7 @@ from ...errors import ArgumentError
 from ...host.extras import require
 from ...schema import blocks
 from ...schema.blocks import Array, Block
-from ...schema.missing import gaps_in
+from ...schema.missing import missing_in
 from ...schema.spec import Column
 from ..form import Part
 from .leaf import Leaf
@@ -194,7 +194,7 @@ def _gaps(leaf: Node, block: Block, spec: Mapping[str, Column]) -> Array:
     column = block[leaf.column]
     if column.ndim > 1 or (blocks.is_ragged(column) and len(column) and column[0].ndim):
         return np.zeros(len(column), bool)
-    return gaps_in(column, spec[leaf.column].missing)
+    return missing_in(column, spec[leaf.column].missing)
 
 
 def _with_gaps(values: list[Any], gaps: Array, gap: object) -> list[Any]:

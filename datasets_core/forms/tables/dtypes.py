@@ -16,7 +16,7 @@ import numpy as np
 from ...host.extras import require
 from ...schema import blocks
 from ...schema.blocks import Array, Block
-from ...schema.missing import gaps_in
+from ...schema.missing import missing_in
 from ...schema.spec import Column
 from ..form import Part
 from ..nested import times
@@ -66,7 +66,7 @@ class Masked(Dtype, frozen=True, tag="nullable"):
 
     def restore(self, values: Array, column: Column) -> Any:
         plain = np.dtype("bool" if self.dtype == "boolean" else self.dtype.lower())
-        gaps = gaps_in(values, column.missing)
+        gaps = missing_in(values, column.missing)
         numbers = _as_type(values, gaps, plain)
         return None if numbers is None else _nullable(numbers, gaps)
 
@@ -132,7 +132,7 @@ class Category(Dtype, frozen=True, tag="category"):
                 return pd.Categorical.from_codes(pd.Index(names, object).get_indexer(texts), dtype=dtype)
         if values.dtype.kind not in "iuf" or (values.dtype.kind == "f" and not is_whole(values)):
             return None
-        gaps = gaps_in(values, column.missing)
+        gaps = missing_in(values, column.missing)
         if column.classes and column.classes not in (names, tuple(map(str, range(len(names))))):
             dtype = pd.CategoricalDtype(list(dict.fromkeys(column.classes)), self.ordered)
         if ((values < 0) | (values >= len(dtype.categories)))[~gaps].any():
@@ -165,7 +165,7 @@ class Arrow(Dtype, frozen=True, tag="arrow"):
     arrow: ArrowType
 
     def restore(self, values: Array, column: Column) -> Any:
-        plain, gaps = require("pandas").ArrowDtype(self.arrow.make()).numpy_dtype, gaps_in(values, column.missing)
+        plain, gaps = require("pandas").ArrowDtype(self.arrow.make()).numpy_dtype, missing_in(values, column.missing)
         fitted = _as_type(values, gaps, plain)
         return None if fitted is None else _arrow(fitted, gaps, self.arrow)
 
@@ -183,7 +183,7 @@ def as_it_is(values: Array, column: Column) -> Any:
             return require("pandas").array(objects, text)
         return objects
     if column.missing is not None:
-        return _nullable(values, gaps_in(values, column.missing))
+        return _nullable(values, missing_in(values, column.missing))
     return values
 
 
@@ -196,7 +196,7 @@ def _default_text() -> Any:
 def _objects(texts: Array, column: Column, gap: object = None) -> Array:
     objects = np.array([text.item() for text in texts], object) if blocks.is_ragged(texts) else texts.astype(object)
     if column.missing is not None:
-        objects[gaps_in(texts, column.missing)] = gap
+        objects[missing_in(texts, column.missing)] = gap
     return objects
 
 

@@ -14,7 +14,7 @@ from datasets_core.contracts.api.edits import checksum
 from datasets_core.contracts.api.reporting import read_new_data, report_on
 from datasets_core.contracts.report.cards import cards_of
 from datasets_core.contracts.report.terminal import as_text
-from datasets_core.forms.intake import all_rows
+from datasets_core.forms.row_reader import all_rows
 
 ODD = [None, True, "", "x", "\x1b[2J\ud800", "../x", [], {}, [[]], -1, 0, 1, 0.5, 10**6, 10**12, 2**64, -1e308, 1e308]
 

@@ -19,7 +19,7 @@ from datasets_core.contracts.base.registry import tag_of
 from datasets_core.contracts.base.rule import rules
 from datasets_core.contracts.report.page import Page
 from datasets_core.contracts.report.plots import COLOURS
-from datasets_core.forms.intake import all_rows
+from datasets_core.forms.row_reader import all_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -30,7 +30,7 @@ def words(rng, rows):
     return np.array(["".join(rng.choice(list("abcdefgh"), 7)) for _ in range(rows)])
 
 
-def gaps(values, where):
+def with_missing(values, where):
     return np.where(where, np.nan, values)
 
 
@@ -69,7 +69,7 @@ KINDS = {
     "ignore": lambda rng, n: {"x": words(rng, n), "other": rng.random(n)},
     "letters": lambda rng, n: {"x": words(rng, n)},
     "mask": lambda rng, n: scenes(rng, n, image="image", x="mask"),
-    "number": lambda rng, n: {"x": gaps(rng.gamma(2, 10, n).round(2), rng.random(n) < 0.2)},
+    "number": lambda rng, n: {"x": with_missing(rng.gamma(2, 10, n).round(2), rng.random(n) < 0.2)},
     "one_hot": lambda rng, n: {"x": np.eye(3, dtype="float32")[rng.integers(0, 3, n)]},
     "per_token": lambda rng, n: {"ids": (a := ids(rng, n)), "x": np.where(a, a % 3, -100)},
     "picture": lambda rng, n: {
@@ -148,17 +148,17 @@ RULES = {
     "copy": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": a.astype(float)},
     "cycle": lambda rng, n: {"x": np.resize(["north", "east", "south"], n), "a": rng.random(n)},
     "decides": lambda rng, n: {"a": (a := rng.integers(0, 12, n)).astype(str), "x": (a % 3).astype(str)},
-    "inside_optional": lambda rng, n: {"x.present": (a := rng.random(n) < 0.7), "x": gaps(rng.random(n), ~a)},
+    "inside_optional": lambda rng, n: {"x.present": (a := rng.random(n) < 0.7), "x": with_missing(rng.random(n), ~a)},
     "mask_in_boxes": lambda rng, n: scenes(rng, n, image="image", boxes="boxes", x="mask"),
     "matches_picture": lambda rng, n: scenes(rng, n, image="image", x="mask"),
-    "missing_follows": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": gaps(rng.random(n), a < 30)},
+    "missing_follows": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": with_missing(rng.random(n), a < 30)},
     "missing_together": lambda rng, n: {
-        "a": (a := gaps(rng.random(n), rng.random(n) < 0.3)),
+        "a": (a := with_missing(rng.random(n), rng.random(n) < 0.3)),
         "x": a * rng.normal(size=n),
     },
     "missing_with": lambda rng, n: {
-        "a": (a := gaps(rng.normal(size=n), rng.random(n) < 0.3)),
-        "x": gaps(a * rng.normal(size=n), rng.random(n) < 0.2),
+        "a": (a := with_missing(rng.normal(size=n), rng.random(n) < 0.3)),
+        "x": with_missing(a * rng.normal(size=n), rng.random(n) < 0.2),
     },
     "one_hot_group": one_hot_group,
     "sum": sum_of,

@@ -15,7 +15,7 @@ from datasets_core.contracts.api import document
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.api.edits import checksum
 from datasets_core.contracts.base.rule import rules
-from datasets_core.forms.intake import all_rows
+from datasets_core.forms.row_reader import all_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.formats import pictures
+from datasets_core.formats import images
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
@@ -154,8 +154,8 @@ def test_rows_and_files_can_be_checked_against_each_others_contract(tables):
 
 
 def test_a_check_decodes_a_bounded_sample_of_pictures_and_says_so(pets, monkeypatch, caplog):
-    decoded, decode = [], pictures.decode
-    monkeypatch.setattr(pictures, "decode", lambda path, *rest: decoded.append(path) or decode(path, *rest))
+    decoded, decode = [], images.decode
+    monkeypatch.setattr(images, "decode", lambda path, *rest: decoded.append(path) or decode(path, *rest))
     monkeypatch.setattr("datasets_core.contracts.drift.files.MOST_ARRAY_ROWS", 12)
     assert pets[1].differences(pets[0]) == [] and len(set(decoded)) == 2 * 12
     assert "read 12 of the 30 rows of the val split" in caplog.text

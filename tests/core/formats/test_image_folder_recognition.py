@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import datasets_core as dc
-from datasets_core.formats.bystanders import bystanders
 from datasets_core.formats.opening import DataFiles
+from datasets_core.formats.sidecars import sidecar_files
 
 COUNT = 12
 
@@ -147,4 +147,4 @@ def test_real_classes_whose_files_share_names_are_read(mnist_files, tmp_path):
 @pytest.mark.parametrize("name", ["_groups.csv", "labels.db"])
 def test_any_file_that_a_loader_might_read_is_told_of(tmp_path, name):
     build(tmp_path, {**READ["shared names"], name: "x", "_SUCCESS": ""})
-    assert bystanders(DataFiles(tmp_path)) == [tmp_path / name]
+    assert sidecar_files(DataFiles(tmp_path)) == [tmp_path / name]

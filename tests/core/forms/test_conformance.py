@@ -17,8 +17,8 @@ import pytest
 from PIL import Image
 
 import datasets_core as dc
-from datasets_core.forms.intake import all_rows, row_spec
 from datasets_core.forms.registry import FORMS, cut, parse_form, rereadable, tag_of, take_in
+from datasets_core.forms.row_reader import all_rows, row_spec
 from datasets_core.frames import FramePipe, to_frames
 
 ROWS, FIRST = 50, 7_000_000
@@ -56,9 +56,9 @@ def ids_of(data):
 
 def described(data):
     """The form after a pass, as it is read back from a contract."""
-    intake = take_in(data)
-    list(intake.blocks())
-    return parse_form(json.loads(msgspec.json.encode(intake.form)))
+    reader = take_in(data)
+    list(reader.blocks())
+    return parse_form(json.loads(msgspec.json.encode(reader.form)))
 
 
 def unbatched(pipeline):
@@ -72,16 +72,16 @@ class Conformance:
 
     def test_the_form_claims_it_and_its_description_survives_json(self, example):
         tag, make = example
-        intake = take_in(make())
-        list(intake.blocks())
-        assert tag_of(type(intake.form)) == tag and described(make()) == intake.form
+        reader = take_in(make())
+        list(reader.blocks())
+        assert tag_of(type(reader.form)) == tag and described(make()) == reader.form
 
     def test_the_blocks_and_the_pipeline_hold_the_same_rows(self, example):
         _, make = example
-        intake, pipeline = take_in(make()), take_in(make()).pipeline()
-        assert [list(block) for block in intake.blocks()][-1] == pipeline.get_col_names()
-        assert ids_of(make()) == ids_of(pipeline) == list(IDS) and intake.length in (None, ROWS)
-        assert (intake.batch_size or 1) == pipeline.get_batch_size()
+        reader, pipeline = take_in(make()), take_in(make()).pipeline()
+        assert [list(block) for block in reader.blocks()][-1] == pipeline.get_col_names()
+        assert ids_of(make()) == ids_of(pipeline) == list(IDS) and reader.length in (None, ROWS)
+        assert (reader.batch_size or 1) == pipeline.get_batch_size()
 
     def test_it_comes_back_as_it_was_from_batches_or_from_rows(self, example):
         _, make = example

@@ -51,8 +51,8 @@ def held(request):
 
 
 def there_and_back(rows):
-    intake = take_in(rows)
-    return intake.form.rebuild(intake.pipeline())
+    reader = take_in(rows)
+    return reader.form.rebuild(reader.pipeline())
 
 
 def test_nested_rows_get_dotted_names(held):
@@ -103,9 +103,9 @@ def test_a_rare_gap_in_rows_that_are_read_on_demand_is_kept_or_refused():
 
 
 def test_a_stream_whose_first_gap_comes_late_declares_it():
-    intake = take_in({"n": None if number == 700 else number} for number in range(1000))
-    values = np.concatenate([block["n"] for block in intake.blocks()])
-    assert np.flatnonzero(values == intake.declared["n"].missing).tolist() == [700]
+    reader = take_in({"n": None if number == 700 else number} for number in range(1000))
+    values = np.concatenate([block["n"] for block in reader.blocks()])
+    assert np.flatnonzero(values == reader.declared["n"].missing).tolist() == [700]
 
 
 def test_a_generator_may_fill_the_same_array_again(values):

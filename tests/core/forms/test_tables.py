@@ -11,7 +11,7 @@ import pytest
 import datasets_core as dc
 from datasets_core.forms.registry import cut, parse_form, take_in
 from datasets_core.frames import from_frame, to_frames
-from datasets_core.schema.missing import gaps_in
+from datasets_core.schema.missing import missing_in
 
 TIMES = pd.to_datetime(["2024-03-31 00:30", None, "2024-03-31 03:30"])
 COLUMNS = {
@@ -65,8 +65,8 @@ ARROW = {
 
 
 def there_and_back(data, change=lambda pipeline: pipeline):
-    intake = take_in(data)
-    return parse_form(json.loads(msgspec.json.encode(intake.form))).rebuild(change(intake.pipeline()))
+    reader = take_in(data)
+    return parse_form(json.loads(msgspec.json.encode(reader.form))).rebuild(change(reader.pipeline()))
 
 
 @pytest.mark.parametrize("name", COLUMNS)
@@ -138,7 +138,7 @@ def test_large_nullable_integers_stay_distinct(whole):
 def test_a_gap_stays_a_gap_and_the_other_values_stay(whole, values):
     for dataset in (dc.ArrayDataset({"x": values}), dc.from_dataset({"x": values}), dc.from_dataset(list(values))):
         (found,), (column,) = whole(dataset), dataset.spec.values()
-        assert gaps_in(found, column.missing).tolist() == [False, True, False]
+        assert missing_in(found, column.missing).tolist() == [False, True, False]
         assert found[::2].tolist() == [values[0], values[2]]
 
 

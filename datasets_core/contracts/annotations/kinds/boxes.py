@@ -67,7 +67,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
     def fit(cls, field: Field, recording: Recording) -> Kind:
         notation, frame, valid = detection.guess_box_format(field, recording)
         boxes = cls(replace(notation), BoxPlacement([], [], []), frame, valid=round(valid, 2))
-        boxes.picture = frame[0] if len(frame) == 1 else None
+        boxes.image = frame[0] if len(frame) == 1 else None
         boxes._fit_frame(field, recording)
         table, min_rows = recording.table, recording.rows_for_enough_entities
         objects = boxes._unlabelled_objects(field.name, table)
@@ -150,7 +150,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
 
     def features(self, field: Field) -> Array | None:
         """Beside an image, boxes are what a model predicts, and no input."""
-        if self.picture:
+        if self.image:
             return None
         features: Array = np.nan_to_num(np.array(list(self.summaries(field).values())).T / max(self.extent))
         return features

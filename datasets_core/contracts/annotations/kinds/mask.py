@@ -72,7 +72,7 @@ class Mask(ImageAnnotation, tag="mask"):
         assert planes is not None
         mask, images = cls(planes), detection.image_columns(recording)
         matching = [name for name in images if same_sizes(planes.sizes(field), image_sizes(table, name))]
-        mask.picture, mask.same_size = next(iter(matching + images), None), bool(matching)
+        mask.image, mask.same_size = next(iter(matching + images), None), bool(matching)
         if _has_a_plane_per_instance(field):
             mask.box_masks = next(filter(None, _instance_plane_masks(field, recording)), None)
             if mask.box_masks is None:
@@ -86,7 +86,7 @@ class Mask(ImageAnnotation, tag="mask"):
         classes = len(mask.values)
         if mask.box_masks:
             boxes = boxes_kind(table, mask.box_masks.boxes)
-            if boxes.picture == mask.picture:
+            if boxes.image == mask.image:
                 # The mask tells more exactly where the objects are.
                 boxes.appearance = None
             classes = len(boxes.placement.geometry_of) + 1 if mask._is_instance_mask else classes
@@ -248,8 +248,8 @@ class Mask(ImageAnnotation, tag="mask"):
         self.closed = are_all_known(named, counts)
 
     def _drawn_sizes(self, name: str, draw: Draw) -> Array:
-        if self.same_size and self.picture:
-            sizes: Array = image_sizes(draw, self.picture)
+        if self.same_size and self.image:
+            sizes: Array = image_sizes(draw, self.image)
         elif self.planes.axes == "encoded":
             sizes = np.stack([draw.field(side).values for side in _side_names(name)], axis=1).astype(np.int64).clip(1)
         else:

@@ -12,7 +12,7 @@ from ....schema.blocks import Array
 from ...base.downsampling import resize_nearest
 from ...base.rule import Rule, rules
 from ...base.rule_search import EVIDENCE
-from ...stats.likelihood_ratio import log_odds_of_a_change
+from ...stats.likelihood_ratio import log_likelihood_ratio_of_shares
 from ..annotation import ImageAnnotation
 from ..box_format import slots_of
 from ..kinds.boxes import Boxes, row_means
@@ -75,7 +75,7 @@ class _TolerantRule(Rule, kw_only=True):
             faults[rows] = self.faults(table if rows.all() else table.take(rows))
         seen = faults[~np.isnan(faults)]
         share = float(seen.mean()) if len(seen) else 0.0
-        sure = log_odds_of_a_change(share, len(seen), self.faulty, self.support) > EVIDENCE / 2
+        sure = log_likelihood_ratio_of_shares(share, len(seen), self.faulty, self.support) > EVIDENCE / 2
         broken: Array = (faults == 1) & (self.is_strict or (sure and share > self.faulty + self.most_faulty))
         return broken
 
@@ -161,10 +161,10 @@ class MatchesImage(_TolerantRule, tag="matches_picture"):
     @classmethod
     def candidates(cls, name: str, table: Table) -> list[str] | None:
         kind = table.kinds[name]
-        if not isinstance(kind, ImageAnnotation) or kind.picture is None or kind.appearance is None:
+        if not isinstance(kind, ImageAnnotation) or kind.image is None or kind.appearance is None:
             return None
         boxes = kind.box_masks.boxes if isinstance(kind, Mask) and kind.box_masks else name
-        others = [kind.picture, *(_box_inputs(table, boxes) if isinstance(table.kinds[boxes], Boxes) else [])]
+        others = [kind.image, *(_box_inputs(table, boxes) if isinstance(table.kinds[boxes], Boxes) else [])]
         return [each for each in dict.fromkeys(others) if each != name]
 
     @property

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from ....formats.bystanders import bystanders
 from ....formats.format import Precedence
 from ....formats.opening import DataFiles
+from ....formats.sidecars import sidecar_files
 from ....forms.registry import take_in
 from ....pipeline.pipeline import Pipeline
 from ....schema.spec import Column, Spec
@@ -17,7 +17,7 @@ from ...base.ignored import Ignored
 from ...base.options import Options
 from ...base.profile import DatasetProfile
 from ...base.sample import Sample
-from ...base.splits import Gaps, Split
+from ...base.splits import MissingValues, Split
 from ...drift.files import row_findings
 from ...tabular.kinds.category import Category
 from ...tabular.kinds.vector import Vector
@@ -26,14 +26,14 @@ from ..storing import to_document
 
 #: Options that say how much to read and how fast, and so are no part of a layout.
 _KEPT = ("nrows", "threads")
-#: Up to this share of gaps can be put anywhere in the first split's twin. More may follow a pattern of their own.
-_A_FEW_GAPS = 0.05
+#: Up to this share of values can go missing anywhere in the first split's twin. More may follow their own pattern.
+_FEW_MISSING = 0.05
 
 
 def record(data: DataFiles, options: Options, first_split: str | None = None) -> DatasetProfile:
     first = data.split_meant_by(first_split)
     layout = data.layout()
-    # As a check will open them: with the size that all pictures share, say.
+    # As a check will open them: with the size that all images share, say.
     reading = data.format.reading_options(layout) | {key: data.options[key] for key in _KEPT if key in data.options}
     data = DataFiles(data.path, data.format.name, reading)
     rows = data.open(first)
@@ -44,7 +44,7 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
         splits = [replace(split, first_rows=nrows) for split in splits]
     profile.layout = msgspec.to_builtins(layout)
     profile.splits = [msgspec.to_builtins(split) for split in splits]
-    _tell_of_bystanders(profile, data)
+    _tell_of_sidecars(profile, data)
     profile.warnings += data.format.cautions(rows, layout, options.min_class_rows)
     return profile
 
@@ -53,9 +53,9 @@ def _other_split(name: str, rows: Pipeline, first: DatasetProfile) -> Split:
     """The split's line. Adds to the warnings and notes of `first`."""
     split = Split(name, len(rows), [column for column in first.spec if column not in rows.spec])
     sample, findings = row_findings(first, rows, split.lacks)
-    _note_gaps(split, sample, first)
-    if findings and split.gaps and all(gaps.share <= _A_FEW_GAPS for gaps in split.gaps.values()):
-        _, findings = row_findings(split.allowing_its_gaps(first), rows, split.lacks)
+    _note_missing(split, sample, first)
+    if findings and split.gaps and all(gaps.share <= _FEW_MISSING for gaps in split.gaps.values()):
+        _, findings = row_findings(split.allowing_its_missing(first), rows, split.lacks)
     _describe_if_it_differs(split, rows, first, findings)
     if split.own_twin:
         split.complete, split.gaps = [], {}
@@ -88,8 +88,8 @@ def _describe_if_it_differs(split: Split, rows: Pipeline, first: DatasetProfile,
         first.fidelity = replace(first.fidelity, trusted=False)
 
 
-def _note_gaps(split: Split, sample: Sample, first: DatasetProfile) -> None:
-    """Fills in the columns in which only the first split has gaps, and those in which only this one has."""
+def _note_missing(split: Split, sample: Sample, first: DatasetProfile) -> None:
+    """Fills in the columns in which only the first split has missing values, and those in which only this one has."""
     for name in filter(sample.fields.__contains__, first.spec):
         column, kind = sample.fields[name], first.kinds[name]
         is_vector = isinstance(kind, Vector) and column.column.shape == first.spec[name].shape
@@ -98,7 +98,7 @@ def _note_gaps(split: Split, sample: Sample, first: DatasetProfile) -> None:
                 continue
             share = float(field.totals.missing if field.totals else np.mean(field.missing))
             if share and not first.entries[field.name].missing:
-                split.gaps[field.name] = Gaps(float(f"{share:.2g}"), field.column.missing)
+                split.gaps[field.name] = MissingValues(float(f"{share:.2g}"), field.column.missing)
             elif not share and first.entries[name].missing and sample.rows == sample.available:
                 split.complete.append(name)
 
@@ -154,14 +154,14 @@ def _own_twin_is_truer(own: DatasetProfile) -> bool:
     return is_table and not has_stand_ins and not own.warnings
 
 
-def _tell_of_bystanders(profile: DatasetProfile, data: DataFiles) -> None:
+def _tell_of_sidecars(profile: DatasetProfile, data: DataFiles) -> None:
     # By suffix alone, since a name may be personal and the sentence is stored.
-    suffixes = {file.suffix.lower() or "no suffix" for file in bystanders(data)}
+    suffixes = {file.suffix.lower() or "no suffix" for file in sidecar_files(data)}
     if suffixes:
         sentence = (
             f"The folder also holds files that are no rows ({', '.join(sorted(suffixes))}). Twins and subsets lack "
             "them or have placeholders, so a loader that reads one will fail. Record such a file by itself."
         )
-        # Beside pictures they are as a rule the annotations. Beside a table they are as a rule not read.
-        beside_pictures = data.format.precedence == Precedence.PICTURES
-        (profile.warnings if beside_pictures else profile.notes).append(sentence)
+        # Beside images they are as a rule the annotations. Beside a table they are as a rule not read.
+        beside_images = data.format.precedence == Precedence.PICTURES
+        (profile.warnings if beside_images else profile.notes).append(sentence)

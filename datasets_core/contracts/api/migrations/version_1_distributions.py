@@ -16,7 +16,7 @@ from ...stats.quantization import Quantized
 from .version_1_file import Distribution, Feature, File
 
 
-class Knots(NamedTuple):
+class Quantiles(NamedTuple):
     """At each value, the parts of `PARTS` that lie since the last value, and on this one."""
 
     values: list[float]
@@ -88,7 +88,7 @@ def class_count(file: File, name: str) -> int:
     return len(column.classes) if column.classes and 0 <= low <= high < len(column.classes) else 0
 
 
-def knots_of(histogram: Distribution, dtype: np.dtype[Any], step: float | None) -> Knots:
+def knots_of(histogram: Distribution, dtype: np.dtype[Any], step: float | None) -> Quantiles:
     """With a `step`, the knots are whole and count steps."""
     if step:
         values = [math.ceil(round(value / step, 6)) for value in histogram.values]
@@ -100,7 +100,7 @@ def knots_of(histogram: Distribution, dtype: np.dtype[Any], step: float | None) 
     for value, below, up_to in zip(values, histogram.below, histogram.up_to, strict=True):
         bounds.setdefault(value, [round(below * PARTS), 0])[1] = round(up_to * PARTS)
     parts = np.diff(np.ravel(list(bounds.values())), prepend=0)
-    return Knots(list(bounds), parts[::2].tolist(), parts[1::2].tolist(), bool(step))
+    return Quantiles(list(bounds), parts[::2].tolist(), parts[1::2].tolist(), bool(step))
 
 
 def class_counts(histogram: Distribution, classes: int, rows: int) -> list[int]:

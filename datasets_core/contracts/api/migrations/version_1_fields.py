@@ -14,7 +14,7 @@ from .. import edits
 from .version_1_distributions import (
     Cell,
     Cells,
-    Knots,
+    Quantiles,
     class_count,
     class_counts,
     knots_of,
@@ -176,7 +176,7 @@ class Fields:
         self._add(name, column, kind | shown, shown | {"allowed": _allowed(limits)})
         self._expect(name, knots, limits)
 
-    def _expect(self, name: str, knots: Knots, limits: Limits) -> None:
+    def _expect(self, name: str, knots: Quantiles, limits: Limits) -> None:
         """Have checks compare a field's distribution."""
         if limits.range and self._file.has_statistics:
             extent = self._extent(knots, limits)
@@ -186,7 +186,7 @@ class Fields:
                 # A check takes a limit that differs from this one for an edit, and accepts all values within it.
                 self.baselines[name]["allowed"] = extent[:2]
 
-    def _extent(self, knots: Knots, limits: Limits) -> list[float]:
+    def _extent(self, knots: Quantiles, limits: Limits) -> list[float]:
         """Version 1 counted no rows beyond the range that it had seen, so all that is allowed is usual."""
         ends = [end for end in (*(limits.range or ()), *limits.allowed) if math.isfinite(end)]
         largest_pile = max(math.ceil(max(knots.before) / PARTS * self._file.statistics.rows), _MIN_CLASS_ROWS)
@@ -196,7 +196,7 @@ class Fields:
     def _add_missing(self, name: str, share: float) -> None:
         self.lines[-1]["missing"] = share
         parts = max(round(share * PARTS), 1)
-        kind = {"kind": "number", "knots": Knots([0, 1], [0, 0], [PARTS - parts, parts], True), "decimals": 0}
+        kind = {"kind": "number", "knots": Quantiles([0, 1], [0, 0], [PARTS - parts, parts], True), "decimals": 0}
         flag = {"schema": {"dtype": "bool"}, "kind": kind | {"allowed": [None, None]}, "place": "hidden"}
         self.fitted[f"{name}[missing]"] = flag
         self._draw_from(f"{name}[missing]", None)

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from ....errors import ContractError
-from ....formats import pictures as files
+from ....formats import images as files
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
@@ -21,7 +21,7 @@ from ...base.field import Field
 from ...base.kind import Kind, Task, axis_lengths, axis_name, kinds
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
-from ...stats.likelihood_ratio import log_odds_of_a_change
+from ...stats.likelihood_ratio import log_likelihood_ratio_of_shares
 from ..features import contrast_of, features_of, inpainting_examples, is_noise, summaries_of
 from ..linked_vectors import lost_links
 from ..model import ImageModel
@@ -80,7 +80,7 @@ class ImageKind(Kind, tag="picture"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from ..difficulty import tuned
+        from ..difficulty import with_real_difficulty
         from ..fitting import fit_image_model
         from ..weaknesses import weaknesses_of
 
@@ -100,7 +100,9 @@ class ImageKind(Kind, tag="picture"):
         )
         model = fit_image_model(thumbnails[rows], size, channels, None if groups is None else groups[rows], min_rows)
         if groups is not None:
-            model = tuned(model, thumbnails, groups, recording.tuning[decodable], thumbnails[0].pixels.dtype)
+            model = with_real_difficulty(
+                model, thumbnails, groups, recording.tuning[decodable], thumbnails[0].pixels.dtype
+            )
         encodings = Counter(each.encoding for each in thumbnails if each.encoding)
         image = cls(layout, model, sorted(encodings, key=lambda each: (-encodings[each], each)))
         image.damaged, image.blank = _share(~decodable), _share(image._are_blank(field))
@@ -121,7 +123,7 @@ class ImageKind(Kind, tag="picture"):
             if self.layout.axes != "encoded":
                 yield self.layout.pixels(row)
             else:
-                found = files.glance_at(row.tobytes(), least_side, self.layout.deep)
+                found = files.decode_thumbnail(row.tobytes(), least_side, self.layout.deep)
                 yield with_channels(found.pixels if found else np.zeros((1, 1, 1), np.uint8), self.model.channels)
 
     def sizes(self, field: Field) -> Array:
@@ -243,7 +245,7 @@ class ImageKind(Kind, tag="picture"):
     def _rows(self, name: str, column: Column, draw: Draw, dimensions: Array) -> Array:
         """The `Field.values` of a twin's rows, whose heights, widths and channels are `dimensions` (rows, 3)."""
         dtype = np.dtype(np.float32) if self.layout.deep else column.dtype
-        thumbnails = self.model.miniatures(draw.key(name), draw.indices, draw.groups, dtype)
+        thumbnails = self.model.thumbnails(draw.key(name), draw.indices, draw.groups, dtype)
         painters = {other: kind for other, kind in draw.kinds.items() if isinstance(kind, Painter)}
         if not column.variable and not painters and (dimensions == thumbnails.shape[1:]).all():
             return self.layout.row(thumbnails)
@@ -332,7 +334,10 @@ def _share(rows: Array) -> float:
 def _if_too_many(rows: Array, recorded: float) -> Array:
     """The boolean mask `rows`, cleared unless it marks clearly more than the `recorded` share."""
     allowed = min(_LEAST_ALLOWED + 1.5 * recorded, 1)
-    too_many = rows.mean() > allowed and log_odds_of_a_change(rows.mean(), len(rows), allowed, 1e9) > _LEAST_LOG_RATIO
+    too_many = (
+        rows.mean() > allowed
+        and log_likelihood_ratio_of_shares(rows.mean(), len(rows), allowed, 1e9) > _LEAST_LOG_RATIO
+    )
     marked: Array = rows & too_many
     return marked
 

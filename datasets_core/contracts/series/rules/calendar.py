@@ -63,7 +63,7 @@ class Calendar(Rule, tag="calendar"):
         kind = table.kinds[clock.column] if clock else None
         if clock is None or not isinstance(kind, Time) or kind.duration:
             return
-        local = kind.on_the_clock(table.field(clock.column))
+        local = kind.local_time(table.field(clock.column))
         parts = {part: part_of(local, part) for part in get_args(Part)}
         for name in _candidates(search):
             found = (cls._between(search, name, clock.column, part, values) for part, values in parts.items())
@@ -120,7 +120,7 @@ class Calendar(Rule, tag="calendar"):
         kind = table.kinds[self.clock]
         if not isinstance(kind, Time):
             raise ValueError(f"{self.clock!r} is not a time")
-        return part_of(np.nan_to_num(kind.on_the_clock(table.field(self.clock))), self.part)
+        return part_of(np.nan_to_num(kind.local_time(table.field(self.clock))), self.part)
 
 
 @rules.register

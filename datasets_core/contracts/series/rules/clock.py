@@ -106,7 +106,7 @@ class Clock(Rule, tag="clock"):
 
         self.ticks = fit(self.amounts(table))
         if kind.zone:
-            local = fit(kind.on_the_clock(table.field(self.column)))
+            local = fit(kind.local_time(table.field(self.column)))
             if local.share_of_usual_intervals >= self.ticks.share_of_usual_intervals and _skips_nights(local):
                 self.ticks, self.local = local, True
 
@@ -132,7 +132,7 @@ class Clock(Rule, tag="clock"):
         kind = table.quantity(self.column)
         if not isinstance(kind, Time):
             return table.amounts(self.column)
-        amounts = kind.on_the_clock(table.field(self.column)) if self.local else table.amounts(self.column)
+        amounts = kind.local_time(table.field(self.column)) if self.local else table.amounts(self.column)
         if kind.spelling and "%y" not in kind.spelling.lower():
             # A time of day starts again at midnight.
             amounts = amounts + DAY * np.cumsum(np.diff(amounts, prepend=amounts[:1]) < -DAY / 2)

@@ -184,7 +184,7 @@ def normal_score_correlation(predictions: Array, scores: Array) -> float:
 
 def _calibrate(conditional: Conditional, continuous: ContinuousModel, name: str, trial: Draw) -> None:
     """Fits the quantile map on the trial's rows that take a continuous value. The others may differ in its inputs."""
-    raw, used = continuous.raw(trial, conditional.unit(name, trial, "amount")), ~trial.gaps(name)
+    raw, used = continuous.raw(trial, conditional.unit(name, trial, "amount")), ~trial.missing(name)
     if partial_copy := conditional.partial_copy:
         used &= ~partial_copy.rows(name, trial)
     used &= conditional.places(name, trial) < 0

@@ -18,7 +18,7 @@ from .boosting import boost
 from .conditional import Conditional, residual_quantiles
 from .conditional_fitting import normal_score_correlation
 from .outcome import STEPS, Outcome, linear_inputs, tree_inputs
-from .outcome_tuning import Tuning
+from .outcome_tuning import OutcomeCalibrator
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -60,7 +60,7 @@ def fit_outcome(
     outcome = _fit(inputs, by_rank, real, validator, training_answers, min_rows, real.field(name).entities)
     outcome.classes = classes.tolist() if kind.unordered else []
     unseen = np.array([trial.scores(each) for each in inputs if each in intercepts]).reshape(-1, len(trial))
-    Tuning(outcome, name, trial, validator, _features(trial, visible), unseen).run(wanted)
+    OutcomeCalibrator(outcome, name, trial, validator, _features(trial, visible), unseen).run(wanted)
     return outcome
 
 
@@ -73,7 +73,7 @@ def _screen_inputs(table: Table, names: list[str], targets: Array) -> list[str]:
         return list(names)
     numbers = [name for name in names if not table.scalar(name).unordered]
     dropped = set(numbers) - {
-        numbers[each] for each in learners.strongest(_features(table, numbers), targets, _MOST_INPUTS)
+        numbers[each] for each in learners.select_features(_features(table, numbers), targets, _MOST_INPUTS)
     }
     return [name for name in names if name not in dropped]
 

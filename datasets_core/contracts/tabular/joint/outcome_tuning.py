@@ -41,7 +41,7 @@ class _Measurement(NamedTuple):
     scores: Array
 
 
-class Tuning:
+class OutcomeCalibrator:
     """Training the learners is slow, so the search uses cheap proxy scores, and a few real ones to correct those.
 
     Args:
@@ -62,7 +62,7 @@ class Tuning:
         self._counts = np.bincount(codes.astype(np.intp), minlength=len(outcome.classes)) if outcome.classes else None
         self._biases = np.zeros((len(self._linear), 1))
         self._seen_linear, self._seen_trees = _residuals(self._linear, unseen), _residuals(self._trees, unseen)
-        kept = learners.strongest(features, (self._linear + self._trees).T, _PROXY_FEATURES)
+        kept = learners.select_features(features, (self._linear + self._trees).T, _PROXY_FEATURES)
         self._design = np.hstack([np.ones((len(trial), 1)), self._seen_linear.T, features[:, kept]])
         self._inverse_gram = np.linalg.pinv(self._design.T @ self._design, 1e-9, hermitian=True)
         self._measured: list[_Measurement] = []

@@ -156,7 +156,7 @@ class Category(Scalar, tag="category"):
             return values
         return [classes[int(value)] if 0 <= float(value) < len(classes) else value for value in values]
 
-    def is_spelt_as_a_twin(self, field: Field) -> bool:
+    def holds_twin_values(self, field: Field) -> bool:
         """Whether the field holds only values that a twin could."""
         return set(field.present.tolist()) <= self._codes.keys()
 
@@ -170,7 +170,7 @@ class Category(Scalar, tag="category"):
         code_of = self._codes
         if self.nameless and field.entities is not None and "recorded" in self.__dict__:
             code_of = self.__dict__["recorded"]
-        elif self.nameless and not self.is_spelt_as_a_twin(field):
+        elif self.nameless and not self.holds_twin_values(field):
             code_of = {name: code for code, (name, _) in enumerate(found.most_common(len(self.counts)))}
         known = {name: code_of[name] if name in code_of else self._rare_code(name) for name in found}
         codes = np.full(len(field), np.nan)

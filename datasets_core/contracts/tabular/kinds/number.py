@@ -148,8 +148,8 @@ class Number(Quantity, tag="number"):
     def amounts_at(self, codes: Array) -> Array:
         return self._values(codes, Column((), "float64"))
 
-    def spelt(self, amount: float) -> str:
-        return spelt(amount)
+    def format_amount(self, amount: float) -> str:
+        return format_amount(amount)
 
     @property
     def is_moving(self) -> bool:
@@ -183,9 +183,11 @@ class Number(Quantity, tag="number"):
         tolerance = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
         violations = {}
         if low is not None:
-            violations[f"is below its limit of {spelt(low)}"] = usable & (amounts < low - tolerance * abs(low))
+            violations[f"is below its limit of {format_amount(low)}"] = usable & (amounts < low - tolerance * abs(low))
         if high is not None:
-            violations[f"is above its limit of {spelt(high)}"] = usable & (amounts > high + tolerance * abs(high))
+            violations[f"is above its limit of {format_amount(high)}"] = usable & (
+                amounts > high + tolerance * abs(high)
+            )
         if not any(self.infinite):
             violations["is infinite"] = np.isinf(amounts)
         return violations
@@ -244,5 +246,5 @@ def _is_time_or_key(name: str, finite: Array) -> bool:
     return any(re.search(named, words) and least <= low <= high <= most for named, least, most in _CALENDAR)
 
 
-def spelt(number: float) -> str:
+def format_amount(number: float) -> str:
     return f"{number + 0.0:,.15g}" if abs(number) >= 1e4 else f"{number + 0.0:.7g}"

@@ -87,7 +87,7 @@ class Time(Quantity, tag="time"):
         time = cls(Knots([0], [0], [1], True), 1, spelling=_detect_format(field), zone=recording.zone_of(field.name))
         time.duration = field.column.dtype.kind == "m"
         time.title_case = "%b" in (time.spelling or "") and all(text.istitle() for text in field.present)
-        local = time.on_the_clock(field)
+        local = time.local_time(field)
         local = local[np.isfinite(local)].astype(np.int64)
         time.step = int(np.gcd.reduce(local, initial=DAY))
         if entities_among(~field.missing, field.entities) < recording.min_rows:
@@ -129,10 +129,10 @@ class Time(Quantity, tag="time"):
     def parts(self, field: Field) -> list[Field]:
         if not self._has_time_of_day:
             return []
-        return [Field.numbers(f"{field.name}[seconds of the day]", self.on_the_clock(field) % DAY / SECOND)]
+        return [Field.numbers(f"{field.name}[seconds of the day]", self.local_time(field) % DAY / SECOND)]
 
     def encode(self, field: Field) -> Array:
-        local = self.on_the_clock(field)
+        local = self.local_time(field)
         known = np.isfinite(local)
         days = np.where(known, local // DAY, 0).astype(np.int64)
         if self.counts == "months":
@@ -170,14 +170,14 @@ class Time(Quantity, tag="time"):
             whole = from_working_days(whole, self.weekdays)
         return whole * float(self.step if self.counts == "steps" else DAY)
 
-    def spelt(self, amount: float) -> str:
+    def format_amount(self, amount: float) -> str:
         if self.duration:
             return f"{amount / SECOND:,.9g} seconds"
         seconds = int(np.clip(amount / SECOND, -1e12, 1e12))
         return str(np.datetime64(seconds, "s")).removesuffix("T00:00:00")
 
     def literal(self, amount: float) -> object:
-        return self.spelt(amount)
+        return self.format_amount(amount)
 
     def literals(self, column: Column) -> list[object]:
         return literals_at(self, self.knots.frequent)
@@ -190,9 +190,9 @@ class Time(Quantity, tag="time"):
         low, high = self.allowed or (None, None)
         violations = self._format_violations(field)
         if low is not None:
-            violations[f"is below its limit of {self.spelt(low)}"] = self.amounts(field) < low
+            violations[f"is below its limit of {self.format_amount(low)}"] = self.amounts(field) < low
         if high is not None:
-            violations[f"is above its limit of {self.spelt(high)}"] = self.amounts(field) > high
+            violations[f"is above its limit of {self.format_amount(high)}"] = self.amounts(field) > high
         return violations
 
     def _format_violations(self, field: Field) -> dict[str, Array]:
@@ -212,7 +212,7 @@ class Time(Quantity, tag="time"):
         """The values of amounts, which are in UTC unless they are `local`. They are not moved onto the step."""
         return self._values(amounts - self._utc_offsets(amounts, from_local=True) if local else amounts, column)
 
-    def on_the_clock(self, field: Field) -> Array:
+    def local_time(self, field: Field) -> Array:
         """Local time in microseconds since 1970, and NaN where a row has none."""
         amounts = np.where(field.missing, np.nan, self.amounts(field))
         local: Array = amounts + self._utc_offsets(amounts)

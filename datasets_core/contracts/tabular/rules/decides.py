@@ -25,7 +25,7 @@ _OUTCOME_COVERAGE = 0.95
 
 
 @rules.register
-class Decides(Rule, tag="decides"):
+class FunctionalDependency(Rule, tag="decides"):
     """A functional dependency. The values of common keys are stored. For any other, the draw depends on the key."""
 
     priority: ClassVar[int] = 50

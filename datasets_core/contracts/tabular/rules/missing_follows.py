@@ -171,7 +171,7 @@ class MissingFollows(Rule, tag="missing_follows"):
     def violations(self, table: Table) -> Array:
         codes, missing, kind = table.codes(self.leader), table.field(self.follower).missing, table.kinds[self.leader]
         broken: Array = np.where(missing, _within(codes, self.never), _within(codes, self.always))
-        if isinstance(kind, Category) and kind.nameless and not kind.is_spelt_as_a_twin(table.field(self.leader)):
+        if isinstance(kind, Category) and kind.nameless and not kind.holds_twin_values(table.field(self.leader)):
             # Ranks may have changed places, so a category counts only if most of its rows do as the rule says.
             groups = table.field(self.leader).identities + 1
             broken &= (np.bincount(groups, broken) < np.bincount(groups) / 2)[groups]

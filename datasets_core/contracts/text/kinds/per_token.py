@@ -99,7 +99,7 @@ class PerToken(Kind, tag="per_token"):
             shares = is_rare[codes != ignored_code].mean(), np.isin(raw[is_rare], zoned.cells.items).mean()
             kind.holds_ids = bool(min(shares) > _MIN_SHARE_OF_IDS)
         symbols = index_in(zoned.body.items, common_tokens(recording.table.field(name), recording))
-        tags = zoned.body.holding(codes[zoned.in_body])
+        tags = zoned.body.with_items(codes[zoned.in_body])
         kind.tags = TagModel.fit(tags, len(common) + 1, zoned.body.items, symbols, ignored_code, recording.min_rows)
         return kind
 
@@ -121,7 +121,7 @@ class PerToken(Kind, tag="per_token"):
             is_rare = (codes == len(self.values))[zoned.in_body]
             bits = hashing.mix(zoned.body.bits(draw.key(name, "ids"), draw.indices)[is_rare])
             values[np.flatnonzero(zoned.in_body)[is_rare]] = tokens.draw_rare(bits, column)
-        return as_column(zoned.cells.holding(values), column)
+        return as_column(zoned.cells.with_items(values), column)
 
     def widened(self, name: str, column: Column, size: int) -> Column:
         if not self.stand_ins:

@@ -70,7 +70,7 @@ class Texts(FreeText, tag="texts"):
         counts = self.words.histogram.quantile(hashing.unit(draw.key(name, "words"), indices, 1)[:, 0])
         groups = None if draw.groups is None else draw.groups[slots.rows]
         texts = text_array(column, self.model.draw(draw.key(name), indices, counts, groups, column))
-        rows = [row.reshape(shape) for row, shape in zip(slots.holding(texts).split(), shapes, strict=True)]
+        rows = [row.reshape(shape) for row, shape in zip(slots.with_items(texts).split(), shapes, strict=True)]
         return blocks.ragged(rows) if column.variable else np.array(rows)
 
 

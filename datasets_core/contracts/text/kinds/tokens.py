@@ -13,7 +13,7 @@ from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, Padding, Task, kinds
 from .. import features
-from ..bigram_model import MAX_COMMON_WORDS, BigramModel, Drawn
+from ..bigram_model import MAX_COMMON_WORDS, BigramModel, DrawnSymbols
 from ..lexicon import IdLexicon, WordLexicon, as_integers, integer_cells
 from ..padding_widths import PaddingWidths
 from ..ragged import Ragged, index_in, index_or_other, most_frequent
@@ -54,9 +54,9 @@ class Tokens(Kind, tag="tokens"):
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
-        from ..detection import is_a_row_of_values
+        from ..detection import is_vector_of
 
-        return is_a_row_of_values(field, "iuSU")
+        return is_vector_of(field, "iuSU")
 
     @classmethod
     def claims(cls, field: Field, recording: Recording) -> bool:
@@ -67,7 +67,7 @@ class Tokens(Kind, tag="tokens"):
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
         from ..bigram_fitting import column_budget, fit_bigram_model, rows_to_count
-        from ..calibration import tuned
+        from ..calibration import with_real_difficulty
         from ..detection import special_tokens_of, zones_of
         from ..word_overlap import overlapping_column
 
@@ -87,7 +87,7 @@ class Tokens(Kind, tag="tokens"):
         widths = PaddingWidths.fit(zoned, field.column, recording.is_batched(field), min_rows)
         tokens = cls(special, lexicon, model, widths, overlaps_with=overlapping_column(field, recording))
         starts = zoned.body.head(features.MAX_WORDS_READ)
-        tokens.model = tuned(model, starts, recording, lambda drawn: tokens._decode(drawn, field.column))
+        tokens.model = with_real_difficulty(model, starts, recording, lambda drawn: tokens._decode(drawn, field.column))
         tokens.never_violated = [title for title, rows in tokens._violations(zoned).items() if not rows.any()]
         return tokens
 
@@ -135,7 +135,7 @@ class Tokens(Kind, tag="tokens"):
     def draw_rare(self, bits: Array, column: Column) -> Array:
         """A rare token for each of `bits`, shape (items,)."""
         symbols = Ragged(np.full(len(bits), self.model.common), np.ones(len(bits), np.int64))
-        return self._decode(Drawn(symbols, (bits % np.uint64(self.model.pools[0])).astype(np.int64)), column)
+        return self._decode(DrawnSymbols(symbols, (bits % np.uint64(self.model.pools[0])).astype(np.int64)), column)
 
     def batch_padding(self) -> Padding | None:
         if self.frame.padding is None:
@@ -192,7 +192,7 @@ class Tokens(Kind, tag="tokens"):
         """Whether the mean body has less than half a sentence's tokens."""
         return sum(self.model.counts) < features.MIN_SENTENCE_WORDS * self.model.starts / 2
 
-    def _decode(self, drawn: Drawn, column: Column) -> Array:
+    def _decode(self, drawn: DrawnSymbols, column: Column) -> Array:
         return self.lexicon.decode(drawn, self.model.pools[0], column)
 
     def _draw(self, name: str, column: Column, draw: Draw) -> DrawnTokens:
@@ -200,7 +200,7 @@ class Tokens(Kind, tag="tokens"):
         drawn = self.model.draw(draw.key(name), draw.indices, special.body_lengths(lengths), draw.groups)
         self._keep_padding_off_the_edge(drawn.symbols)
         decoded, widths = self._decode(drawn, column), self.widths.draw(lengths, column, draw.unit(name, "width"))
-        bodies = drawn.symbols.holding(as_integers(decoded))
+        bodies = drawn.symbols.with_items(as_integers(decoded))
         zoned = special.read(special.add_to(bodies, first_lengths, lengths, widths))
         values = zoned.cells.items
         if column.dtype.kind in "SU":
@@ -208,7 +208,7 @@ class Tokens(Kind, tag="tokens"):
             values[zoned.cells.positions < lengths[zoned.cells.rows]] = decoded
         # Looked up by value, since a drawn token that looks like a special one is read as that.
         symbols = np.append(drawn.symbols.items, self.model.common)[index_in(zoned.body.items, bodies.items)]
-        return DrawnTokens(as_column(zoned.cells.holding(values), column), zoned, symbols)
+        return DrawnTokens(as_column(zoned.cells.with_items(values), column), zoned, symbols)
 
     def _keep_padding_off_the_edge(self, symbols: Ragged) -> None:
         """In place: if the padding id is a token too, replace it where it would be read as padding."""
@@ -277,6 +277,6 @@ def zones_in(table: Table, name: str) -> TokenZones:
 
 def as_column(cells: Ragged, column: Column) -> Array:
     """`Field.values` in the column's dtype: a matrix if its width is fixed, and otherwise an array of vectors."""
-    values = cells.holding(cells.items.astype(column.dtype))
+    values = cells.with_items(cells.items.astype(column.dtype))
     (width,) = column.shape
     return values.items.reshape(len(cells), width) if isinstance(width, int) else blocks.ragged(values.split())

@@ -51,7 +51,7 @@ def unexplained_columns(search: RuleSearch) -> Iterator[AlignedColumn]:
 def numeric_cells(table: Table, name: str) -> Ragged:
     """A column of vectors as float64 or int64."""
     values = Ragged.of(table.field(name).values)
-    return values.holding(values.items.astype(np.float64 if values.items.dtype.kind == "f" else np.int64))
+    return values.with_items(values.items.astype(np.float64 if values.items.dtype.kind == "f" else np.int64))
 
 
 def violating_rows(

@@ -158,7 +158,7 @@ class TokenLabels(Rule, tag="token_labels"):
         labels[free] = tokens_kind(draw, self.tokens).draw_next(cells.items[free], bits, groups, column)
         if self.masked:
             labels[np.flatnonzero(copied)[self._draw_ignored(zoned, copied, draw)]] = self.ignored
-        return as_column(cells.holding(labels), column)
+        return as_column(cells.with_items(labels), column)
 
     def violations(self, table: Table) -> Array:
         def wrong_cells(zoned: TokenZones, columns: list[Array], rows: Array) -> Array:
@@ -192,7 +192,7 @@ class TokenLabels(Rule, tag="token_labels"):
 
     def _ignored_copies(self, zoned: TokenZones, labels: Array) -> Ragged:
         """For each cell of `_is_copy`, whether its label is the ignore index. `labels` has the shape (cells,)."""
-        return zoned.cells.holding(labels == self.ignored).where(self._is_copy(zoned))
+        return zoned.cells.with_items(labels == self.ignored).where(self._is_copy(zoned))
 
     def _first_copies(self, zoned: TokenZones) -> Array:
         """For each row, how many tokens stand before its first cell of `_is_copy`."""

@@ -124,7 +124,7 @@ class TokenMask(Rule, tag="token_mask"):
             _, context = self._zones_and_context(zoned, [numeric_cells(draw, self.labels[0]).items])
         else:
             context = shifted_in_twin(draw, self.tokens, zoned, 1).zones
-        return as_column(zoned.cells.holding(self.zone_values.constants(zoned.zones, context)), draw.column(name))
+        return as_column(zoned.cells.with_items(self.zone_values.constants(zoned.zones, context)), draw.column(name))
 
     def violations(self, table: Table) -> Array:
         def wrong_cells(zoned: TokenZones, columns: list[Array], rows: Array) -> Array:

@@ -58,7 +58,7 @@ class TokenPositions(Rule, tag="token_positions"):
 
     def enforce(self, name: str, drawn: Field | None, draw: Draw) -> Array:
         zoned = zones_in(draw, self.tokens)
-        return as_column(zoned.cells.holding(self._position_ids(zoned)), draw.column(name))
+        return as_column(zoned.cells.with_items(self._position_ids(zoned)), draw.column(name))
 
     def violations(self, table: Table) -> Array:
         def wrong_cells(zoned: TokenZones, columns: list[Array], rows: Array) -> Array:

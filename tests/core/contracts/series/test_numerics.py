@@ -8,7 +8,7 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 
 from datasets_core.contracts.series import autoregression_fitting, markov_chain
-from datasets_core.contracts.series.autoregression import LagTerm, Source, VARModel
+from datasets_core.contracts.series.autoregression import Equation, LagTerm, VARModel
 from datasets_core.contracts.series.calendar import part_of
 from datasets_core.contracts.series.rules.continuity import _rank_autocorrelation
 from datasets_core.contracts.series.trend_fitting import fit_trend_and_seasonality
@@ -21,7 +21,7 @@ def rng():
 
 def test_the_autoregression_is_scipys_recursive_filter(rng):
     shocks = rng.normal(size=(200, 2))
-    leader, follower = Source([1.0], [LagTerm(0, 1, 0.6), LagTerm(0, 3, -0.2)]), Source([1.0], [LagTerm(0, 2, 0.5)])
+    leader, follower = Equation([1.0], [LagTerm(0, 1, 0.6), LagTerm(0, 3, -0.2)]), Equation([1.0], [LagTerm(0, 2, 0.5)])
     first = signal.lfilter([1], [1, -0.6, 0, 0.2], shocks[:, 0])
     second = shocks[:, 1] + signal.lfilter([0, 0, 0.5], [1], first)
     assert VARModel([leader, follower]).filter(shocks) == pytest.approx(np.c_[first, second])
@@ -38,14 +38,14 @@ def test_forward_selection_chooses_and_weighs_as_scikit_learn_does(rng):
 
 
 def test_the_mix_of_shocks_is_the_cholesky_factor_of_their_covariance(rng):
-    shocks, sources = rng.normal(size=(500, 3)) @ rng.normal(size=(3, 3)), [Source([1.0]) for _ in range(3)]
+    shocks, sources = rng.normal(size=(500, 3)) @ rng.normal(size=(3, 3)), [Equation([1.0]) for _ in range(3)]
     autoregression_fitting._fit_covariance(sources, shocks, np.ones(shocks.shape, bool))
     expected = np.linalg.cholesky(np.cov(shocks.T, ddof=0))[np.tril_indices(3)]
     assert [weight for source in sources for weight in source.mix] == pytest.approx(expected, rel=0.01)
 
 
 def test_an_explosive_autoregression_is_damped_until_it_is_stable():
-    model, _ = autoregression_fitting.settle(VARModel([Source([1.0], [LagTerm(0, 1, 0.7), LagTerm(0, 2, 0.31)])]))
+    model, _ = autoregression_fitting.stabilise(VARModel([Equation([1.0], [LagTerm(0, 1, 0.7), LagTerm(0, 2, 0.31)])]))
     assert 0.98 < np.abs(np.roots([1, *(-term.weight for term in model.sources[0].lag_terms)])).max() < 1
 
 
@@ -55,7 +55,7 @@ def test_a_planted_trend_and_seasonality_are_recovered(rng):
     values = truth + rng.normal(0, 0.2, 1200)
     found = fit_trend_and_seasonality("x", values, np.ones(1200, bool), rows, np.empty((1200, 0)), 24, 10)
     assert [each.period for each in found.harmonics] == [24, pytest.approx(12 * np.pi, rel=0.002)]
-    assert (found.course(rows / 1199, rows) - truth).std() < 0.06
+    assert (found.trend_and_seasonality(rows / 1199, rows) - truth).std() < 0.06
 
 
 def test_a_chain_counts_transitions_and_walks_by_them(rng):

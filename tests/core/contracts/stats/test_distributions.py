@@ -6,7 +6,7 @@ from scipy import stats
 
 from datasets_core.contracts.stats.histogram import distance
 from datasets_core.contracts.stats.knots import fit_knots
-from datasets_core.contracts.stats.likelihood_ratio import log_odds_of_a_change
+from datasets_core.contracts.stats.likelihood_ratio import log_likelihood_ratio_of_shares
 from datasets_core.contracts.stats.quantile_mapping import QuantileMap, fit_calibration
 from datasets_core.contracts.stats.scale import Scale
 
@@ -16,7 +16,7 @@ HISTOGRAM = fit_knots(VALUES, False, 10).histogram
 
 def test_the_log_likelihood_ratio_is_half_the_g_statistic():
     g = stats.chi2_contingency([[30, 70], [90, 110]], correction=False, lambda_="log-likelihood")[0]
-    assert log_odds_of_a_change(0.3, 100, 0.45, 200) == pytest.approx(g / 2)
+    assert log_likelihood_ratio_of_shares(0.3, 100, 0.45, 200) == pytest.approx(g / 2)
 
 
 def test_the_distance_to_a_histogram_is_the_kolmogorov_smirnov_statistic():

@@ -136,7 +136,7 @@ def test_a_pool_gives_the_wanted_number_of_distinct_words(distinct):
 def test_tags_have_their_real_shares_on_each_token(rng):
     shares = np.array([0.1, 0.5, 0.8])
     tokens = Ragged.of(rng.integers(0, 3, (500, 20)))
-    tags = tokens.holding((rng.random(10_000) < shares[tokens.items]).astype(np.int64))
+    tags = tokens.with_items((rng.random(10_000) < shares[tokens.items]).astype(np.int64))
     model = TagModel.fit(tags, 2, tokens.items, tokens.items, None, 10)
     twin = model.draw(tokens, tokens.items, rng.random(10_000))
     np.testing.assert_allclose([twin[tokens.items == token].mean() for token in range(3)], shares, atol=0.03)

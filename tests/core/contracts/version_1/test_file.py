@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import datasets_core as dc
 import stubs
-from datasets_core.forms.intake import all_rows
+from datasets_core.forms.row_reader import all_rows
 
 VERSION_1 = Path(__file__).with_name("version-1.json")
 TEXT = VERSION_1.read_text()

@@ -138,7 +138,7 @@ class Seen(NamedTuple):
     mode: str
 
 
-def glance_at(content: bytes, least_side: int | None = None, deep: bool = False) -> Seen | None:
+def decode_thumbnail(content: bytes, least_side: int | None = None, deep: bool = False) -> Seen | None:
     """None where `decode_bytes` gives None. A JPEG file is decoded quickly, at a size down to `least_side`.
 
     With `deep`, grey of more than 8 bits keeps its own values, as float32.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from .images import is_picture
 from .listing import walk
 from .opening import DataFiles
-from .pictures import is_picture
 
 # Notes for people, what tools leave behind, and the lists of classes that formats write themselves.
 _NEVER_MISSED = re.compile(
@@ -15,7 +15,7 @@ _NEVER_MISSED = re.compile(
 )
 
 
-def bystanders(data: DataFiles) -> list[Path]:
+def sidecar_files(data: DataFiles) -> list[Path]:
     """As far as `walk` looks. Pictures do not count: beside other data they are previews."""
     others = [
         data.path / str(each)

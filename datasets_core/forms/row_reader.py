@@ -1,4 +1,4 @@
-"""`Intake`: data on its way in, as flat columns."""
+"""`RowReader`: data on its way in, as flat columns."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..schema.spec import Column
 from .form import Form
 
 
-class Intake(ABC):
+class RowReader(ABC):
     """One reading of some data, by `blocks` or by `pipeline`. Nothing is read until one of them is called.
 
     `form`, `declared` and `batch_size` are valid once a block has been read. Where rows arrive one by one, a later
@@ -65,7 +65,7 @@ class Intake(ABC):
                 yield from _with_dense_text(block)
 
 
-class ColumnIntake(Intake):
+class ColumnReader(RowReader):
     """Data that is held column by column. `convert` gives its form and its pipeline."""
 
     def __init__(self, convert: Callable[[], tuple[Form, Pipeline]], length: int | None = None) -> None:
