@@ -34,6 +34,8 @@ class BuiltinSource(ABC):
     unmeasured = False
     #: For a source that shares a read among threads: how many rows keep them busy.
     rows_at_once = 1
+    #: Whether another release may give other values, as it may for the twin of a contract.
+    varies_by_release = False
 
     @abstractmethod
     def __len__(self) -> int: ...

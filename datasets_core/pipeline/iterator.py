@@ -97,6 +97,8 @@ class PipelineIterator:
                 "position": self._position,
                 "epochs_done": self._budget.used if self._budget else 0,
             }
+            if self._varies_by_release():
+                state["release"] = _release()
             # Taken anew in each epoch, since a source may be told to change between them.
             if self._samples is None or (self._samples[1] and self._samples[0] != self._epoch):
                 with self._not_prefetching():
@@ -126,7 +128,9 @@ class PipelineIterator:
 
     def _check_belongs_here(self, state: Mapping[str, Any]) -> None:
         past_the_end = self._node.length is not None and state["position"] > self._node.length
-        if state.get("pipeline") != self._identity() or past_the_end:
+        # The identity hashes some rows, and those of a twin were others in another release.
+        is_comparable = not self._varies_by_release() or state.get("release") == _release()
+        if (is_comparable and state.get("pipeline") != self._identity()) or past_the_end:
             raise ArgumentError(
                 f"This state was saved from a different pipeline than {self._node}. "
                 "Rebuild the pipeline with the same data, operations and seeds."
@@ -173,6 +177,10 @@ class PipelineIterator:
         else:
             self._exhausted = True
 
+    def _varies_by_release(self) -> bool:
+        sources = (node.source for node in self._node.walk() if isinstance(node, SourceNode))
+        return any(isinstance(source, BuiltinSource) and source.varies_by_release for source in sources)
+
     def _identity(self) -> str:
         if self._fingerprint is None:
             parts: list[int | str] = [str(self._node), str(self._node.length)]
@@ -183,6 +191,12 @@ class PipelineIterator:
                         parts.append(node.source.fingerprint())
             self._fingerprint = f"{hashing.key(*parts):016x}"
         return self._fingerprint
+
+
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("datasets-core")
 
 
 def _check_format(state: Mapping[str, Any]) -> None:

@@ -180,7 +180,9 @@ def _from_contract(
 
     recorded = RecordedColumns(profile, arguments.integer("size", size, 0), columns)
     generators = _overridden(recorded.generators(), columns)
-    return Pipeline(SyntheticSource(generators, size, seed, split, recorded.axes(), title=title))
+    source = SyntheticSource(generators, size, seed, split, recorded.axes(), title=title)
+    source.varies_by_release = True
+    return Pipeline(source)
 
 
 def _batched_alike(

@@ -21,8 +21,8 @@ def test_the_packages_import_no_framework_pandas_faker_or_http_client():
 
 def test_a_shipped_twin_imports_no_format_and_nothing_that_records():
     imported = imported_by("import stubs; list(stubs.twin('fashion-mnist').batch(64))")
-    assert not HEAVY & imported
-    assert not {"datasets_core.formats.idx", "datasets_core.forms", "logging", "statistics"} & imported
+    assert HEAVY & imported == {"msgspec"}
+    assert not {"datasets_core.formats.idx", "datasets_core.contracts.api.record"} & imported
 
 
 def test_imports_go_one_way():

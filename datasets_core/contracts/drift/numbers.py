@@ -181,9 +181,12 @@ class _Recorded:
     def moved(self, found: Cdf) -> Finding | None:
         """A stuck value shifts the distribution too. It is taken for the cause if it explains half of the shift."""
         stuck, shifted = self.stuck(found), self._shifted(found)
-        if stuck and shifted and 2 * stuck.values["change"].size <= shifted.values["change"].size:
-            return shifted
-        return stuck or shifted
+        if not (stuck and shifted):
+            return stuck or shifted
+        rise, masses = stuck.values["change"].size, self.histogram.masses
+        # A recorded spike that is gone has only moved, along with all other values.
+        vacated = masses[found.mass(self.cdf.knots[1:-1]).most == 0].max(initial=0)
+        return shifted if 2 * rise <= shifted.values["change"].size or 2 * vacated > rise else stuck
 
     def stuck(self, found: Cdf) -> Finding | None:
         """One value that far more rows have than did before."""

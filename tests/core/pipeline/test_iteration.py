@@ -97,6 +97,14 @@ def test_a_state_of_format_version_1_still_opens():
     assert next(iterator)[0].tolist() == [[4, 7], [4, 8]]
 
 
+def test_a_twins_state_is_refused_by_another_twin_of_this_release():
+    state = iter(stubs.twin("mnist", size=9)).state_dict()
+    with pytest.raises(dc.ArgumentError, match="different pipeline"):
+        iter(stubs.twin("mnist", size=9, seed=1)).load_state_dict(state)
+    with pytest.raises(dc.ArgumentError, match="different pipeline"):
+        iter(stubs.twin("mnist", size=9)).load_state_dict({**state, "release": "0.2.0", "position": 10})
+
+
 def test_an_iterator_retries_the_item_that_failed(numbers, values):
     iterator = iter(stubs.with_error(numbers(4), 2, once=True).prefetch())
     next(iterator), next(iterator)

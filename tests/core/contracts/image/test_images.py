@@ -65,15 +65,15 @@ HOLDINGS = {
 
 
 @cache
-def recorded(with_items):
-    return dc.Contract.record(rows_of(*photos(200, sizes=SIZES), HOLDINGS[with_items][0]))
+def recorded(holding):
+    return dc.Contract.record(rows_of(*photos(200, sizes=SIZES), HOLDINGS[holding][0]))
 
 
 @pytest.mark.parametrize("holding", HOLDINGS)
-def test_a_twin_keeps_the_sizes_and_each_class_colour(with_items):
-    contract, rows = recorded(with_items), stubs.lookalike(recorded(with_items), size=200)
+def test_a_twin_keeps_the_sizes_and_each_class_colour(holding):
+    contract, rows = recorded(holding), stubs.lookalike(recorded(holding), size=200)
     assert kind_of(contract) == "picture" and contract.fidelity.trusted and contract.fidelity.transfer > 0.9
-    images = [HOLDINGS[with_items][1](row["image"]) for row in rows]
+    images = [HOLDINGS[holding][1](row["image"]) for row in rows]
     shapes = Counter(each.shape for each in images)
     assert set(shapes) == {(*size, 3) for size in SIZES} and min(shapes.values()) > 40
     colours, labels = np.array([each.mean(axis=(0, 1)) for each in images]), np.array([row["label"] for row in rows])
@@ -81,21 +81,21 @@ def test_a_twin_keeps_the_sizes_and_each_class_colour(with_items):
     assert contract.differences(rows) == []
 
 
-def spoilt(with_items, change, every=1):
+def spoilt(holding, change, every=1):
     images, labels = photos(200, seed=1, sizes=SIZES)
-    rows = rows_of(images, labels, HOLDINGS[with_items][0])
+    rows = rows_of(images, labels, HOLDINGS[holding][0])
     for row, image in list(zip(rows, images, strict=True))[::every]:
         row["image"] = change(image)
-    return " ".join(recorded(with_items).differences(rows))
+    return " ".join(recorded(holding).differences(rows))
 
 
 @pytest.mark.parametrize("holding", ["unit", "JPEG"])
-def test_a_check_passes_fresh_images_and_finds_blank_ones_and_swapped_channels(with_items):
-    hold = HOLDINGS[with_items][0]
-    assert spoilt(with_items, hold) == ""
-    assert "holds a blank picture" in spoilt(with_items, lambda x: hold(x * 0), every=10)
-    assert "'image'" in spoilt(with_items, lambda x: hold(x[..., ::-1]))
-    assert spoilt(with_items, lambda x: hold(x * 0), every=200) == ""
+def test_a_check_passes_fresh_images_and_finds_blank_ones_and_swapped_channels(holding):
+    hold = HOLDINGS[holding][0]
+    assert spoilt(holding, hold) == ""
+    assert "holds a blank picture" in spoilt(holding, lambda x: hold(x * 0), every=10)
+    assert "'image'" in spoilt(holding, lambda x: hold(x[..., ::-1]))
+    assert spoilt(holding, lambda x: hold(x * 0), every=200) == ""
 
 
 def test_a_check_finds_a_changed_scale_even_in_some_rows():
