@@ -13,7 +13,7 @@ from PIL import Image
 import datasets_core as dc
 from datasets_core.cli import main
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 ROWS = 1200
 RELEASED = Path(__file__).parents[2] / "released" / "contracts-1"

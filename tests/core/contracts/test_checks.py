@@ -14,7 +14,7 @@ import datasets_core as dc
 import stubs
 from datasets_core.contracts.drift.significance import FALSE_ALARMS, Shares, bonferroni_threshold, log_likelihood_ratio
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 ROWS = 2000
 

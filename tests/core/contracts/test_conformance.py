@@ -21,7 +21,7 @@ from datasets_core.contracts.report.page import Page
 from datasets_core.contracts.report.plots import COLOURS
 from datasets_core.forms.row_reader import all_rows
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 ROWS = 240
 

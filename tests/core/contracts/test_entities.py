@@ -12,7 +12,7 @@ import stubs
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.stats import counting
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 HERS = {
     "name": "Zelda Quenneville",

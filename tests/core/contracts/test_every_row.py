@@ -8,7 +8,7 @@ import datasets_core as dc
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base import sample
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 SAMPLED, ROWS = 1200, 30_000
 
 

@@ -12,6 +12,8 @@ from sklearn.metrics import roc_auc_score
 import datasets_core as dc
 import stubs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rng():

@@ -7,7 +7,7 @@ import pytest
 import datasets_core as dc
 import stubs
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 LEADERS = {
     "label": lambda frame: frame.label == 1,
     "age": lambda frame: frame.age > 0,

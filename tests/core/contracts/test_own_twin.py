@@ -10,7 +10,7 @@ import pytest
 import datasets_core as dc
 import stubs
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 SENTENCE = "the a of cat dog runs sleeps red green quickly house river over under stone bread"
 WORDS = SENTENCE.split()

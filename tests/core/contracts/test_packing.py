@@ -13,7 +13,7 @@ from datasets_core.contracts.api.edits import checksum
 from datasets_core.contracts.api.reporting import read_new_data, report_on
 from datasets_core.contracts.report.cards import cards_of
 
-pytestmark = pytest.mark.filterwarnings("error::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::datasets_core.TwinWarning")]
 FEATURES = 4
 
 

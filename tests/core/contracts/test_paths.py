@@ -11,7 +11,7 @@ import datasets_core as dc
 import stubs
 from datasets_core.formats import images
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 
 def write_table(file, count=200, seed=0, sep=",", columns=("plan", "spend"), factor=1):

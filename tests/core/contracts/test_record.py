@@ -10,7 +10,7 @@ import datasets_core as dc
 import stubs
 
 # Most of these datasets are far too small for a true twin.
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 
 @pytest.fixture

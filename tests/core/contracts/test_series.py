@@ -8,7 +8,7 @@ import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.contract import profile_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 
 def ar1(rows, weight=0.9, seed=0):

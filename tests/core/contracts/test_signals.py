@@ -7,7 +7,7 @@ import stubs
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.registry import tag_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 ROWS = 160
 

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 import datasets_core as dc
 import stubs
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 
 def labelled(fortunes, files, rows=slice(None)):

@@ -13,6 +13,8 @@ import stubs
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.registry import tag_of
 
+pytestmark = pytest.mark.slow
+
 PAD, START, END, SEPARATOR, MASK, WIDTH, IGNORED = 0, 1, 2, 3, 4, 24, -100
 
 

@@ -16,7 +16,7 @@ from datasets_core.contracts.base.sample import Sample
 from datasets_core.contracts.stats.quantization import Quantized
 from datasets_core.forms.registry import take_in
 
-pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 
 COLOURS = np.array([[190, 90, 50], [120, 150, 40]])
 
