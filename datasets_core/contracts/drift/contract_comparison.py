@@ -179,7 +179,7 @@ class ContractComparison(Comparison):
         if abs(pair.strength) < _LEAST_CORRELATION or any(each.strength * pair.strength > 0 for each in listed):
             return False
         for kind in (self.new.kinds[name] for name in names):
-            if not isinstance(kind, Scalar) or (isinstance(kind, Category) and kind.size > _MOST_VALUES):
+            if not isinstance(kind, Scalar) or (isinstance(kind, Category) and not _shows_correlations(kind)):
                 return False
         return self.size >= _ROWS_TO_KEEP_A_CORRELATION and self._twin_has(names)
 
@@ -270,6 +270,12 @@ class ContractComparison(Comparison):
             if change := self.test(entry, never, Shares.exactly(float(marked.mean()), rows)):
                 return self.finding("twin_violation", entry, violation=violation, change=change)
         return None
+
+
+def _shows_correlations(kind: Category) -> bool:
+    """A twin need not tie rare values to other columns, so they must be a small part of what varies."""
+    varying = sum(kind.counts) + kind.rare_rows - max(kind.counts, default=0)
+    return kind.size <= _MOST_VALUES and kind.rare_rows <= _MOSTLY_RARE * varying
 
 
 def _is_borderline(profile: DatasetProfile, name: str) -> bool:
