@@ -15,8 +15,8 @@ from ..display.images import Sample, draw, write_sheet
 from ..display.text import printable
 from ..engine.request import Request
 from ..errors import ArgumentError
+from ..formats.codecs.image import decode_bytes
 from ..formats.columns import label_name, labels_of
-from ..formats.images import decode_bytes
 from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, blocks

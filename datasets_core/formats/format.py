@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from ..engine.node import scan
 from ..pipeline.dataset import node_of
@@ -21,6 +21,7 @@ from ..pipeline.pipeline import Pipeline
 from ..schema.spec import Spec
 from .damages import Damage
 from .layout import Layout, changed_files
+from .listing import walk
 from .subsets import Choice, picked
 
 L = TypeVar("L", bound=Layout)
@@ -31,6 +32,16 @@ def note_rounding(split: str, asked: int, written: int) -> None:
         logging.getLogger("datasets_core").warning(
             f"The {split} split has {written:,} rows and not {asked:,}, since its readers take only whole files."
         )
+
+
+class Inspected(NamedTuple):
+    """Some or all rows of a split."""
+
+    rows: Pipeline
+    #: The rows of the whole split.
+    total: int
+    #: Given a row's number among `rows`, the names of its files. None if the format cannot tell.
+    files_of: Callable[[int], str] | None = None
 
 
 class Precedence(IntEnum):
@@ -93,6 +104,21 @@ class Format(ABC, Generic[L]):
 
         Call it through `writing.write_splits`, which makes it atomic and keeps it off existing files.
         """
+
+    def with_options(self, options: Mapping[str, object]) -> Format[L]:
+        """The format for one reading of a path. It may remember what it has listed and parsed, as this one may not."""
+        return self
+
+    def rows_to_inspect(self, path: Path, split: str, **options: object) -> Inspected:
+        """What a recording or a check looks at: all rows, unless that would cost too much."""
+        rows = self.open(path, split, **options)
+        return Inspected(rows, len(rows))
+
+    def unread_files(self, path: Path) -> list[Path]:
+        """The files in a folder that its layout does not stand for, as far as `walk` looks."""
+        found = [path / str(each) for each in walk(path)]
+        read = {file for split in self.split_names(path) for file in self.files(path, split)} if found else set()
+        return [file for file in found if file not in read]
 
     def split_names(self, path: Path) -> list[str]:
         """The keys of `splits`. Override this and `files` if listing every split's files is slow or can fail."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from .images import is_picture
+from .codecs.image import is_picture
 from .listing import walk
 from .opening import DataFiles
 

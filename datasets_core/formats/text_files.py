@@ -7,7 +7,7 @@ import io
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, TextIO
 
 import msgspec
 
@@ -23,6 +23,7 @@ LONGEST_LINE = 1 << 26
 
 # About what a character of a table comes to while its short fields are Python objects.
 _BYTES_PER_CHARACTER = 16
+_CHARACTERS_PER_READ = 1 << 20
 _BOM = "\ufeff"
 
 Newline = Literal["\n", "\r\n", "\r"]
@@ -71,14 +72,33 @@ def read_lines(path: Path, encoding: str, allowance: Allowance) -> Generator[str
             yield line.removeprefix(_BOM)
 
 
+def read_text(path: Path, encoding: str) -> str:
+    """A whole file, without a byte-order mark. It may be one line of any length."""
+    allowance, pieces = Allowance("Split it into several files"), []
+    with _opened(path, encoding) as text:
+        while piece := text.read(_CHARACTERS_PER_READ):
+            allowance.spend(len(piece) * _BYTES_PER_CHARACTER, path)
+            pieces.append(piece if pieces else _checked_start(path, piece, encoding).removeprefix(_BOM))
+    return "".join(pieces)
+
+
 def text_style(path: Path, encoding: str) -> TextStyle:
-    with closing(_lines(path, encoding)) as lines:
-        first = next(lines)
+    with _opened(path, encoding) as text:
+        first = text.readline(_CHARACTERS_PER_READ)
     newline: Newline = "\r\n" if first.endswith("\r\n") else "\r" if first.endswith("\r") else "\n"
     return TextStyle(encoding, first.startswith(_BOM), newline)
 
 
 def write_lines(path: Path, lines: Iterable[str], style: TextStyle) -> None:
+    _write(path, (line + style.newline for line in lines), style)
+
+
+def write_text(path: Path, text: str, style: TextStyle) -> None:
+    """Its line ends stay as they are."""
+    _write(path, [text], style)
+
+
+def _write(path: Path, pieces: Iterable[str], style: TextStyle) -> None:
     from xopen import xopen
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -89,7 +109,7 @@ def write_lines(path: Path, lines: Iterable[str], style: TextStyle) -> None:
     ):
         try:
             text.write(_BOM if style.bom else "")
-            text.writelines(line + style.newline for line in lines)
+            text.writelines(pieces)
         except UnicodeEncodeError as error:
             raise ArgumentError(
                 f"{path.name} is written as {style.encoding}, which has no {error.object[error.start]!r}."
@@ -111,15 +131,22 @@ def inflated(path: Path) -> Iterator[BinaryIO]:
 
 
 def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
+    with _opened(path, encoding) as text:
+        line = _checked_start(path, text.readline(LONGEST_LINE + 1), encoding)
+        while line:
+            if len(line) > LONGEST_LINE:
+                raise DamagedFileError(f"{path} has a line of more than {LONGEST_LINE:,} characters, the limit.")
+            yield line
+            line = text.readline(LONGEST_LINE + 1)
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    """Whatever goes wrong with the file in the block names it."""
     refuse_foreign(path)
     try:
         with inflated(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
-            line = _checked_start(path, text.readline(LONGEST_LINE + 1), encoding)
-            while line:
-                if len(line) > LONGEST_LINE:
-                    raise DamagedFileError(f"{path} has a line of more than {LONGEST_LINE:,} characters, the limit.")
-                yield line
-                line = text.readline(LONGEST_LINE + 1)
+            yield text
     except DatasetError:
         raise
     except UnicodeError as error:
@@ -132,7 +159,7 @@ def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
 
 def _checked_start(path: Path, line: str, encoding: str) -> str:
     if "\0" in line:
-        raise _other_encoding(path, encoding, "its first line holds NUL characters")
+        raise _other_encoding(path, encoding, "its start holds NUL characters")
     if verdict := what_instead(line[:1024].encode(errors="replace")):
         raise DamagedFileError(f"{path}, once inflated, is {verdict}")
     return line

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from ...formats import images as files
+from ...formats.codecs import image as files
 from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...formats.images import decode_thumbnail
+from ...formats.codecs.image import decode_thumbnail
 from ...schema.blocks import Array
 from ..base.downsampling import THUMBNAIL_SIDE, resize_nearest
 from .pixel_layout import USUAL_CHANNELS, PixelLayout

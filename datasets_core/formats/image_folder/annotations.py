@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..images import suffix_of
+from ..codecs.image import suffix_of
 from .inventory import Folder, stem_of
 
 #: The starts of the names of files that are for people, or that a system leaves behind.

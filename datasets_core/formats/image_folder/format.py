@@ -13,9 +13,9 @@ from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
 from ...pipeline.pipeline import Pipeline
 from ...schema import arguments
 from ...schema.spec import Spec
+from ..codecs.image import ValueRange, is_picture, suffix_of, value_type
 from ..damages import ANY_FILE
 from ..format import Format, Precedence
-from ..images import ValueRange, is_picture, suffix_of, value_type
 from ..listing import walk
 from ..subsets import Choice
 from .annotations import NOTES

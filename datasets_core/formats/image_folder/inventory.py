@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import DamagedFileError
-from ..images import is_picture
+from ..codecs.image import is_picture
 from ..splits import is_hidden
 from .tree import entries
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from ...errors import DamagedFileError
 from ...schema.blocks import Array
-from .. import images as pictures
+from ..codecs import image as pictures
 from ..splits import plain_spelling, split_named_in
 from .inventory import Folder, stem_of
 from .tree import words_of

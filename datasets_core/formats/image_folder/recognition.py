@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from ...errors import ArgumentError
-from ..images import suffix_of
+from ..codecs.image import suffix_of
 from ..listing import listed
 from ..splits import is_hidden, split_named_in
 from .annotations import annotation_files, sidecar_files

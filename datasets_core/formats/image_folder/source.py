@@ -16,7 +16,7 @@ from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.spec import Column, Spec
-from .. import images as pictures
+from ..codecs import image as pictures
 from ..foreign import refuse_foreign
 from ..source import Stamp, changed
 from .threads import Threads

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ...schema.blocks import Array
+from ..codecs.image import suffix_of
 from ..disk_names import check_disk_takes
-from ..images import suffix_of
 from .survey import folder_stand_in, folders_without_rows, sorts_among_some, stand_ins
 from .tree import Tree
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import images
+from ..codecs import image as images
 from .layout import Encoding, ImageFolderLayout
 from .source import Decoding
 from .tree import Tree, says_images

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import DamagedFileError
-from ..images import is_picture
+from ..codecs.image import is_picture
 from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, is_hidden, split_named_in
 
 #: How far below a folder a picture is sought, to tell whether it is a class or a split.

@@ -14,7 +14,7 @@ from ...pipeline.dataset import node_of
 from ...pipeline.pipeline import Pipeline
 from ...schema import blocks
 from ...schema.blocks import Array
-from .. import images
+from ..codecs import image as images
 from ..layout import check_name
 from .layout import Encoding, ImageFolderLayout
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 import datasets_core as dc
 import stubs
-from datasets_core.formats import images
+from datasets_core.formats.codecs import image as images
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")]
 

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from ....errors import ContractError
-from ....formats import images as files
+from ....formats.codecs import image as files
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..errors import DamagedFileError
-from ..schema.blocks import Array
-from .foreign import GET_AGAIN, refuse_foreign
+from ...errors import DamagedFileError
+from ...schema.blocks import Array
+from ..foreign import GET_AGAIN, refuse_foreign
 
 if TYPE_CHECKING:
     from PIL import Image
