@@ -40,8 +40,8 @@ class Inspected(NamedTuple):
     rows: Pipeline
     #: The rows of the whole split.
     total: int
-    #: Given a row's number among `rows`, the names of its files. None if the format cannot tell.
-    files_of: Callable[[int], str] | None = None
+    #: Given a column, the files that hold it, or given a row too, the one file. None if the format cannot tell.
+    file_of: Callable[[str | None, int | None], str] | None = None
 
 
 class Precedence(IntEnum):
@@ -49,10 +49,12 @@ class Precedence(IntEnum):
 
     #: Its files are never anything but the dataset.
     DATASET = 0
+    #: A file for each sample, with others that refer to them.
+    LINKED = 1
     #: They may lie beside a dataset's own files, as previews.
-    PICTURES = 1
+    PICTURES = 2
     #: They may lie beside any dataset, as notes on it.
-    TABLES = 2
+    TABLES = 3
 
 
 class Format(ABC, Generic[L]):
@@ -160,6 +162,10 @@ class Format(ABC, Generic[L]):
     def reading_options(self, layout: L) -> dict[str, object]:
         """The options with which `open` reads files of this layout as the recorded ones were read."""
         return {}
+
+    def explanation(self, path: Path) -> Iterator[str]:
+        """Lines that say how a path was understood, where its names do not."""
+        return iter(())
 
     def cautions(self, rows: Pipeline, layout: L, rare_below: int) -> Iterator[str]:
         """A sentence for each way in which a reader may take the files otherwise, once they lack their rare values."""

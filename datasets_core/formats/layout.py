@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -54,6 +54,10 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     def sorts_of_files(self, split: str) -> dict[str, int]:
         """Where each row is a file: how many there are of each sort."""
         return {}
+
+    def without_private_words(self, is_private: Callable[[str], bool]) -> Layout | None:
+        """For a layout that holds patterns of names. None for one that holds the names themselves."""
+        return None
 
 
 def changed_files(recorded: Layout, found: Layout) -> Iterator[str]:

@@ -187,8 +187,8 @@ def stored_values(content: bytes) -> Array | None:
         return None
 
 
-def encode_values(values: Array, format: str, mode: str) -> bytes:
-    """The inverse of `stored_values`, for an array with a last axis of channels. A palette is made of greys."""
+def encode_values(values: Array, format: str, mode: str, palette: bytes = b"") -> bytes:
+    """The inverse of `stored_values`, for an array with a last axis of channels. The usual palette is of greys."""
     from PIL import Image
 
     values, buffer = values[..., 0] if values.shape[2] == 1 else values, io.BytesIO()
@@ -197,9 +197,15 @@ def encode_values(values: Array, format: str, mode: str) -> bytes:
     else:
         picture = Image.fromarray(values.astype(bool if mode == "1" else np.uint8))
     if mode == "P":
-        picture.putpalette(np.arange(256, dtype=np.uint8).repeat(3).tobytes())
+        picture.putpalette(palette or np.arange(256, dtype=np.uint8).repeat(3).tobytes())
     picture.save(buffer, format, lossless=True, optimize=False)
     return buffer.getvalue()
+
+
+def channels_of(mode: str) -> int:
+    from PIL import Image
+
+    return Image.getmodebands(mode)
 
 
 def is_grey(mode: str) -> bool:

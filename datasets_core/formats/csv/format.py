@@ -79,7 +79,7 @@ class Csv(CopyingFormat[CsvLayout]):
         return None
 
     def stored_parts(self, path: Path, split: str, **options: object) -> list[list[StoredLines]]:
-        asked, files = _parsed(options), self.files(path, split)
+        asked, files = parsed_options(options), self.files(path, split)
         parts, count = [], 0
         for file, cells in zip(files, read_parts(files, asked), strict=False):
             count += len(cells.spans)
@@ -87,10 +87,10 @@ class Csv(CopyingFormat[CsvLayout]):
         return [parts]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        return Pipeline(OpenedSource(_rows, self.files(path, split), _parsed(options)))
+        return Pipeline(OpenedSource(_rows, self.files(path, split), parsed_options(options)))
 
     def layout(self, path: Path, **options: object) -> CsvLayout:
-        asked, splits = _parsed(options), self.splits(path)
+        asked, splits = parsed_options(options), self.splits(path)
         return CsvLayout(
             splits=relative_splits(path, splits),
             named_file=named_file(path),
@@ -161,7 +161,7 @@ def _agreed(values: Iterable[object]) -> object:
     return told.pop() if len(told) == 1 else None
 
 
-def _parsed(options: Mapping[str, object]) -> Options:
+def parsed_options(options: Mapping[str, object]) -> Options:
     """pandas also takes one missing value for a list, numbers among them, and types for the names of types."""
     plain = dict(options)
     if (markers := options.get("na_values")) is not None and not isinstance(markers, Mapping):

@@ -18,8 +18,8 @@ from ..damages import ANY_FILE
 from ..format import Format, Precedence
 from ..listing import walk
 from ..subsets import Choice
-from .annotations import NOTES
 from .changes import changes
+from .inventory import NOTES
 from .layout import Encoding, ImageFolderLayout
 from .source import Decoding, ImageFolderSource
 from .subset import copy_rows, groups_to_cover

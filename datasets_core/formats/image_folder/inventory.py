@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from ..codecs.image import is_picture
 from ..splits import is_hidden
 from .tree import entries
 
+#: The starts of the names of files that are for people, or that a system leaves behind.
+NOTES = re.compile(r"licen|readme|notice|attribution|credits|thumbs\.db|desktop\.ini", re.I)
 _MOST_FOLDERS, _MOST_NAMES = 300, 200_000
 #: Where a folder has more subfolders, they are classes or cases, and these stand for the rest.
 _MOST_SUBFOLDERS = 16

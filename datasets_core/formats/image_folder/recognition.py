@@ -1,4 +1,4 @@
-"""Refusing a folder of pictures whose subfolders are not classes, or whose labels lie in other files."""
+"""Refusing a folder of pictures whose subfolders are not classes."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ from pathlib import Path
 from ...errors import ArgumentError
 from ..codecs.image import suffix_of
 from ..listing import listed
-from ..splits import is_hidden, split_named_in
-from .annotations import annotation_files, sidecar_files
+from ..splits import split_named_in
 from .inventory import Folder, inventory
-from .pairs import names_masks, paired_pictures
-from .tree import class_folders, holds_pictures, says_images, split_folders
+from .tree import names_masks, says_images, split_folders
 
 #: Pictures beside the class folders are previews, unless they are this many and a tenth of those seen in folders.
 _FEWEST_LOOSE = 10
@@ -25,20 +23,11 @@ def refuse_unless_understood(root: Path) -> None:
     """Raise `ArgumentError`, with what was seen, unless `root` holds just class folders or pictures without labels."""
     folders, splits = inventory(root), list(split_folders(root).values())
     starts = ["" if each == root else f"{each.name}/" for each in splits]
-    first = [name for name in class_folders(splits[0]) if not is_hidden(name) and holds_pictures(splits[0] / name)]
-    has_classes = len(first) > 1 and not any(map(says_images, first))
-    signs = chain(
-        paired_pictures(root, folders, has_classes),
-        sidecar_files(folders),
-        annotation_files(root, folders, starts[0] if has_classes else None),
-        _folders_of_no_class(folders, starts),
-        _pictures_without_a_decoder(folders),
-    )
-    if seen := next(signs, None):
+    if seen := next(chain(_folders_of_no_class(folders, starts), _pictures_without_a_decoder(folders)), None):
         raise ArgumentError(
-            f"{root} is not understood as a folder of classes: {seen}. Only class folders and pictures without labels "
-            "can be read. Pass a folder that holds nothing else or one table by itself, or read the rows with your "
-            "own loader and record those. If its folders really are the classes, pass format='image_folder'."
+            f"{root} is not understood: {seen}. Pass a folder that holds nothing else, or say which files make a "
+            "sample, as in files={'image': 'img/{stem}.jpg', 'mask': 'gt/{stem}.png'}. If its folders really are the "
+            "classes, pass format='image_folder'."
         )
 
 

@@ -14,6 +14,10 @@ from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, is_hidden, split_named_i
 
 #: How far below a folder a picture is sought, to tell whether it is a class or a split.
 _DEEPEST = 5
+_WORDS_FOR_MASKS = {
+    *("mask", "masks", "label", "labels", "gt", "groundtruth", "truth", "annotation", "annotations", "ann"),
+    *("seg", "segmentation", "segmentations", "segmentationclass", "segmentationobject", "trimap", "trimaps"),
+}
 _WORDS_FOR_IMAGES = {"images", "imgs", "img", "jpegimages", "pngimages"}
 
 
@@ -50,7 +54,7 @@ class Tree(NamedTuple):
         for name in folders:
             if "/" not in path:
                 self.subfolders.append(f"{path}/{name}")
-            if not is_hidden(name) and not _leads_back(self.folder / path / name):
+            if not is_hidden(name) and not leads_back(self.folder / path / name):
                 self._add(f"{path}/{name}")
 
 
@@ -76,6 +80,10 @@ def label_names(classes: Mapping[str, Sequence[str]], split: str) -> list[str]:
 
 def words_of(name: str) -> list[str]:
     return re.findall(r"[a-z]+", name.lower())
+
+
+def names_masks(name: str) -> bool:
+    return not _WORDS_FOR_MASKS.isdisjoint(words_of(name))
 
 
 def says_images(name: str) -> bool:
@@ -109,7 +117,7 @@ def holds_pictures(folder: Path, depth: int = _DEEPEST) -> bool:
         return False
 
 
-def _leads_back(folder: Path) -> bool:
+def leads_back(folder: Path) -> bool:
     """Whether it is a link to a folder on the way to it, through which pictures would be counted again."""
     return folder.is_symlink() and any(each.resolve().is_relative_to(folder.resolve()) for each in folder.parents)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
@@ -19,17 +20,14 @@ import numpy as np
 from ...errors import DamagedFileError
 from ...schema.blocks import Array
 from ..codecs import image as pictures
+from ..codecs.audio import is_audio
 from ..splits import plain_spelling, split_named_in
-from .inventory import Folder, stem_of
-from .tree import words_of
+from ..image_folder.inventory import Folder, stem_of
+from ..image_folder.tree import names_masks, words_of
 
-_WORDS_FOR_MASKS = {
-    *("mask", "masks", "label", "labels", "gt", "groundtruth", "truth", "annotation", "annotations", "ann"),
-    *("seg", "segmentation", "segmentations", "segmentationclass", "segmentationobject", "trimap", "trimaps"),
-}
 _WORDS_FOR_INPUTS = {"image", "images", "img", "imgs", "jpegimages", "input", "inputs", "rgb"}
 # As in 0001x2.png, a scale may follow a number without a break.
-_WORD_BREAK = re.compile(r"[-_. ]+|(?<=\d)(?=x\d$)")
+WORD_BREAK = re.compile(r"[-_. /]+|(?<=\d)(?=x\d(?:\.|$))")
 #: A folder with no more pictures may be one sample, such as case17/ with image.png and mask.png.
 _MOST_IN_A_CASE = 8
 #: A word is a tag, as "mask" is in 17_mask.png, if one name in so many has it.
@@ -46,6 +44,13 @@ _THUMBNAIL_SIDE, _SIDE_LOOKED_AT = 16, 128
 _FEW_VALUES, _PLAIN, _DETAILED = 16, 0.9, 0.6
 #: JPEG moves a mask's two values by less than this share of the way between them.
 _RINGING = 0.1
+
+
+class Pair(NamedTuple):
+    """The paths of a sample and of what belongs to it: its mask, or a smaller copy."""
+
+    sample: str
+    partner: str
 
 
 class _Series(NamedTuple):
@@ -69,30 +74,33 @@ class _Series(NamedTuple):
 
 class _Look(NamedTuple):
     aspect: float
+    pixels: int
     #: Of unit length, about its own mean.
     thumbnail: Array
     distinct_values: int
     #: The share of the pixels that equal the one to their left or, if that is more, that are nearly black or white.
     plainness: float
 
+    @property
+    def is_plain(self) -> bool:
+        return self.distinct_values <= _FEW_VALUES or self.plainness >= _PLAIN
 
-def names_masks(name: str) -> bool:
-    return not _WORDS_FOR_MASKS.isdisjoint(words_of(name))
 
-
-def paired_pictures(root: Path, folders: Sequence[Folder], has_classes: bool) -> Iterator[str]:
-    """A sentence for each two sets of pictures that pair up. With `has_classes`, a class may hold edited copies."""
+def paired_pictures(root: Path, folders: Sequence[Folder], has_classes: bool) -> Iterator[Pair]:
+    """One pair of each two sets of pictures that pair up. With `has_classes`, a class may hold edited copies."""
     series, suspects = _series(folders), []
     largest = sorted(series, key=lambda each: -len(series[each]))[:_MOST_SERIES]
     forms = Counter(each.form for each in series)
     for one, other in combinations(sorted(largest), 2):
         keys = sorted(series[one].keys() & series[other].keys())
         is_most = 2 * len(keys) >= min(len(series[one]), len(series[other]))
-        if len(keys) > 1 and is_most and _split_of(one) == _split_of(other):
+        if len(keys) > 1 and is_most and _split_in(one.folder) == _split_in(other.folder):
             pairs = [(series[one][key], series[other][key]) for key in keys[:_PAIRS_LOOKED_AT]]
-            if _are_named_as_partners(one, other) or _are_named_as_partners(other, one):
-                yield _sentence("its mask or target", pairs)
-            if one.form != other.form or forms[one.form] <= _MOST_PARALLEL:
+            if _are_named_as_partners(one, other):
+                yield Pair(*pairs[0])
+            elif _are_named_as_partners(other, one):
+                yield Pair(*reversed(pairs[0]))
+            elif one.form != other.form or forms[one.form] <= _MOST_PARALLEL:
                 suspects.append((one, other, pairs))
     # Class folders whose files share names are suspects too, so those that differ in more than the folder come first.
     suspects.sort(key=lambda each: (each[0].tags, each[0].suffix) == (each[1].tags, each[1].suffix))
@@ -105,14 +113,32 @@ def paired_pictures(root: Path, folders: Sequence[Folder], has_classes: bool) ->
         except DamagedFileError:  # It is named when its row is read.
             continue
         may_be_copies = has_classes and one.folder == other.folder and not one.in_cases
-        if _are_masks_of(first, second) or _are_masks_of(second, first):
-            yield _sentence("its mask", pairs)
+        if _are_masks_of(first, second):
+            yield Pair(*reversed(pairs[0]))
+        elif _are_masks_of(second, first):
+            yield Pair(*pairs[0])
         elif not may_be_copies and _show_the_same(first, second):
-            yield _sentence("another of the same scene", pairs)
+            yield Pair(*pairs[0]) if first[0].pixels >= second[0].pixels else Pair(*reversed(pairs[0]))
 
 
-def _sentence(partner: str, pairs: Sequence[tuple[str, str]]) -> str:
-    return f"its pictures come in pairs, an image and {partner}, such as {pairs[0][0]} and {pairs[0][1]}"
+def paired_clips(root: Path, folders: Sequence[Folder]) -> Iterator[Pair]:
+    """One pair of each two folders whose clips have the same names and, unlike each other, the same sizes."""
+    clips = {each.path: set(filter(is_audio, each.others[:_MOST_NAMES])) for each in folders[:_MOST_SERIES]}
+    for one, other in combinations(clips, 2):
+        names = sorted(clips[one] & clips[other])[:_PAIRS_LOOKED_AT]
+        sizes = [tuple((root / folder / name).stat().st_size for folder in (one, other)) for name in names]
+        is_named_so = {"clean", "noisy"} <= set(words_of(f"{one} {other}")) and _split_in(one) == _split_in(other)
+        if len(names) > 1 and (is_named_so or (len(set(sizes)) == len(sizes) and all(a == b for a, b in sizes))):
+            yield Pair(one + names[0], other + names[0])
+
+
+def look_like_masks(root: Path, paths: Sequence[str]) -> bool:
+    """Whether the first of some pictures have few values, or are plain nearly everywhere."""
+    looks = []
+    for path in paths[:_PAIRS_LOOKED_AT]:
+        with suppress(DamagedFileError):  # It is named when its row is read.
+            looks.append(_look(root, path))
+    return all(each.is_plain for each in looks)
 
 
 def _series(folders: Sequence[Folder]) -> dict[_Series, dict[tuple[str, ...], str]]:
@@ -125,7 +151,7 @@ def _series(folders: Sequence[Folder]) -> dict[_Series, dict[tuple[str, ...], st
             pools.setdefault((folder.parent, True), []).extend(files)
     series: dict[_Series, dict[tuple[str, ...], str]] = {}
     for (path, in_cases), files in pools.items():
-        words = [_WORD_BREAK.split(stem_of(name)) for _, name in files]
+        words = [WORD_BREAK.split(stem_of(name)) for _, name in files]
         counts = Counter(word for each in words for word in set(each))
         least = max(2, len(files) / _NAMES_PER_TAG)
         common = {word for word, count in counts.items() if count >= least and re.match(r"\d?[^\W\d]", word)}
@@ -136,13 +162,13 @@ def _series(folders: Sequence[Folder]) -> dict[_Series, dict[tuple[str, ...], st
     return series
 
 
-def _split_of(series: _Series) -> set[str]:
-    return {plain_spelling(split) for name in series.folder.split("/") if (split := split_named_in(name))}
+def _split_in(folder: str) -> set[str]:
+    return {plain_spelling(split) for name in folder.split("/") if (split := split_named_in(name))}
 
 
 def _are_named_as_partners(images: _Series, masks: _Series) -> bool:
     """A class may be called `mask` too, so such a folder needs a partner called `images` or the like."""
-    if _WORDS_FOR_MASKS.isdisjoint(masks.words - images.words):
+    if not names_masks(" ".join(masks.words - images.words)):
         return False
     is_own_name_with_a_tag = images.folder == masks.folder and set(images.tags) < set(masks.tags)
     return is_own_name_with_a_tag or not _WORDS_FOR_INPUTS.isdisjoint(images.words - masks.words)
@@ -160,14 +186,15 @@ def _look(root: Path, path: str) -> _Look:
     grey = values[::step, ::step].mean(axis=2)
     thumbnail = np.array(Image.fromarray(grey).resize((_THUMBNAIL_SIDE,) * 2, Image.Resampling.BOX), float).ravel()
     thumbnail -= thumbnail.mean()
+    thumbnail /= np.linalg.norm(thumbnail) or 1
     at_extremes = np.minimum(grey - grey.min(), grey.max() - grey) <= _RINGING * np.ptp(grey)
     plainness = float(max(at_extremes.mean(), (np.diff(grey, prepend=np.nan) == 0).mean()))
-    return _Look(width / height, thumbnail / (np.linalg.norm(thumbnail) or 1), len(np.unique(grey)), plainness)
+    return _Look(width / height, width * height, thumbnail, len(np.unique(grey)), plainness)
 
 
 def _are_masks_of(masks: Sequence[_Look], images: Sequence[_Look]) -> bool:
     fit = np.allclose([each.aspect for each in masks], [each.aspect for each in images], rtol=0.02)
-    are_plain = all(each.distinct_values <= _FEW_VALUES or each.plainness >= _PLAIN for each in masks)
+    are_plain = all(each.is_plain for each in masks)
     show_something = any(each.distinct_values > 1 for each in masks)
     detailed = sum(each.distinct_values > _FEW_VALUES and each.plainness < _DETAILED for each in images)
     return bool(fit) and are_plain and show_something and detailed >= _PAIRS_ALIKE

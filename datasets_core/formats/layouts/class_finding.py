@@ -1,0 +1,100 @@
+"""Which fields hold classes, and where their names stand: in the field, in the document, or in a list of classes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..codecs.record_codec import Record, Sections
+from .class_lists import MOST_CLASSES, ClassList
+from .fields.classes import CLASS_WORDS, Classes
+from .fields.derived import holders, places_in
+from .joining import Join
+from .layout import Part
+
+NAME = "name"
+#: More different texts than this are classes only if each is in two objects on average.
+_FEW_CLASSES = 64
+
+
+def class_fields(join: Join, part: Part, records: Sequence[Record], lists: Sequence[ClassList]) -> Iterator[Classes]:
+    """Those in some stripped records of a part. Where the values are the names, `with_names` has yet to find them."""
+    for within, found in places_in(records):
+        is_object = "bbox" in found[0] or any(isinstance(each, dict) and "bbox" in each for each in found[0].values())
+        for key in found[0]:
+            values = [each[key] for each in found if isinstance(each.get(key), int | str)]
+            if not values or not (CLASS_WORDS.search(key) or (is_object and key == NAME)):
+                continue
+            field, distinct = Classes(within, key, ("",)), len(set(values))
+            if declared := next(_declared(field, values, _sections(join, part), lists), None):
+                yield declared
+            elif is_object and isinstance(values[0], str) and distinct <= max(_FEW_CLASSES, len(values) / 2):
+                yield field
+
+
+def with_names(field: Classes, join: Join, part: Part, lists: Sequence[ClassList], known: Sequence[str]) -> Classes:
+    """With the classes that the files have now. `known` names stay in their places, if there are no others."""
+    if field.section is not None:
+        return _from_section(field, field.section, _sections(join, part).get(field.section, ())) or field
+    if field.file is not None:
+        names = next((each.names for each in lists if each.path == field.file), field.names)
+        first = field.ids[0] if field.ids else None
+        return replace(field, names=names, ids=tuple(range(first, first + len(names))) if isinstance(first, int) else None)
+    records = (record for sample in join.samples for record in join.records(part, sample))
+    values = (holder.get(field.key) for record in records for holder in holders(record, field.within))
+    found = {value for value in values if isinstance(value, str)}
+    return replace(field, names=tuple(known if known and found <= set(known) else sorted(found) or field.names))
+
+
+def lookup_entries(records: Sequence[Record]) -> list[Record]:
+    """A document's list of classes as a contract stores it, with None for each name.
+
+    Other text stays if it is in a list, as the names of keypoints are, or if several classes share it.
+    """
+    shared = Counter(value for record in records for value in record.values() if isinstance(value, str))
+
+    def kept(key: str, value: Any, record: Record) -> Any:
+        if key == "id" or not isinstance(value, str | dict):
+            return value
+        return {} if isinstance(value, dict) else None if value == record[NAME] else value if shared[value] > 1 else ""
+
+    return [{key: kept(key, value, record) for key, value in record.items()} for record in records]
+
+
+def named_entries(entries: Sequence[Record], names: Sequence[str]) -> list[Record]:
+    """The inverse of `lookup_entries`."""
+    pairs = zip(entries, names, strict=False)
+    return [{key: name if value is None else value for key, value in entry.items()} for entry, name in pairs]
+
+
+def _declared(
+    field: Classes, values: Sequence[int | str], sections: Sections, lists: Sequence[ClassList]
+) -> Iterator[Classes]:
+    def has_most(each: Classes) -> bool:
+        known = set(each.ids or each.names)
+        return 2 * sum(value in known for value in values) > len(values)
+
+    for section, records in sections.items():
+        if CLASS_WORDS.search(section.replace("ies", "y").removesuffix("es").removesuffix("s")) or section == "classes":
+            yield from filter(has_most, filter(None, [_from_section(field, section, records)]))
+    for each in lists:
+        numbers = [value for value in values if isinstance(value, int)]
+        first = int(bool(numbers) and min(numbers) > 0 and max(numbers) == len(each.names))
+        ids = tuple(range(first, first + len(each.names))) if numbers else None
+        yield from filter(has_most, [replace(field, names=each.names, ids=ids, file=each.path)])
+
+
+def _from_section(field: Classes, section: str, records: Sequence[Record]) -> Classes | None:
+    entries = list(records) if len(records) <= MOST_CLASSES else []
+    if not entries or not all(isinstance(each.get("id"), int | str) and NAME in each for each in entries):
+        return None
+    names, ids = tuple(str(each[NAME]) for each in entries), tuple(each["id"] for each in entries)
+    return replace(field, names=names, ids=ids, section=section)
+
+
+def _sections(join: Join, part: Part) -> Sections:
+    path = next(filter(None, (join.file_of(part, sample) for sample in join.samples)), None) if part.link else None
+    return join.contents.records(path).sections if path else {}

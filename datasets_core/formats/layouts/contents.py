@@ -1,0 +1,59 @@
+"""`Contents`: the files of a folder, listed once, and those with records, parsed once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from ...errors import ArgumentError, DatasetNotFoundError
+from ..codecs.record_codec import RecordCodec, RecordFile
+from ..codecs.record_files import open_records
+from ..csv.options import Options
+from ..image_folder.tree import entries, leads_back
+from ..splits import is_hidden
+from .templates import Key, template_of
+
+MOST_FILES = 5_000_000
+
+
+class Contents:
+    """Paths start at `root`, and have "/" between names."""
+
+    def __init__(self, root: Path, options: Options, left_out: Collection[str] = ()) -> None:
+        if not root.is_dir():
+            raise DatasetNotFoundError(f"{root} is a file. Pass the folder that holds the dataset.")
+        self.root, self.options, self._left_out = root, options, set(left_out)
+        self._opened: dict[str, RecordFile] = {}
+
+    @cached_property
+    def files(self) -> list[str]:
+        found = sorted(islice((path for path in self._below("") if path not in self._left_out), MOST_FILES + 1))
+        if len(found) > MOST_FILES:
+            raise ArgumentError(f"{self.root} holds more than {MOST_FILES:,} files, the limit. Pass a part of it.")
+        return found
+
+    def records(self, path: str, like: RecordCodec | None = None) -> RecordFile:
+        if path not in self._opened:
+            self._opened[path] = open_records(self.root / path, self.options, like)
+        return self._opened[path]
+
+    def assigned(self, templates: Iterable[str]) -> dict[str, dict[Key, str]]:
+        """The files of each template, by their keys. No file is in two, and a second one with a key is in none."""
+        found, left = {}, self.files
+        for text in sorted(set(templates), key=lambda text: (-template_of(text).fixed_length, text)):
+            keys = list(map(template_of(text).match, left))
+            found[text] = {}
+            for key, path in zip(keys, left, strict=True):
+                if key is not None:
+                    found[text].setdefault(key, path)
+            left = [path for key, path in zip(keys, left, strict=True) if key is None]
+        return found
+
+    def _below(self, start: str) -> Iterator[str]:
+        folders, files = entries(self.root / start)
+        yield from (start + name for name in files if not is_hidden(name))
+        for name in folders:
+            if not is_hidden(name) and not leads_back(self.root / start / name):
+                yield from self._below(f"{start}{name}/")

@@ -1,0 +1,146 @@
+"""A dataset folder as a `Format`: a file for each sample, and whatever is linked to it by stem, by name or by id."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ...errors import ArgumentError
+from ...forms.nested.leaf import Leaf
+from ...forms.nested.structure import Maybe, Record, Structure
+from ...pipeline.pipeline import Pipeline
+from ...schema.spec import Spec
+from ..codecs.media import Encoding, Images
+from ..codecs.record_files import JsonLines
+from ..csv.format import parsed_options
+from ..csv.options import Options
+from ..damages import ANY_FILE
+from ..format import Format, Inspected, Precedence
+from ..listing import listed
+from ..subsets import Choice
+from .changes import changes
+from .contents import Contents
+from .fields.references import FileName
+from .folder import DatasetFolder
+from .layout import FolderLayout, Link, Part, SplitLayout
+from .names import NamePattern, Slot
+from .plan import described
+from .quirks import faults
+from .recognition import is_dataset_folder
+from .subset import write_subset
+from .writing import FolderWriter
+
+_TABLE_OPTIONS = tuple(name for name in Options.__struct_fields__ if name != "nrows")
+
+
+class Folder(Format[FolderLayout]):
+    layout_type = FolderLayout
+    precedence = Precedence.LINKED
+    options = ("files", *_TABLE_OPTIONS)
+    damages = ANY_FILE
+
+    def __init__(self, options: Mapping[str, object] | None = None) -> None:
+        self._options = options
+        self._folders: dict[Path, DatasetFolder] = {}
+
+    def with_options(self, options: Mapping[str, object]) -> Folder:
+        return Folder(options)
+
+    def claims(self, path: Path) -> bool:
+        return path.is_dir() and is_dataset_folder(path)
+
+    def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
+        return {split: self.files(path, split) for split in self.split_names(path)}
+
+    def split_names(self, path: Path) -> list[str]:
+        return list(self._folder(path).joins)
+
+    def files(self, path: Path, split: str) -> tuple[Path, ...]:
+        join = self._folder(path).joins[split]
+        paths = (join.file_of(part, sample) for part in join.parts for sample in join.samples)
+        return tuple(path / each for each in dict.fromkeys(paths) if each)
+
+    def open(self, path: Path, split: str, **options: object) -> Pipeline:
+        return self._folder(path, options).rows(split)
+
+    def rows_to_inspect(self, path: Path, split: str, **options: object) -> Inspected:
+        return self._folder(path, options).inspected(split)
+
+    def layout(self, path: Path, **options: object) -> FolderLayout:
+        return self._folder(path, options).layout
+
+    def explanation(self, path: Path) -> Iterator[str]:
+        folder = self._folder(path)
+        yield "The folder was understood so. To correct that, pass a changed copy."
+        yield from described(folder.plan)
+        for split in folder.joins:
+            yield from faults(folder.survey(split), split)
+        if folder.unread:
+            yield f"Not read: {listed(folder.unread)}"
+
+    def unread_files(self, path: Path) -> list[Path]:
+        return [path / each for each in self._folder(path).unread]
+
+    def reading_options(self, layout: FolderLayout) -> dict[str, object]:
+        return {"files": layout, **msgspec.to_builtins(layout.options)}
+
+    def cautions(self, rows: Pipeline, layout: FolderLayout, rare_below: int) -> Iterator[str]:
+        fields = dict.fromkeys(".".join(keys) for each in layout.parts.values() for keys in each.omitted)
+        if fields:
+            yield (
+                f"The twin lacks the fields {listed(list(fields))}, since they mix types or hold lists of differing "
+                "lengths inside a list. Keep tests of code that reads them to real data."
+            )
+        if layout.omitted:
+            yield f"The twin leaves these lists empty, since they are linked to no sample: {listed(layout.omitted)}."
+
+    def changes(self, path: Path, recorded: FolderLayout) -> Iterator[str]:
+        return changes(self._folder(path, self.reading_options(recorded)), recorded)
+
+    def usual_layout(self, spec: Spec, splits: Sequence[str]) -> FolderLayout:
+        """Hugging Face's: the images of each split in a folder, with their other columns in metadata.jsonl."""
+        images = [name for name, each in spec.items() if each.dtype == np.uint8 and each.shape[2:] == (3,)]
+        others = [name for name in spec if name not in images[:1]]
+        if not images or any(spec[name].dtype.kind not in "biufU" for name in others):
+            raise ArgumentError(
+                f"A folder holds a column of uint8 images in three channels, and others that JSON can spell, but got "
+                f"{spec}. Choose another layout."
+            )
+        row = Structure(Record(tuple(others), tuple(Maybe(Leaf(name, "nothing")) for name in others))) if others else None
+        names, name = NamePattern((Slot("number", alphabet="digits", width=5),)), FileName((), "file_name", images[0])
+        parts = {
+            split: (
+                Part(images[0], f"{split}/{{stem}}.png", media=Images((Encoding(".png", "PNG", "RGB"),))),
+                Part("metadata", f"{split}/metadata.jsonl", Link((name.key,)), merged=True, fields=(name,)),
+            )
+            for split in splits
+        }
+        return FolderLayout(
+            splits={split: tuple(part.template for part in each) for split, each in parts.items()},
+            parts={split: SplitLayout(1, names, each, row) for split, each in parts.items()},
+            shared={each[1].template: JsonLines() for each in parts.values()},
+        )
+
+    def write(self, rows: Mapping[str, Pipeline], layout: FolderLayout, folder: Path) -> None:
+        FolderWriter(layout, folder).write(rows)
+
+    def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
+        write_subset(self._folder(path, options), choice, size, folder)
+        return folder
+
+    def _folder(self, path: Path, options: Mapping[str, object] | None = None) -> DatasetFolder:
+        """Only a format `with_options` remembers it, since the files may change between readings."""
+        if path in self._folders:
+            return self._folders[path]
+        asked = {**(self._options or {}), **(options or {})}
+        files = asked.pop("files", None)
+        folder = DatasetFolder(Contents(path.absolute(), parsed_options(asked)), files)
+        if self._options is not None:
+            self._folders[path] = folder
+        return folder
+
+
+FORMAT = Folder()

@@ -1,0 +1,188 @@
+"""From a split's samples to its rows. Records become columns at once, and a file is decoded when its row is read."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import ArgumentError, ArgumentTypeError
+from ...forms.nested.structure import Structure
+from ...forms.row_reader import all_rows
+from ...forms.rows import from_rows
+from ...pipeline.arrays import ArrayDataset, read_rows
+from ...randomness import hashing
+from ...schema import blocks
+from ...schema.blocks import Array, Block
+from ...schema.spec import Column, Spec
+from ..codecs.media import Clips, Media, header_of
+from ..codecs.record_codec import Record
+from ..codecs.sample_files import Text
+from ..image_folder.threads import Threads
+from ..source import FileSource
+from .fields.classes import Classes
+from .fields.derived import holders, stripped
+from .joining import Sample
+from .layout import Part
+from .survey import SAMPLE_RATE, Survey
+
+#: The keys that lead to a field.
+Keys = tuple[str, ...]
+_MOST_THREADS, _FILES_PER_THREAD = 8, 8
+
+
+class Columns(NamedTuple):
+    """Those of some samples that need no image or clip."""
+
+    spec: dict[str, Column]
+    block: Block
+    #: How those that come from records are nested, and the fields that no column can hold.
+    row: Structure | None
+    omitted: tuple[Keys, ...]
+
+
+class FolderSource(FileSource):
+    """`files` holds how each column of files is stored, and the file of each row or None."""
+
+    def __init__(self, root: Path, files: Mapping[str, tuple[Media, list[str | None]]], spec: dict[str, Column], block: Block) -> None:
+        every = (root / path for _, paths in files.values() for path in filter(None, paths))
+        super().__init__(every, root, files, spec, block)
+        self._root, self._files, self._columns, self._block = root, files, spec, block
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        self._threads, self.unmeasured, self.rows_at_once = Threads(threads), bool(files), _FILES_PER_THREAD * threads
+        self._clips = next((paths for media, paths in files.values() if isinstance(media, Clips)), None)
+        columns = {name: media.column for name, (media, _) in files.items()}
+        self.spec = Spec(columns | spec | ({SAMPLE_RATE: Column((), np.int64)} if self._clips else {}))
+
+    def __len__(self) -> int:
+        return len(next(iter(self._files.values()))[1]) if self._files else blocks.row_count(self._block)
+
+    def read(self, indices: Array) -> Block:
+        block: Block = {}
+        for name, (media, paths) in self._files.items():
+            wanted = [paths[index] for index in indices.tolist()]
+            decoded = iter(self._threads.map(media.decode, [f"{self._root}/{path}" for path in wanted if path]))
+            beside = next(iter(block.values()), [np.empty(())] * len(wanted))
+            arrays = [next(decoded) if path else _blank(media.column, each) for path, each in zip(wanted, beside, strict=True)]
+            block[name] = blocks.ragged(arrays) if media.column.variable else np.array(arrays, media.column.dtype).reshape(-1, *media.column.shape)
+        if self._block:
+            block |= read_rows(self._block, Spec(self._columns), indices)
+        if self._clips:
+            clips = [self._clips[index] for index in indices.tolist()]
+            rates = [header_of(f"{self._root}/{path}").measures[SAMPLE_RATE] if path else 0 for path in clips]
+            block[SAMPLE_RATE] = np.array(rates, np.int64)
+        return block
+
+    def label_column(self, name: str) -> Array:
+        return self._block[name].copy()
+
+    def fingerprint(self) -> int:
+        if not self._files:
+            return super().fingerprint()
+        return hashing.key(*(os.fsencode(path or "") for _, paths in self._files.values() for path in paths))
+
+    def __str__(self) -> str:
+        return f"folder[{len(self)} rows]"
+
+
+def source_of(survey: Survey, samples: Sequence[Sample], columns: Columns) -> FolderSource:
+    join = survey.join
+    files = {part.name: (part.media, [join.file_of(part, each) for each in samples]) for part in survey.parts if part.media}
+    return FolderSource(join.contents.root, files, columns.spec, columns.block)
+
+
+def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys] = ()) -> Columns:
+    """`omitted` are the fields that the recorded rows lacked."""
+    parts = [part for part in survey.parts if not part.media and not part.bare]
+    spec: dict[str, Column] = {}
+    block: Block = {}
+    structure = None
+    if parts:
+        structure, spec, block, omitted = _flattened([_row(survey, parts, sample) for sample in samples], omitted)
+    for part in parts:
+        for field in (each for each in part.fields if isinstance(each, Classes)):
+            if (name := column_of(part, field)) in spec and spec[name].dtype.kind == "i":
+                spec[name] = dataclasses.replace(spec[name], classes=field.names)
+    own = _from_names(survey, samples)
+    own |= {part.flag: [bool(survey.join.file_of(part, each)) for each in samples] for part in survey.parts if part.optional}
+    if own:
+        labels = {slot.text: slot.classes for slot in survey.names.slots if slot.classes}
+        rows = ArrayDataset(own)
+        of_names = {name: dataclasses.replace(column, classes=labels.get(name)) for name, column in rows.spec.items()}
+        # A document comes before its label, as an image does.
+        first = {name: spec[name] for name in spec if name == survey.parts[0].name}
+        spec, block = first | of_names | spec, all_rows(rows) | block
+    return Columns(spec, {name: block[name] for name in spec}, structure, tuple(omitted))
+
+
+def column_of(part: Part, field: Classes) -> str:
+    return ".".join([*([] if part.merged else [part.name]), *field.within, field.column])
+
+
+def _row(survey: Survey, parts: Sequence[Part], sample: Sample) -> Record:
+    row: Record = {}
+    for part in parts:
+        records = [stripped(record, part.fields) for record in survey.join.records(part, sample)]
+        if part.many:
+            row[part.name] = records
+        elif isinstance(part.codec, Text):
+            row[part.name] = records[0]["text"] if records else None
+        elif records:
+            row.update(records[0] if part.merged else {part.name: records[0]})
+    return row
+
+
+def _from_names(survey: Survey, samples: Sequence[Sample]) -> dict[str, Any]:
+    parsed = [survey.names.parse(str(sample.key)) for sample in samples] if survey.names.columns else []
+    columns: dict[str, Any] = {}
+    for name, number in survey.names.columns.items():
+        slot, texts = survey.names.slots[number], [each and each[number] for each in parsed]
+        if slot.classes:
+            labels = {text: label for label, text in enumerate(slot.classes)}
+            columns[name] = np.array([labels.get(text or "", -1) for text in texts], np.int32)
+        else:
+            columns[name] = [text and int(text) for text in texts] if slot.holds_integers else texts
+    return columns
+
+
+def _flattened(
+    rows: list[Record], omitted: Sequence[Keys]
+) -> tuple[Structure, dict[str, Column], Block, Sequence[Keys]]:
+    for path in omitted:
+        for holder in holders(rows, path[:-1]):
+            holder.pop(path[-1], None)
+    try:
+        form, flat = from_rows(rows)
+    except (ArgumentError, ArgumentTypeError):
+        if not (unfit := [path for path in _unfit(rows, ()) if path not in omitted]):
+            raise
+        return _flattened(rows, [*omitted, *unfit])
+    return form.row, dict(flat.spec), all_rows(flat), omitted
+
+
+def _unfit(rows: list[Record], within: Keys) -> Iterator[Keys]:
+    """The fields that no column can hold: of mixed types, or lists of differing lengths inside a list."""
+
+    def only(value: Any, path: Keys) -> Any:
+        if path and isinstance(value, list):
+            return [only(item, path) for item in value]
+        return {path[0]: only(value.get(path[0]), path[1:])} if path and isinstance(value, dict) else value
+
+    for key in dict.fromkeys(key for holder in holders(rows, within) for key in holder):
+        path = (*within, key)
+        try:
+            from_rows([{"": 0, **only(row, path)} for row in rows])
+        except (ArgumentError, ArgumentTypeError):
+            inside = {key for holder in holders(rows, path) for key in holder if holder[key] != {}}
+            unfit = list(_unfit(rows, path))
+            yield from unfit if unfit and not inside <= {each[-1] for each in unfit} else [path]
+
+
+def _blank(column: Column, beside: Array) -> Array:
+    """What stands for a file that a sample lacks: zeros, as large as its first file."""
+    sizes = [*beside.shape, 1, 1, 1]
+    return np.zeros([sizes[at] if axis is None else axis for at, axis in enumerate(column.shape)], column.dtype)  # type: ignore[arg-type]

@@ -1,0 +1,87 @@
+"""`Template`: a set of paths, such as `labels/train/{folder}/{stem}.txt`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from ...errors import ArgumentError
+from ..layout import check_relative
+
+FOLDER, STEM, SPLIT = "{folder}", "{stem}", "{split}"
+_SUFFIXES = re.compile(r"\.\{(\w+(?:,\w+)+)\}\Z")
+
+
+class Key(NamedTuple):
+    """What the files of one sample have in common: the values of `{folder}` and `{stem}`."""
+
+    folder: str = ""
+    stem: str = ""
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, self))
+
+
+class Template:
+    """`{folder}` stands for one or more folders, `{stem}` for a part of the name, and `.{jpg,png}` for either suffix.
+
+    In the name itself, `{folder}` stands for those folders with "-" between them.
+
+    >>> template_of("masks/{folder}/{stem}_gt.{png,gif}").match("masks/day/17_gt.png")
+    Key(folder='day', stem='17')
+    >>> template_of("{folder}/{folder}.trans.txt").fill(Key("19/198", "0001"))
+    '19/198/19-198.trans.txt'
+    """
+
+    def __init__(self, text: str) -> None:
+        check_relative(text)
+        folders, _, name = text.rpartition("/")
+        if STEM in folders or folders.count(FOLDER) > 1 or name.count(STEM) > 1 or name.count(FOLDER) > 1:
+            raise ArgumentError(f"{text!r} may have {FOLDER} once among its folders, and {STEM} once in its name.")
+        self.text, self.has_folder, self.has_stem = text, FOLDER in folders, STEM in name
+        listed = _SUFFIXES.search(text)
+        self._body = text[: listed.start()] if listed else text
+        self._suffixes = [f".{each}" for each in listed[1].split(",")] if listed else [""]
+        pattern = re.escape(self._body).replace(re.escape(STEM), "(?P<stem>[^/]+)")
+        pattern = pattern.replace(re.escape(FOLDER), "(?P<folder>.+)", self.has_folder)
+        pattern = pattern.replace(re.escape(FOLDER), "[^/]+")
+        self._pattern = re.compile(f"{pattern}(?:{'|'.join(map(re.escape, self._suffixes))})", re.DOTALL)
+
+    @property
+    def example(self) -> str:
+        """A path that tells the sort of file by its suffix."""
+        return self.fill(Key("a", "a"))
+
+    @property
+    def fixed_length(self) -> int:
+        """Of two templates that match a path, the one with more fixed text takes it."""
+        return len(self._body.replace(FOLDER, "").replace(STEM, ""))
+
+    def match(self, path: str) -> Key | None:
+        found = self._pattern.fullmatch(path)
+        return found and Key(found["folder"] if self.has_folder else "", found["stem"] if self.has_stem else "")
+
+    def own_part(self, key: Key) -> Key:
+        """What `match` gives for the file of the sample with this key."""
+        return Key(key.folder if self.has_folder else "", key.stem if self.has_stem else "")
+
+    def fill(self, key: Key, suffix: str = "") -> str:
+        """The path for a key. It has `suffix` if that is one of the template's."""
+        folders, slash, name = self._body.rpartition("/")
+        name = name.replace(FOLDER, key.folder.replace("/", "-")).replace(STEM, key.stem)
+        ending = suffix if suffix in self._suffixes else self._suffixes[0]
+        check_relative(path := f"{folders.replace(FOLDER, key.folder)}{slash}{name}{ending}")
+        return path
+
+
+@cache
+def template_of(text: str) -> Template:
+    return Template(text)
+
+
+def any_of(suffixes: Iterable[str]) -> str:
+    """The end of a template for files with these suffixes."""
+    first, *others = sorted(set(suffixes))
+    return ".{" + ",".join(each[1:] for each in (first, *others)) + "}" if others else first
