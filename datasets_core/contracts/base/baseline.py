@@ -9,14 +9,6 @@ from msgspec import Meta, Struct, field
 Count = Annotated[int, Meta(ge=0, le=2**40)]
 Strength = Annotated[float, Meta(ge=-1, le=1)]
 
-#: Two violations that no kind reports: a missing value, and a category that is not listed.
-HAS_NO_VALUE, IS_UNLISTED = "has no value", "holds a value that the contract does not list"
-
-
-def exception_key(name: str, violation: str) -> str:
-    """The key in `Baseline.exceptions` of a column's violation. That of a rule is its id."""
-    return f"{name!r} {violation}"
-
 
 class Extent(Struct, array_like=True):
     """The range, ties and count of some numbers, which their histogram does not tell."""
@@ -98,6 +90,7 @@ class Baseline(Struct, omit_defaults=True, forbid_unknown_fields=True):
     missing_patterns: list[MissingPattern] = field(name="gap_patterns", default_factory=list)
     #: Of data that is larger than its sample: the rows that a second pass tested, and those that failed each test.
     tested_rows: Count = 0
+    #: Under `Rule.id` and `Violation.id_in`.
     exceptions: dict[str, Count] = {}
 
     def of_field(self, name: str) -> FieldBaseline:

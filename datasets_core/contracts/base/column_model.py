@@ -16,8 +16,10 @@ from ...schema.blocks import Array
 from ...schema.spec import Column
 from ..stats.histogram import Histogram
 from ..stats.knots import Knots
+from ..stats.limits import Range
 from ..stats.scale import Scale
 from .field import Field
+from .violations import Violation
 
 
 class ColumnModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="kind"):
@@ -53,16 +55,16 @@ class ColumnModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         """Numbers whose distributions a check compares, shape (rows,), under titles such as "brightness"."""
         return {}
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        """Masks of the rows that break what held for every recorded one, under words that complete "Column 'x' ..."."""
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        """Masks of the rows that break what held for every recorded one, shape (rows,)."""
         return {}
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
         """As `violations`, for what sound data does now and then. A check allows as many as chance explains."""
         return {}
 
     def rates(self) -> dict[str, float]:
-        """For `compare`: the shares of the recorded rows that do something, under words as those of `violations`."""
+        """For `compare`: the shares of the recorded rows that do something, under words as a `Violation` has."""
         return {}
 
     def invariants(self) -> dict[str, object]:
@@ -148,6 +150,22 @@ class QuantityModel(ScalarModel):
     def is_moving(self) -> bool:
         """Whether later data is expected to have later values."""
         return self.family == "time"
+
+    @property
+    def limits(self) -> Range:
+        """The least and the greatest amount that a check accepts in any row. None is no limit."""
+        return None, None
+
+    def beyond_limits(self, amounts: Array, rounding: float = 0.0) -> dict[Violation, Array]:
+        """The `violations` of the limits. An amount may miss one by the part `rounding` of it, and NaN breaks none."""
+        (low, high), found = self.limits, {}
+        if low is not None:
+            below = Violation("below_limit", f"is below its limit of {self.format_amount(low)}")
+            found[below] = amounts < low - rounding * abs(low)
+        if high is not None:
+            above = Violation("above_limit", f"is above its limit of {self.format_amount(high)}")
+            found[above] = amounts > high + rounding * abs(high)
+        return found
 
 
 def literals_at(kind: ColumnModel, codes: Iterable[float | None]) -> list[object]:

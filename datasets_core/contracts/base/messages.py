@@ -14,7 +14,7 @@ _OUT_OF_RANGE = "is {side} its usual range, which ends at {end}, in {offending}:
 _SUMMARY = "{subject} is distributed differently: its {summary} "
 
 #: Besides a finding's values, a template may use its `column`, `summary` and `contract`, and `subject`: "Column 'x'".
-#: `violation` is a key of `Kind.violations`, and `offending` a `RowCount`.
+#: `violation` is a `Violation` or its words, and `offending` a `RowCount`.
 TEMPLATES = {
     # Recordings and files
     "row_count": "There are {found:,} rows, but {contract} has {recorded:,}.",

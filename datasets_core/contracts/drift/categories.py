@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.baseline import IS_UNLISTED, exception_key
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile, Entry
+from ..base.violations import UNLISTED
 from ..tabular.kinds.category import Category
 from .category_counts import CategoryCounts, Unnamed
 from .comparison import Comparison, RowCount
@@ -135,7 +135,7 @@ class PairedCategories:
             examples = new[:_EXAMPLES] if found.is_named else []
             return self._finding("category_rare", self._rows(new, rows), examples=examples, change=change)
         if found.rare_rows and not (new and self._by_name):
-            return self._finding("violations", self._rows(new, rows), violations={IS_UNLISTED: self._rows(new, rows)})
+            return self._finding("violations", self._rows(new, rows), violations={UNLISTED: self._rows(new, rows)})
         if not self._by_name:
             return self._other_count("category_more")
         result = self._holding("category_new", new)
@@ -220,7 +220,7 @@ class PairedCategories:
         comparison, entry = self._comparison, self._entry
         if expected:
             return self._rare_rise(rows, expected, self._slack) is not None
-        has_exceptions = exception_key(entry.name, IS_UNLISTED) in comparison.profile.baseline.exceptions
+        has_exceptions = UNLISTED.id_in(entry.name) in comparison.profile.baseline.exceptions
         if not has_exceptions and is_certain(comparison, entry, self._kind):
             return True
         return comparison.is_beyond_chance(entry, rows, self.found.total, self.recorded_rows)

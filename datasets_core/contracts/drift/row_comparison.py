@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.baseline import HAS_NO_VALUE, IS_UNLISTED, exception_key
 from ..base.findings import Finding
 from ..base.kind import Quantity
 from ..base.profile import DatasetProfile, Entry
 from ..base.rule import Rule
 from ..base.sample import Sample
 from ..base.table import Table
+from ..base.violations import NO_VALUE, UNLISTED, Violation
 from ..tabular.kinds.category import Category
 from ..tabular.kinds.identifier import Identifier
 from ..tabular.kinds.number import Number
@@ -80,7 +80,7 @@ class RowComparison(Comparison):
         field = self.table.field(entry.name)
         if not field.single or not field.own_missing:
             return None
-        return self._in_all_rows(entry).get(HAS_NO_VALUE) or self.offending(field.missing)
+        return self._in_all_rows(entry).get(NO_VALUE) or self.offending(field.missing)
 
     def infinite(self, entry: Entry) -> RowCount | None:
         counted = self.counted(entry.name)
@@ -113,7 +113,7 @@ class RowComparison(Comparison):
         broken = {}
         for violation, marked in kind.violations(field).items():
             rows = in_all_rows.get(violation) or self.offending(marked)
-            if self._exceeds_exceptions(exception_key(entry.name, violation), rows, is_firm or bool(marked.any())):
+            if self._exceeds_exceptions(violation.id_in(entry.name), rows, is_firm or bool(marked.any())):
                 broken[violation] = rows
         if broken:
             return self.finding(
@@ -147,11 +147,11 @@ class RowComparison(Comparison):
 
     def unsampled_violation(self, entry: Entry) -> Finding | None:
         """A new category."""
-        if not isinstance(entry.kind, Category) or not (rows := self._in_all_rows(entry).get(IS_UNLISTED)):
+        if not isinstance(entry.kind, Category) or not (rows := self._in_all_rows(entry).get(UNLISTED)):
             return None
-        key, is_firm = exception_key(entry.name, IS_UNLISTED), was_tested_in_full(self.profile)
+        key, is_firm = UNLISTED.id_in(entry.name), was_tested_in_full(self.profile)
         if self._exceeds_exceptions(key, rows, is_firm) and categories.is_certain(self, entry, entry.kind):
-            return self.finding("violations", entry, rows, violations={IS_UNLISTED: rows})
+            return self.finding("violations", entry, rows, violations={UNLISTED: rows})
         return None
 
     def broken_rule(self, rule: Rule) -> Finding | None:
@@ -176,7 +176,7 @@ class RowComparison(Comparison):
             is_broken = self._has_risen(Shares.exactly(known, effective(recorded_rows)), found)
         return self.relation_finding("rule", names, rows, rule=rule.sentence) if is_broken else None
 
-    def _in_all_rows(self, entry: Entry) -> dict[str, RowCount]:
+    def _in_all_rows(self, entry: Entry) -> dict[Violation, RowCount]:
         all_rows = self.all_rows
         return self.table.once(("all rows", entry.name), lambda: all_rows.of_field(entry.name)) if all_rows else {}
 

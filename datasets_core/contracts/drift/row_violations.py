@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,18 +13,20 @@ from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.spec import Column
-from ..base.baseline import HAS_NO_VALUE, IS_UNLISTED, exception_key
 from ..base.field import Field
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import row_hashes
 from ..base.rule import Rule
 from ..base.table import Table
+from ..base.violations import NO_VALUE, REPEATED_KEY, UNLISTED, Violation
 from ..tabular.kinds.category import Category
-from ..tabular.kinds.identifier import REPEATS_A_KEY, Identifier
+from ..tabular.kinds.identifier import Identifier
 from ..tabular.kinds.number import Number
 from ..tabular.kinds.vector import Vector
 from . import categories, missing_values, numbers, schema
 from .comparison import RowCount, checked_rules, fields_of
+
+K = TypeVar("K")
 
 #: Keys are compared in this many rows, which take 16 bytes each.
 MOST_KEYS = 5_000_000
@@ -36,7 +39,7 @@ class RowViolations:
         self.profile, self._reader = profile, reader
         #: The rows that were tested, with each sample of a packed row counted as one.
         self.rows = 0
-        self._of_fields: dict[str, dict[str, RowCount]] = defaultdict(dict)
+        self._of_fields: dict[str, dict[Violation, RowCount]] = defaultdict(dict)
         self._of_rules: dict[str, RowCount] = {}
         self._keys: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
         self._names = [name for name in profile.spec if not is_heavy(profile, name)]
@@ -54,14 +57,14 @@ class RowViolations:
             self._add_rules(table, row_numbers, beyond_limits)
         self.rows += len(row_numbers)
 
-    def of_field(self, name: str) -> dict[str, RowCount]:
-        """Under the keys of `Kind.violations`, and under `HAS_NO_VALUE` and `IS_UNLISTED`."""
+    def of_field(self, name: str) -> dict[Violation, RowCount]:
+        """Under the keys of `Kind.violations`, and under `NO_VALUE` and `UNLISTED`."""
         found = dict(self._of_fields.get(name, {}))
         if name in self._keys:
             hashes, row_numbers = map(np.concatenate, zip(*self._keys[name], strict=True))
             repeated = np.ones(len(hashes), bool)
             repeated[np.unique(hashes, return_index=True)[1]] = False
-            found[REPEATS_A_KEY] = RowCount.where(repeated, row_numbers)
+            found[REPEATED_KEY] = RowCount.where(repeated, row_numbers)
         return found
 
     def of_rule(self, rule: Rule) -> RowCount | None:
@@ -72,8 +75,8 @@ class RowViolations:
         """The rows that failed each test but that of missing values, under the keys of `Baseline.exceptions`."""
         for name in self._names:
             for violation, rows in self.of_field(name).items():
-                if violation != HAS_NO_VALUE:
-                    yield exception_key(name, violation), rows.total
+                if violation != NO_VALUE:
+                    yield violation.id_in(name), rows.total
         yield from ((key, rows.total) for key, rows in self._of_rules.items())
 
     def _can_test(self, rule: Rule) -> bool:
@@ -104,11 +107,11 @@ class RowViolations:
         found = {} if isinstance(kind, Identifier) else kind.violations(field)
         beyond: Array = np.any([np.zeros(len(field), bool), *(found.values() if isinstance(kind, Number) else ())], 0)
         if field.single:
-            found[HAS_NO_VALUE] = field.missing
+            found[NO_VALUE] = field.missing
         if isinstance(kind, Category) and not self._lacks_names(name) and categories.is_closed(kind):
             listed = {*kind.values, *kind.classes, *(entry.column.classes or ())}
-            found[IS_UNLISTED] = np.zeros(len(field), bool)
-            found[IS_UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]
+            found[UNLISTED] = np.zeros(len(field), bool)
+            found[UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]
         if isinstance(kind, Identifier) and kind.repeats == "never" and self.rows < MOST_KEYS:
             self._keys[name].append((_hashes(field), row_numbers[~field.missing]))
         for violation, rows in found.items():
@@ -160,7 +163,7 @@ def _column_of(values: Array, declared: Column | None) -> Column:
     return Column(shape, dtype, classes, missing=declared.missing if declared else None)
 
 
-def _count(counts: dict[str, RowCount], key: str, rows: RowCount) -> None:
+def _count(counts: dict[K, RowCount], key: K, rows: RowCount) -> None:
     counts[key] = counts[key].joined(rows) if key in counts else rows
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from ..base.field import Field
+from ..base.violations import Violation
 from ..stats.grid import as_numbers
 from ..stats.limits import Range
 
 
-def beyond_limits(field: Field, allowed: Range | None) -> dict[str, Array]:
+def beyond_limits(field: Field, allowed: Range | None) -> dict[Violation, Array]:
     """`Kind.violations` of the limits. Text counts as its length, and a time in the unit of its type."""
     if allowed is None:
         return {}
@@ -21,10 +22,12 @@ def beyond_limits(field: Field, allowed: Range | None) -> dict[str, Array]:
     (low, high), violations = allowed, {}
     if low is not None:
         least = np.array([row.min(initial=np.inf) for row in rows])
-        violations[f"has values below its limit of {low:.15g}"] = least < low - rounding * abs(low)
+        below = Violation("below_limit", f"has values below its limit of {low:.15g}")
+        violations[below] = least < low - rounding * abs(low)
     if high is not None:
         greatest = np.array([row.max(initial=-np.inf) for row in rows])
-        violations[f"has values above its limit of {high:.15g}"] = greatest > high + rounding * abs(high)
+        above = Violation("above_limit", f"has values above its limit of {high:.15g}")
+        violations[above] = greatest > high + rounding * abs(high)
     return violations
 
 

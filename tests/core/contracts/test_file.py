@@ -126,14 +126,31 @@ def test_a_file_stays_sound_when_a_rule_is_reworded(contract, text, load, monkey
     assert deleted.differences(new) == [] and profile_of(deleted).unchecked == {"at_most('age', 'older')"}
 
 
-def test_version_2_counted_the_exceptions_to_a_rule_under_its_sentence(load):
+def test_migrating_does_not_mend_the_checksum_of_a_damaged_model(load):
     old = json.loads((Path(__file__).parents[2] / "released/contracts-2/rule-at_most.json").read_bytes())
-    old["model"]["baseline"] |= {"tested_rows": 1000, "exceptions": {old["rules"][0]: 7, "'x' has no value": 3}}
+    old["model"]["sampled"] += 1
     with pytest.raises(dc.ContractFileError, match="at model: it does not match its checksum"):
         load(json.dumps(old))
+
+
+def test_the_faults_of_boxes_that_version_2_tolerated_by_their_words_are_still_tolerated(load):
+    old = json.loads((Path(__file__).parents[2] / "released/contracts-2/kind-boxes.json").read_bytes())
+    name, fitted = next(each for each in old["model"]["fields"].items() if each[1]["kind"]["kind"] == "boxes")
+    fitted["kind"]["tolerated"] = ["has a box with no area"]
     old["model"]["checksum"] = checksum(old["model"])
-    profile = profile_of(load(json.dumps(old)))
-    assert profile.baseline.exceptions == {profile.rules[0].id: 7, "'x' has no value": 3}
+    contract = load(json.dumps(old))
+    profile = profile_of(contract)
+    boxes = profile.table_of(all_rows(stubs.twin(contract, size=5))).field(name)
+    tested = {violation.code for violation in profile.kinds[name].violations(boxes)}
+    assert "box_inside_out" in tested and "box_without_area" not in tested
+
+
+def test_the_violations_that_version_2_listed_by_their_words_are_still_found():
+    contract = dc.Contract.load(Path(__file__).parents[2] / "released/contracts-2/kind-tokens.json")
+    rows = all_rows(stubs.twin(contract, size=100))
+    name = next(name for name, column in contract.spec.items() if column.shape)
+    rows[name][7][0] = 10**4
+    assert "holds an id above its limit of 300 in 1 of 100 rows" in contract.differences(rows)[0]
 
 
 def test_a_column_whose_kind_is_made_ignore_is_not_checked_but_stays_in_the_twin(contract, text, load):

@@ -14,6 +14,7 @@ from ....schema.spec import Column
 from ...base.draw import Draw, groups_of
 from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
+from ...base.violations import Violation
 from ...stats.grid import from_numbers
 from ...stats.knots import fit_knots
 from .. import detection
@@ -51,7 +52,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
     extras: list[BoxAttribute] = []
     #: Where a box has the class of its row, the field that holds that.
     row_label: str | None = None
-    #: The violations that recorded rows commit too.
+    #: The codes of the violations that recorded rows commit too.
     tolerated: list[str] = []
     valid: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
@@ -77,7 +78,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
         classes = int(objects.classes.max(initial=0)) + 1
         groups = recording.groups if recording.groups is not None and recording.groups.max() < _MOST_GROUPS else None
         boxes.placement = BoxPlacement.fit(objects.where(_has_area(objects.corners)), classes, groups, min_rows)
-        boxes.tolerated = [words for words, rows in boxes.violations(field).items() if rows.any()]
+        boxes.tolerated = [each.code for each, rows in boxes.violations(field).items() if rows.any()]
         boxes.fit_appearance(field.name, recording, classes + 1)
         return boxes
 
@@ -167,21 +168,22 @@ class Boxes(ImageAnnotation, tag="boxes"):
             measures["class"] = self._extra_values(field)[0]
         return {f"boxes' {title}": row_means(each, counts) for title, each in measures.items()}
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         counts, values, _ = self.notation.read(field)
         corners = self.notation.corners(values)
         sides = corners[:, 2:] - corners[:, :2]
         # Boxes in pixels are held against their image's size by the rule `BoxesInside`.
         limits = np.full((1, 2), 1.0 if self.notation.fractions else np.inf)
         found = {
-            "has a box that is inside out": (sides < 0).any(axis=1),
-            "has a box with no area": (sides == 0).any(axis=1),
-            "has a box that is not finite": ~np.isfinite(corners).all(axis=1),
-            "has a box outside its picture": self.notation.outside(corners, limits),
+            Violation("box_inside_out", "has a box that is inside out"): (sides < 0).any(axis=1),
+            Violation("box_without_area", "has a box with no area"): (sides == 0).any(axis=1),
+            Violation("box_not_finite", "has a box that is not finite"): ~np.isfinite(corners).all(axis=1),
+            Violation("box_outside", "has a box outside its picture"): self.notation.outside(corners, limits),
         }
         if self.label is not None and self.labels is None:
-            found["has a box of a class that was not recorded"] = self.label.unknown(self._extra_values(field)[0])
-        return {words: row_means(each, counts) > 0 for words, each in found.items() if words not in self.tolerated}
+            unknown = Violation("unknown_class", "has a box of a class that was not recorded")
+            found[unknown] = self.label.unknown(self._extra_values(field)[0])
+        return {each: row_means(boxes, counts) > 0 for each, boxes in found.items() if each.code not in self.tolerated}
 
     def rates(self) -> dict[str, float]:
         return {"has boxes that are inside out or leave their picture": 1 - self.valid}

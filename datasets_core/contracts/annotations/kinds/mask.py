@@ -17,6 +17,7 @@ from ....schema.spec import Column
 from ...base.downsampling import resize_nearest
 from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
+from ...base.violations import Violation
 from ...image.kinds.image import MOST_PIXELS
 from .. import detection
 from ..annotation import ImageAnnotation, image_sizes
@@ -156,14 +157,14 @@ class Mask(ImageAnnotation, tag="mask"):
                 found[place, rows] = lines @ (np.arange(lines.shape[1]) + 0.5) / lines.shape[1] / totals
         return dict(zip([*titles, "share of values that are no recorded class"], found.round(4), strict=True))
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         if self.box_masks and self.box_masks.style == "planes":
             unknown = np.array([not np.isin(grid, self.values).all() for grid in self.planes.grids(field)])
         elif self.closed:
             unknown = self._shares(field)[:, -1] > 0
         else:
             unknown = np.array([not np.isfinite(grid).all() for grid in self.planes.grids(field)])
-        return {"holds a value that is no recorded class": unknown}
+        return {Violation("unknown_class", "holds a value that is no recorded class"): unknown}
 
     def literals(self, column: Column) -> list[object]:
         return [each[0] if len(each) == 1 else each for each in self.values]

@@ -12,6 +12,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field, as_strings
 from ...base.kind import Kind, axis_lengths, kinds
+from ...base.violations import Violation
 from .. import detection
 from ..attribute import BoxAttribute
 from ..box_format import rows_of, slots_of
@@ -98,10 +99,10 @@ class PerBox(Kind, tag="per_box"):
         counts, values = self._read(field)
         return {"average value": row_means(values.astype(np.float64).mean(axis=1), counts)}
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         counts, values = self._read(field)
         unknown = np.any([each.unknown(column) for each, column in zip(self.attributes, values.T, strict=True)], axis=0)
-        return {"holds a value that no recorded box has": row_means(unknown, counts) > 0}
+        return {Violation("unknown_value", "holds a value that no recorded box has"): row_means(unknown, counts) > 0}
 
     def literals(self, column: Column) -> list[object]:
         values = [value for each in self.attributes for value in each.literals()]

@@ -15,6 +15,7 @@ from . import (
     version_2_signals,
     version_2_tabular,
     version_2_text,
+    version_2_violations,
 )
 
 
@@ -35,6 +36,7 @@ def _migrate_profile(top: dict[str, Any], model: dict[str, Any]) -> None:
             _migrate_profile(own_top, own_model)
     model.setdefault("recorded_in", 2)
     version_2_rules.migrate(top, model)
+    version_2_violations.migrate(model)
     version_2_edits.migrate(top, model)
     for modality in (version_2_tabular, version_2_text, version_2_images, version_2_signals, version_2_rows):
         modality.migrate(model)

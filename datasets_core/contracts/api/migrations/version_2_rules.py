@@ -36,15 +36,12 @@ _WORDING = {
 
 
 def migrate(top: Json, model: Json) -> None:
-    """Give the lines of `top["rules"]`, and the rules' counts of exceptions, their ids. In place."""
-    exceptions = model.get("baseline", {}).get("exceptions", {})
-    texts = [*top["rules"], *exceptions]
-    ids: dict[str, str] = {}
-    for rule in model.get("rules", ()):
-        ids |= dict.fromkeys(filter(_sentence_pattern(rule).fullmatch, texts), id_of(rule))
-    model["rule_lines"] = {sentence: ids[sentence] for sentence in top["rules"] if sentence in ids}
-    if exceptions:
-        model["baseline"]["exceptions"] = {ids.get(key, key): count for key, count in exceptions.items()}
+    """Give the lines of `top["rules"]` their ids. In place."""
+    model["rule_lines"] = {
+        sentence: id_of(rule)
+        for rule in model.get("rules", ())
+        for sentence in filter(_sentence_pattern(rule).fullmatch, top["rules"])
+    }
 
 
 def id_of(rule: Json) -> str:

@@ -19,6 +19,7 @@ from ....schema.spec import Column
 from ...base.downsampling import SIDE_BESIDE_ARRAYS, at_most, resize_nearest
 from ...base.field import Field
 from ...base.kind import Kind, Task, axis_lengths, axis_name, kinds
+from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
 from ...stats.likelihood_ratio import log_likelihood_ratio_of_shares
@@ -47,6 +48,11 @@ _LEAST_ALLOWED, _LEAST_LOG_RATIO = 0.01, 7
 _SIZES = "sizes of images"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
+
+_BLANK_IMAGE = Violation("blank", "holds a blank picture")
+_UNDECODABLE = Violation("undecodable", "holds bytes that are no picture")
+_OTHER_ENCODING = Violation("other_encoding", "holds a picture of another format or mode")
+_LARGER_SCALE = Violation("larger_scale", "holds a picture on a larger scale")
 
 
 @kinds.register
@@ -189,21 +195,19 @@ class ImageKind(Kind, tag="picture"):
         decodable = _are_decodable(self._thumbnails(field))
         return {title: np.where(decodable, values, np.nan) for title, values in summaries_of(self.cells(field)).items()}
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        found = {"holds a blank picture": _if_too_many(self._are_blank(field), self.blank)}
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        found = {_BLANK_IMAGE: _if_too_many(self._are_blank(field), self.blank)}
         if self.layout.axes == "encoded":
             damaged = ~_are_decodable(self._thumbnails(field))
-            found["holds bytes that are no picture"] = _if_too_many(damaged, self.damaged) if self.damaged else damaged
+            found[_UNDECODABLE] = _if_too_many(damaged, self.damaged) if self.damaged else damaged
             strange = _are_decodable(self._thumbnails(field)) & np.isnan(self._encoding_numbers(field))
-            return found | {"holds a picture of another format or mode": _if_too_many(strange, 0)}
+            return found | {_OTHER_ENCODING: _if_too_many(strange, 0)}
         if field.column.dtype.kind == "f" and not any(values.not_finite for values in self.model.values):
-            found["holds NaN or infinity"] = np.array([not np.isfinite(row).all() for row in field.values])
-        return found | {
-            "holds a picture on a larger scale": _if_too_many(self._are_out_of_range(field), self.out_of_range)
-        }
+            found[NOT_FINITE] = np.array([not np.isfinite(row).all() for row in field.values])
+        return found | {_LARGER_SCALE: _if_too_many(self._are_out_of_range(field), self.out_of_range)}
 
     def rates(self) -> dict[str, float]:
-        return {"holds a blank picture": self.blank, "holds bytes that are no picture": self.damaged}
+        return {_BLANK_IMAGE.words: self.blank, _UNDECODABLE.words: self.damaged}
 
     def invariants(self) -> dict[str, object]:
         return {"axes": self.layout.axes}

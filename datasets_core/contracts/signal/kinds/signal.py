@@ -14,6 +14,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, Task, kinds
+from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
 from ...stats.knots import Knots, fit_knots
@@ -193,12 +194,10 @@ class Signal(Kind, tag="signal"):
         average: Array = features.outlines(self._waveforms(field).map(self._scaled), len(self.channels)).mean(axis=0)
         return average
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         if field.column.dtype.kind != "f" or any(each.missing for each in self.channels):
             return {}
-        return {
-            "holds NaN or infinity": self._waveforms(field).per_row(lambda stack: (~np.isfinite(stack)).any((1, 2))) > 0
-        }
+        return {NOT_FINITE: self._waveforms(field).per_row(lambda stack: (~np.isfinite(stack)).any((1, 2))) > 0}
 
     def must_be_learnable(self, has_outcome: bool) -> bool:
         return has_outcome

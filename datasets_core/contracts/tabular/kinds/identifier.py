@@ -16,6 +16,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, kinds
+from ...base.violations import REPEATED_KEY, Violation
 from ...stats.pattern import Pattern, look_like_codes
 
 if TYPE_CHECKING:
@@ -34,8 +35,6 @@ _PREDICTIVE_CORRELATION = 0.3
 _SPLIT_SLOTS = 64
 # A check demands unique keys if this many recorded ones were: with a key's name, and without.
 _ROWS_OF_A_NAMED_KEY, _ROWS_OF_ANY_KEY = 200, 1000
-
-REPEATS_A_KEY = "repeats a key"
 
 
 @kinds.register
@@ -137,14 +136,14 @@ class Identifier(Kind, tag="id"):
             )
         return column
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        found = {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        found = {REPEATED_KEY: _repeated(field)} if self.repeats == "never" else {}
         if self.never_negative and not field.is_text:
-            found["is negative"] = ~field.missing & (field.values < 0)
+            found[Violation("negative", "is negative")] = ~field.missing & (field.values < 0)
         return found
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
-        return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "seldom" else {}
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
+        return {REPEATED_KEY: _repeated(field)} if self.repeats == "seldom" else {}
 
     def literals(self, column: Column) -> list[object]:
         return Pattern(self.pattern).words if self.pattern else [self.start]

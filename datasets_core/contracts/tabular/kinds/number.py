@@ -13,6 +13,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, Quantity, kinds
+from ...base.violations import Violation
 from ...stats.counting import first_of_each_entity
 from ...stats.grid import from_numbers
 from ...stats.knots import Knots, fit_knots
@@ -36,6 +37,7 @@ _CALENDAR = (
     (r"(^|_)(date|time|timestamp|ts|at|epoch|created|updated)(_|$)", 1e7, math.inf),
 )
 _VALUES_OF_A_KEY = 20
+_FRACTION = Violation("fraction", "is not a whole number")
 
 
 @kinds.register
@@ -155,6 +157,10 @@ class Number(Quantity, tag="number"):
     def is_moving(self) -> bool:
         return self.moves_on
 
+    @property
+    def limits(self) -> Range:
+        return self.allowed
+
     def _steps(self, amounts: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
             units = amounts // 100 * 60 + amounts % 100 if self.clock else amounts * 10.0 ** (self.decimals or 0)
@@ -176,27 +182,21 @@ class Number(Quantity, tag="number"):
             return units > 0
         return from_numbers(units / 10.0**self.decimals, column.dtype)
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        amounts, (low, high) = self.amounts(field), self.allowed
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        amounts = self.amounts(field)
         usable = ~field.missing & np.isfinite(amounts)
         # A limit is stored in its shortest form, which a float32 misses by its own rounding.
-        tolerance = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
-        violations = {}
-        if low is not None:
-            violations[f"is below its limit of {format_amount(low)}"] = usable & (amounts < low - tolerance * abs(low))
-        if high is not None:
-            violations[f"is above its limit of {format_amount(high)}"] = usable & (
-                amounts > high + tolerance * abs(high)
-            )
+        rounding = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
+        violations = self.beyond_limits(np.where(usable, amounts, np.nan), rounding)
         if not any(self.infinite):
-            violations["is infinite"] = np.isinf(amounts)
+            violations[Violation("infinite", "is infinite")] = np.isinf(amounts)
         return violations
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
         if not self.whole or field.column.dtype.kind != "f":
             return {}
         with np.errstate(invalid="ignore"):
-            return {"is not a whole number": np.abs(field.values - np.rint(field.values)) > 1e-6}
+            return {_FRACTION: np.abs(field.values - np.rint(field.values)) > 1e-6}
 
     def literal(self, amount: float) -> object:
         return int(amount) if self.decimals == 0 else amount

@@ -10,6 +10,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, kinds
+from ...base.violations import Violation
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -39,8 +40,8 @@ class OneHot(Kind, tag="one_hot"):
         hot: Array = draw.field(class_of(name)).values[:, None] == np.arange(int(column.shape[0] or 0))
         return hot.astype(column.dtype)
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        return {"is not one-hot": ~_one_hot(field.values)}
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        return {Violation("not_one_hot", "is not one-hot"): ~_one_hot(field.values)}
 
 
 def class_of(name: str) -> str:

@@ -13,6 +13,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, Padding, axis_lengths, kinds
+from ...base.violations import Violation
 from ...stats.counting import count_entities
 from ...stats.grid import as_numbers, thinned
 from ...stats.limits import Range
@@ -117,7 +118,7 @@ class Sequence(Kind, tag="sequence"):
         picked = [thinned(as_numbers(row).reshape(1, -1))[0, 0] for row in rows]
         return {"first values": np.array(picked)} | sampled_values(field, self.allowed)
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         return beyond_limits(field, self.allowed)
 
     def literals(self, column: Column) -> list[object]:

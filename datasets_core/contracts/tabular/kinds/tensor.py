@@ -12,6 +12,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, kinds
+from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import bounded_contributions
 from ...stats.grid import MOST_CELLS, as_numbers, cells_of, nearest_cells, number_shape
 from ...stats.limits import Range
@@ -107,11 +108,11 @@ class Tensor(Kind, tag="tensor"):
         moments = {"average value": cells.mean(axis=1), "spread of values": cells.std(axis=1)}
         return moments | sampled_values(field, self.allowed)
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         limits = beyond_limits(field, self.allowed)
         if self.values.not_finite or field.column.dtype.kind not in "fc":
             return limits
-        return limits | {"holds NaN or infinity": ~np.isfinite(field.values).reshape(len(field), -1).all(axis=1)}
+        return limits | {NOT_FINITE: ~np.isfinite(field.values).reshape(len(field), -1).all(axis=1)}
 
     def literals(self, column: Column) -> list[object]:
         return self.values.literals(column.dtype)

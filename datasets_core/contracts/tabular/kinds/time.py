@@ -15,6 +15,7 @@ from ....schema.spec import Column
 from ...base.column_model import literals_at
 from ...base.field import Field
 from ...base.kind import Kind, Quantity, kinds
+from ...base.violations import Violation
 from ...stats.counting import entities_among
 from ...stats.knots import Knots, fit_knots
 from ...stats.limits import Range
@@ -186,24 +187,21 @@ class Time(Quantity, tag="time"):
     def is_moving(self) -> bool:
         return not self.duration and self.allowed is None
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        low, high = self.allowed or (None, None)
-        violations = self._format_violations(field)
-        if low is not None:
-            violations[f"is below its limit of {self.format_amount(low)}"] = self.amounts(field) < low
-        if high is not None:
-            violations[f"is above its limit of {self.format_amount(high)}"] = self.amounts(field) > high
-        return violations
+    @property
+    def limits(self) -> Range:
+        return self.allowed or (None, None)
 
-    def _format_violations(self, field: Field) -> dict[str, Array]:
-        if not field.is_text:
-            return {}
-        return {f"is not a time spelt {self.spelling!r}": ~field.missing & np.isnan(self.amounts(field))}
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        amounts = self.amounts(field)
+        misspelt = Violation("time_format", f"is not a time spelt {self.spelling!r}")
+        of_text = {misspelt: ~field.missing & np.isnan(amounts)} if field.is_text else {}
+        return of_text | self.beyond_limits(amounts)
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
         if not self.title_case or not field.is_text:
             return {}
-        return {"names its month in other capitals": np.array([not text.istitle() for text in field.values])}
+        other_capitals = Violation("month_capitals", "names its month in other capitals")
+        return {other_capitals: np.array([not text.istitle() for text in field.values])}
 
     def invariants(self) -> dict[str, object]:
         return {"spelling": self.spelling, "time zone": self.zone}

@@ -14,6 +14,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field, as_strings
 from ...base.kind import Kind, Padding, Task, kinds
+from ...base.violations import Violation
 from .. import features
 from ..lexicon import IdLexicon, as_integers, integer_cells
 from ..ragged import Ragged, index_in, index_or_other, mode, most_frequent
@@ -158,12 +159,13 @@ class PerToken(Kind, tag="per_token"):
                 summaries["average value"] = kept.mean(raw[counted].astype(np.float64))
         return summaries
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         if self.tags is None or self.ignored is None:
             return {}
         cells = integer_cells(field)
         unexpected = (cells.items < 0) & (cells.items != self.ignored)
-        return {f"holds a negative value other than {self.ignored}": cells.count(unexpected) > 0}
+        negative = Violation("negative", f"holds a negative value other than {self.ignored}")
+        return {negative: cells.count(unexpected) > 0}
 
     def literals(self, column: Column) -> list[object]:
         values: list[object] = [] if self.stand_ins else [*self.values]

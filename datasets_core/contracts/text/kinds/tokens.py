@@ -12,6 +12,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Kind, Padding, Task, kinds
+from ...base.violations import Violation
 from .. import features
 from ..bigram_model import MAX_COMMON_WORDS, BigramModel, DrawnSymbols
 from ..lexicon import IdLexicon, WordLexicon, as_integers, integer_cells
@@ -47,7 +48,7 @@ class Tokens(Kind, tag="tokens"):
     #: Of the bodies. It has one pool of rare tokens.
     model: BigramModel = msgspec.field(name="chain")
     widths: PaddingWidths
-    #: The keys of `_violations` that no recorded row had.
+    #: The codes of the `_violations` that no recorded row had.
     never_violated: list[str] = msgspec.field(name="sure", default_factory=list)
     #: Another column with which real rows share tokens in a way that matters, as the twin's rows do not.
     overlaps_with: str | None = msgspec.field(name="echoes", default=None)
@@ -88,7 +89,7 @@ class Tokens(Kind, tag="tokens"):
         tokens = cls(special, lexicon, model, widths, overlaps_with=overlapping_column(field, recording))
         starts = zoned.body.head(features.MAX_WORDS_READ)
         tokens.model = with_real_difficulty(model, starts, recording, lambda drawn: tokens._decode(drawn, field.column))
-        tokens.never_violated = [title for title, rows in tokens._violations(zoned).items() if not rows.any()]
+        tokens.never_violated = [each.code for each, rows in tokens._violations(zoned).items() if not rows.any()]
         return tokens
 
     def read_zones(self, field: Field) -> TokenZones:
@@ -167,13 +168,15 @@ class Tokens(Kind, tag="tokens"):
             summaries["share of common transitions"] = bigrams.mean(index_in(bigrams.items, common_bigrams) >= 0)
         if isinstance(self.lexicon, IdLexicon):
             summaries["average id"] = body.mean(body.items)
-        if tolerated := [rows for title, rows in self._violations(zoned).items() if title not in self.never_violated]:
+        if tolerated := [
+            rows for each, rows in self._violations(zoned).items() if each.code not in self.never_violated
+        ]:
             summaries["share of rows with misplaced special tokens"] = np.any(tolerated, axis=0).astype(np.float64)
         return features.padded_with_nan(summaries, len(field))
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         found = self._violations(self.read_zones(field))
-        return {title: rows for title, rows in found.items() if title in self.never_violated}
+        return {each: rows for each, rows in found.items() if each.code in self.never_violated}
 
     def literals(self, column: Column) -> list[object]:
         special = (self.frame.padding, *self.frame.start, *self.frame.separator, *self.frame.end)
@@ -217,28 +220,30 @@ class Tokens(Kind, tag="tokens"):
             at_the_edge = (symbols.positions if self.frame.left else symbols.remaining) == 0
             symbols.items[at_the_edge & (symbols.items == padding)] = 0 if padding else 1
 
-    def _violations(self, zoned: TokenZones) -> dict[str, Array]:
-        """Masks of rows, under the words for what is wrong with them."""
+    def _violations(self, zoned: TokenZones) -> dict[Violation, Array]:
+        """Masks of rows, also for what recorded rows did."""
         special, cells, lexicon = self.frame, zoned.cells, self.lexicon
         if not isinstance(lexicon, IdLexicon):
             return {}
-        tokens, found = cells.where(~zoned.is_padding), dict[str, Array]()
+        tokens, found = cells.where(~zoned.is_padding), dict[Violation, Array]()
         # Only a token that never stands in a body is surely special. A full stop may end every row by chance.
         if special.start and special.start[0] not in lexicon.known:
             begins = tokens.count((tokens.positions == 0) & (tokens.items == special.start[0])) > 0
-            found[f"does not begin with the token {special.start[0]}"] = ~begins
+            found[Violation("no_start_token", f"does not begin with the token {special.start[0]}")] = ~begins
         if special.end and special.end[-1] not in lexicon.known:
             ends = tokens.count((tokens.remaining == 0) & (tokens.items == special.end[-1])) > 0
             truncated = special.is_full(zoned) & special.truncated
-            found[f"does not end with the token {special.end[-1]}"] = ~(ends | truncated)
+            found[Violation("no_end_token", f"does not end with the token {special.end[-1]}")] = ~(ends | truncated)
         if special.separator:
-            found["lacks its separator"] = zoned.count(Zone.SEPARATOR) == 0
+            found[Violation("no_separator", "lacks its separator")] = zoned.count(Zone.SEPARATOR) == 0
         if special.padding is not None and not special.ambiguous_padding:
             inside = zoned.body.count(zoned.body.items == special.padding) > _MAX_STRAY_PADDING
-            found[f"has padding elsewhere than on the {'left' if special.left else 'right'}"] = inside
+            side = "left" if special.left else "right"
+            found[Violation("stray_padding", f"has padding elsewhere than on the {side}")] = inside
         negative = (cells.items < 0) & ~np.isin(cells.items, lexicon.reserved + lexicon.common)
-        found["holds a negative id that was not recorded"] = cells.count(negative) > 0
-        found[f"holds an id above its limit of {lexicon.limit}"] = cells.count(cells.items > lexicon.limit) > 0
+        found[Violation("negative", "holds a negative id that was not recorded")] = cells.count(negative) > 0
+        above = Violation("above_limit", f"holds an id above its limit of {lexicon.limit}")
+        found[above] = cells.count(cells.items > lexicon.limit) > 0
         return found
 
 
