@@ -49,7 +49,10 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
 
     @property
     def replaces(self) -> bool:
-        """Whether the outputs are computed outright. Otherwise they are drawn first, and then corrected."""
+        """Whether the outputs are computed outright. Otherwise they are drawn first, and then corrected.
+
+        A rule for which that never varies overrides this with a `ClassVar`.
+        """
         return True
 
     @property

@@ -30,6 +30,7 @@ class FunctionalDependency(Rule, tag="decides"):
 
     priority: ClassVar[int] = 50
     by_row: ClassVar[bool] = False
+    replaces: ClassVar[bool] = False
 
     key: str
     decided: str
@@ -70,10 +71,6 @@ class FunctionalDependency(Rule, tag="decides"):
         return [self.decided]
 
     @property
-    def replaces(self) -> bool:
-        return False
-
-    @property
     def keyed_by(self) -> str | None:
         return self.key
 
@@ -103,6 +100,7 @@ class Attribute(Rule, tag="attribute"):
 
     priority: ClassVar[int] = 55
     by_row: ClassVar[bool] = False
+    replaces: ClassVar[bool] = False
     exact: ClassVar[bool] = True
 
     key: str
@@ -127,10 +125,6 @@ class Attribute(Rule, tag="attribute"):
     @property
     def outputs(self) -> list[str]:
         return []
-
-    @property
-    def replaces(self) -> bool:
-        return False
 
     @property
     def sentence(self) -> str:

@@ -37,6 +37,7 @@ class MissingWith(Rule, tag="missing_with"):
     """Where `leader` has no value, `follower` has none either or, if `exclusive`, always has one."""
 
     priority: ClassVar[int] = 84
+    replaces: ClassVar[bool] = False
 
     follower: str
     leader: str
@@ -68,10 +69,6 @@ class MissingWith(Rule, tag="missing_with"):
         return [flag_of(self.follower)]
 
     @property
-    def replaces(self) -> bool:
-        return False
-
-    @property
     def sentence(self) -> str:
         return f"{self.follower!r} is {'never' if self.exclusive else 'always'} missing where {self.leader!r} is."
 
@@ -92,6 +89,7 @@ class MissingFollows(Rule, tag="missing_follows"):
     """`follower` is missing where the leader's code is in a range of `always`, and present in those of `never`."""
 
     priority: ClassVar[int] = 82
+    replaces: ClassVar[bool] = False
 
     follower: str
     leader: str
@@ -142,10 +140,6 @@ class MissingFollows(Rule, tag="missing_follows"):
     @property
     def outputs(self) -> list[str]:
         return [flag_of(self.follower)]
-
-    @property
-    def replaces(self) -> bool:
-        return False
 
     @property
     def sentence(self) -> str:
