@@ -323,7 +323,7 @@ def findings_of(
     from ..drift.reading import Reading
 
     with as_recorded(profile):
-        sample = Reading(profile, take_in(dataset, profile.options.ordered), ignored)
+        sample = Reading(profile, take_in(dataset, not profile.row_model.exchangeable), ignored)
     for name in ignored:
         arguments.one_of("column", name, {**profile.spec, **sample.spec})
     sample.tell_what_was_left_out()

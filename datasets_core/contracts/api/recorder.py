@@ -46,6 +46,7 @@ class Recorder(Recording):
         self._check_names()
         self.choice = choose(sample.fields, options)
         self.row_model, self.hierarchy = self._choose_row_model()
+        self.exchangeable = self.row_model.exchangeable
         if self._looks_for_entities:
             self.people_in_lists = find_people_in_lists(self)
         self.tuning = self.row_model.folds(len(sample)) != 0

@@ -42,8 +42,9 @@ def read_new_data(
     if is_path(data) and (files := files_of(contract)):
         return NewData(title, findings, _split_to_plot(files, data, split, findings))
     profile = profile_of(contract)
+    ordered = not profile.row_model.exchangeable
     with as_recorded(profile):
-        sample = Sample(take_in(data, profile.options.ordered), ordered=profile.options.ordered)
+        sample = Sample(take_in(data, ordered), ordered=ordered)
     sample.unpack(profile.packing)
     return NewData(title, findings, NewSample(sample, profile, findings))
 

@@ -55,6 +55,8 @@ class Recording:
     choice: OutcomeChoice
     hierarchy: Hierarchy
     text: TextPermissions
+    #: As the chosen `RowModel` says: whether the order of the rows means nothing.
+    exchangeable: bool
     #: A mask of the rows on which a kind may tune its twin, shape (rows,). The others are held out to evaluate it.
     tuning: Array
 

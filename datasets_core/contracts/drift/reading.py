@@ -25,7 +25,7 @@ class Reading(Sample):
         self, profile: DatasetProfile, reader: RowReader, ignore: Collection[str] = (), max_rows: int | None = None
     ) -> None:
         self.profile, self._ignore = profile, ignore
-        self._all_rows, ordered = RowViolations(profile, reader), profile.options.ordered
+        self._all_rows, ordered = RowViolations(profile, reader), not profile.row_model.exchangeable
         self._of_windows: list[Finding] = []
         self._windows_checked = 0
         # Where the recording saw only the start of its series, its own later rows might not pass.
@@ -50,7 +50,7 @@ class Reading(Sample):
         log = logging.getLogger("datasets_core").warning
         if self.rows < self.available:
             log(f"The check read {self.rows:,} of the {self.available:,} rows of {subject}, from all over it.")
-        elif self.profile.options.ordered and not self._windows and not self.is_whole:
+        elif not (self.profile.row_model.exchangeable or self._windows or self.is_whole):
             log(
                 f"The check tested limits in all {self.rows:,} rows of {subject}, but compared only the first "
                 f"{len(self):,}, since the recording compared only the start of its series. Record it again, without "

@@ -26,7 +26,7 @@ def test_all_rows(profile: DatasetProfile, reader: RowReader, sample: Sample) ->
 
     A stream without a length may not be readable twice, and is left alone. So are the images of data without order.
     """
-    ordered, has_images = profile.options.ordered, any(is_heavy(profile, name) for name in profile.spec)
+    ordered, has_images = not profile.row_model.exchangeable, any(is_heavy(profile, name) for name in profile.spec)
     if sample.is_whole or reader.length != sample.rows or (has_images and not ordered):
         return
     all_rows, unsteady = RowViolations(profile, reader), set[str]()

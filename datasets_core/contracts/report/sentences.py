@@ -32,7 +32,7 @@ def privacy_of(profile: DatasetProfile) -> str:
     """The entities that recording found, and the result of its audit."""
     audit = profile.audit
     if audit is None:
-        reason = "it covers no series" if profile.options.ordered else "record the contract again to get one"
+        reason = "record the contract again to get one" if profile.row_model.exchangeable else "it covers no series"
         return f"There was no audit: {reason}."
     entities = f"Each of {counted(audit.entities, 'sampled row')} counts as an entity"
     if audit.entities < profile.sampled:

@@ -42,7 +42,7 @@ class PlottedRows:
     def __init__(self, profile: DatasetProfile, new: NewRows | None, most_rows: int) -> None:
         self.profile, self._new = profile, new
         rows = min(max(MOST_VALUES // len(profile.entries), _LEAST_ROWS), most_rows)
-        if profile.options.ordered:
+        if not profile.row_model.exchangeable:
             # A series may drift, so its twin is compared over as long a stretch as was recorded.
             rows = min(rows, max(profile.sampled, EXAMPLES))
         self.twin = Twin(profile, 0, "train", rows)

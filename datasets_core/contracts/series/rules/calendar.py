@@ -136,7 +136,7 @@ class Cycle(Rule, tag="cycle"):
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         table = search.recording.table
         longest = min(len(table) // max(search.recording.min_rows, _LEAST_CHANGES), _LONGEST_CYCLE)
-        for name in _candidates(search) if search.recording.options.ordered else ():
+        for name in () if search.recording.exchangeable else _candidates(search):
             codes = table.codes(name)
             periods = np.flatnonzero(codes[1 : longest + 1] == codes[0]) + 1 if table.field(name).distinct > 1 else ()
             if period := next((each for each in periods if np.array_equal(codes[each:], codes[:-each])), 0):

@@ -53,7 +53,7 @@ class Clock(Rule, tag="clock"):
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
-        if not search.recording.options.ordered:
+        if search.recording.exchangeable:
             return
         table, predicted = search.recording.table, search.recording.outcome
         names = [

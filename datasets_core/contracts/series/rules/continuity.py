@@ -25,13 +25,14 @@ class Continuity(Rule, tag="continuity"):
 
     priority: ClassVar[int] = 170
     by_row: ClassVar[bool] = False
+    replaces: ClassVar[bool] = False
 
     column: str
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         table = search.recording.table
-        if not search.recording.options.ordered or main_clock(search.rules) or len(table) < 2 * _WINDOW:
+        if search.recording.exchangeable or main_clock(search.rules) or len(table) < 2 * _WINDOW:
             return
         weakest = {
             name: min(map(_rank_autocorrelation, np.array_split(table.amounts(name), min(len(table) // _WINDOW, 64))))
@@ -48,10 +49,6 @@ class Continuity(Rule, tag="continuity"):
     @property
     def outputs(self) -> list[str]:
         return []
-
-    @property
-    def replaces(self) -> bool:
-        return False
 
     @property
     def sentence(self) -> str:

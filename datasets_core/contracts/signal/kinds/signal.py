@@ -82,7 +82,7 @@ class Signal(Kind, tag="signal"):
         if len(shape) == 1 and isinstance(shape[0], int):
             # A row of a series is one moment, of many sensors. A short window tells what follows it value by value,
             # which only a table's model can keep.
-            if recording.options.ordered and shape[0] <= MOST_CHANNELS:
+            if not recording.exchangeable and shape[0] <= MOST_CHANNELS:
                 return False
             if shape[0] <= _LONGEST_WINDOW and _is_continued(field, recording):
                 return False

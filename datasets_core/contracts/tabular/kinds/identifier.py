@@ -72,7 +72,7 @@ class Identifier(Kind, tag="id"):
         count, named = len(field.present), bool(_NAME.search(field.name))
         if not field.own_missing or count < _LEAST_ROWS or field.distinct < count:
             return False
-        if recording.options.ordered and not field.is_text:
+        if not recording.exchangeable and not field.is_text:
             # In a series, a number that counts the rows is a clock, and one without a key's name is a trend.
             return named and len(np.unique(np.diff(field.present))) > 1
         if field.is_text:

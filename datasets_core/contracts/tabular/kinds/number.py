@@ -78,7 +78,7 @@ class Number(Quantity, tag="number"):
     def fit(cls, field: Field, recording: Recording) -> Kind:
         finite = field.present[np.isfinite(field.present)]
         moves_on = field.name != recording.choice.target and _is_time_or_key(field.name, finite)
-        allowed = _allowed_range(field, finite, moves_on or recording.options.ordered)
+        allowed = _allowed_range(field, finite, moves_on or not recording.exchangeable)
         number = cls(Knots([0], [0], [1], True), allowed, _decimals(finite), moves_on=moves_on)
         number.whole = number.decimals == 0 and len(finite) > 0 and finite.dtype.kind != "b"
         if number.decimals is not None and len(finite):
