@@ -83,6 +83,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     renamed_files: bool = False
     packing: Packing | None = None
     recorded_in: int | None = None
+    unknown: list[str] = []
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -182,6 +183,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         baseline=model.baseline,
         packing=model.packing,
         recorded_in=model.recorded_in,
+        unknown=model.unknown,
         audit=model.audit,
         renamed_classes=model.renamed_classes,
         renamed_files=model.renamed_files,

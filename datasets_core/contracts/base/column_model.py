@@ -18,6 +18,7 @@ from ..stats.histogram import Histogram
 from ..stats.knots import Knots
 from ..stats.limits import Range
 from ..stats.scale import Scale
+from .baseline import FieldBaseline
 from .field import Field
 from .violations import Violation
 
@@ -115,7 +116,7 @@ class QuantityModel(ScalarModel):
 
     @property
     def family(self) -> str:
-        """Only quantities of one family are compared."""
+        """Only quantities of one family are compared: "number", "time" or "duration"."""
         raise NotImplementedError
 
     @property
@@ -124,7 +125,7 @@ class QuantityModel(ScalarModel):
         raise NotImplementedError
 
     def amounts(self, field: Field) -> Array:
-        """float64 values, in a unit that the whole family shares."""
+        """float64 values, in a unit that the whole family shares: microseconds, unless they are numbers."""
         raise NotImplementedError
 
     def from_amounts(self, amounts: Array, column: Column) -> Array:
@@ -155,6 +156,23 @@ class QuantityModel(ScalarModel):
     def limits(self) -> Range:
         """The least and the greatest amount that a check accepts in any row. None is no limit."""
         return None, None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is a number, and no recorded one had a fraction."""
+        return False
+
+    @property
+    def infinite_share(self) -> float:
+        """Of the recorded values."""
+        return 0.0
+
+    def adopt(self, baseline: FieldBaseline) -> None:
+        """Once recording has measured the field's extent: take over any part of it that people may edit."""
+
+    def usual_range(self, baseline: FieldBaseline) -> tuple[float, float]:
+        """The amounts beyond which a check accepts only as many rows as chance explains."""
+        return (baseline.extent.low, baseline.extent.high) if baseline.extent else (-np.inf, np.inf)
 
     def beyond_limits(self, amounts: Array, rounding: float = 0.0) -> dict[Violation, Array]:
         """The `violations` of the limits. An amount may miss one by the part `rounding` of it, and NaN breaks none."""

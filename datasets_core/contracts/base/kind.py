@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
+from typing import ClassVar, NamedTuple, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from .memory_limits import BYTES_PER_VALUE
 from .recording import Recording
 from .registry import Registry
 from .table import Table
-
-__all__ = ["Kind", "Padded", "Padding", "Previewed", "Quantity", "Scalar", "Task", "axis_lengths", "axis_name", "kinds"]
 
 
 class Task(NamedTuple):
@@ -135,6 +133,25 @@ class Scalar(Kind, ScalarModel):
 
 class Quantity(Scalar, QuantityModel):
     """The kind of a number or a time. `QuantityModel` lists what it implements besides."""
+
+
+class Key(Kind):
+    """The kind of a value that names its row or its entity. A duplicate of a row may have another."""
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether a check lets no value repeat, however far apart the two rows are."""
+        raise NotImplementedError
+
+    @property
+    def spread(self) -> float:
+        """About the distance from the least recorded key to the greatest, if they are numbers."""
+        raise NotImplementedError
+
+
+def is_number(kind: object) -> TypeGuard[Quantity]:
+    """Whether it is the kind of a quantity that is no time or duration."""
+    return isinstance(kind, Quantity) and kind.family == "number"
 
 
 def axis_lengths(field: Field) -> list[Field]:

@@ -63,8 +63,10 @@ class DatasetProfile(TableModel):
     #: The columns whose classes are stand-ins, and whether the names of the files are.
     renamed_classes: list[str] = field(default_factory=list)
     renamed_files: bool = False
-    #: The version of the file that it was migrated from. Version 1 knows no form, options or kinds of the data.
+    #: The version of the file that it was migrated from, and what that did not tell, so that a guess stands here:
+    #: the names of options, and "source", "form" or "kinds".
     recorded_in: int | None = None
+    unknown: list[str] = field(default_factory=list)
     #: The file that it was loaded from, for messages.
     file: str | None = None
 

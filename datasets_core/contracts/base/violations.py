@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+import numpy as np
+
+from ...schema.blocks import Array
 
 
 class Violation(NamedTuple):
@@ -30,3 +35,9 @@ UNLISTED = Violation("unlisted", "holds a value that the contract does not list"
 REPEATED_KEY = Violation("repeated_key", "repeats a key")
 #: For the kinds of arrays.
 NOT_FINITE = Violation("not_finite", "holds NaN or infinity")
+
+
+def any_of(violations: Mapping[Violation, Array], rows: int) -> Array:
+    """The rows that have any of a kind's `violations`, shape (rows,)."""
+    found: Array = np.any([np.zeros(rows, bool), *violations.values()], axis=0)
+    return found

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..base.baseline import Baseline, Extent, FieldBaseline
+from ..base.categorical import Categorical
 from ..base.field import Field, Totals
 from ..base.kind import Quantity, Scalar
 from ..base.profile import DatasetProfile, Entry, Summary
@@ -17,8 +18,6 @@ from ..stats.counting import count_entities, first_of_each_entity
 from ..stats.histogram import Histogram, distance
 from ..stats.knots import Knots, fit_knots
 from ..stats.limits import usual_range
-from ..tabular.kinds.category import Category
-from ..tabular.kinds.number import Number
 from . import correlations, duplicates, missing_patterns, probe
 from .category_counts import spelling
 from .numbers import largest_tie
@@ -75,36 +74,32 @@ def _slack(kind: Scalar, codes: Array) -> float:
 
 def _field_baseline(entry: Entry, real: Table, twin: Table, min_rows: int) -> FieldBaseline:
     name, kind, own = entry.name, entry.kind, FieldBaseline()
+    field, entities = real.field(name), real.field(name).entities
     if isinstance(kind, Quantity):
         amounts = [each.amounts(name) for each in (real, twin)]
         # A time is compared to the second, where its code may count days.
         tied = amounts if kind.family == "time" else [each.codes(name) for each in (real, twin)]
-        field = real.field(name)
-        own.extent = _extent(amounts, tied, [kind.scale.histogram] * 2, min_rows, field.entities, field.totals)
-    if isinstance(kind, Number):
-        own.allowed = kind.allowed
-        kind.usual = (own.extent.low, own.extent.high) if own.extent else None
-    if isinstance(kind, Category) and kind.nameless and kind.text:
-        own.spellings = _spellings(kind, real.field(name), min_rows)
-        if not kind.rare_rows:
-            present = ~real.field(name).missing
-            code_of = dict(zip(real.field(name).present, real.codes(name)[present].tolist(), strict=True))
+        own.extent = _extent(amounts, tied, [kind.scale.histogram] * 2, min_rows, entities, field.totals)
+        kind.adopt(own)
+    if isinstance(kind, Categorical) and kind.nameless and field.is_text:
+        own.spellings = _spellings(field, kind.frequencies.total, min_rows)
+        if not kind.frequencies.rare_rows:
+            code_of = dict(zip(field.present, real.codes(name)[~field.missing].tolist(), strict=True))
             own.alphabetical = [int(code_of[value]) for value in sorted(code_of)]
     of_twin = kind.summaries(twin.field(name))
-    for title, values in kind.summaries(real.field(name)).items():
+    for title, values in kind.summaries(field).items():
         both = [values.astype(np.float64), of_twin[title].astype(np.float64)]
-        entities = real.field(name).entities
         summary = entry.summaries[title] = Summary(_knots(both[0], min_rows, entities), _knots(both[1], min_rows, None))
         if extent := _extent(both, both, [summary.real.histogram, summary.twin.histogram], min_rows, entities):
             own.summaries[title] = extent
     return own
 
 
-def _spellings(kind: Category, field: Field, min_rows: int) -> dict[str, int]:
-    """The rows of each `spelling` that enough entities have, as a part of all that the kind has counted."""
+def _spellings(field: Field, total: int, min_rows: int) -> dict[str, int]:
+    """The rows of each `spelling` that enough entities have, scaled to the `total` that the kind has counted."""
     found, places = np.unique([spelling(text) for text in field.present], return_inverse=True)
     holders = count_entities(places, field.entities_of(~field.missing))
-    counts = np.bincount(places) * (sum(kind.counts) + kind.rare_rows) / max(len(places), 1)
+    counts = np.bincount(places) * total / max(len(places), 1)
     return {
         str(each): round(count) for each, count, held in zip(found, counts, holders, strict=True) if held >= min_rows
     }

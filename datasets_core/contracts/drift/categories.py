@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.categorical import Categorical, Frequencies
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile, Entry
 from ..base.violations import UNLISTED
-from ..tabular.kinds.category import Category
 from .category_counts import CategoryCounts, Unnamed
 from .comparison import Comparison, RowCount
 from .significance import ROWS_FOR_CERTAINTY, ShareChange, Shares
@@ -29,8 +29,8 @@ _ROWS_PER_RARE_ROW = 3
 _EXAMPLES = 3
 
 
-def finding(comparison: Comparison, entry: Entry, kind: Category) -> Finding | None:
-    if not (paired := pair(comparison, entry, kind)):
+def finding(comparison: Comparison, entry: Entry) -> Finding | None:
+    if not (paired := pair(comparison, entry)):
         return None
     return (
         paired.respelt()
@@ -42,59 +42,55 @@ def finding(comparison: Comparison, entry: Entry, kind: Category) -> Finding | N
     )
 
 
-def pair(comparison: Comparison, entry: Entry, kind: Category) -> PairedCategories | None:
-    """None if either side has no values."""
-    found = comparison.categories(entry)
-    has_values = sum(kind.counts) + kind.rare_rows > 0
-    return PairedCategories(comparison, entry, kind, found) if found and found.total and has_values else None
+def pair(comparison: Comparison, entry: Entry) -> PairedCategories | None:
+    """None unless the field is a category that has values on both sides."""
+    kind = entry.kind
+    if not isinstance(kind, Categorical) or not kind.frequencies.total:
+        return None
+    found = comparison.categories(entry, kind)
+    return PairedCategories(comparison, entry, kind.frequencies, found) if found and found.total else None
 
 
-def is_closed(kind: Category) -> bool:
+def is_closed(recorded: Frequencies) -> bool:
     """Whether every value was so common that there can hardly be another."""
-    return not kind.rare_rows and min(filter(None, kind.counts), default=0) >= _RAREST_OF_A_CLOSED_SET
+    return not recorded.rare_rows and min(filter(None, recorded.counts), default=0) >= _RAREST_OF_A_CLOSED_SET
 
 
-def is_certain(comparison: Comparison, entry: Entry, kind: Category) -> bool:
+def is_certain(comparison: Comparison, entry: Entry, recorded: Frequencies) -> bool:
     """Whether one row with a new value is news: of a label, or in a table that has no rare value anywhere."""
-    profile, recorded_rows = comparison.profile, sum(kind.counts) + kind.rare_rows
-    if not is_closed(kind) or comparison.tolerance(entry) or entry.effective_ratio < 1:
+    if not is_closed(recorded) or comparison.tolerance(entry) or entry.effective_ratio < 1:
         return False
-    if entry.name == profile.outcome:
-        return recorded_rows >= _ROWS_FOR_A_CLOSED_LABEL
-    shown = (each.kind for each in profile.entries.values() if each.place != "hidden")
-    return recorded_rows >= ROWS_FOR_CERTAINTY and all(is_closed(each) for each in shown if isinstance(each, Category))
-
-
-def added_values(entry: Entry, kind: Category) -> set[Hashable]:
-    """Those that were added to the file by hand."""
-    if not kind.classes and len(kind.values) <= len(kind.counts):
-        return set()
-    added: set[Hashable] = {*kind.values[len(kind.counts) :], *(entry.column.classes or ())}
-    return added.difference(kind.classes)
+    if entry.name == comparison.profile.outcome:
+        return recorded.total >= _ROWS_FOR_A_CLOSED_LABEL
+    shown = (each.kind for each in comparison.profile.entries.values() if each.place != "hidden")
+    others = (each.frequencies for each in shown if isinstance(each, Categorical))
+    return recorded.total >= ROWS_FOR_CERTAINTY and all(map(is_closed, others))
 
 
 class PairedCategories:
     """The recorded and the new values of a category, and the tests of them from the most telling to the least."""
 
-    def __init__(self, comparison: Comparison, entry: Entry, kind: Category, found: CategoryCounts) -> None:
-        self._comparison, self._entry, self._kind, self.found = comparison, entry, kind, found
+    def __init__(self, comparison: Comparison, entry: Entry, recorded: Frequencies, found: CategoryCounts) -> None:
+        self._comparison, self._entry, self.recorded, self.found = comparison, entry, recorded, found
         self._baseline = comparison.profile.baseline.of_field(entry.name)
         self._min_rows = comparison.profile.options.min_class_rows
         self._slack = entry.slack + _class_balancing(comparison.profile, comparison.size)
-        self.recorded_rows = sum(kind.counts) + kind.rare_rows
-        self._by_name = not kind.nameless and found.is_named
+        self._total = recorded.total
+        self._by_name = bool(recorded.names) and found.is_named
         codes = self._baseline.alphabetical
-        self._by_alphabet = not self._by_name and 0 < len(codes) == len(kind.counts) == len(found.alphabetical)
+        self._by_alphabet = not self._by_name and 0 < len(codes) == len(recorded.counts) == len(found.alphabetical)
         #: The recorded rows of each listed value. An unnamed one goes by its partner in the new data, if it has one.
         self.listed: dict[Hashable, int]
         if self._by_name:
-            self.listed = dict(zip(kind.classes or kind.values, kind.counts, strict=False))
+            self.listed = recorded.by_name
         elif self._by_alphabet:
-            counts = [kind.counts[min(code, len(codes) - 1)] for code in codes]
+            counts = [recorded.counts[min(code, len(codes) - 1)] for code in codes]
             self.listed = dict(zip(found.alphabetical, counts, strict=True))
         else:
-            partners = found.ranked + [Unnamed.of_rank(place) for place in range(len(found.ranked), len(kind.counts))]
-            self.listed = dict(zip(partners, sorted(kind.counts, reverse=True), strict=False))
+            partners = found.ranked + [
+                Unnamed.of_rank(place) for place in range(len(found.ranked), len(recorded.counts))
+            ]
+            self.listed = dict(zip(partners, sorted(recorded.counts, reverse=True), strict=False))
         self._new = [value for value in found.ranked if value not in self.listed]
 
     def respelt(self) -> Finding | None:
@@ -102,7 +98,7 @@ class PairedCategories:
         if self._by_name:
             known = {_normalised(value): value for value in self.listed if isinstance(value, str)}
             new: list[Hashable] = [each for each in self._new if isinstance(each, str) and _normalised(each) in known]
-            if not new or self._kind.rare_rows or self.recorded_rows < ROWS_FOR_CERTAINTY:
+            if not new or self.recorded.rare_rows or self._total < ROWS_FOR_CERTAINTY:
                 return None
             return self._holding("category_respelt", new, recorded=[known[_normalised(value)] for value in new])
         recorded = self._baseline.spellings
@@ -116,22 +112,22 @@ class PairedCategories:
         return self._finding("category_spelling", self._rows(values, rows), values=values)
 
     def unlisted(self) -> Finding | None:
-        found, kind, new = self.found, self._kind, self._new
+        found, recorded, new = self.found, self.recorded, self._new
         # What a later contract does not list may be recorded values that have become rare.
         absent = sum(not found.counts[value] for value in self.listed)
         rows = sum(found.counts[value] for value in new) + max(found.rare_rows - absent * found.largest_rare, 0)
         if not rows:
             return None
-        if new and kind.rare_rows:
+        if new and recorded.rare_rows:
             # No value that went unlisted had as many rows as a listed one.
-            most = min(kind.largest_rare or self._min_rows - 1, kind.rare_rows) / self.recorded_rows
+            most = recorded.most_of_one_rare(self._min_rows) / self._total
             penalty = math.log(found.total / found.counts[new[0]])
-            if self._test(Shares.exactly(most, self.recorded_rows), found.shares(new[:1]), penalty, rises_only=True):
+            if self._test(Shares.exactly(most, self._total), found.shares(new[:1]), penalty, rises_only=True):
                 return self._holding("category_new_and_common", new[:1], most=most)
         expected = self._expected_unlisted(self.listed.values())
         if not self._are_too_many(rows, expected):
             return None
-        if change := self._rare_rise(rows, expected) if kind.rare_rows or found.rare_rows else None:
+        if change := self._rare_rise(rows, expected) if recorded.rare_rows or found.rare_rows else None:
             examples = new[:_EXAMPLES] if found.is_named else []
             return self._finding("category_rare", self._rows(new, rows), examples=examples, change=change)
         if found.rare_rows and not (new and self._by_name):
@@ -146,7 +142,7 @@ class PairedCategories:
             return None
         if not self._by_name:
             return self._other_count("category_fewer")
-        share = sum(self.listed[value] for value in self.gone) / self.recorded_rows
+        share = sum(self.listed[value] for value in self.gone) / self._total
         return self._finding("category_gone", values=self.gone, share=share)
 
     def moved(self) -> Finding | None:
@@ -161,7 +157,7 @@ class PairedCategories:
         found, spellings = self.found, self._baseline.spellings
         if found.is_twin or not spellings:
             return None
-        recorded = Shares.exactly(np.array(list(spellings.values())) / self.recorded_rows, self.recorded_rows)
+        recorded = Shares.exactly(np.array(list(spellings.values())) / self._total, self._total)
         least = np.array([found.spellings[key] for key in spellings]) / found.total
         unknown = max(1 - found.spellings.total() / found.total, 0)
         change = self._test(recorded, Shares(least, least + unknown, found.total), math.log(len(spellings)))
@@ -175,14 +171,14 @@ class PairedCategories:
 
     def singletons(self) -> Finding | None:
         """Values that only one row has are how new ones show among rare ones, whose names no contract holds."""
-        kind, size_ratio = self._kind, self.found.total / self.recorded_rows
-        if not kind.rare_rows:
+        recorded, size_ratio = self.recorded, self.found.total / self._total
+        if not recorded.rare_rows:
             return None
         # In fewer rows than were recorded, more values are alone.
-        in_real_rows = kind.lone_rows + (kind.rare_rows - kind.lone_rows) * max(1 - size_ratio, 0)
-        in_the_twin = kind.rare_rows * math.exp(-size_ratio * kind.rare_rows / max(kind.rare_values, 1))
-        of_listed_values = sum(count * math.exp(-size_ratio * count / 2) for count in kind.counts)
-        expected = (max(in_real_rows, in_the_twin) + of_listed_values) / self.recorded_rows
+        in_real_rows = recorded.lone_rows + (recorded.rare_rows - recorded.lone_rows) * max(1 - size_ratio, 0)
+        in_the_twin = recorded.rare_rows * math.exp(-size_ratio * recorded.rare_rows / max(recorded.rare_values, 1))
+        of_listed_values = sum(count * math.exp(-size_ratio * count / 2) for count in recorded.counts)
+        expected = (max(in_real_rows, in_the_twin) + of_listed_values) / self._total
         values = [value for value, count in self.found.counts.items() if count == 1]
         rows = len(values) + self.found.rare_singletons
         change = self._rare_rise(rows, expected, _SLACK_OF_SINGLETONS)
@@ -198,12 +194,10 @@ class PairedCategories:
 
     @cached_property
     def _share_change(self) -> ShareChange | None:
-        shares: Array = np.array(list(self.listed.values())) / self.recorded_rows
+        shares: Array = np.array(list(self.listed.values())) / self._total
         # The threshold already allows for four shares.
         penalty = math.log(max(len(shares) / 4, 1))
-        return self._test(
-            Shares.exactly(shares, self.recorded_rows, self._slack), self.found.shares(self.listed), penalty
-        )
+        return self._test(Shares.exactly(shares, self._total, self._slack), self.found.shares(self.listed), penalty)
 
     def _expected_unlisted(self, listed: Collection[int]) -> float:
         """The Good-Turing estimate of the share of fresh rows that will have none of the listed values.
@@ -211,9 +205,9 @@ class PairedCategories:
         It is more than the recording's, since values that only just made the list are matched by others that only
         just missed it.
         """
-        rare = self.recorded_rows - sum(listed)
+        rare = self._total - sum(listed)
         borderline = sum(self._min_rows <= count <= self._min_rows + 1 for count in listed)
-        return min((rare + self._min_rows * borderline) / self.recorded_rows, 1.0) if rare else 0.0
+        return min((rare + self._min_rows * borderline) / self._total, 1.0) if rare else 0.0
 
     def _are_too_many(self, rows: int, expected: float) -> bool:
         """Whether so many rows with unlisted values are more than the `expected` share and chance explain."""
@@ -221,12 +215,12 @@ class PairedCategories:
         if expected:
             return self._rare_rise(rows, expected, self._slack) is not None
         has_exceptions = UNLISTED.id_in(entry.name) in comparison.profile.baseline.exceptions
-        if not has_exceptions and is_certain(comparison, entry, self._kind):
+        if not has_exceptions and is_certain(comparison, entry, self.recorded):
             return True
-        return comparison.is_beyond_chance(entry, rows, self.found.total, self.recorded_rows)
+        return comparison.is_beyond_chance(entry, rows, self.found.total, self._total)
 
     def _rare_rise(self, rows: int, expected: float, slack: float = 0.0) -> ShareChange | None:
-        recorded = Shares.exactly(min(expected, 1.0), self.recorded_rows / _ROWS_PER_RARE_ROW, slack)
+        recorded = Shares.exactly(min(expected, 1.0), self._total / _ROWS_PER_RARE_ROW, slack)
         return self._test(recorded, Shares.exactly(rows / self.found.total, self.found.total), 0.0, rises_only=True)
 
     def _test(self, recorded: Shares, found: Shares, penalty: float, rises_only: bool = False) -> ShareChange | None:
@@ -251,9 +245,10 @@ class PairedCategories:
 def _class_balancing(profile: DatasetProfile, rows: int) -> float:
     """A small twin holds each class once, which moves at most this share of its rows towards the rare ones."""
     kind = profile.kinds.get(profile.outcome or "")
-    if not isinstance(kind, Category) or not any(kind.counts):
+    counts = [count for count in kind.frequencies.counts if count] if isinstance(kind, Categorical) else []
+    if not counts:
         return 0.0
-    shares = np.array([count for count in kind.counts if count]) / sum(kind.counts)
+    shares = np.array(counts) / sum(counts)
     return float(np.abs(shares - 1 / len(shares)).sum() / 2 * min(len(shares) / rows, 1))
 
 

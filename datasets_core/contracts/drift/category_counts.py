@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.categorical import Frequencies
 from ..base.profile import DatasetProfile, Entry
-from ..tabular.kinds.category import Category
 from .significance import Shares
 
 #: A value with fewer rows may have come by chance in place of another, and would spoil an alphabetical pairing.
@@ -66,19 +66,18 @@ class CategoryCounts:
     values: list[Hashable] = field(default_factory=list)
 
     @staticmethod
-    def of_contract(profile: DatasetProfile, entry: Entry, kind: Category) -> CategoryCounts:
+    def of_contract(profile: DatasetProfile, entry: Entry, recorded: Frequencies) -> CategoryCounts:
         baseline = profile.baseline.of_field(entry.name)
-        largest = min(kind.largest_rare or profile.options.min_class_rows - 1, kind.rare_rows)
-        found = CategoryCounts(Counter(), kind.rare_rows, largest, kind.lone_rows)
-        if not kind.nameless:
-            listed = zip(kind.classes or kind.values, kind.counts, strict=False)
-            found.counts.update({value: rows for value, rows in listed if rows})
+        largest = recorded.most_of_one_rare(profile.options.min_class_rows)
+        found = CategoryCounts(Counter(), recorded.rare_rows, largest, recorded.lone_rows)
+        if recorded.names:
+            found.counts.update({value: rows for value, rows in recorded.by_name.items() if rows})
             return found
         found.stored_spellings = baseline.spellings
-        found.has_alphabet = bool(baseline.alphabetical) and min(kind.counts, default=0) >= ROWS_TO_PAIR_BY_ALPHABET
-        for place, code in enumerate(baseline.alphabetical if found.has_alphabet else range(len(kind.counts))):
+        found.has_alphabet = bool(baseline.alphabetical) and min(recorded.counts, default=0) >= ROWS_TO_PAIR_BY_ALPHABET
+        for place, code in enumerate(baseline.alphabetical if found.has_alphabet else range(len(recorded.counts))):
             by_alphabet = Unnamed(f"its value number {place + 1} in alphabetical order")
-            found.counts[by_alphabet if found.has_alphabet else Unnamed.of_rank(place)] = kind.counts[code]
+            found.counts[by_alphabet if found.has_alphabet else Unnamed.of_rank(place)] = recorded.counts[code]
         return found
 
     @property

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...randomness import hashing
+from ..base.categorical import Categorical
 from ..base.findings import Finding
+from ..base.kind import Key, is_number
 from ..base.profile import DatasetProfile
 from ..base.sample import Sample
+from ..base.violations import any_of
 from ..privacy.class_names import too_many_classes, with_real_classes
-from ..tabular.kinds.category import Category
-from ..tabular.kinds.identifier import Identifier
-from ..tabular.kinds.number import Number
 from . import categories, columns, duplicates, relations, schema
 from .columns import ByColumn
 from .comparison import ignored_columns
@@ -62,7 +62,7 @@ def of_rows(
         comparison, found, copies = _without_duplicates(comparison, names, found)
         unsound = ignored | {name for name in found if not _excuse_a_few(comparison, name, found[name])}
         comparison, found = _without_side_effects(comparison, found)
-        shifted = [name for name in _shifted(found) if not isinstance(profile.kinds[name], Category)]
+        shifted = [name for name in _shifted(found) if not isinstance(profile.kinds[name], Categorical)]
         comparison.all_rows = None if sample.is_whole else all_rows
         broken = list(relations.findings(comparison, unsound, shifted))
         explained = {each.column for each in broken if each.column in shifted}
@@ -100,7 +100,7 @@ def _without_duplicates(
         return comparison, found, []
 
     def may_lie_beyond_the_sample(name: str) -> bool:
-        is_key = isinstance(profile.kinds[name], Identifier)
+        is_key = isinstance(profile.kinds[name], Key)
         return bool(comparison.all_rows and comparison.sampled and found[name][0].count and not is_key)
 
     return originals, {name: found[name] for name in found if name in left or may_lie_beyond_the_sample(name)}, [copies]
@@ -109,7 +109,7 @@ def _without_duplicates(
 def _without_side_effects(comparison: RowComparison, found: ByColumn) -> tuple[RowComparison, ByColumn]:
     """When the shares of a category move, so do all columns that go with it. Its finding names them, if that is all."""
     profile, best = comparison.profile, (comparison, found)
-    causes = [name for name in _shifted(found) if isinstance(profile.kinds[name], Category)]
+    causes = [name for name in _shifted(found) if isinstance(profile.kinds[name], Categorical)]
     for cause in sorted(causes, key=lambda name: name != profile.outcome)[:_MOST_CAUSES_TRIED]:
         if len(found) == 1 or (restored := _with_recorded_shares(comparison, cause)) is None:
             continue
@@ -125,16 +125,14 @@ def _without_side_effects(comparison: RowComparison, found: ByColumn) -> tuple[R
 
 def _with_recorded_shares(comparison: RowComparison, cause: str) -> RowComparison | None:
     """As if a category had its recorded shares, by rejection sampling. Values that are gone can only be allowed for."""
-    entry = comparison.profile.entries[cause]
-    kind = entry.kind
-    if not isinstance(kind, Category) or not (paired := categories.pair(comparison, entry, kind)):
+    if not (paired := categories.pair(comparison, comparison.profile.entries[cause])):
         return None
     lost = [paired.listed[value] for value in paired.gone]
-    if kind.nameless:
+    if not paired.recorded.names:
         # The ones that are gone may have been the commonest.
-        lost = sorted(kind.counts, reverse=True)[: len(lost)]
+        lost = sorted(paired.recorded.counts, reverse=True)[: len(lost)]
     if any(lost):
-        return replace(comparison, lost=sum(lost) / paired.recorded_rows, all_rows=None)
+        return replace(comparison, lost=sum(lost) / paired.recorded.total, all_rows=None)
     counts = paired.found.counts
     weights = {value: recorded / counts[value] for value, recorded in paired.listed.items() if counts[value]}
     chances = np.array([weights.get(value, 0.0) for value in paired.found.values])
@@ -151,9 +149,9 @@ def _shifted(found: ByColumn) -> list[str]:
 def _excuse_a_few(comparison: RowComparison, name: str, found: list[Finding]) -> bool:
     """Whether a column's only fault is a few values beyond its limits. The other rows can then still break a rule."""
     kind = comparison.profile.kinds[name]
-    if not isinstance(kind, Number) or len(found) > 1:
+    if not is_number(kind) or len(found) > 1:
         return False
-    rows = np.any([np.zeros(comparison.size, bool), *kind.violations(comparison.table.field(name)).values()], axis=0)
+    rows = any_of(kind.violations(comparison.table.field(name)), comparison.size)
     if not 0 < rows.sum() < _A_FEW * comparison.size:
         return False
     comparison.excuses[name] = rows | comparison.excused(name)

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from ..base.findings import Finding
-from ..base.kind import Quantity
 from ..base.profile import Entry
-from ..tabular.kinds.category import Category
 from . import categories, missing_values, numbers
 from .comparison import Comparison
 
@@ -43,9 +41,5 @@ def _of_field(comparison: Comparison, entry: Entry) -> Iterator[Finding]:
 
 
 def _drift(comparison: Comparison, entry: Entry) -> Finding | None:
-    found = None
-    if isinstance(entry.kind, Category):
-        found = categories.finding(comparison, entry, entry.kind)
-    elif isinstance(entry.kind, Quantity):
-        found = numbers.of_quantity(comparison, entry, entry.kind)
+    found = categories.finding(comparison, entry) or numbers.of_quantity(comparison, entry)
     return found or numbers.of_summaries(comparison, entry)

@@ -10,10 +10,10 @@ import numpy as np
 
 from ...formats.layout import Layout
 from ..base.findings import Finding
+from ..base.kind import is_number
 from ..base.profile import DatasetProfile
 from ..base.registry import tag_of
 from ..base.splits import Files
-from ..tabular.kinds.number import Number
 from . import columns, correlations, duplicates, missing_values, probe, relations, schema
 from .comparison import RowCount, count_distributions, ignored_columns
 from .contract_comparison import ContractComparison
@@ -32,10 +32,9 @@ def changes(
     own_splits = {*old_files.own, *new_files.own} if old_files and new_files else set()
     threshold = bonferroni_threshold(max(map(count_distributions, (old, new))) * (1 + len(own_splits)))
     with np.errstate(all="ignore"):
-        found = list(_of_data(old, new))
-        # A version 1 contract does not say how it was recorded.
-        if 1 not in (old.recorded_in, new.recorded_in):
-            found += [*_of_recordings(old, new), *_of_files(old_files, new_files, threshold)]
+        found = [*_of_row_counts(old.rows, new.rows), *_of_settings(old, new)]
+        if "source" not in old.unknown + new.unknown:
+            found += _of_files(old_files, new_files, threshold)
         found += _of_rows(old, new, threshold)
         if old_files and new_files:
             for split in filter(new_files.splits.__contains__, old_files.splits):
@@ -43,26 +42,23 @@ def changes(
     return [replace(each, contract="the old contract") for each in found]
 
 
-def _of_data(old: DatasetProfile, new: DatasetProfile) -> Iterator[Finding]:
-    yield from _of_row_counts(old.rows, new.rows)
-    yield from _of_setting("label", old.label, new.label)
-    yield from _of_setting("batch size", old.batch_size, new.batch_size)
-
-
-def _of_recordings(old: DatasetProfile, new: DatasetProfile) -> Iterator[Finding]:
-    yield from _of_setting("target", old.target, new.target)
-    if old.layout is None and new.layout is None:
-        yield from _of_setting("form", tag_of(old.form), tag_of(new.form))
+def _of_settings(old: DatasetProfile, new: DatasetProfile) -> Iterator[Finding]:
+    """How the two were recorded, as far as both tell."""
+    for code, before, now in (("setting", _settings(old), _settings(new)), ("option", _options(old), _options(new))):
+        for name, recorded in before.items():
+            if name not in old.unknown + new.unknown and now.get(name, recorded) != recorded:
+                yield Finding(code, values={code: name, "recorded": recorded, "found": now[name]})
     if old.packing and new.packing and old.packing.samples != new.packing.samples:
         yield Finding("packing", values={"recorded": old.packing.samples, "found": new.packing.samples})
-    for option in _OPTIONS:
-        if (recorded := getattr(old.options, option)) != (found := getattr(new.options, option)):
-            yield Finding("option", values={"option": option, "recorded": recorded, "found": found})
 
 
-def _of_setting(setting: str, recorded: object, found: object) -> Iterator[Finding]:
-    if recorded != found:
-        yield Finding("setting", values={"setting": setting, "recorded": recorded, "found": found})
+def _settings(profile: DatasetProfile) -> dict[str, object]:
+    form = {} if profile.layout else {"form": tag_of(profile.form)}
+    return {"label": profile.label, "batch size": profile.batch_size, "target": profile.target, **form}
+
+
+def _options(profile: DatasetProfile) -> dict[str, object]:
+    return {option: getattr(profile.options, option) for option in _OPTIONS}
 
 
 def _of_row_counts(recorded: int, found: int) -> Iterator[Finding]:
@@ -142,7 +138,7 @@ def _of_rows(
 
 def _stored_column(profile: DatasetProfile, name: str) -> schema.FoundColumn:
     entry = profile.entries[name]
-    is_whole = not isinstance(entry.kind, Number) or entry.kind.decimals == 0
+    is_whole = not is_number(entry.kind) or entry.kind.is_whole
     return schema.FoundColumn(entry.column, missing_values.recorded_share(profile, entry), is_whole)
 
 

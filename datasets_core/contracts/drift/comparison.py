@@ -11,6 +11,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..base.baseline import Correlation, Probe
+from ..base.categorical import Categorical
 from ..base.field import flag_of
 from ..base.findings import ROWS_NAMED, Finding
 from ..base.ignored import Ignored
@@ -111,7 +112,7 @@ class Comparison(ABC):
         """The distributions of the recorded kind's `summaries`."""
 
     @abstractmethod
-    def categories(self, entry: Entry) -> CategoryCounts | None: ...
+    def categories(self, entry: Entry, kind: Categorical) -> CategoryCounts | None: ...
 
     @abstractmethod
     def violation(self, entry: Entry) -> Finding | None:

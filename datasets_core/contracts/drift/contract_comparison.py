@@ -12,18 +12,15 @@ import numpy as np
 from ...forms.frame import FrameForm
 from ...schema.blocks import Array
 from ..base.baseline import Correlation, Probe
+from ..base.categorical import Categorical, Frequencies
 from ..base.findings import Finding
-from ..base.kind import Quantity, Scalar
+from ..base.kind import Key, Quantity, Scalar, is_number
 from ..base.profile import DatasetProfile, Entry
 from ..base.registry import tag_of
 from ..base.rule import Rule
 from ..base.table import Table
 from ..evaluation.twin_rows import twin_rows
-from ..tabular.kinds.category import Category
-from ..tabular.kinds.identifier import Identifier
-from ..tabular.kinds.number import Number
-from ..tabular.kinds.vector import Vector
-from . import categories, missing_values, numbers, schema
+from . import missing_values, numbers, schema
 from .category_counts import CategoryCounts
 from .cdf import Cdf
 from .comparison import Comparison, RowCount, fields_of
@@ -78,7 +75,7 @@ class ContractComparison(Comparison):
 
     @cached_property
     def _twin(self) -> Table:
-        is_table = all(isinstance(self.new.kinds[name], Vector) for name, each in self.new.spec.items() if each.shape)
+        is_table = all(self.new.kinds[name].made_of_parts for name, each in self.new.spec.items() if each.shape)
         return twin_rows(self.new, _TWIN_ROWS_OF_A_TABLE if is_table else _TWIN_ROWS_OF_ARRAYS)
 
     @property
@@ -99,7 +96,7 @@ class ContractComparison(Comparison):
 
     def infinite(self, entry: Entry) -> RowCount | None:
         kind = self.new.kinds[entry.name]
-        return RowCount(round(sum(kind.infinite) * self.size), self.size) if isinstance(kind, Number) else None
+        return RowCount(round(kind.infinite_share * self.size), self.size) if isinstance(kind, Quantity) else None
 
     def amounts(self, entry: Entry) -> Cdf | None:
         old, new = entry.kind, self.new.kinds[entry.name]
@@ -127,11 +124,11 @@ class ContractComparison(Comparison):
                     found[title] = cdf
         return found
 
-    def categories(self, entry: Entry) -> CategoryCounts | None:
+    def categories(self, entry: Entry, kind: Categorical) -> CategoryCounts | None:
         new = self.new.entries[entry.name]
-        if not isinstance(entry.kind, Category) or not isinstance(new.kind, Category):
+        if not isinstance(new.kind, Categorical):
             return None
-        found, added = CategoryCounts.of_contract(self.new, new, new.kind), categories.added_values(entry, entry.kind)
+        found, added = CategoryCounts.of_contract(self.new, new, new.kind.frequencies), kind.added_values(entry.column)
         return replace(found, counts=Counter({key: rows for key, rows in found.counts.items() if key not in added}))
 
     def violation(self, entry: Entry) -> Finding | None:
@@ -145,16 +142,16 @@ class ContractComparison(Comparison):
     def soft_violation(self, entry: Entry) -> Finding | None:
         """Fractions that come or go. Only those that many rows share are counted, but after many rows one is news."""
         old, new = entry.kind, self.new.kinds[entry.name]
-        if not isinstance(old, Number) or not isinstance(new, Number) or (old.decimals == 0) == (new.decimals == 0):
+        if not is_number(old) or not is_number(new) or old.is_whole == new.is_whole:
             return None
         before, now = numbers.stored_amounts(self.profile, entry), self._amounts(entry)
         if not before or not now:
             return None
-        whole, other = (before, now) if old.decimals == 0 else (now, before)
+        whole, other = (before, now) if old.is_whole else (now, before)
         share = np.sum(other.mass(np.unique(other.knots[other.knots % 1 != 0])).least)
         is_certain = entry.independent(whole.count) >= max(ROWS_FOR_CERTAINTY, other.count / 2)
         if is_certain or self.is_beyond_chance(entry, share * other.count, other.count, whole.count):
-            return self.finding("fractions_appear" if old.decimals == 0 else "fractions_vanish", entry)
+            return self.finding("fractions_appear" if old.is_whole else "fractions_vanish", entry)
         return None
 
     def broken_rule(self, rule: Rule) -> Finding | None:
@@ -179,7 +176,9 @@ class ContractComparison(Comparison):
         if abs(pair.strength) < _LEAST_CORRELATION or any(each.strength * pair.strength > 0 for each in listed):
             return False
         for kind in (self.new.kinds[name] for name in names):
-            if not isinstance(kind, Scalar) or (isinstance(kind, Category) and not _shows_correlations(kind)):
+            if not isinstance(kind, Scalar) or (
+                isinstance(kind, Categorical) and not _shows_correlations(kind.frequencies)
+            ):
                 return False
         return self.size >= _ROWS_TO_KEEP_A_CORRELATION and self._twin_has(names)
 
@@ -187,7 +186,7 @@ class ContractComparison(Comparison):
         """The old weights show renumbered classes, provided that the new twin bears out its own weights."""
         outcome, own = str(self.profile.outcome), self.new.baseline.probe
         kind = self.profile.kinds[outcome]
-        if not model.features or not isinstance(kind, Category) or kind.nameless or outcome != self.new.outcome:
+        if not model.features or not isinstance(kind, Categorical) or kind.nameless or outcome != self.new.outcome:
             return False
         if (
             not own
@@ -230,21 +229,17 @@ class ContractComparison(Comparison):
                 if (found := now.invariants().get(setting)) != recorded:
                     return self.finding("invariant", entry, setting=setting, found=found, recorded=recorded)
             return None
-        if 1 in (old.recorded_in, new.recorded_in):
-            # Version 1 had no kinds, so its migration has only guessed them.
+        if "kinds" in old.unknown + new.unknown:
             return None
-        if isinstance(before, Identifier) and old.options.roles.get(name) == new.options.roles.get(name):
-            if isinstance(now, Number) and now.usual and now.usual[1] - now.usual[0] > _THINNED_OUT * before.span:
-                return self.finding(
-                    "key_became_number",
-                    entry,
-                    low=now.format_amount(now.usual[0]),
-                    high=now.format_amount(now.usual[1]),
-                )
+        if isinstance(before, Key) and old.options.roles.get(name) == new.options.roles.get(name):
+            extent = new.baseline.of_field(name).extent
+            if is_number(now) and extent and extent.high - extent.low > _THINNED_OUT * before.spread:
+                low, high = map(now.format_amount, (extent.low, extent.high))
+                return self.finding("key_became_number", entry, low=low, high=high)
             # With about as many rows, different keys would have been taken for keys again.
-            is_sure = before.repeats == "never" and 2 * new.sampled >= old.sampled and new.options == old.options
+            is_sure = before.is_unique and 2 * new.sampled >= old.sampled and new.options == old.options
             return self.finding("key_repeats", entry) if is_sure else None
-        may_be_chance = isinstance(now, Identifier) and (now.repeats != "never" or 2 * old.sampled < new.sampled)
+        may_be_chance = isinstance(now, Key) and (not now.is_unique or 2 * old.sampled < new.sampled)
         if may_be_chance or _is_borderline(old, name) or _is_borderline(new, name):
             return None
         return self.finding("kind", entry, found=tag_of(now), recorded=tag_of(before))
@@ -252,10 +247,10 @@ class ContractComparison(Comparison):
     def _of_limits(self, entry: Entry) -> Finding | None:
         """A contract counts no fewer rows than `min_class_rows`, so any that it shows beyond a limit are no chance."""
         kind = entry.kind
-        if not isinstance(kind, Number) or not isinstance(self.new.kinds[entry.name], Number):
+        if not is_number(kind) or not is_number(self.new.kinds[entry.name]):
             return None
         found = self._amounts(entry)
-        for side, limit in zip(("below", "above"), kind.allowed, strict=True):
+        for side, limit in zip(("below", "above"), kind.limits, strict=True):
             if found and limit is not None and (count := round(np.sum(found.beyond(limit, side).least) * found.count)):
                 offending = self.offending(found.numbers, count)
                 return self.finding("beyond_limit", entry, offending, side=side, limit=kind.format_amount(limit))
@@ -263,7 +258,7 @@ class ContractComparison(Comparison):
 
     def _of_twin_rows(self, entry: Entry) -> Finding | None:
         """What no old row of an array did, and the new twin does by design."""
-        if isinstance(entry.kind, Scalar | Identifier) or not self._is_read_alike(entry):
+        if isinstance(entry.kind, Scalar | Key) or not self._is_read_alike(entry):
             return None
         never, rows = Shares.exactly(0.0, self.profile.sampled), min(len(self.table), self.size)
         for violation, marked in entry.kind.violations(self.table.field(entry.name)).items():
@@ -272,16 +267,16 @@ class ContractComparison(Comparison):
         return None
 
 
-def _shows_correlations(kind: Category) -> bool:
+def _shows_correlations(category: Frequencies) -> bool:
     """A twin need not tie rare values to other columns, so they must be a small part of what varies."""
-    varying = sum(kind.counts) + kind.rare_rows - max(kind.counts, default=0)
-    return kind.size <= _MOST_VALUES and kind.rare_rows <= _MOSTLY_RARE * varying
+    varying = category.total - max(category.counts, default=0)
+    return len(category.counts) + category.rare_values <= _MOST_VALUES and category.rare_rows <= _MOSTLY_RARE * varying
 
 
 def _is_borderline(profile: DatasetProfile, name: str) -> bool:
     """Whether chance may have decided a column's kind."""
     kind, present = profile.kinds[name], profile.sampled * (1 - profile.entries[name].missing)
-    is_mostly_rare = isinstance(kind, Category) and kind.rare_rows > _MOSTLY_RARE * present
+    is_mostly_rare = isinstance(kind, Categorical) and kind.frequencies.rare_rows > _MOSTLY_RARE * present
     return is_mostly_rare or present < _ROWS_TO_TELL_A_KIND
 
 

@@ -10,10 +10,10 @@ from ...randomness import hashing
 from ...schema.blocks import Array
 from ..base.findings import Finding
 from ..base.ignored import Ignored
+from ..base.kind import Key
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import dense_parts, row_hashes
 from ..base.table import Table
-from ..tabular.kinds.identifier import Identifier
 from .comparison import Comparison, RowCount, most_autocorrelated
 from .significance import Shares, largest_change
 
@@ -41,7 +41,7 @@ def finding(comparison: Comparison, copies: RowCount) -> Finding | None:
 
 def columns_of(profile: DatasetProfile) -> list[str]:
     """The columns in which a duplicate agrees with its original."""
-    return [name for name in profile.spec if not isinstance(profile.kinds[name], Identifier | Ignored)]
+    return [name for name in profile.spec if not isinstance(profile.kinds[name], Key | Ignored)]
 
 
 def hash_rows(table: Table, names: Iterable[str], shuffled: bool = False) -> Array:

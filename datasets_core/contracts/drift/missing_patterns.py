@@ -9,11 +9,11 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..base.baseline import MissingPattern
+from ..base.categorical import Categorical
 from ..base.field import flag_of
 from ..base.findings import Finding
 from ..base.table import Table
 from ..stats.counting import count_entities
-from ..tabular.kinds.category import Category
 from . import correlations, missing_values
 from .comparison import Comparison, most_autocorrelated
 from .significance import Shares
@@ -59,7 +59,7 @@ def finding(comparison: Comparison, pattern: MissingPattern) -> Finding | None:
         return None
     missing, cells = table.field(pattern.follower).missing, _cells(table, pattern.leader)
     departs = missing != np.isin(cells, pattern.cells)
-    if isinstance(leader, Category) and leader.nameless:
+    if isinstance(leader, Categorical) and leader.nameless:
         # Its values are known by their ranks, which may have changed places. So each gets the benefit of the doubt.
         departs = missing != (2 * np.bincount(cells, missing) > np.bincount(cells))[cells]
     recorded = Shares.exactly(pattern.exceptions, profile.sampled, entry.tolerance)

@@ -9,13 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.baseline import Extent, FieldBaseline
+from ..base.baseline import Extent
 from ..base.findings import Finding
-from ..base.kind import Quantity
+from ..base.kind import Quantity, is_number
 from ..base.profile import DatasetProfile, Entry
 from ..stats.histogram import Histogram
-from ..tabular.kinds.number import Number
-from ..tabular.kinds.time import DAY, SECOND
 from .cdf import Cdf
 from .comparison import Comparison
 from .significance import Shares
@@ -27,7 +25,9 @@ _LEAST_SHARED = 5
 # Numbers that differ by the first part of themselves differ by rounding alone. A float32 is exact to the second.
 _ROUNDING, _FLOAT32_PRECISION = 1e-6, 1e-7
 # Times move on, but one that lies this many recorded spans, and years, before the first is a placeholder such as 1970.
-_SPANS_BACK, _YEAR = 10, 365 * DAY
+_SPANS_BACK = 10
+# In the microseconds of `Quantity.amounts`.
+_SECOND, _YEAR = 10**6, 365 * 86_400 * 10**6
 _PLACEHOLDERS, _ROWS_TO_KNOW_A_SIGN = np.array([-9999.0, -999, -99, -9, -1]), 30
 # A tail of small whole numbers reaches 0 before -1. So many rows at -1 with none at 0 are no tail.
 _ROWS_OF_A_LEAP = 4
@@ -37,17 +37,16 @@ _QUANTILES, _LEAST_FACTOR, _VALUES_FOR_A_FACTOR = np.array([0.4, 0.65, 0.9]), 1.
 _ALIKE, _ALIKE_POWER = 1.25, 0.1
 
 
-def of_quantity(comparison: Comparison, entry: Entry, kind: Quantity) -> Finding | None:
-    baseline = comparison.profile.baseline.of_field(entry.name)
-    extent, amounts = baseline.extent, comparison.amounts(entry)
-    if extent is None or amounts is None:
+def of_quantity(comparison: Comparison, entry: Entry) -> Finding | None:
+    kind, baseline = entry.kind, comparison.profile.baseline.of_field(entry.name)
+    if not isinstance(kind, Quantity) or not (extent := baseline.extent) or not (amounts := comparison.amounts(entry)):
         return None
     recorded = _Recorded(comparison, entry, kind.scale.histogram, extent, kind.format_amount, entry.slack)
-    low, high = usual_range(kind, baseline) if isinstance(kind, Number) else (extent.low, extent.high)
+    low, high = kind.usual_range(baseline)
     if kind.family == "time" and kind.is_moving:
         found = recorded.out_of_range(amounts, low - _SPANS_BACK * max(high - low, _YEAR), math.inf)
         # Rows of one day may well share their date, but not their second. A histogram does not show seconds.
-        can_stick = comparison.has_rows and kind.least_change <= SECOND
+        can_stick = comparison.has_rows and kind.least_change <= _SECOND
         return found or (recorded.stuck(amounts) if can_stick else None)
     codes = comparison.codes(entry)
     in_codes = replace(recorded, spell=kind.format_code)
@@ -60,7 +59,7 @@ def of_quantity(comparison: Comparison, entry: Entry, kind: Quantity) -> Finding
         _placeholders(recorded, amounts, low)
         or recorded.out_of_range(amounts, low, high)
         or (in_codes.moved(codes) if codes else in_amounts.moved(amounts))
-        or _infinite(recorded)
+        or _infinite(recorded, kind.infinite_share)
     )
 
 
@@ -87,7 +86,7 @@ def of_summaries(comparison: Comparison, entry: Entry) -> Finding | None:
 def with_unit_hint(found: Finding, comparison: Comparison, entry: Entry) -> Finding:
     """The finding, with a remark if all values of a number seem to have been multiplied alike."""
     kind = entry.kind
-    if not isinstance(kind, Number):
+    if not is_number(kind):
         return found
     recorded, amounts = stored_amounts(comparison.profile, entry), comparison.amounts(entry)
     if not recorded or not amounts or amounts.count < _VALUES_FOR_A_FACTOR:
@@ -122,17 +121,6 @@ def stored_cdf(
     knots, precision = (to_amounts(histogram.values), _FLOAT32_PRECISION) if to_amounts else (None, 0.0)
     cdf = Cdf.of_histogram(histogram, (extent.low, extent.high), extent.present * profile.sampled, knots)
     return replace(cdf, precision=precision)
-
-
-def usual_range(kind: Number, baseline: FieldBaseline) -> tuple[float, float]:
-    """The file's, stretched to any limit that was edited."""
-    low, high = kind.usual or (-np.inf, np.inf)
-    (least, greatest), (recorded_least, recorded_greatest) = kind.allowed, baseline.allowed
-    if least != recorded_least:
-        low = -np.inf if least is None else min(low, least)
-    if greatest != recorded_greatest:
-        high = np.inf if greatest is None else max(high, greatest)
-    return low, high
 
 
 def largest_tie(histogram: Histogram, numbers: Array) -> int:
@@ -222,11 +210,11 @@ class _Recorded:
 def _placeholders(recorded: _Recorded, found: Cdf, low: float) -> Finding | None:
     """Even one row with exactly -1 or -999 is no chance, unless the values are small whole numbers near zero."""
     entry, kind = recorded.entry, recorded.entry.kind
-    if not isinstance(kind, Number) or low < 0 or recorded.count < _ROWS_TO_KNOW_A_SIGN or entry.effective_ratio < 1:
+    if not is_number(kind) or low < 0 or recorded.count < _ROWS_TO_KNOW_A_SIGN or entry.effective_ratio < 1:
         return None
     counts = np.rint(found.mass(_PLACEHOLDERS).least * found.count)
     has_other_negatives = np.any(found.beyond(0, "below").least * found.count > counts.sum() + 0.5)
-    is_a_small_count = kind.decimals == 0 and low < 5 and recorded.extent.high < 1000
+    is_a_small_count = kind.is_whole and low < 5 and recorded.extent.high < 1000
     leaps_over_zero = counts.sum() >= _ROWS_OF_A_LEAP and not np.any(found.mass(np.zeros(1)).least)
     if not counts.any() or has_other_negatives or (is_a_small_count and not leaps_over_zero):
         return None
@@ -237,13 +225,10 @@ def _placeholders(recorded: _Recorded, found: Cdf, low: float) -> Finding | None
     )
 
 
-def _infinite(recorded: _Recorded) -> Finding | None:
-    comparison, entry, kind = recorded.comparison, recorded.entry, recorded.entry.kind
-    if not isinstance(kind, Number) or not (rows := comparison.infinite(entry)) or not rows.total:
+def _infinite(recorded: _Recorded, share: float) -> Finding | None:
+    comparison, entry = recorded.comparison, recorded.entry
+    if not (rows := comparison.infinite(entry)) or not rows.total:
         return None
-    before, now = (
-        Shares.exactly(sum(kind.infinite), recorded.count),
-        Shares.exactly(rows.total / rows.among, rows.among),
-    )
+    before, now = Shares.exactly(share, recorded.count), Shares.exactly(rows.total / rows.among, rows.among)
     change = comparison.test(entry, before, now, rises_only=True)
     return comparison.finding("infinite_share", entry, rows, change=change) if change else None

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..base.baseline import Probe
+from ..base.categorical import Categorical
 from ..base.kind import Scalar
 from ..base.profile import DatasetProfile
 from ..base.table import Table
 from ..evaluation.cross_validation import cross_validate, k_folds
-from ..tabular.kinds.category import Category
 from .correlations import correlation, correlation_ratio, informative_rows
 
 MOST_ROWS = 3000
@@ -197,7 +197,7 @@ def _learn(features: Array, targets: Array) -> tuple[Array, Array]:
 
 def _is_nameless(table: Table, name: str) -> bool:
     kind = table.kinds[name]
-    return isinstance(kind, Category) and kind.nameless
+    return isinstance(kind, Categorical) and kind.nameless
 
 
 def _rounded(strength: float) -> float:

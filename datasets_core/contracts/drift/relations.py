@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.baseline import Correlation, Probe
+from ..base.categorical import Categorical
 from ..base.field import flag_of
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
-from ..tabular.kinds.category import Category
 from . import correlations, missing_patterns, probe
 from .comparison import Comparison, checked_rules, fields_of, most_autocorrelated
 from .significance import correlation_drop
@@ -102,8 +102,8 @@ def _of_probe(comparison: Comparison, model: Probe, outcome: str) -> Finding | N
     if not (weak := next((each for each in strengths if _has_weakened(comparison, [outcome], each)), None)):
         return None
     kind, guessed = comparison.profile.kinds[outcome], "it"
-    if weak.code is not None and isinstance(kind, Category):
-        classes = kind.classes or kind.values
+    if weak.code is not None and isinstance(kind, Categorical):
+        classes = kind.frequencies.names
         guessed = f"the class {classes[int(weak.code)]!r}" if 0 <= weak.code < len(classes) else "a class"
     figures = {"found": weak.found, "recorded": weak.recorded, "accepted": comparison.kept_part * weak.recorded}
     predicted = comparison.profile.column_of(outcome)

@@ -9,16 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.categorical import Categorical
 from ..base.findings import Finding
-from ..base.kind import Quantity
+from ..base.kind import Key, Quantity, is_number
 from ..base.profile import DatasetProfile, Entry
 from ..base.rule import Rule
 from ..base.sample import Sample
 from ..base.table import Table
 from ..base.violations import NO_VALUE, UNLISTED, Violation
-from ..tabular.kinds.category import Category
-from ..tabular.kinds.identifier import Identifier
-from ..tabular.kinds.number import Number
 from . import categories, correlations, missing_values, schema
 from .category_counts import CategoryCounts
 from .cdf import Cdf
@@ -96,10 +94,8 @@ class RowComparison(Comparison):
         summaries = entry.kind.summaries(self.table.field(entry.name))
         return {title: cdf for title, numbers in summaries.items() if (cdf := Cdf.of_numbers(numbers))}
 
-    def categories(self, entry: Entry) -> CategoryCounts | None:
-        kind, field, counted = entry.kind, self.table.field(entry.name), self.counted(entry.name)
-        if not isinstance(kind, Category):
-            return None
+    def categories(self, entry: Entry, kind: Categorical) -> CategoryCounts:
+        field, counted = self.table.field(entry.name), self.counted(entry.name)
         values = np.full(self.size, None, object)
         values[~field.missing] = kind.names(field)
         values[~counted] = None
@@ -109,7 +105,7 @@ class RowComparison(Comparison):
     def violation(self, entry: Entry) -> Finding | None:
         field, kind, in_all_rows = self.table.field(entry.name), entry.kind, self._in_all_rows(entry)
         # Limits and keys are judgements. Any other fact was seen only in the recording's sample, unless all was tested.
-        is_firm = isinstance(kind, Number | Identifier) or was_tested_in_full(self.profile)
+        is_firm = is_number(kind) or isinstance(kind, Key) or was_tested_in_full(self.profile)
         broken = {}
         for violation, marked in kind.violations(field).items():
             rows = in_all_rows.get(violation) or self.offending(marked)
@@ -122,7 +118,7 @@ class RowComparison(Comparison):
         # Of the positions of a vector, only the extremes and the share of missing values are known beyond the sample.
         if not field.totals or not field.single or not self.sampled or in_all_rows:
             return None
-        if isinstance(kind, Number):
+        if is_number(kind):
             ends = np.array([field.totals.low, field.totals.high]).astype(field.values.dtype)
             for violation, beyond in kind.violations(replace(field, values=ends, missing=np.isnan(ends))).items():
                 if beyond.any():
@@ -136,7 +132,7 @@ class RowComparison(Comparison):
     def soft_violation(self, entry: Entry) -> Finding | None:
         counted = self.counted(entry.name)
         recorded_rows = self.profile.sampled * (1 - missing_values.recorded_share(self.profile, entry))
-        if isinstance(entry.kind, Identifier):
+        if isinstance(entry.kind, Key):
             # It takes two rows to repeat a key, and more rows make more pairs than were recorded.
             recorded_rows *= min(recorded_rows / self.size, 1)
         for violation, marked in entry.kind.soft_violations(self.table.field(entry.name)).items():
@@ -147,10 +143,10 @@ class RowComparison(Comparison):
 
     def unsampled_violation(self, entry: Entry) -> Finding | None:
         """A new category."""
-        if not isinstance(entry.kind, Category) or not (rows := self._in_all_rows(entry).get(UNLISTED)):
+        if not isinstance(entry.kind, Categorical) or not (rows := self._in_all_rows(entry).get(UNLISTED)):
             return None
         key, is_firm = UNLISTED.id_in(entry.name), was_tested_in_full(self.profile)
-        if self._exceeds_exceptions(key, rows, is_firm) and categories.is_certain(self, entry, entry.kind):
+        if self._exceeds_exceptions(key, rows, is_firm) and categories.is_certain(self, entry, entry.kind.frequencies):
             return self.finding("violations", entry, rows, violations={UNLISTED: rows})
         return None
 

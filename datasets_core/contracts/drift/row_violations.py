@@ -13,17 +13,15 @@ from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.spec import Column
+from ..base.categorical import Categorical
 from ..base.field import Field
+from ..base.kind import Key, Quantity, is_number
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import row_hashes
 from ..base.rule import Rule
 from ..base.table import Table
-from ..base.violations import NO_VALUE, REPEATED_KEY, UNLISTED, Violation
-from ..tabular.kinds.category import Category
-from ..tabular.kinds.identifier import Identifier
-from ..tabular.kinds.number import Number
-from ..tabular.kinds.vector import Vector
-from . import categories, missing_values, numbers, schema
+from ..base.violations import NO_VALUE, REPEATED_KEY, UNLISTED, Violation, any_of
+from . import categories, missing_values, schema
 from .comparison import RowCount, checked_rules, fields_of
 
 K = TypeVar("K")
@@ -86,7 +84,7 @@ class RowViolations:
     def _lacks_names(self, name: str) -> bool:
         """Whether a category is known by its ranks or by stand-ins, which one block cannot pair with its values."""
         kind = self.profile.kinds.get(name)
-        return isinstance(kind, Category) and (kind.nameless or name in self.profile.renamed_classes)
+        return isinstance(kind, Categorical) and (kind.nameless or name in self.profile.renamed_classes)
 
     def _table(self, block: Block, rows: int) -> Table:
         table = Table({}, self.profile.kinds, rows)
@@ -104,15 +102,15 @@ class RowViolations:
         """Returns the rows that are beyond the limits of a number."""
         name, entry = field.name, self.profile.entries[field.name]
         kind = entry.kind
-        found = {} if isinstance(kind, Identifier) else kind.violations(field)
-        beyond: Array = np.any([np.zeros(len(field), bool), *(found.values() if isinstance(kind, Number) else ())], 0)
+        found = {} if isinstance(kind, Key) else kind.violations(field)
+        beyond = any_of(found if is_number(kind) else {}, len(field))
         if field.single:
             found[NO_VALUE] = field.missing
-        if isinstance(kind, Category) and not self._lacks_names(name) and categories.is_closed(kind):
-            listed = {*kind.values, *kind.classes, *(entry.column.classes or ())}
+        if isinstance(kind, Categorical) and not self._lacks_names(name) and categories.is_closed(kind.frequencies):
+            listed = {*kind.frequencies.names, *kind.added_values(entry.column)}
             found[UNLISTED] = np.zeros(len(field), bool)
             found[UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]
-        if isinstance(kind, Identifier) and kind.repeats == "never" and self.rows < MOST_KEYS:
+        if isinstance(kind, Key) and kind.is_unique and self.rows < MOST_KEYS:
             self._keys[name].append((_hashes(field), row_numbers[~field.missing]))
         for violation, rows in found.items():
             _count(self._of_fields[name], violation, RowCount.where(rows, row_numbers))
@@ -133,11 +131,11 @@ def excused_rows(profile: DatasetProfile, table: Table, name: str) -> Array:
     """The rows whose value of a field only an edit of the contract's file lets pass, shape (rows,)."""
     field, entry, baseline = table.field(name), profile.entries[name], profile.baseline.of_field(name)
     rows: Array = field.missing & (field.own_missing and not missing_values.recorded_share(profile, entry))
-    if isinstance(entry.kind, Number) and baseline.extent:
-        amounts, (low, high) = table.amounts(name), numbers.usual_range(entry.kind, baseline)
+    if isinstance(entry.kind, Quantity) and baseline.extent:
+        amounts, (low, high) = table.amounts(name), entry.kind.usual_range(baseline)
         rows |= (low <= amounts) & (amounts < baseline.extent.low)
         rows |= (baseline.extent.high < amounts) & (amounts <= high)
-    if isinstance(entry.kind, Category) and (added := categories.added_values(entry, entry.kind)):
+    if isinstance(entry.kind, Categorical) and (added := entry.kind.added_values(entry.column)):
         rows[~field.missing] = [value in added for value in entry.kind.names(field)]
     return rows
 
@@ -152,7 +150,7 @@ def is_heavy(profile: DatasetProfile, name: str) -> bool:
     """Whether a column holds images, encoded files or other arrays that cost far more than a table's cells."""
     column = profile.spec[name]
     if len(column.shape) > 1:
-        return not isinstance(profile.kinds[name], Vector)
+        return not profile.kinds[name].made_of_parts
     return column.variable and column.dtype == np.uint8
 
 

@@ -15,6 +15,9 @@ from .version_1_distributions import Cells
 from .version_1_fields import Fields
 from .version_1_file import File
 
+#: Version 1 stored none of these, or did not have them.
+_OPTIONS = ("target", "roles", "ordered", "group", "text_values", "min_class_rows", "max_rows")
+
 
 def migrate(content: dict[str, Any]) -> dict[str, Any]:
     file = File(content)
@@ -27,6 +30,7 @@ def migrate(content: dict[str, Any]) -> dict[str, Any]:
     batches = {"batch_size": provenance.batch_size, "drop_remainder": provenance.drop_remainder}
     model = {
         "recorded_in": 1,
+        "unknown": ["source", "form", "kinds", *_OPTIONS],
         "digest": provenance.digest,
         "fixed": json.dumps(fixed, separators=(",", ":")),
         "sampled": file.statistics.rows,

@@ -17,8 +17,8 @@ from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.downsampling import SIDE_BESIDE_ARRAYS, at_most, resize_nearest
-from ...base.field import Field
-from ...base.kind import Kind, Task, axis_lengths, axis_name, kinds
+from ...base.field import Field, axis_name
+from ...base.kind import Kind, Task, axis_lengths, kinds
 from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers

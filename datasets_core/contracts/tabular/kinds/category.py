@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
@@ -15,8 +16,9 @@ from ....randomness import hashing
 from ....randomness.permutation import computed
 from ....schema.blocks import Array
 from ....schema.spec import Column
+from ...base.categorical import Categorical, Frequencies
 from ...base.field import Field
-from ...base.kind import Kind, Scalar, kinds
+from ...base.kind import Kind, kinds
 from ...stats.knots import Knots, rounded
 from ...stats.pattern import Pattern, look_like_codes
 
@@ -34,12 +36,11 @@ _BYTES_PER_STAND_IN = 200
 
 
 @kinds.register
-class Category(Scalar, tag="category"):
+class Category(Categorical, tag="category"):
     """The first codes are the common values. Those after them stand in for the rare ones, which are never stored."""
 
     priority: ClassVar[int] = 40
     reviewed: ClassVar[tuple[str, ...]] = ("values",)
-    unordered: ClassVar[bool] = True
 
     #: The sampled rows of each common value. Nameless values stand in the order of their counts.
     counts: list[Count]
@@ -114,9 +115,15 @@ class Category(Scalar, tag="category"):
         return self.rare_values * _BYTES_PER_STAND_IN
 
     @property
-    def nameless(self) -> bool:
-        """Whether no value is stored, so that new data can be encoded only by the rank of each value's frequency."""
-        return not self.values and not self.classes
+    def frequencies(self) -> Frequencies:
+        names = self.classes or self.values
+        return Frequencies(self.counts, names, self.rare_rows, self.lone_rows, self.rare_values, self.largest_rare)
+
+    def added_values(self, column: Column) -> set[Hashable]:
+        if not self.classes and len(self.values) <= len(self.counts):
+            return set()
+        added: set[Hashable] = {*self.values[len(self.counts) :], *(column.classes or ())}
+        return added.difference(self.classes)
 
     @cached_property
     def distribution(self) -> Knots:
@@ -157,7 +164,6 @@ class Category(Scalar, tag="category"):
         return [classes[int(value)] if 0 <= float(value) < len(classes) else value for value in values]
 
     def holds_twin_values(self, field: Field) -> bool:
-        """Whether the field holds only values that a twin could."""
         return set(field.present.tolist()) <= self._codes.keys()
 
     @cached_property

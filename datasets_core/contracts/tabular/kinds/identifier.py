@@ -15,7 +15,7 @@ from ....randomness.permutation import computed
 from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
-from ...base.kind import Kind, kinds
+from ...base.kind import Key, Kind, kinds
 from ...base.violations import REPEATED_KEY, Violation
 from ...stats.pattern import Pattern, look_like_codes
 
@@ -38,7 +38,7 @@ _ROWS_OF_A_NAMED_KEY, _ROWS_OF_ANY_KEY = 200, 1000
 
 
 @kinds.register
-class Identifier(Kind, tag="id"):
+class Identifier(Key, tag="id"):
     """A twin's keys are row numbers, offset so that splits share none, and permuted unless the real ones count up."""
 
     priority: ClassVar[int] = 50
@@ -105,6 +105,14 @@ class Identifier(Kind, tag="id"):
         span = min(max(high - high % coarse - start, coarse), 2**62)
         return cls(repeats, start=start, span=span, counts_up=high - low < 2 * recording.sample.rows)
 
+    @property
+    def is_unique(self) -> bool:
+        return self.repeats == "never"
+
+    @property
+    def spread(self) -> float:
+        return self.span
+
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
         pattern = Pattern(self.pattern) if self.pattern else None
         capacity = pattern.capacity if pattern else self.span
@@ -137,7 +145,7 @@ class Identifier(Kind, tag="id"):
         return column
 
     def violations(self, field: Field) -> dict[Violation, Array]:
-        found = {REPEATED_KEY: _repeated(field)} if self.repeats == "never" else {}
+        found = {REPEATED_KEY: _repeated(field)} if self.is_unique else {}
         if self.never_negative and not field.is_text:
             found[Violation("negative", "is negative")] = ~field.missing & (field.values < 0)
         return found

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from ....schema.blocks import Array
 from ....schema.spec import Column
+from ...base.baseline import FieldBaseline
 from ...base.field import Field
 from ...base.kind import Kind, Quantity, kinds
 from ...base.violations import Violation
@@ -160,6 +161,28 @@ class Number(Quantity, tag="number"):
     @property
     def limits(self) -> Range:
         return self.allowed
+
+    @property
+    def is_whole(self) -> bool:
+        return self.decimals == 0
+
+    @property
+    def infinite_share(self) -> float:
+        return sum(self.infinite)
+
+    def adopt(self, baseline: FieldBaseline) -> None:
+        self.usual = (baseline.extent.low, baseline.extent.high) if baseline.extent else None
+        baseline.allowed = self.allowed
+
+    def usual_range(self, baseline: FieldBaseline) -> tuple[float, float]:
+        """The file's, stretched to any limit that was edited."""
+        low, high = self.usual or (-np.inf, np.inf)
+        (least, greatest), (recorded_least, recorded_greatest) = self.allowed, baseline.allowed
+        if least != recorded_least:
+            low = -np.inf if least is None else min(low, least)
+        if greatest != recorded_greatest:
+            high = np.inf if greatest is None else max(high, greatest)
+        return low, high
 
     def _steps(self, amounts: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):

@@ -9,8 +9,7 @@ import numpy as np
 
 from ....schema import blocks
 from ....schema.blocks import Array
-from ...base.field import Field, flag_of
-from ...base.kind import axis_name
+from ...base.field import Field, axis_name, flag_of
 from ...base.row_hashing import dense_parts, row_hashes
 from ...base.rule import ROWS_OF_A_CERTAIN_RULE, Rule, rules
 from ..kinds.identifier import Identifier
