@@ -13,6 +13,7 @@ from ..base.categorical import Categorical
 from ..base.field import flag_of
 from ..base.findings import Finding
 from ..base.table import Table
+from ..evaluation.cross_validation import Fold, cross_validate, k_folds
 from ..stats.counting import count_entities
 from . import correlations, missing_values
 from .comparison import Comparison, most_autocorrelated
@@ -30,11 +31,11 @@ def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> l
     followers = [name for name in names if flag_of(name) in real.fields and real.field(name).missing.any()]
     leaders = [name for name in names if real.field(name).distinct > 1 or name in followers] if followers else []
     cells = {name: _cells(real, name) for name in leaders[:_MOST_FIELDS]}
-    found, some = [], slice(_ROWS_TO_SEARCH)
+    found, some, halves = [], slice(_ROWS_TO_SEARCH), k_folds(min(len(real), _ROWS_TO_SEARCH), 2)
     for follower in followers[:_MOST_FIELDS]:
         missing = real.field(follower).missing
         strengths = {
-            name: correlations.correlation(missing[some], _held_out(each[some], missing[some], min_rows))
+            name: correlations.correlation(missing[some], _held_out(each[some], missing[some], min_rows, halves))
             for name, each in cells.items()
             if name != follower
         }
@@ -44,7 +45,7 @@ def discover(real: Table, twin: Table, names: Sequence[str], min_rows: int) -> l
             usual = [
                 each for each in _usual_cells(cells[leader], missing, min_rows).tolist() if holders[each] >= min_rows
             ]
-            in_real = np.mean(missing != _held_out(cells[leader], missing, min_rows))
+            in_real = np.mean(missing != _held_out(cells[leader], missing, min_rows, k_folds(len(real), 2)))
             in_twin = np.mean(twin.field(follower).missing != np.isin(_cells(twin, leader), usual))
             # Without an exception, it is a rule.
             if exceptions := max(in_real, in_twin):
@@ -92,9 +93,10 @@ def _usual_cells(cells: Array, missing: Array, min_rows: int) -> Array:
     return usual
 
 
-def _held_out(cells: Array, missing: Array, min_rows: int) -> Array:
+def _held_out(cells: Array, missing: Array, min_rows: int, halves: list[Fold]) -> Array:
     """Where a missing value is expected, judged for each half of the rows by the other half."""
-    expected, even = np.zeros(len(cells), bool), np.arange(len(cells)) % 2 == 0
-    for half in (even, ~even):
-        expected[half] = np.isin(cells[half], _usual_cells(cells[~half], missing[~half], min_rows))
-    return expected
+
+    def learner(train_cells: Array, train_missing: Array, test_cells: Array) -> Array:
+        return np.isin(test_cells, _usual_cells(train_cells, train_missing, min_rows))
+
+    return cross_validate(learner, cells, missing, halves).predictions

@@ -15,6 +15,7 @@ from ..base.kind import Scalar
 from ..base.profile import DatasetProfile
 from ..base.table import Table
 from ..evaluation.cross_validation import cross_validate, k_folds
+from ..evaluation.learners import ridge_weights
 from .correlations import correlation, correlation_ratio, informative_rows
 
 MOST_ROWS = 3000
@@ -179,20 +180,30 @@ def _learn(features: Array, targets: Array) -> tuple[Array, Array]:
     centred = features - features.mean(axis=0)
     # A feature that only a few rows have is not blown up to the size of the others.
     sizes = np.sqrt(np.einsum("ij,ij->j", centred, centred) + np.abs(centred).max(axis=0) ** 2) + 1e-9
-    left = (centred.T @ (targets - targets.mean(axis=0)) / sizes[:, None]).astype(np.float64)
-    screened = np.argsort(-(left**2).sum(axis=1).round(9), kind="stable")[:_FEATURES_SCREENED]
-    scaled = centred[:, screened] / sizes[screened]
-    products = (scaled.T @ scaled).astype(np.float64) + _PENALTY * np.eye(len(screened))
-    whole, wanted, left = products.copy(), left[screened], left[screened]
+    covariances = (centred.T @ (targets - targets.mean(axis=0)) / sizes[:, None]).astype(np.float64)
+    screened = np.argsort(-(covariances**2).sum(axis=1).round(9), kind="stable")[:_FEATURES_SCREENED]
+    count = min(_MOST_FEATURES, max(len(features) // _ROWS_PER_FEATURE, 1), len(screened))
+    chosen = screened[_forward_selection(centred[:, screened] / sizes[screened], covariances[screened], count)]
+    weights, _ = ridge_weights(centred[:, chosen] / sizes[chosen], targets, _PENALTY)
+    return chosen, weights / sizes[chosen, None]
+
+
+def _forward_selection(features: Array, covariances: Array, count: int) -> list[int]:
+    """The `count` centred features, of shape (rows, features), that each add most to a ridge fit of those before.
+
+    `covariances` holds their products with the targets, shape (features, outputs).
+    """
+    products = (features.T @ features).astype(np.float64) + _PENALTY * np.eye(features.shape[1])
     chosen: list[int] = []
-    for _ in range(min(_MOST_FEATURES, max(len(features) // _ROWS_PER_FEATURE, 1), len(screened))):
-        gains = (left**2).sum(axis=1) / np.maximum(products.diagonal(), _PENALTY)
+    for _ in range(count):
+        gains = (covariances**2).sum(axis=1) / np.maximum(products.diagonal(), _PENALTY)
         gains[chosen] = -1
         chosen.append(best := int(gains.argmax()))
+        # What the chosen feature explains is taken out of the targets and of the other features.
         along = products[:, best] / products[best, best]
-        left, products = left - np.outer(along, left[best]), products - np.outer(along, products[best])
-    weights = np.linalg.solve(whole[np.ix_(chosen, chosen)], wanted[chosen])
-    return screened[chosen], weights / sizes[screened[chosen], None]
+        covariances = covariances - np.outer(along, covariances[best])
+        products = products - np.outer(along, products[best])
+    return chosen
 
 
 def _is_nameless(table: Table, name: str) -> bool:

@@ -70,8 +70,8 @@ def select_features(features: Array, targets: Array, count: int) -> Array:
     return np.sort(np.argsort(-strength, kind="stable")[:count])
 
 
-def ridge_weights(features: Array, targets: Array) -> tuple[Array, float]:
-    """Ridge weights, shape (features, outputs), and the penalty that generalised cross-validation chose for them.
+def ridge_weights(features: Array, targets: Array, penalty: float | None = None) -> tuple[Array, float]:
+    """Ridge weights, shape (features, outputs), and the penalty: if none is given, by generalised cross-validation.
 
     One eigendecomposition serves all penalties. On 2,400 rows of 1,024 features, `RidgeCV` takes six times as long.
     """
@@ -80,7 +80,7 @@ def ridge_weights(features: Array, targets: Array) -> tuple[Array, float]:
     eigenvalues, eigenvectors = np.linalg.eigh((centred.T @ centred).astype(np.float64))
     eigenvalues = eigenvalues.clip(0)[:, None]
     projections = eigenvectors.T @ (centred.T @ targets)
-    penalties = _PENALTIES * max(float(eigenvalues.mean()), 1e-9 * rows)
+    penalties = _PENALTIES * max(float(eigenvalues.mean()), 1e-9 * rows) if penalty is None else np.array([penalty])
 
     # Each of these has one value for each penalty.
     explained = (projections**2).sum(axis=1) @ ((eigenvalues + 2 * penalties) / (eigenvalues + penalties) ** 2)

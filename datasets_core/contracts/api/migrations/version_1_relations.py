@@ -9,6 +9,7 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...evaluation.learners import ridge_weights
 from ...stats.histogram import Histogram
 from ...stats.mixture import Mixture
 from ...stats.quantization import Quantized
@@ -118,8 +119,8 @@ def _ridge(features: _Features, labels: Array, classes: list[int], ceilings: Arr
     inputs = features.values - features.values.mean(axis=0)
     answers = (labels[:, None] == classes).astype(np.float64)
     answers -= answers.mean(axis=0)
-    gram = inputs.T @ inputs
-    weights = np.linalg.solve(gram + np.diag(_RIDGE_PENALTY * gram.diagonal() + 1e-6), inputs.T @ answers)
+    sizes = np.sqrt((inputs**2).sum(axis=0) + 1e-5)
+    weights = ridge_weights(inputs / sizes, answers, _RIDGE_PENALTY)[0] / sizes[:, None]
     predicted = inputs @ weights
     found = [_cosine(predicted, answers), *map(_cosine, predicted.T, answers.T)]
     strength, *class_strengths = np.minimum(found, ceilings).clip(0).round(2).tolist()
