@@ -6,7 +6,7 @@ import pandas as pd
 from corruptions import KEY
 
 import datasets_core as dc
-from datasets_core.contracts.api.contract import findings_of
+from datasets_core.contracts.api.checking import findings_of
 
 
 class Ours:

@@ -8,7 +8,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..contracts.api.contract import Contract, files_of, findings_of, refuse
+from ..contracts.api.checking import findings_of, refuse
+from ..contracts.api.contract import Contract, files_of
 from ..contracts.api.old_file import refuse_another_file
 from ..contracts.api.replacement import replacement
 from ..display.text import printable

@@ -7,26 +7,24 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any
 
 from ...display.text import one_line
 from ...errors import ArgumentTypeError, ContractError, ContractFileError, TwinWarning
 from ...host.paths import PathLike
-from ...schema import arguments
 from ...schema.spec import Spec
-from ..base.file_errors import wrap_errors
 from ..base.locations import BadValueError, at
 from . import document
+from .checking import changes_between as changes_between
+from .checking import findings_of as findings_of
+from .checking import refuse
+from .data_paths import data_files, is_path
 
 if TYPE_CHECKING:
-    from ...formats.opening import DataFiles
     from ...forms.wrap import DatasetLike
     from ..base.fidelity import Fidelity
-    from ..base.findings import Finding
     from ..base.profile import DatasetProfile
     from ..base.splits import Files
-
-_DIFFERENCES_SHOWN = 40
 
 
 class Contract:
@@ -97,10 +95,11 @@ class Contract:
 
             split = reading.pop("split", None)
             with guided(Guide(options.min_class_rows)):
-                data = _data_files(dataset, reading)
+                data = data_files(dataset, reading)
                 profile = redacted(record_files(data, options, split), data)
         else:
-            _refuse_reading_options(reading)
+            if reading:
+                raise ArgumentTypeError(f"record has no option {next(iter(reading))!r} for data that is not a path.")
             with guided(Guide(options.min_class_rows)):
                 profile = redacted(record(take_in(dataset, options.ordered), options))
         # Through its text, so that this contract is exactly the one that loading its file would give.
@@ -282,72 +281,3 @@ def files_of(contract: Contract) -> Files | None:
 
 def _own_profiles(contract: Contract) -> list[DatasetProfile]:
     return list(contract._files.own.values()) if contract._files else []
-
-
-def is_path(dataset: object) -> TypeGuard[PathLike]:
-    """A catalogue name is none, unless a file or folder has it."""
-    from ...catalogue.registry import entries
-
-    if isinstance(dataset, str):
-        return dataset not in entries or Path(dataset).exists()
-    return isinstance(dataset, os.PathLike)
-
-
-def _data_files(path: PathLike, reading: dict[str, Any]) -> DataFiles:
-    from ...formats.opening import DataFiles
-
-    return path if isinstance(path, DataFiles) else DataFiles(path, reading.pop("format", None), reading)
-
-
-def _refuse_reading_options(reading: Mapping[str, object]) -> None:
-    if reading:
-        raise ArgumentTypeError(f"record has no option {next(iter(reading))!r} for data that is not a path.")
-
-
-def findings_of(
-    contract: Contract, dataset: DatasetLike | PathLike, ignore: str | Iterable[str] = (), split: str | None = None
-) -> list[Finding]:
-    """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
-    from ...forms.registry import take_in
-    from ..base.guidance import as_recorded
-
-    profile, ignored = contract._profile, [ignore] if isinstance(ignore, str) else list(ignore)
-    if is_path(dataset) and contract._files:
-        from ..drift.files import findings as findings_of_files
-
-        return findings_of_files(contract._files, dataset, ignored, split)
-    if is_path(dataset):
-        data = _data_files(dataset, {})
-        with as_recorded(profile):
-            dataset = data.open(data.split_meant_by(split))
-    from ..drift.reading import Reading
-
-    with as_recorded(profile):
-        sample = Reading(profile, take_in(dataset, not profile.row_model.exchangeable), ignored)
-    for name in ignored:
-        arguments.one_of("column", name, {**profile.spec, **sample.spec})
-    sample.tell_what_was_left_out()
-    return sample.findings()
-
-
-def changes_between(old: Contract, new: Contract) -> list[Finding]:
-    """`Contract.compare`, each change with its code and its columns."""
-    from ..drift.compare import changes
-
-    with wrap_errors(" or ".join(filter(None, (old._profile.file, new._profile.file))) or None, "the comparison"):
-        return [] if old == new else changes(old._profile, new._profile, old._files, new._files)
-
-
-def refuse(differences: Sequence[str]) -> None:
-    """Raise the `ContractError` of a check, if there are any differences."""
-    __tracebackhide__ = True
-    if differences:
-        shown = list(differences[:_DIFFERENCES_SHOWN])
-        if len(differences) > len(shown):
-            shown.append(f"... and {len(differences) - len(shown)} more in .differences")
-        error = ContractError(
-            "\n  - ".join(["The dataset differs from its contract:", *shown])
-            + "\nIf the change is intended, record the contract again."
-        )
-        error.differences = tuple(differences)
-        raise error

@@ -14,7 +14,8 @@ from ...display.text import one_line
 from ...errors import OverwriteError
 from ..base.locations import BadValueError, at
 from . import document
-from .contract import Contract, findings_of, up_to_date
+from .checking import findings_of
+from .contract import Contract, up_to_date
 from .hand_edits import Document, Edit, RemarkEdit, Result, edits_in, remarks_in_doubt
 from .old_file import documents_in, is_of_a_later_release
 from .shrinkage import shrunken_recording

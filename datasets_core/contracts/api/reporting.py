@@ -5,15 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...formats.opening import DataFiles
-from ...forms.registry import rereadable, take_in
 from ...host.paths import PathLike
 from ..base.findings import Finding
-from ..base.guidance import as_recorded
-from ..base.sample import Sample
 from ..base.splits import Files
 from ..drift.files import UNREADABLE, split_findings
 from ..report.content import NewData, NewSample, Report
-from .contract import Contract, files_of, findings_of, is_path, profile_of
+from .checking import findings_of, read_rows
+from .contract import Contract, files_of, profile_of
+from .data_paths import is_path
 
 if TYPE_CHECKING:
     from ...forms.wrap import DatasetLike
@@ -35,18 +34,12 @@ def read_new_data(
         split: Of a path, the only one to check.
         plots: Whether to read rows to plot.
     """
-    data = data if is_path(data) else rereadable(data)
-    findings = findings_of(contract, data, split=split)
-    if not plots:
-        return NewData(title, findings)
     if is_path(data) and (files := files_of(contract)):
-        return NewData(title, findings, _split_to_plot(files, data, split, findings))
-    profile = profile_of(contract)
-    ordered = not profile.row_model.exchangeable
-    with as_recorded(profile):
-        sample = Sample(take_in(data, ordered), ordered=ordered)
-    sample.unpack(profile.packing)
-    return NewData(title, findings, NewSample(sample, profile, findings))
+        findings = findings_of(contract, data, split=split)
+        return NewData(title, findings, _split_to_plot(files, data, split, findings) if plots else None)
+    sample = read_rows(profile_of(contract), data, split=split)
+    findings = sample.findings()
+    return NewData(title, findings, NewSample(sample, sample.profile, findings) if plots else None)
 
 
 def _split_to_plot(files: Files, path: PathLike, asked: str | None, findings: list[Finding]) -> NewSample | None:

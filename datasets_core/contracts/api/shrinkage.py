@@ -10,7 +10,8 @@ from typing import Any
 from ...errors import DatasetError
 from ...forms.registry import take_in
 from ...schema import blocks
-from .contract import Contract, files_of, is_path
+from .contract import Contract, files_of
+from .data_paths import is_path
 
 #: The rows of each split by its name. Data in memory is one split, whose name is None.
 Rows = Mapping[str | None, int]

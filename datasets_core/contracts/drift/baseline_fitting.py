@@ -20,7 +20,7 @@ from ..stats.knots import Knots, fit_knots
 from ..stats.limits import usual_range
 from . import correlations, duplicates, missing_patterns, probe
 from .category_counts import spelling
-from .numbers import largest_tie
+from .number_drift import largest_tie
 
 _SUMMARY_STEPS, _SUMMARY_VALUES = 24, 16
 # A sample of n rows misses its own distribution by about this much over the root of n.

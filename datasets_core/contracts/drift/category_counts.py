@@ -39,7 +39,7 @@ class Unnamed:
         return Unnamed(f"its value of rank {place + 1}")
 
     @staticmethod
-    def format_amount(key: str) -> Unnamed:
+    def of_spelling(key: str) -> Unnamed:
         """The values with a `spelling`."""
         length, _, case = key.partition(" ")
         return Unnamed(f"values of {length} characters in {case} case")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from ..base.findings import Finding
 from ..base.profile import Entry
-from . import categories, missing_values, numbers
+from . import category_drift, missing_values, number_drift
 from .comparison import Comparison
 
 ByColumn = dict[str, list[Finding]]
@@ -37,9 +37,9 @@ def _of_field(comparison: Comparison, entry: Entry) -> Iterator[Finding]:
     if not found and not missing:
         found = comparison.soft_violation(entry) or _drift(comparison, entry) or comparison.unsampled_violation(entry)
     if found:
-        yield numbers.with_unit_hint(found, comparison, entry)
+        yield number_drift.with_unit_hint(found, comparison, entry)
 
 
 def _drift(comparison: Comparison, entry: Entry) -> Finding | None:
-    found = categories.finding(comparison, entry) or numbers.of_quantity(comparison, entry)
-    return found or numbers.of_summaries(comparison, entry)
+    found = category_drift.finding(comparison, entry) or number_drift.of_quantity(comparison, entry)
+    return found or number_drift.of_summaries(comparison, entry)

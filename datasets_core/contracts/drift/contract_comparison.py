@@ -20,7 +20,7 @@ from ..base.registry import tag_of
 from ..base.rule import Rule
 from ..base.table import Table
 from ..evaluation.twin_rows import twin_rows
-from . import missing_values, numbers, schema
+from . import missing_values, number_drift, schema
 from .category_counts import CategoryCounts
 from .cdf import Cdf
 from .comparison import Comparison, RowCount, fields_of
@@ -105,7 +105,7 @@ class ContractComparison(Comparison):
         return None if new.is_moving and not old.is_moving else self._amounts(entry)
 
     def _amounts(self, entry: Entry) -> Cdf | None:
-        return numbers.stored_amounts(self.new, self.new.entries[entry.name])
+        return number_drift.stored_amounts(self.new, self.new.entries[entry.name])
 
     def summaries(self, entry: Entry) -> dict[str, Cdf]:
         """Each contract measures on a scale of its own: brightness in deviations of its own pixels, say.
@@ -119,7 +119,7 @@ class ContractComparison(Comparison):
         on_the_new_scale = new.kind.summaries(self._twin.field(entry.name))
         for title, extent in self.new.baseline.of_field(entry.name).summaries.items():
             if title in on_the_old_scale and title in on_the_new_scale and title in new.summaries:
-                stored = numbers.stored_cdf(self.new, new.summaries[title].real.histogram, extent)
+                stored = number_drift.stored_cdf(self.new, new.summaries[title].real.histogram, extent)
                 if cdf := _converted(stored, on_the_new_scale[title], on_the_old_scale[title]):
                     found[title] = cdf
         return found
@@ -144,7 +144,7 @@ class ContractComparison(Comparison):
         old, new = entry.kind, self.new.kinds[entry.name]
         if not is_number(old) or not is_number(new) or old.is_whole == new.is_whole:
             return None
-        before, now = numbers.stored_amounts(self.profile, entry), self._amounts(entry)
+        before, now = number_drift.stored_amounts(self.profile, entry), self._amounts(entry)
         if not before or not now:
             return None
         whole, other = (before, now) if old.is_whole else (now, before)

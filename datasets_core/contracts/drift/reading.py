@@ -13,7 +13,7 @@ from ..base.file_errors import wrap_errors
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
 from ..base.sample import Sample
-from . import check, schema
+from . import sample_check, schema
 from .row_violations import RowViolations, was_tested_in_full
 from .windows import Windows
 
@@ -39,7 +39,7 @@ class Reading(Sample):
     def findings(self) -> list[Finding]:
         """Of a series, a column's earliest finding stands for the later ones."""
         with wrap_errors(self.profile.file, "the check"):
-            found = check.differences(self.profile, self, self._ignore, self._all_rows)
+            found = sample_check.differences(self.profile, self, self._ignore, self._all_rows)
         found += schema.of_index(self.profile.form, self._form)
         for finding in [] if self.is_whole else self._of_windows:
             if all(finding.column != each.column for each in found):
@@ -73,6 +73,6 @@ class Reading(Sample):
         window.unpack(self.profile.packing)
         # Later window k has 1 / (k (k + 1)) of a check's false alarms. That adds up to 1, however many there are.
         with wrap_errors(self.profile.file, "the check"):
-            found = check.of_rows(self.profile, window, self._ignore, penalty=math.log(count * (count + 1)))
+            found = sample_check.of_rows(self.profile, window, self._ignore, penalty=math.log(count * (count + 1)))
         told = {finding.column for finding in self._of_windows}
         self._of_windows += [replace(each, window=(first, last)) for each in found if each.column not in told]

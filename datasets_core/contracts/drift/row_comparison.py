@@ -17,7 +17,7 @@ from ..base.rule import Rule
 from ..base.sample import Sample
 from ..base.table import Table
 from ..base.violations import NO_VALUE, UNLISTED, Violation
-from . import categories, correlations, missing_values, schema
+from . import category_drift, correlations, missing_values, schema
 from .category_counts import CategoryCounts
 from .cdf import Cdf
 from .comparison import Comparison, RowCount, count_distributions, fields_of, most_autocorrelated
@@ -146,7 +146,9 @@ class RowComparison(Comparison):
         if not isinstance(entry.kind, Categorical) or not (rows := self._in_all_rows(entry).get(UNLISTED)):
             return None
         key, is_firm = UNLISTED.id_in(entry.name), was_tested_in_full(self.profile)
-        if self._exceeds_exceptions(key, rows, is_firm) and categories.is_certain(self, entry, entry.kind.frequencies):
+        if self._exceeds_exceptions(key, rows, is_firm) and category_drift.is_certain(
+            self, entry, entry.kind.frequencies
+        ):
             return self.finding("violations", entry, rows, violations={UNLISTED: rows})
         return None
 

@@ -21,7 +21,7 @@ from ..base.row_hashing import row_hashes
 from ..base.rule import Rule
 from ..base.table import Table
 from ..base.violations import NO_VALUE, REPEATED_KEY, UNLISTED, Violation, any_of
-from . import categories, missing_values, schema
+from . import category_drift, missing_values, schema
 from .comparison import RowCount, checked_rules, fields_of
 
 K = TypeVar("K")
@@ -106,7 +106,7 @@ class RowViolations:
         beyond = any_of(found if is_number(kind) else {}, len(field))
         if field.single:
             found[NO_VALUE] = field.missing
-        if isinstance(kind, Categorical) and not self._lacks_names(name) and categories.is_closed(kind.frequencies):
+        if isinstance(kind, Categorical) and not self._lacks_names(name) and category_drift.is_closed(kind.frequencies):
             listed = {*kind.frequencies.names, *kind.added_values(entry.column)}
             found[UNLISTED] = np.zeros(len(field), bool)
             found[UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]

@@ -10,7 +10,7 @@ from ..base.findings import some
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import gathered
 from ..base.sample import Sample
-from . import check, duplicates
+from . import duplicates, sample_check
 from .comparison import checked_rules
 from .row_comparison import RowComparison
 from .row_violations import RowViolations, is_heavy
@@ -59,7 +59,7 @@ def _allow_for(profile: DatasetProfile, window: Sample) -> set[str]:
         profile.baseline.duplicates.append((copies.total, copies.among))
     unsteady = {profile.column_of(name) for rule in broken for name in rule.outputs or rule.inputs}
     for _ in range(_MOST_ROUNDS):
-        columns = {finding.column for finding in check.of_rows(profile, window, ()) if finding.column}
+        columns = {finding.column for finding in sample_check.of_rows(profile, window, ()) if finding.column}
         entries = [each for name, each in profile.entries.items() if profile.column_of(name) in columns]
         if not any(entry.effective_ratio for entry in entries):
             break

@@ -72,7 +72,7 @@ def _cut(block: Block, rows: slice) -> Block:
 
 
 class _BlockReader(RowReader):
-    """Some blocks that were read from another intake."""
+    """Some blocks that were read from another reader."""
 
     def __init__(self, source: RowReader, pieces: list[Block]) -> None:
         self._source, self._pieces = source, pieces

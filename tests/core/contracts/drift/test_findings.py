@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import datasets_core as dc
-from datasets_core.contracts.api.contract import changes_between, findings_of
+from datasets_core.contracts.api.checking import changes_between, findings_of
 from datasets_core.contracts.base.findings import Finding
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")

@@ -15,7 +15,7 @@ from ..base.profile import DatasetProfile
 from ..base.sample import Sample
 from ..base.violations import any_of
 from ..privacy.class_names import too_many_classes, with_real_classes
-from . import categories, columns, duplicates, relations, schema
+from . import category_drift, columns, duplicates, relations, schema
 from .columns import ByColumn
 from .comparison import ignored_columns
 from .row_comparison import RowComparison
@@ -125,7 +125,7 @@ def _without_side_effects(comparison: RowComparison, found: ByColumn) -> tuple[R
 
 def _with_recorded_shares(comparison: RowComparison, cause: str) -> RowComparison | None:
     """As if a category had its recorded shares, by rejection sampling. Values that are gone can only be allowed for."""
-    if not (paired := categories.pair(comparison, comparison.profile.entries[cause])):
+    if not (paired := category_drift.pair(comparison, comparison.profile.entries[cause])):
         return None
     lost = [paired.listed[value] for value in paired.gone]
     if not paired.recorded.names:

@@ -108,7 +108,7 @@ class PairedCategories:
         rows = sum(unknown.values())
         if not rows or not self._are_too_many(rows, self._expected_unlisted(recorded.values())):
             return None
-        values = self.found.spelt_as(unknown) or list(map(Unnamed.format_amount, unknown))
+        values = self.found.spelt_as(unknown) or list(map(Unnamed.of_spelling, unknown))
         return self._finding("category_spelling", self._rows(values, rows), values=values)
 
     def unlisted(self) -> Finding | None:
@@ -166,7 +166,7 @@ class PairedCategories:
         key = list(spellings)[change.position]
         examples = found.spelt_as([key])[:1]
         return self._finding(
-            "category_spelling_share", spelling=Unnamed.format_amount(key), examples=examples, change=change
+            "category_spelling_share", spelling=Unnamed.of_spelling(key), examples=examples, change=change
         )
 
     def singletons(self) -> Finding | None:
