@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...display.text import printable
-from ...schema.spec import Column
 from .messages import render
 from .messages import some as some
 
@@ -75,10 +74,3 @@ class Finding:
         return render(
             self.code, subject=subject, contract=contract, column=self.column, summary=self.summary, **self.values
         )
-
-
-def same_shape(recorded: Column, found: Column) -> bool:
-    """Whether the two have as many axes, and agree in those whose recorded length is fixed."""
-    return len(recorded.shape) == len(found.shape) and all(
-        wanted == got or not isinstance(wanted, int) for wanted, got in zip(recorded.shape, found.shape, strict=True)
-    )

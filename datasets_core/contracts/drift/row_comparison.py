@@ -42,10 +42,7 @@ class RowComparison(Comparison):
 
     @staticmethod
     def of(profile: DatasetProfile, sample: Sample, all_rows: RowViolations | None = None) -> RowComparison:
-        table = Table({}, profile.kinds, len(sample))
-        for name in profile.spec:
-            if name in sample.fields and (field := schema.comparable(profile.entries[name], sample.fields[name])):
-                table.add(field)
+        table = schema.comparable_table(profile, sample.fields, len(sample))
         excuses = {name: rows for name in table.fields if (rows := excused_rows(profile, table, name)).any()}
         threshold = bonferroni_threshold(count_distributions(profile))
         return RowComparison(profile, threshold, table, sample.row_numbers, not sample.is_whole, excuses, all_rows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ from ...forms.frame import FrameForm, frame_form_in
 from ...forms.tables.row_index import Grid
 from ...schema.spec import Column
 from ..base.field import Field
-from ..base.findings import Finding, same_shape
+from ..base.findings import Finding
 from ..base.kind import Scalar
 from ..base.profile import DatasetProfile, Entry
+from ..base.table import Table
 
 
 class FoundColumn(NamedTuple):
@@ -69,13 +70,13 @@ def with_type_change(profile: DatasetProfile, name: str, column: FoundColumn, fo
 def are_comparable(recorded: Column, found: Column) -> bool:
     """Whether the two have the same shape, and both hold real numbers or both another sort of value."""
     families = {"real" if each.dtype.kind in "biuf" else each.dtype.kind for each in (recorded, found)}
-    return len(families) == 1 and same_shape(recorded, found)
+    return len(families) == 1 and _same_shape(recorded, found)
 
 
 def comparable(entry: Entry, found: Field) -> Field | None:
     """The field as the entry's kind can read it. None if its shape or the sort of its values has changed."""
     want, have = entry.column, found.column
-    if not same_shape(want, have):
+    if not _same_shape(want, have):
         return None
     if want.shape:
         # Rows of a variable column may happen to agree in shape.
@@ -91,9 +92,25 @@ def comparable(entry: Entry, found: Field) -> Field | None:
     return found if by_name or are_comparable(want, have) else None
 
 
+def comparable_table(profile: DatasetProfile, fields: Mapping[str, Field], rows: int) -> Table:
+    """Those of the columns that are `comparable`, with their parts."""
+    table = Table({}, profile.kinds, rows)
+    for name in filter(fields.__contains__, profile.spec):
+        if field := comparable(profile.entries[name], fields[name]):
+            table.add(field)
+    return table
+
+
+def _same_shape(recorded: Column, found: Column) -> bool:
+    """Whether the two have as many axes, and agree in those whose recorded length is fixed."""
+    return len(recorded.shape) == len(found.shape) and all(
+        wanted == got or not isinstance(wanted, int) for wanted, got in zip(recorded.shape, found.shape, strict=True)
+    )
+
+
 def _of_type(profile: DatasetProfile, entry: Entry, found: FoundColumn) -> Finding | None:
     name, want, have = entry.name, entry.column, found.column
-    if not same_shape(want, have):
+    if not _same_shape(want, have):
         return Finding("shape", name, {"found": have.shape, "recorded": want.shape})
     if want.classes and have.classes and not want.shape:
         # Outside a frame, a model sees a class's number and not its name.

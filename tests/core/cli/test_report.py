@@ -235,6 +235,18 @@ def test_only_the_page_needs_the_extra_and_it_is_named(orders):
     assert not Path("page.html").exists()
 
 
+def test_boxes_lie_where_they_are_in_images_that_are_held_at_a_smaller_size():
+    def scene(left):
+        image = np.zeros((200, 400, 3), np.uint8)
+        image[40:140, left : left + 100] = 150
+        return {"image": image, "boxes": np.array([[left, 40, left + 100, 140]])}
+
+    rows = [scene(20 * (row % 15)) for row in range(30)]
+    contract = dc.Contract.record(rows, roles={"image": "picture", "boxes": "boxes"})
+    (card,) = (each for each in cards_of(contract, rows, twin_rows=8) if each.name == "boxes")
+    assert [tile.outlines[0][0][1:] for tile in card.views[0].rows["new"]] == [pytest.approx([20, 25, 50])] * 8
+
+
 def test_boxes_and_masks_lie_where_they_are_in_their_images_and_a_swapped_box_comes_first():
     def scene(left, swapped=False):
         mask = np.zeros((10, 20), np.uint8)
