@@ -61,7 +61,7 @@ class KeyEdit:
         if line is None:
             return "impossible"
         fitted = model["fields"][self.column]["kind"]
-        kind = kinds.by_tag()[fitted["kind"]]
+        kind = kinds.class_in(fitted)
         value, now = self.value, line.get(self.key, _DEFAULTS.get(self.key))
         if self.key in _extendable_keys(kind):
             # Where a recording stores no values, the added ones would be taken for the names of its own.
@@ -147,7 +147,7 @@ def edits_in(old: Document, new: Document) -> list[Edit]:
         if (name := line["name"]) in model["fields"]:
             recorded = unedited.columns.get(name, {}) | dict.fromkeys(unedited.doubtful_keys.get(name, ()), _UNKNOWN)
             found += _of_line(line, model["fields"][name], recorded)
-    old_rules = [msgspec.convert(each, rules.by_tag()[each["rule"]], str_keys=True) for each in model.get("rules", ())]
+    old_rules = list(map(rules.parse, model.get("rules", ())))
     ids = rule_ids_by_line(old_rules, model.get("rule_lines", {}))
     not_deleted = {*map(ids.get, old["rules"]), *unedited.unchecked}
     for rule in old_rules:
@@ -171,7 +171,7 @@ def _unedited(model: Document) -> Unedited:
 
 
 def _of_line(line: Document, fitted: Document, recorded: Document) -> Iterator[KeyEdit]:
-    name, kind = line["name"], kinds.by_tag()[fitted["kind"]["kind"]]
+    name, kind = line["name"], kinds.class_in(fitted["kind"])
     recorded = {"kind": fitted["kind"]["kind"], "dtype": type_name(np.dtype(fitted["schema"]["dtype"])), **recorded}
     for key in _editable_keys(kind):
         value, was = (each.get(key, _DEFAULTS.get(key)) for each in (line, recorded))

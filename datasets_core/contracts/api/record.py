@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from ...forms.row_reader import RowReader
 from ...schema.blocks import Array
 from ..base.draw import Draw
-from ..base.findings import some
+from ..base.messages import some
 from ..base.options import Options
 from ..base.profile import DatasetProfile, Entry
 from ..base.recording import Recording

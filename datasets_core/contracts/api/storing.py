@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from ...errors import ArgumentError
 from ...forms.registry import parse_form
 from ...host import settings
 from ...schema import arguments
@@ -18,18 +17,17 @@ from ...schema.spec import Column, Spec
 from ..base import memory_limits
 from ..base.baseline import Baseline
 from ..base.fidelity import Fidelity
-from ..base.kind import Kind, kinds
+from ..base.kind import kinds
 from ..base.locations import BadValueError, at
 from ..base.options import Options
 from ..base.packing import Packing
 from ..base.profile import Audit, DatasetProfile, Entry, Place, Summary
-from ..base.registry import Registry, tag_of
+from ..base.registry import tag_of
 from ..base.row_model import parse_row_model
 from ..base.rule import Rule, rules
 from ..base.twin import Twin
 from . import edits
 
-T = TypeVar("T")
 Count = Annotated[int, Meta(ge=1, le=2**62)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -164,7 +162,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
     with at("model.joint"):
         row_model = parse_row_model(model.joint)
     with at("model.rules"):
-        found_rules = [_member(rules, "rule", each) for each in model.rules]
+        found_rules = list(map(rules.parse, model.rules))
     checked = _checked_rules(document.rules, rule_ids_by_line(found_rules, model.rule_lines))
     with at("splits"):
         splits = [_with_its_model(split, model) for split in document.splits]
@@ -287,7 +285,7 @@ def _entry(name: str, fitted: _Fitted, line: dict[str, Any] | None) -> Entry:
     classes = _numbers(schema.class_names) if isinstance(schema.class_names, int) else schema.class_names
     with at("dtype"):
         column = Column(schema.shape, dtype, classes, missing=schema.missing_as)
-    kind = _member(kinds, "kind", content)
+    kind = kinds.parse(content)
     return Entry(
         name,
         column,
@@ -304,7 +302,7 @@ def _entry(name: str, fitted: _Fitted, line: dict[str, Any] | None) -> Entry:
 
 def _as_edited(fitted: _Fitted, line: dict[str, Any]) -> dict[str, Any]:
     """The content of the field's kind, with the edits of its line."""
-    kind: type[Kind] = _class_of(kinds, "kind", fitted.kind)
+    kind = kinds.class_in(fitted.kind)
     if line.get("kind") != "ignore" or fitted.place != "column":
         advice = 'A column\'s can be made "ignore". For another kind, record with roles='
         edits.refuse_a_change("kind", line.get("kind"), tag_of(kind), advice)
@@ -337,13 +335,3 @@ def _with_its_model(split: dict[str, Any], model: _Model) -> dict[str, Any]:
 def _numbers(count: int) -> tuple[str, ...]:
     """The positions of a vector share these texts."""
     return tuple(map(str, range(count)))
-
-
-def _class_of(members: Registry[T], key: str, content: dict[str, Any]) -> type[T]:
-    if isinstance(tag := content.get(key), str) and (member := members.tagged(tag)):
-        return member
-    raise ArgumentError(arguments.unknown(key, tag, members.by_tag()))
-
-
-def _member(members: Registry[T], key: str, content: dict[str, Any]) -> T:
-    return msgspec.convert(content, _class_of(members, key, content), str_keys=True)

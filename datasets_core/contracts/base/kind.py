@@ -163,4 +163,4 @@ def axis_lengths(field: Field) -> list[Field]:
     ]
 
 
-kinds = Registry[Kind]("kinds", "*/kinds/[!_]*.py")
+kinds = Registry[Kind]("kinds", "kind", "*/kinds/[!_]*.py")

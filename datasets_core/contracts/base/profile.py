@@ -58,7 +58,7 @@ class DatasetProfile(TableModel):
     notes: list[str] = field(default_factory=list)
     #: For data that was recorded from a path: how it lay in its files.
     layout: dict[str, Any] | None = None
-    #: With a layout: a line for each split. `files.stored.Files` reads both.
+    #: With a layout: a line for each split. `splits.Files` reads both.
     splits: list[dict[str, Any]] = field(default_factory=list)
     #: The columns whose classes are stand-ins, and whether the names of the files are.
     renamed_classes: list[str] = field(default_factory=list)

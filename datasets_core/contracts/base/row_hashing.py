@@ -6,6 +6,7 @@ A priority is a hash of the row's content, so neither order nor batching changes
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.spec import Column, Shape, common_shape, without_width
+from .field import Field
 
 _DUPLICATES_TRACKED = 100_000
 
@@ -29,7 +31,7 @@ class RowHasher:
         """Count a block's rows, and return their priorities. A fair sample is the rows with the lowest."""
         hashes = np.zeros(len(next(iter(block.values()))), np.uint64)
         for column in block.values():
-            hashes = hashing.mix(hashes ^ np.concatenate(list(map(row_hashes, dense_parts(column)))))
+            hashes = hashing.mix(hashes ^ column_hashes(column))
         self.rows += len(hashes)
         self._sums += np.array([hashing.mix(hashes, seed).sum(dtype=np.uint64) for seed in (1, 2)])
         return hashing.mix(hashes + self._copy_numbers(hashes), 3)
@@ -105,6 +107,28 @@ def row_hashes(rows: Array) -> Array:
     words = padded.view(np.uint64) ^ hashing.mix(np.arange(padded.shape[1] // 8), 1)
     hashes: Array = hashing.mix(words).sum(axis=1, dtype=np.uint64) ^ np.uint64(hashing.key(str(rows.shape[1:])))
     return hashes
+
+
+def column_hashes(column: Array) -> Array:
+    """As `row_hashes`, of a dense or a ragged column."""
+    return np.concatenate(list(map(row_hashes, dense_parts(column))))
+
+
+def identities_of(field: Field) -> Array:
+    """`Field.identities`, also of a field whose rows are arrays."""
+    return field.identities if field.single else np.unique(column_hashes(field.values), return_inverse=True)[1]
+
+
+def hash_rows(identities: Iterable[Array]) -> Array:
+    """A uint64 that is equal for the rows that agree in each of some `identities_of`, shape (rows,)."""
+    return reduce(lambda hashes, each: hashing.mix(hashes ^ each.astype(np.uint64)), identities, np.zeros(1, np.uint64))
+
+
+def are_repeats(values: Array) -> Array:
+    """Which values equal an earlier one, shape (rows,)."""
+    repeats = np.ones(len(values), bool)
+    repeats[np.unique(values, return_index=True)[1]] = False
+    return repeats
 
 
 def gathered(pieces: Iterable[Block]) -> Iterator[Block]:

@@ -84,20 +84,13 @@ class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
 
 def parse_row_model(content: dict[str, Any]) -> RowModel:
     """The inverse of `msgspec.to_builtins`. The classes are found by their tags."""
-    row_model = _parse(row_models, {**content, "steps": {}}, "rows")
+    row_model = row_models.parse({**content, "steps": {}})
     for name, step in content.get("steps", {}).items():
         with at(f"steps[{name!r}]"):
-            row_model.steps[name] = _parse(steps, step, "step")
+            row_model.steps[name] = steps.parse(step)
     return row_model
 
 
-def _parse(registry: Registry[T], content: dict[str, Any], tag_field: str) -> T:
-    member = registry.tagged(content[tag_field])
-    if member is None:
-        raise ValueError(f"{tag_field} is {content[tag_field]!r}, but must be one of {list(registry.by_tag())}")
-    return msgspec.convert(content, member, str_keys=True)
-
-
-row_models = Registry[RowModel]("row models", "*/row_model.py")
+row_models = Registry[RowModel]("row models", "rows", "*/row_model.py")
 #: Each row model imports the steps that it uses.
-steps = Registry[Step]("steps", "*/row_model.py")
+steps = Registry[Step]("steps", "step", "*/row_model.py")

@@ -108,4 +108,4 @@ def _column_attributes(rule: type[Rule]) -> list[str]:
 #: A sum or a copy that held in this many rows was computed, and so has no exceptions.
 ROWS_OF_A_CERTAIN_RULE = 1000
 
-rules = Registry[Rule]("rules", "*/rules/[!_]*.py")
+rules = Registry[Rule]("rules", "rule", "*/rules/[!_]*.py")

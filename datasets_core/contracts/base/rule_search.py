@@ -7,11 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ...randomness import hashing
 from ...schema.blocks import Array
 from .column_model import QuantityModel, ScalarModel
 from .recording import Recording
-from .row_hashing import dense_parts, row_hashes
+from .row_hashing import are_repeats, hash_rows, identities_of
 
 #: Chance must be this unlikely, as a natural logarithm, to give a rule: once in 160,000 tries.
 EVIDENCE = 12
@@ -94,12 +93,7 @@ class RuleSearch:
 
 def _without_duplicates(recording: Recording) -> Array:
     """The numbers of the sampled rows that are no copy of an earlier one."""
-    hashes = np.zeros(len(recording.table), np.uint64)
-    for field in recording.sample.fields.values():
-        own = field.identities if field.single else np.concatenate(list(map(row_hashes, dense_parts(field.values))))
-        hashes = hashing.mix(hashes ^ own.astype(np.uint64))
-    _, firsts, places, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    hashes = hash_rows(map(identities_of, recording.sample.fields.values()))
+    _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     # A row that very many share is no slip of copying: its columns have few values, and each time is evidence.
-    kept = counts[places] >= _COMMON_ROW
-    kept[firsts] = True
-    return np.flatnonzero(kept)
+    return np.flatnonzero(~are_repeats(hashes) | (counts[places] >= _COMMON_ROW))

@@ -18,6 +18,7 @@ from .kind import Kind, Quantity, Scalar
 from .recording import Place
 from .rule import Rule
 from .table import Table
+from .violations import any_of
 
 
 class Summary(Struct, array_like=True):
@@ -106,8 +107,7 @@ class TableModel:
             if rule.kept:
                 faults |= rule.violations(draw)
         for name in self._numbers_set_by_rules:
-            for rows in self.kinds[name].violations(draw.field(name)).values():
-                faults |= rows
+            faults |= any_of(self.kinds[name].violations(draw.field(name)), len(draw))
         return faults
 
     @cached_property

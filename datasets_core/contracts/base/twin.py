@@ -90,7 +90,7 @@ class Twin:
         merged, order = self._sample(indices), np.argsort(np.concatenate([each.rows for each in rounds]))
         for name in self.profile.row_model.order:
             fields = [each.draw.field(name).take(each.kept) for each in rounds]
-            merged.fields[name] = fields[0] if len(fields) == 1 else _joined(fields, order)
+            merged.fields[name] = fields[0] if len(fields) == 1 else Field.joined(fields).take(order)
         for parent in rounds[0].draw.entity_numbers:
             numbers = [each.draw.entity_numbers[parent][each.kept] for each in rounds]
             merged.entity_numbers[parent] = np.concatenate(numbers)[order]
@@ -123,12 +123,6 @@ class Twin:
         if labels.ndim != 1 or (labels.dtype.kind in "SU") != (column.dtype.kind in "SU"):
             return np.full(len(labels), np.nan)
         return kind.encode(Field.of(outcome, column, labels))
-
-
-def _joined(fields: list[Field], order: Array) -> Field:
-    values = np.concatenate([each.values for each in fields])
-    missing = np.concatenate([each.missing for each in fields])
-    return Field(fields[0].name, fields[0].column, values[order], missing[order])
 
 
 def _attempt_indices(indices: Array, attempts: Array) -> Array:

@@ -41,10 +41,8 @@ def measure(profile: DatasetProfile, real: Table, twin: Table) -> None:
         if entry.place != "hidden":
             baseline.fields[name] = _field_baseline(entry, real, twin, profile.options.min_class_rows)
     baseline.fields = {name: own for name, own in baseline.fields.items() if own != FieldBaseline()}
-    if columns := duplicates.columns_of(profile):
-        baseline.duplicates = [
-            (duplicates.count(duplicates.hash_rows(each, columns)), len(each)) for each in (real, twin)
-        ]
+    if duplicates.columns_of(profile):
+        baseline.duplicates = [(duplicates.Duplicates(profile, each).count, len(each)) for each in (real, twin)]
     steady = [
         name
         for name, entry in profile.entries.items()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from ...randomness import hashing
@@ -12,7 +10,7 @@ from ..base.findings import Finding
 from ..base.ignored import Ignored
 from ..base.kind import Key
 from ..base.profile import DatasetProfile
-from ..base.row_hashing import dense_parts, row_hashes
+from ..base.row_hashing import are_repeats, hash_rows, identities_of
 from ..base.table import Table
 from .comparison import Comparison, RowCount, most_autocorrelated
 from .significance import Shares, largest_change
@@ -44,33 +42,24 @@ def columns_of(profile: DatasetProfile) -> list[str]:
     return [name for name in profile.spec if not isinstance(profile.kinds[name], Key | Ignored)]
 
 
-def hash_rows(table: Table, names: Iterable[str], shuffled: bool = False) -> Array:
-    """A hash of each row, shape (rows,). With `shuffled`, each column is first put in a random order of its own."""
-    hashes = np.zeros(len(table), np.uint64)
-    for number, field in enumerate(map(table.field, names)):
-        own = field.identities if field.single else np.concatenate(list(map(row_hashes, dense_parts(field.values))))
-        if shuffled:
-            own = own[np.argsort(hashing.mix(np.arange(len(own)), number))]
-        hashes = hashing.mix(hashes ^ own.astype(np.uint64))
-    return hashes
-
-
-def count(hashes: Array) -> int:
-    return len(hashes) - len(np.unique(hashes))
-
-
 class Duplicates:
-    """Which of some rows are duplicates. None are, if the table lacks a column."""
+    """Which rows of a table are duplicates. None are, if it lacks a column."""
 
-    def __init__(self, profile: DatasetProfile, table: Table, row_numbers: Array) -> None:
-        self._table, self._names = table, columns_of(profile)
-        self._hashes = np.arange(len(table))
-        if self._names and all(name in table.fields for name in self._names):
-            self._hashes = hash_rows(table, self._names)
-        in_order = np.argsort(row_numbers)
-        #: The rows that equal an earlier one, shape (rows,).
-        self.is_copy = np.ones(len(table), bool)
-        self.is_copy[in_order[np.unique(self._hashes[in_order], return_index=True)[1]]] = False
+    def __init__(self, profile: DatasetProfile, table: Table) -> None:
+        names = columns_of(profile)
+        is_whole = names and all(name in table.fields for name in names)
+        self._columns = [identities_of(table.field(name)) for name in names] if is_whole else [np.arange(len(table))]
+        self._hashes = hash_rows(self._columns)
+
+    @property
+    def count(self) -> int:
+        return int(are_repeats(self._hashes).sum())
+
+    def copies(self, row_numbers: Array) -> Array:
+        """The rows that equal one with a lower number. Both arrays have shape (rows,)."""
+        in_order, copies = np.argsort(row_numbers), np.empty(len(row_numbers), bool)
+        copies[in_order] = are_repeats(self._hashes[in_order])
+        return copies
 
     def are_few_rows_many_times(self) -> bool:
         """As blank images are. They are then a fault of a column, and no fault of copying."""
@@ -79,4 +68,6 @@ class Duplicates:
 
     def are_coincidences(self) -> bool:
         """Whether the columns now have so few values that rows agree about as often when each column is shuffled."""
-        return 3 * count(hash_rows(self._table, self._names, shuffled=True)) > count(self._hashes)
+        rows = np.arange(len(self._hashes))
+        shuffled = (each[np.argsort(hashing.mix(rows, seed))] for seed, each in enumerate(self._columns))
+        return bool(3 * are_repeats(hash_rows(shuffled)).sum() > self.count)

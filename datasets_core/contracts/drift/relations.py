@@ -10,7 +10,6 @@ import numpy as np
 
 from ..base.baseline import Correlation, Probe
 from ..base.categorical import Categorical
-from ..base.field import flag_of
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
 from . import correlations, missing_patterns, probe
@@ -62,9 +61,7 @@ def one_for_each_cause(broken: list[Finding], profile: DatasetProfile, shifted: 
 
 
 def _are_sound(comparison: Comparison, names: Iterable[str], unsound: Collection[str]) -> bool:
-    profile, owners = comparison.profile, (name.removesuffix(flag_of("")) for name in names)
-    shown = (name for name in owners if profile.entries[name].place != "hidden")
-    return all(name in comparison.fields and profile.column_of(name) not in unsound for name in shown)
+    return all(name in comparison.fields and comparison.profile.column_of(name) not in unsound for name in names)
 
 
 def _is_waived(profile: DatasetProfile, names: list[str]) -> bool:

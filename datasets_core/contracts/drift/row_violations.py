@@ -17,7 +17,7 @@ from ..base.categorical import Categorical
 from ..base.field import Field
 from ..base.kind import Key, Quantity, is_number
 from ..base.profile import DatasetProfile
-from ..base.row_hashing import row_hashes
+from ..base.row_hashing import are_repeats, row_hashes
 from ..base.rule import Rule
 from ..base.table import Table
 from ..base.violations import NO_VALUE, REPEATED_KEY, UNLISTED, Violation, any_of
@@ -60,9 +60,7 @@ class RowViolations:
         found = dict(self._of_fields.get(name, {}))
         if name in self._keys:
             hashes, row_numbers = map(np.concatenate, zip(*self._keys[name], strict=True))
-            repeated = np.ones(len(hashes), bool)
-            repeated[np.unique(hashes, return_index=True)[1]] = False
-            found[REPEATED_KEY] = RowCount.where(repeated, row_numbers)
+            found[REPEATED_KEY] = RowCount.where(are_repeats(hashes), row_numbers)
         return found
 
     def of_rule(self, rule: Rule) -> RowCount | None:

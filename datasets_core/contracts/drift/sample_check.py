@@ -90,11 +90,12 @@ def _without_duplicates(
 ) -> tuple[RowComparison, ByColumn, list[Finding]]:
     """Duplicates repeat keys and make chance look like change, so the columns are judged again without them."""
     profile = comparison.profile
-    repeats = duplicates.Duplicates(profile, comparison.table, comparison.row_numbers)
-    copies = duplicates.finding(comparison, comparison.offending(repeats.is_copy))
+    repeats = duplicates.Duplicates(profile, comparison.table)
+    is_copy = repeats.copies(comparison.row_numbers)
+    copies = duplicates.finding(comparison, comparison.offending(is_copy))
     if not copies or (found and repeats.are_few_rows_many_times()):
         return comparison, found, []
-    originals = comparison.take(np.flatnonzero(~repeats.is_copy))
+    originals = comparison.take(np.flatnonzero(~is_copy))
     left = columns.findings(originals, found)
     if (left or len(names) < len(profile.spec)) and repeats.are_coincidences():
         return comparison, found, []

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...forms.row_reader import RowReader
 from ...schema import blocks
-from ..base.findings import some
+from ..base.messages import some
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import gathered
 from ..base.sample import Sample
@@ -54,7 +54,7 @@ def _allow_for(profile: DatasetProfile, window: Sample) -> set[str]:
     comparison = RowComparison.of(profile, window)
     broken = [rule for rule in checked_rules(profile) if comparison.broken_rule(rule)]
     profile.unchecked |= {rule.id for rule in broken}
-    copies = comparison.offending(duplicates.Duplicates(profile, comparison.table, comparison.row_numbers).is_copy)
+    copies = comparison.offending(duplicates.Duplicates(profile, comparison.table).copies(comparison.row_numbers))
     if duplicates.finding(comparison, copies):
         profile.baseline.duplicates.append((copies.total, copies.among))
     unsteady = {profile.column_of(name) for rule in broken for name in rule.outputs or rule.inputs}

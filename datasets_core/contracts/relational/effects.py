@@ -42,8 +42,8 @@ def enter_intercepts(recording: Recording) -> dict[str, str]:
         correlations = {name: _correlation(recording, name, entities) for name in names}
         if outcome is not None and has_residuals:
             correlations[outcome] = intraclass_correlation(scores[outcome], entities)
-        select_features = sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]
-        for name in [name for name in select_features if correlations[name] > _LEAST_CORRELATION]:
+        strongest = sorted(names, key=correlations.__getitem__, reverse=True)[:_MOST_INTERCEPTS]
+        for name in [name for name in strongest if correlations[name] > _LEAST_CORRELATION]:
             hidden = f"{parent.name}[level of {name}]"
             if _has_an_intercept(table, name):
                 intercepts = _intercepts(scores[name], entities, correlations[name], hashing.key(hidden))

@@ -15,7 +15,7 @@ from ..base.field import Field
 from ..base.hierarchy import Grouping, is_constant
 from ..base.personal_text import SHORT_VOCABULARY
 from ..base.recording import Recording
-from ..base.row_hashing import dense_parts, row_hashes
+from ..base.row_hashing import identities_of
 from ..tabular.kinds.time import DAY, Time
 from ..tabular.kinds.vector import Vector
 from ..text.detection import is_vector_of, looks_like_tokens
@@ -100,7 +100,7 @@ def find_duplicates(fields: Mapping[str, Field]) -> list[Grouping]:
     # Where most columns are unique, equal rows are the same by chance in the few that are left.
     if not contents or len(contents) < len(fields) / 2:
         return []
-    columns = [_identities(each) for each in contents]
+    columns = [identities_of(each) for each in contents]
     numbers = combined(columns)
     copies, rows = np.bincount(numbers)[numbers], len(numbers)
     # A column that another decides agrees whenever that does, and is no further evidence.
@@ -142,11 +142,3 @@ def _items(field: Field) -> Field:
 def _is_a_unique_key(field: Field) -> bool:
     """A measurement that differs in every row is no key, and tells rows apart."""
     return field.single and field.distinct == len(field.present) and (field.is_text or is_whole(field))
-
-
-def _identities(field: Field) -> Array:
-    if field.single:
-        return field.identities
-    hashes = np.concatenate(list(map(row_hashes, dense_parts(field.values))))
-    identities: Array = np.unique(hashes, return_inverse=True)[1]
-    return identities

@@ -12,10 +12,11 @@ import numpy as np
 from ...schema.blocks import Array
 from ..base.file_errors import wrap_errors
 from ..base.findings import Finding
+from ..base.ignored import Ignored
 from ..base.kind import Scalar
 from ..base.profile import Entry
 from ..base.registry import tag_of
-from ..base.views.dispatch import import_views, reason_for_no_views, views_of
+from ..base.views.dispatch import import_views, views_of
 from ..base.views.distributions import even_quantiles, histogram_view
 from ..base.views.rows import PlottedRows
 from ..base.views.types import Origin, View
@@ -73,8 +74,8 @@ def cards_of(report: Report, twin_rows: int = _TWIN_ROWS) -> list[Card]:
             card = Card(name, _about(entry), roles.get(name, ""), [each.sentence for each in findings[name]])
             if len(cards) >= MOST_PLOTTED:
                 card.note = f"Only {MOST_PLOTTED:,} columns are plotted."
-            elif reason := reason_for_no_views(entry.kind):
-                card.note = reason
+            elif isinstance(entry.kind, Ignored):
+                card.note = "Nothing of it is stored or checked."
             else:
                 _add_views(card, parts[name], plotted_findings[name], rows)
             cards.append(card)

@@ -69,6 +69,12 @@ def test_data_passes_with_the_exceptions_that_its_sample_missed_but_not_with_man
     assert len(contract.differences(data)) == 1
 
 
+def test_exceptions_are_counted_under_a_code_and_not_under_words():
+    data = orders()
+    data.loc[28_000, "price"] = np.inf
+    assert profile_of(record(data)).baseline.exceptions == {"infinite('price')": 1}
+
+
 def test_a_stream_passes_with_an_exception_that_its_recording_could_not_look_for():
     data = orders(rows=6000)[["net", "tax", "total"]]
     data.loc[5000, "total"] = 9000

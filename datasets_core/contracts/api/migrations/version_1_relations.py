@@ -9,6 +9,7 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...drift.correlations import correlation
 from ...evaluation.learners import ridge_weights
 from ...stats.histogram import Histogram
 from ...stats.mixture import Mixture
@@ -122,7 +123,7 @@ def _ridge(features: _Features, labels: Array, classes: list[int], ceilings: Arr
     sizes = np.sqrt((inputs**2).sum(axis=0) + 1e-5)
     weights = ridge_weights(inputs / sizes, answers, _RIDGE_PENALTY)[0] / sizes[:, None]
     predicted = inputs @ weights
-    found = [_cosine(predicted, answers), *map(_cosine, predicted.T, answers.T)]
+    found = [correlation(predicted, answers), *map(correlation, predicted.T, answers.T)]
     strength, *class_strengths = np.minimum(found, ceilings).clip(0).round(2).tolist()
     names = list(dict.fromkeys(name for name, _ in features.places))
     return {
@@ -134,8 +135,3 @@ def _ridge(features: _Features, labels: Array, classes: list[int], ceilings: Arr
         "classes": classes,
         "class_strengths": class_strengths,
     }
-
-
-def _cosine(first: Array, second: Array) -> float:
-    """Of centred values, their correlation."""
-    return float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import importlib
 from functools import singledispatch
-from pathlib import Path
 
-from ..ignored import Ignored
 from ..kind import Kind
+from ..registry import modules_matching
 from .rows import PlottedRows
 from .types import View
 
@@ -22,19 +21,7 @@ def views_of(kind: Kind, name: str, rows: PlottedRows) -> list[View] | None:
     return None
 
 
-@singledispatch
-def reason_for_no_views(kind: Kind) -> str | None:
-    """A sentence that stands in place of all the views of a column."""
-    return None
-
-
-@reason_for_no_views.register
-def _ignored(kind: Ignored) -> str:
-    return "Nothing of it is stored or checked."
-
-
 def import_views() -> None:
     """Import every `contracts/MODALITY/views.py`, which registers its functions."""
-    root, package = Path(__file__).parents[2], __name__.rsplit(".", 3)[0]
-    for file in sorted(root.glob("*/views.py")):
-        importlib.import_module(f"{package}.{file.parent.name}.views")
+    for module in modules_matching("*/views.py"):
+        importlib.import_module(module)

@@ -16,6 +16,7 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
 from ...base.kind import Key, Kind, kinds
+from ...base.row_hashing import are_repeats
 from ...base.violations import REPEATED_KEY, Violation
 from ...stats.pattern import Pattern, look_like_codes
 
@@ -168,8 +169,7 @@ def _repeat_policy(field: Field, recording: Recording) -> Literal["never", "seld
 
 def _repeated(field: Field) -> Array:
     """A mask of the rows whose value an earlier row has."""
-    repeated: Array = ~field.missing
-    repeated[np.unique(field.identities, return_index=True)[1]] = False
+    repeated: Array = are_repeats(field.identities) & ~field.missing
     return repeated
 
 
