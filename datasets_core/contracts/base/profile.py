@@ -58,13 +58,15 @@ class DatasetProfile(TableModel):
     notes: list[str] = field(default_factory=list)
     #: For data that was recorded from a path: how it lay in its files.
     layout: dict[str, Any] | None = None
-    #: With a layout: a line for each split. `files.stored.Files` reads both.
+    #: With a layout: a line for each split. `splits.Files` reads both.
     splits: list[dict[str, Any]] = field(default_factory=list)
     #: The columns whose classes are stand-ins, and whether the names of the files are.
     renamed_classes: list[str] = field(default_factory=list)
     renamed_files: bool = False
-    #: The version of the file that it was migrated from. Version 1 knows no form, options or kinds of the data.
+    #: The version of the file that it was migrated from, and what that did not tell, so that a guess stands here:
+    #: the names of options, and "source", "form" or "kinds".
     recorded_in: int | None = None
+    unknown: list[str] = field(default_factory=list)
     #: The file that it was loaded from, for messages.
     file: str | None = None
 

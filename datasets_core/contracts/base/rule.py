@@ -49,7 +49,10 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
 
     @property
     def replaces(self) -> bool:
-        """Whether the outputs are computed outright. Otherwise they are drawn first, and then corrected."""
+        """Whether the outputs are computed outright. Otherwise they are drawn first, and then corrected.
+
+        A rule for which that never varies overrides this with a `ClassVar`.
+        """
         return True
 
     @property
@@ -105,4 +108,4 @@ def _column_attributes(rule: type[Rule]) -> list[str]:
 #: A sum or a copy that held in this many rows was computed, and so has no exceptions.
 ROWS_OF_A_CERTAIN_RULE = 1000
 
-rules = Registry[Rule]("rules", "*/rules/[!_]*.py")
+rules = Registry[Rule]("rules", "rule", "*/rules/[!_]*.py")

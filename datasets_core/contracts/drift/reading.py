@@ -13,7 +13,7 @@ from ..base.file_errors import wrap_errors
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
 from ..base.sample import Sample
-from . import check, schema
+from . import sample_check, schema
 from .row_violations import RowViolations, was_tested_in_full
 from .windows import Windows
 
@@ -25,7 +25,7 @@ class Reading(Sample):
         self, profile: DatasetProfile, reader: RowReader, ignore: Collection[str] = (), max_rows: int | None = None
     ) -> None:
         self.profile, self._ignore = profile, ignore
-        self._all_rows, ordered = RowViolations(profile, reader), profile.options.ordered
+        self._all_rows, ordered = RowViolations(profile, reader), not profile.row_model.exchangeable
         self._of_windows: list[Finding] = []
         self._windows_checked = 0
         # Where the recording saw only the start of its series, its own later rows might not pass.
@@ -39,7 +39,7 @@ class Reading(Sample):
     def findings(self) -> list[Finding]:
         """Of a series, a column's earliest finding stands for the later ones."""
         with wrap_errors(self.profile.file, "the check"):
-            found = check.differences(self.profile, self, self._ignore, self._all_rows)
+            found = sample_check.differences(self.profile, self, self._ignore, self._all_rows)
         found += schema.of_index(self.profile.form, self._form)
         for finding in [] if self.is_whole else self._of_windows:
             if all(finding.column != each.column for each in found):
@@ -50,7 +50,7 @@ class Reading(Sample):
         log = logging.getLogger("datasets_core").warning
         if self.rows < self.available:
             log(f"The check read {self.rows:,} of the {self.available:,} rows of {subject}, from all over it.")
-        elif self.profile.options.ordered and not self._windows and not self.is_whole:
+        elif not (self.profile.row_model.exchangeable or self._windows or self.is_whole):
             log(
                 f"The check tested limits in all {self.rows:,} rows of {subject}, but compared only the first "
                 f"{len(self):,}, since the recording compared only the start of its series. Record it again, without "
@@ -73,6 +73,6 @@ class Reading(Sample):
         window.unpack(self.profile.packing)
         # Later window k has 1 / (k (k + 1)) of a check's false alarms. That adds up to 1, however many there are.
         with wrap_errors(self.profile.file, "the check"):
-            found = check.of_rows(self.profile, window, self._ignore, penalty=math.log(count * (count + 1)))
+            found = sample_check.of_rows(self.profile, window, self._ignore, penalty=math.log(count * (count + 1)))
         told = {finding.column for finding in self._of_windows}
         self._of_windows += [replace(each, window=(first, last)) for each in found if each.column not in told]

@@ -9,10 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.baseline import Correlation, Probe
-from ..base.field import flag_of
+from ..base.categorical import Categorical
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
-from ..tabular.kinds.category import Category
 from . import correlations, missing_patterns, probe
 from .comparison import Comparison, checked_rules, fields_of, most_autocorrelated
 from .significance import correlation_drop
@@ -62,9 +61,7 @@ def one_for_each_cause(broken: list[Finding], profile: DatasetProfile, shifted: 
 
 
 def _are_sound(comparison: Comparison, names: Iterable[str], unsound: Collection[str]) -> bool:
-    profile, owners = comparison.profile, (name.removesuffix(flag_of("")) for name in names)
-    shown = (name for name in owners if profile.entries[name].place != "hidden")
-    return all(name in comparison.fields and profile.column_of(name) not in unsound for name in shown)
+    return all(name in comparison.fields and comparison.profile.column_of(name) not in unsound for name in names)
 
 
 def _is_waived(profile: DatasetProfile, names: list[str]) -> bool:
@@ -102,8 +99,8 @@ def _of_probe(comparison: Comparison, model: Probe, outcome: str) -> Finding | N
     if not (weak := next((each for each in strengths if _has_weakened(comparison, [outcome], each)), None)):
         return None
     kind, guessed = comparison.profile.kinds[outcome], "it"
-    if weak.code is not None and isinstance(kind, Category):
-        classes = kind.classes or kind.values
+    if weak.code is not None and isinstance(kind, Categorical):
+        classes = kind.frequencies.names
         guessed = f"the class {classes[int(weak.code)]!r}" if 0 <= weak.code < len(classes) else "a class"
     figures = {"found": weak.found, "recorded": weak.recorded, "accepted": comparison.kept_part * weak.recorded}
     predicted = comparison.profile.column_of(outcome)

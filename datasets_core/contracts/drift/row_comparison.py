@@ -9,17 +9,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.baseline import HAS_NO_VALUE, IS_UNLISTED, exception_key
+from ..base.categorical import Categorical
 from ..base.findings import Finding
-from ..base.kind import Quantity
+from ..base.kind import Key, Quantity, is_number
 from ..base.profile import DatasetProfile, Entry
 from ..base.rule import Rule
 from ..base.sample import Sample
 from ..base.table import Table
-from ..tabular.kinds.category import Category
-from ..tabular.kinds.identifier import Identifier
-from ..tabular.kinds.number import Number
-from . import categories, correlations, missing_values, schema
+from ..base.violations import NO_VALUE, UNLISTED, Violation
+from . import category_drift, correlations, missing_values, schema
 from .category_counts import CategoryCounts
 from .cdf import Cdf
 from .comparison import Comparison, RowCount, count_distributions, fields_of, most_autocorrelated
@@ -44,10 +42,7 @@ class RowComparison(Comparison):
 
     @staticmethod
     def of(profile: DatasetProfile, sample: Sample, all_rows: RowViolations | None = None) -> RowComparison:
-        table = Table({}, profile.kinds, len(sample))
-        for name in profile.spec:
-            if name in sample.fields and (field := schema.comparable(profile.entries[name], sample.fields[name])):
-                table.add(field)
+        table = schema.comparable_table(profile, sample.fields, len(sample))
         excuses = {name: rows for name in table.fields if (rows := excused_rows(profile, table, name)).any()}
         threshold = bonferroni_threshold(count_distributions(profile))
         return RowComparison(profile, threshold, table, sample.row_numbers, not sample.is_whole, excuses, all_rows)
@@ -80,7 +75,7 @@ class RowComparison(Comparison):
         field = self.table.field(entry.name)
         if not field.single or not field.own_missing:
             return None
-        return self._in_all_rows(entry).get(HAS_NO_VALUE) or self.offending(field.missing)
+        return self._in_all_rows(entry).get(NO_VALUE) or self.offending(field.missing)
 
     def infinite(self, entry: Entry) -> RowCount | None:
         counted = self.counted(entry.name)
@@ -96,10 +91,8 @@ class RowComparison(Comparison):
         summaries = entry.kind.summaries(self.table.field(entry.name))
         return {title: cdf for title, numbers in summaries.items() if (cdf := Cdf.of_numbers(numbers))}
 
-    def categories(self, entry: Entry) -> CategoryCounts | None:
-        kind, field, counted = entry.kind, self.table.field(entry.name), self.counted(entry.name)
-        if not isinstance(kind, Category):
-            return None
+    def categories(self, entry: Entry, kind: Categorical) -> CategoryCounts:
+        field, counted = self.table.field(entry.name), self.counted(entry.name)
         values = np.full(self.size, None, object)
         values[~field.missing] = kind.names(field)
         values[~counted] = None
@@ -109,11 +102,11 @@ class RowComparison(Comparison):
     def violation(self, entry: Entry) -> Finding | None:
         field, kind, in_all_rows = self.table.field(entry.name), entry.kind, self._in_all_rows(entry)
         # Limits and keys are judgements. Any other fact was seen only in the recording's sample, unless all was tested.
-        is_firm = isinstance(kind, Number | Identifier) or was_tested_in_full(self.profile)
+        is_firm = is_number(kind) or isinstance(kind, Key) or was_tested_in_full(self.profile)
         broken = {}
         for violation, marked in kind.violations(field).items():
             rows = in_all_rows.get(violation) or self.offending(marked)
-            if self._exceeds_exceptions(exception_key(entry.name, violation), rows, is_firm or bool(marked.any())):
+            if self._exceeds_exceptions(violation.id_in(entry.name), rows, is_firm or bool(marked.any())):
                 broken[violation] = rows
         if broken:
             return self.finding(
@@ -122,7 +115,7 @@ class RowComparison(Comparison):
         # Of the positions of a vector, only the extremes and the share of missing values are known beyond the sample.
         if not field.totals or not field.single or not self.sampled or in_all_rows:
             return None
-        if isinstance(kind, Number):
+        if is_number(kind):
             ends = np.array([field.totals.low, field.totals.high]).astype(field.values.dtype)
             for violation, beyond in kind.violations(replace(field, values=ends, missing=np.isnan(ends))).items():
                 if beyond.any():
@@ -136,7 +129,7 @@ class RowComparison(Comparison):
     def soft_violation(self, entry: Entry) -> Finding | None:
         counted = self.counted(entry.name)
         recorded_rows = self.profile.sampled * (1 - missing_values.recorded_share(self.profile, entry))
-        if isinstance(entry.kind, Identifier):
+        if isinstance(entry.kind, Key):
             # It takes two rows to repeat a key, and more rows make more pairs than were recorded.
             recorded_rows *= min(recorded_rows / self.size, 1)
         for violation, marked in entry.kind.soft_violations(self.table.field(entry.name)).items():
@@ -147,11 +140,13 @@ class RowComparison(Comparison):
 
     def unsampled_violation(self, entry: Entry) -> Finding | None:
         """A new category."""
-        if not isinstance(entry.kind, Category) or not (rows := self._in_all_rows(entry).get(IS_UNLISTED)):
+        if not isinstance(entry.kind, Categorical) or not (rows := self._in_all_rows(entry).get(UNLISTED)):
             return None
-        key, is_firm = exception_key(entry.name, IS_UNLISTED), was_tested_in_full(self.profile)
-        if self._exceeds_exceptions(key, rows, is_firm) and categories.is_certain(self, entry, entry.kind):
-            return self.finding("violations", entry, rows, violations={IS_UNLISTED: rows})
+        key, is_firm = UNLISTED.id_in(entry.name), was_tested_in_full(self.profile)
+        if self._exceeds_exceptions(key, rows, is_firm) and category_drift.is_certain(
+            self, entry, entry.kind.frequencies
+        ):
+            return self.finding("violations", entry, rows, violations={UNLISTED: rows})
         return None
 
     def broken_rule(self, rule: Rule) -> Finding | None:
@@ -176,7 +171,7 @@ class RowComparison(Comparison):
             is_broken = self._has_risen(Shares.exactly(known, effective(recorded_rows)), found)
         return self.relation_finding("rule", names, rows, rule=rule.sentence) if is_broken else None
 
-    def _in_all_rows(self, entry: Entry) -> dict[str, RowCount]:
+    def _in_all_rows(self, entry: Entry) -> dict[Violation, RowCount]:
         all_rows = self.all_rows
         return self.table.once(("all rows", entry.name), lambda: all_rows.of_field(entry.name)) if all_rows else {}
 

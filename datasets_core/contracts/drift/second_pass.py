@@ -6,11 +6,11 @@ import numpy as np
 
 from ...forms.row_reader import RowReader
 from ...schema import blocks
-from ..base.findings import some
+from ..base.messages import some
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import gathered
 from ..base.sample import Sample
-from . import check, duplicates
+from . import duplicates, sample_check
 from .comparison import checked_rules
 from .row_comparison import RowComparison
 from .row_violations import RowViolations, is_heavy
@@ -26,7 +26,7 @@ def test_all_rows(profile: DatasetProfile, reader: RowReader, sample: Sample) ->
 
     A stream without a length may not be readable twice, and is left alone. So are the images of data without order.
     """
-    ordered, has_images = profile.options.ordered, any(is_heavy(profile, name) for name in profile.spec)
+    ordered, has_images = not profile.row_model.exchangeable, any(is_heavy(profile, name) for name in profile.spec)
     if sample.is_whole or reader.length != sample.rows or (has_images and not ordered):
         return
     all_rows, unsteady = RowViolations(profile, reader), set[str]()
@@ -54,12 +54,12 @@ def _allow_for(profile: DatasetProfile, window: Sample) -> set[str]:
     comparison = RowComparison.of(profile, window)
     broken = [rule for rule in checked_rules(profile) if comparison.broken_rule(rule)]
     profile.unchecked |= {rule.id for rule in broken}
-    copies = comparison.offending(duplicates.Duplicates(profile, comparison.table, comparison.row_numbers).is_copy)
+    copies = comparison.offending(duplicates.Duplicates(profile, comparison.table).copies(comparison.row_numbers))
     if duplicates.finding(comparison, copies):
         profile.baseline.duplicates.append((copies.total, copies.among))
     unsteady = {profile.column_of(name) for rule in broken for name in rule.outputs or rule.inputs}
     for _ in range(_MOST_ROUNDS):
-        columns = {finding.column for finding in check.of_rows(profile, window, ()) if finding.column}
+        columns = {finding.column for finding in sample_check.of_rows(profile, window, ()) if finding.column}
         entries = [each for name, each in profile.entries.items() if profile.column_of(name) in columns]
         if not any(entry.effective_ratio for entry in entries):
             break

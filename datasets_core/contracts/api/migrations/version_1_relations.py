@@ -9,6 +9,8 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...drift.correlations import correlation
+from ...evaluation.learners import ridge_weights
 from ...stats.histogram import Histogram
 from ...stats.mixture import Mixture
 from ...stats.quantization import Quantized
@@ -118,10 +120,10 @@ def _ridge(features: _Features, labels: Array, classes: list[int], ceilings: Arr
     inputs = features.values - features.values.mean(axis=0)
     answers = (labels[:, None] == classes).astype(np.float64)
     answers -= answers.mean(axis=0)
-    gram = inputs.T @ inputs
-    weights = np.linalg.solve(gram + np.diag(_RIDGE_PENALTY * gram.diagonal() + 1e-6), inputs.T @ answers)
+    sizes = np.sqrt((inputs**2).sum(axis=0) + 1e-5)
+    weights = ridge_weights(inputs / sizes, answers, _RIDGE_PENALTY)[0] / sizes[:, None]
     predicted = inputs @ weights
-    found = [_cosine(predicted, answers), *map(_cosine, predicted.T, answers.T)]
+    found = [correlation(predicted, answers), *map(correlation, predicted.T, answers.T)]
     strength, *class_strengths = np.minimum(found, ceilings).clip(0).round(2).tolist()
     names = list(dict.fromkeys(name for name, _ in features.places))
     return {
@@ -133,8 +135,3 @@ def _ridge(features: _Features, labels: Array, classes: list[int], ceilings: Arr
         "classes": classes,
         "class_strengths": class_strengths,
     }
-
-
-def _cosine(first: Array, second: Array) -> float:
-    """Of centred values, their correlation."""
-    return float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))

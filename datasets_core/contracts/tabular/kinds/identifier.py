@@ -15,7 +15,9 @@ from ....randomness.permutation import computed
 from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
-from ...base.kind import Kind, kinds
+from ...base.kind import Key, Kind, kinds
+from ...base.row_hashing import are_repeats
+from ...base.violations import REPEATED_KEY, Violation
 from ...stats.pattern import Pattern, look_like_codes
 
 if TYPE_CHECKING:
@@ -35,11 +37,9 @@ _SPLIT_SLOTS = 64
 # A check demands unique keys if this many recorded ones were: with a key's name, and without.
 _ROWS_OF_A_NAMED_KEY, _ROWS_OF_ANY_KEY = 200, 1000
 
-REPEATS_A_KEY = "repeats a key"
-
 
 @kinds.register
-class Identifier(Kind, tag="id"):
+class Identifier(Key, tag="id"):
     """A twin's keys are row numbers, offset so that splits share none, and permuted unless the real ones count up."""
 
     priority: ClassVar[int] = 50
@@ -73,7 +73,7 @@ class Identifier(Kind, tag="id"):
         count, named = len(field.present), bool(_NAME.search(field.name))
         if not field.own_missing or count < _LEAST_ROWS or field.distinct < count:
             return False
-        if recording.options.ordered and not field.is_text:
+        if not recording.exchangeable and not field.is_text:
             # In a series, a number that counts the rows is a clock, and one without a key's name is a trend.
             return named and len(np.unique(np.diff(field.present))) > 1
         if field.is_text:
@@ -106,6 +106,14 @@ class Identifier(Kind, tag="id"):
         span = min(max(high - high % coarse - start, coarse), 2**62)
         return cls(repeats, start=start, span=span, counts_up=high - low < 2 * recording.sample.rows)
 
+    @property
+    def is_unique(self) -> bool:
+        return self.repeats == "never"
+
+    @property
+    def spread(self) -> float:
+        return self.span
+
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
         pattern = Pattern(self.pattern) if self.pattern else None
         capacity = pattern.capacity if pattern else self.span
@@ -137,14 +145,14 @@ class Identifier(Kind, tag="id"):
             )
         return column
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        found = {REPEATS_A_KEY: _repeated(field)} if self.repeats == "never" else {}
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        found = {REPEATED_KEY: _repeated(field)} if self.is_unique else {}
         if self.never_negative and not field.is_text:
-            found["is negative"] = ~field.missing & (field.values < 0)
+            found[Violation("negative", "is negative")] = ~field.missing & (field.values < 0)
         return found
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
-        return {REPEATS_A_KEY: _repeated(field)} if self.repeats == "seldom" else {}
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
+        return {REPEATED_KEY: _repeated(field)} if self.repeats == "seldom" else {}
 
     def literals(self, column: Column) -> list[object]:
         return Pattern(self.pattern).words if self.pattern else [self.start]
@@ -161,8 +169,7 @@ def _repeat_policy(field: Field, recording: Recording) -> Literal["never", "seld
 
 def _repeated(field: Field) -> Array:
     """A mask of the rows whose value an earlier row has."""
-    repeated: Array = ~field.missing
-    repeated[np.unique(field.identities, return_index=True)[1]] = False
+    repeated: Array = are_repeats(field.identities) & ~field.missing
     return repeated
 
 

@@ -11,8 +11,10 @@ from msgspec import Meta
 
 from ....schema.blocks import Array
 from ....schema.spec import Column
+from ...base.baseline import FieldBaseline
 from ...base.field import Field
 from ...base.kind import Kind, Quantity, kinds
+from ...base.violations import Violation
 from ...stats.counting import first_of_each_entity
 from ...stats.grid import from_numbers
 from ...stats.knots import Knots, fit_knots
@@ -36,6 +38,7 @@ _CALENDAR = (
     (r"(^|_)(date|time|timestamp|ts|at|epoch|created|updated)(_|$)", 1e7, math.inf),
 )
 _VALUES_OF_A_KEY = 20
+_FRACTION = Violation("fraction", "is not a whole number")
 
 
 @kinds.register
@@ -76,7 +79,7 @@ class Number(Quantity, tag="number"):
     def fit(cls, field: Field, recording: Recording) -> Kind:
         finite = field.present[np.isfinite(field.present)]
         moves_on = field.name != recording.choice.target and _is_time_or_key(field.name, finite)
-        allowed = _allowed_range(field, finite, moves_on or recording.options.ordered)
+        allowed = _allowed_range(field, finite, moves_on or not recording.exchangeable)
         number = cls(Knots([0], [0], [1], True), allowed, _decimals(finite), moves_on=moves_on)
         number.whole = number.decimals == 0 and len(finite) > 0 and finite.dtype.kind != "b"
         if number.decimals is not None and len(finite):
@@ -155,6 +158,32 @@ class Number(Quantity, tag="number"):
     def is_moving(self) -> bool:
         return self.moves_on
 
+    @property
+    def limits(self) -> Range:
+        return self.allowed
+
+    @property
+    def is_whole(self) -> bool:
+        return self.decimals == 0
+
+    @property
+    def infinite_share(self) -> float:
+        return sum(self.infinite)
+
+    def adopt(self, baseline: FieldBaseline) -> None:
+        self.usual = (baseline.extent.low, baseline.extent.high) if baseline.extent else None
+        baseline.allowed = self.allowed
+
+    def usual_range(self, baseline: FieldBaseline) -> tuple[float, float]:
+        """The file's, stretched to any limit that was edited."""
+        low, high = self.usual or (-np.inf, np.inf)
+        (least, greatest), (recorded_least, recorded_greatest) = self.allowed, baseline.allowed
+        if least != recorded_least:
+            low = -np.inf if least is None else min(low, least)
+        if greatest != recorded_greatest:
+            high = np.inf if greatest is None else max(high, greatest)
+        return low, high
+
     def _steps(self, amounts: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
             units = amounts // 100 * 60 + amounts % 100 if self.clock else amounts * 10.0 ** (self.decimals or 0)
@@ -176,27 +205,21 @@ class Number(Quantity, tag="number"):
             return units > 0
         return from_numbers(units / 10.0**self.decimals, column.dtype)
 
-    def violations(self, field: Field) -> dict[str, Array]:
-        amounts, (low, high) = self.amounts(field), self.allowed
+    def violations(self, field: Field) -> dict[Violation, Array]:
+        amounts = self.amounts(field)
         usable = ~field.missing & np.isfinite(amounts)
         # A limit is stored in its shortest form, which a float32 misses by its own rounding.
-        tolerance = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
-        violations = {}
-        if low is not None:
-            violations[f"is below its limit of {format_amount(low)}"] = usable & (amounts < low - tolerance * abs(low))
-        if high is not None:
-            violations[f"is above its limit of {format_amount(high)}"] = usable & (
-                amounts > high + tolerance * abs(high)
-            )
+        rounding = float(np.finfo(field.column.dtype).eps) if field.column.dtype.kind == "f" else 0.0
+        violations = self.beyond_limits(np.where(usable, amounts, np.nan), rounding)
         if not any(self.infinite):
-            violations["is infinite"] = np.isinf(amounts)
+            violations[Violation("infinite", "is infinite")] = np.isinf(amounts)
         return violations
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
         if not self.whole or field.column.dtype.kind != "f":
             return {}
         with np.errstate(invalid="ignore"):
-            return {"is not a whole number": np.abs(field.values - np.rint(field.values)) > 1e-6}
+            return {_FRACTION: np.abs(field.values - np.rint(field.values)) > 1e-6}
 
     def literal(self, amount: float) -> object:
         return int(amount) if self.decimals == 0 else amount
