@@ -25,7 +25,7 @@ from datasets_core.schema import arguments
 from ._recorded import Outcome
 from ._recording import other_options, record
 
-_OPTIONS = ("label", "target", "roles", "ordered", "group", "text_values", "min_class_rows", "max_rows")
+_OPTIONS = ("label", "target", "roles", "ordered", "group", "text_values", "min_class_rows", "max_rows", "keep")
 
 
 class Contracts:

@@ -80,7 +80,7 @@ class Paths:
         reading = {key: value for key, value in options.items() if key not in recording}
         format = reading.pop("format", None)
         contract = self._data.contracts.of_files(
-            name, lambda: DataFiles(self._real(name, real), format, reading), recording
+            name, lambda: DataFiles(self._real(name, real), format, reading, recording.get("keep")), recording
         )
         return contract, _recorded_files(name, contract, format, reading)
 
@@ -111,8 +111,8 @@ class Paths:
             self._checked.add((name, path))
         if size is None:
             return path
-        data, seed = DataFiles(path, files.format.name, files.subset_options()), self._data.seed
-        ordered = files.first.options.ordered
+        data = DataFiles(path, files.format.name, files.subset_options(), files.first.options.keep)
+        seed, ordered = self._data.seed, files.first.options.ordered
         folder = self._folders.subset(
             name, (str(path), seed, size), lambda to: write_subset(data, to, size, seed, contract.label, ordered)
         )

@@ -101,6 +101,9 @@ def _parser() -> argparse.ArgumentParser:
     texts.add_argument("--keep-text", action="append", metavar="COLUMN", help="store the common text of this column")
     record.add_argument("--min-class-rows", type=int, default=10, metavar="N", help="store nothing that fewer share")
     record.add_argument("--max-rows", type=int, metavar="N", help="the most rows to read of a split")
+    record.add_argument(
+        "--keep", action="append", metavar="PATTERN", help="store these files as they are; '!PATTERN' if none is read"
+    )
     record.add_argument("--force", action="store_true", help="record though a split has gone or shrunk to under half")
 
     check = add("check", contracts.check, "all that were recorded, or the first that is there")

@@ -33,8 +33,8 @@ def record(options: Namespace) -> None:
     def load() -> Any:
         return data if with_layout else targets.dataset(options.target, options)
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", TwinWarning)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", TwinWarning)
         contract = Contract.record(
             load(),
             label=True if options.label is None else options.label or None,
@@ -45,8 +45,11 @@ def record(options: Namespace) -> None:
             text_values=options.keep_text or options.text_values,
             min_class_rows=options.min_class_rows,
             max_rows=options.max_rows,
+            keep=options.keep,
             **({"split": options.split} if with_layout else {}),
         )
+    for other in (each for each in caught if not issubclass(each.category, TwinWarning)):
+        warnings.showwarning(other.message, other.category, other.filename, other.lineno)
     contract, remarks = replacement(file, contract, load, force=options.force, flag="--force")
     contract.save(file)
     predicted = f"target: {contract.target}" if contract.target else f"label: {contract.label}"
@@ -56,7 +59,9 @@ def record(options: Namespace) -> None:
     if contract.fidelity:
         print(contract.fidelity)
     for warning in contract.warnings:
-        print(printable(f"warning: {warning}"), file=sys.stderr)
+        # As it was given, with any names that the contract does not store.
+        given = next((str(each.message) for each in caught if str(each.message).startswith(warning)), warning)
+        print(printable(f"warning: {given}"), file=sys.stderr)
 
 
 def check(options: Namespace) -> None:

@@ -59,7 +59,7 @@ def splits(target: str, options: Namespace) -> list[Split]:
 
 def data_files(path: Path, options: Namespace) -> DataFiles:
     """A path with what --format and --option say of it."""
-    return DataFiles(path, options.format, dict(map(_option, options.option)))
+    return DataFiles(path, options.format, dict(map(_option, options.option)), getattr(options, "keep", None))
 
 
 def path_of(target: str, options: Namespace) -> Path | None:

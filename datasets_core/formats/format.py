@@ -7,6 +7,7 @@ every such module, so each imports pandas, Pillow and the like only inside its f
 
 from __future__ import annotations
 
+import copy
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,7 +22,7 @@ from ..pipeline.pipeline import Pipeline
 from ..schema.spec import Spec
 from .damages import Damage
 from .layout import Layout, changed_files
-from .listing import walk
+from .listing import all_files
 from .subsets import Choice, picked
 
 L = TypeVar("L", bound=Layout)
@@ -70,6 +71,8 @@ class Format(ABC, Generic[L]):
     options: ClassVar[tuple[str, ...]] = ()
     #: The ways in which its files break, by name. `verify` must notice each.
     damages: ClassVar[Mapping[str, Damage]]
+    #: The files that `keep=` names, as absolute paths. Whatever lists a folder passes over them, `claims` too.
+    left_out: frozenset[Path] = frozenset()
 
     @property
     def name(self) -> str:
@@ -105,6 +108,14 @@ class Format(ABC, Generic[L]):
         Call it through `writing.write_splits`, which makes it atomic and keeps it off existing files.
         """
 
+    def without(self, files: frozenset[Path]) -> Format[L]:
+        """This format with `left_out` set. `with_options` is called on the result, and must keep that."""
+        if not files:
+            return self
+        other = copy.copy(self)
+        other.left_out = files
+        return other
+
     def with_options(self, options: Mapping[str, object]) -> Format[L]:
         """The format for one reading of a path. It may remember what it has listed and parsed, as this one may not."""
         return self
@@ -115,10 +126,12 @@ class Format(ABC, Generic[L]):
         return Inspected(rows, len(rows))
 
     def unread_files(self, path: Path) -> list[Path]:
-        """The files in a folder that its layout does not stand for, as far as `walk` looks."""
-        found = [path / str(each) for each in walk(path)]
-        read = {file for split in self.split_names(path) for file in self.files(path, split)} if found else set()
-        return [file for file in found if file not in read]
+        """The files in a folder that its layout does not stand for, however many and deep.
+
+        Recording warns of them, and a subset gets copies. Override it if `write` makes more than the splits' files.
+        """
+        read = {file for split in self.split_names(path) for file in self.files(path, split)}
+        return [file for file in all_files(path) if file not in read]
 
     def split_names(self, path: Path) -> list[str]:
         """The keys of `splits`. Override this and `files` if listing every split's files is slow or can fail."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +37,7 @@ def no_affinity(folders: tuple[str, ...]) -> int:
     return 0
 
 
-def walk(root: Path) -> Iterator[Found]:
+def walk(root: Path, left_out: Collection[Path] = ()) -> Iterator[Found]:
     """The files under a root, shallow ones first, to a bounded depth and count, so that a home folder is no problem."""
     pending: deque[tuple[str, ...]] = deque([()])
     budget = _MOST_ENTRIES
@@ -52,12 +52,25 @@ def walk(root: Path) -> Iterator[Found]:
             continue
         budget -= len(entries)
         for name, is_folder in entries:
-            if is_hidden(name):
+            if is_hidden(name) or (left_out and root.joinpath(*folders, name) in left_out):
                 continue
             if not is_folder:
                 yield Found(folders, name)
             elif len(folders) < _DEEPEST:
                 pending.append((*folders, name))
+
+
+def all_files(root: Path) -> Iterator[Path]:
+    """The files under a root that are not hidden, however many and deep. A link that leads back is not followed."""
+    for parent, folders, names in os.walk(root, followlinks=True):
+        here = Path(parent)
+        folders[:] = sorted(name for name in folders if not is_hidden(name) and not leads_back(here / name))
+        yield from (here / name for name in sorted(names) if not is_hidden(name))
+
+
+def leads_back(folder: Path) -> bool:
+    """Whether it is a link to a folder on the way to it, through which files would be counted again."""
+    return folder.is_symlink() and any(each.resolve().is_relative_to(folder.resolve()) for each in folder.parents)
 
 
 def preferred(found: Iterable[Found], affinity: Affinity) -> list[Found]:

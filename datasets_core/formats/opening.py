@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ..host.paths import PathLike
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
 from .image_folder.recognition import refuse_unless_understood
+from .kept import checked_patterns, named_files
 from .layout import Layout
 from .listing import no_such_file
 from .registry import format_named, format_of
@@ -33,22 +34,36 @@ def from_path(path: PathLike, split: str | None = None, *, format: str | None = 
 
 
 class DataFiles:
-    """A path that exists, with its format and the options that it is read with."""
+    """A path that exists, with its format and the options that it is read with.
 
-    def __init__(self, path: PathLike, format: str | None = None, options: Mapping[str, object] | None = None) -> None:
+    The files that the patterns of `keep` match are no data. Only `self.format` knows that, and not the registry's.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        options: Mapping[str, object] | None = None,
+        keep: Sequence[str] | None = None,
+    ) -> None:
         if not isinstance(path, str | os.PathLike):
             raise ArgumentTypeError(f"Pass the path of a file or folder, but got {type(path).__name__}.")
         self.path = Path(path).expanduser().absolute()
         if not self.path.exists():
             raise no_such_file(self.path, "file or folder")
-        self.format = format_of(self.path) if format is None else format_named(format)
+        named = named_files(self.path, checked_patterns(keep))
+        left_out = frozenset(named)
+        #: Those of the named files that a twin and a subset have as they are.
+        self.kept = [file for file, is_kept in named.items() if is_kept]
+        self.format = format_of(self.path, left_out) if format is None else format_named(format)
         if format is None and self.format.name == "image_folder":
-            refuse_unless_understood(self.path)
+            refuse_unless_understood(self.path, left_out)
         self.options = dict(options or {})
         for option in self.options:
             if not self.format.options:
                 raise ArgumentError(f"The format {self.format.name!r} takes no options, but got {option!r}.")
             arguments.one_of(f"{self.format.name} option", option, self.format.options)
+        self.format = self.format.without(left_out).with_options(self.options)
 
     def __fspath__(self) -> str:
         return str(self.path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -38,11 +39,20 @@ class PartsFormat(SplitFiles, Format[L]):
 
     #: For a message: "x holds no .csv files".
     files_called: ClassVar[str]
+    _given_splits: dict[str, tuple[Path, ...]] | None = None
+
+    def with_splits(self, splits: dict[str, tuple[Path, ...]]) -> PartsFormat[L]:
+        """This format for a folder in which something else than their names tells the files of each split."""
+        other = copy.copy(self)
+        other._given_splits = splits
+        return other
 
     def claims(self, path: Path) -> bool:
         return self.has_data(path) if path.is_dir() else self.is_data(path)
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
+        if self._given_splits:
+            return dict(self._given_splits)
         if not path.is_dir():
             return {ONLY_SPLIT: (path,)}
         if not (found := self.files_by_split(path)):

@@ -17,6 +17,7 @@ from .foreign import refuse_foreign
 from .format import Format
 from .layout import Layout
 from .listing import has_archive, listed, walk
+from .unsupported import refuse_unsupported
 
 AnyFormat = Format[Any]
 
@@ -37,10 +38,14 @@ def format_named(name: str) -> AnyFormat:
     return formats()[name]
 
 
-def format_of(path: Path) -> AnyFormat:
-    """The format of a file or folder that exists."""
+def format_of(path: Path, left_out: frozenset[Path] = frozenset()) -> AnyFormat:
+    """The format of a file or folder that exists, were it without the files `left_out`."""
+    # Such a file is the dataset, whatever lies beside it.
+    if (plain := path / "data.mdb" if path.is_dir() else path).is_file() and plain not in left_out:
+        refuse_unsupported([plain])
     for precedence in sorted({each.precedence for each in formats().values()}):
-        claiming = [each for each in formats().values() if each.precedence == precedence and each.claims(path)]
+        equals = [each for each in formats().values() if each.precedence == precedence]
+        claiming = [each for each in equals if each.without(left_out).claims(path)]
         if len(claiming) > 1:
             both = " and ".join(each.name for each in claiming)
             raise ArgumentError(f"{path} holds files of several formats: {both}. Name one file, or pass format=.")
@@ -48,8 +53,11 @@ def format_of(path: Path) -> AnyFormat:
             return claiming[0]
     if not path.is_dir():
         refuse_foreign(path)
-    names = [str(each) for each in walk(path)]
+    names = [str(each) for each in walk(path, left_out)]
+    refuse_unsupported(path / name for name in names)
     there = "" if not path.is_dir() else f" It holds: {listed(names)}." if names else " It holds no files."
+    if left_out:
+        there = f" The {len(left_out):,} files that keep= names are never taken for data.{there if names else ''}"
     fix = "Extract the archive first." if has_archive([path.name, *names]) else "Check the path, or pass format=."
     raise DatasetNotFoundError(f"{path} is in none of the known formats: {', '.join(formats())}.{there} {fix}")
 

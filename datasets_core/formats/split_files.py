@@ -28,6 +28,8 @@ class SplitFiles(ABC):
 
     #: Whether the format's usual readers take a folder with all its subfolders, and `key=value` ones for columns.
     reads_subfolders: ClassVar[bool] = False
+    #: As `Format.left_out`.
+    left_out: frozenset[Path] = frozenset()
 
     @abstractmethod
     def is_data(self, file: Path) -> bool: ...
@@ -88,7 +90,7 @@ class SplitFiles(ABC):
     def _place_subfolders(self, folder: Path, placed: _Placed) -> None:
         known = {file for files in placed.values() for file in files}
         # A folder of a million pictures is only glanced at.
-        glanced = (folder / str(each) for each in walk(folder) if each.folders)
+        glanced = (folder / str(each) for each in walk(folder, self.left_out) if each.folders)
         holding = {file.relative_to(folder).parts[0] for file in glanced if file not in known and self.is_data(file)}
         subfolders = [folder / name for name in sorted(holding) if not self.is_skipped(name)]
         for files in (files for subfolder in subfolders for files in self._deeper_files(subfolder, known)):
@@ -152,7 +154,9 @@ class SplitFiles(ABC):
 
     def _entries(self, folder: Path) -> list[Path]:
         try:
-            return sorted(entry for entry in folder.iterdir() if not self.is_skipped(entry.name))
+            return sorted(
+                each for each in folder.iterdir() if not (self.is_skipped(each.name) or each in self.left_out)
+            )
         except OSError:
             return []
 

@@ -12,6 +12,7 @@ from .format import note_rounding
 from .layout import Layout
 from .opening import DataFiles
 from .registry import format_for
+from .sidecars import copy_other_files
 from .staging import staged
 from .subsets import Choice
 
@@ -44,9 +45,10 @@ def write_subset(
     """Write `size` rows of each split of real files in their own layout. Returns the path that opens them.
 
     The rows keep their order, and the classes of `label` their shares, with a row at least. A split with fewer rows
-    is written whole. Of `ordered` rows, which are one series, the first are kept.
+    is written whole. Of `ordered` rows, which are one series, the first are kept. The folder's other files come along.
     """
     size, seed = arguments.integer("size", size, 1), arguments.integer("seed", seed)
     with staged(folder) as stage:
         written = files.format.write_subset(files.path, Choice(seed, label, ordered), size, stage, **files.options)
+        copy_other_files(files, stage)
     return folder / written.relative_to(stage)

@@ -71,9 +71,12 @@ def write_files(
     rows, files = _contract_rows(contract, seed, layout) if contract else _catalogue_rows(str(name), seed, str(layout))
     if isinstance(size, Mapping) and size.keys() != files.splits.keys():
         raise dc.ArgumentError(f"size needs a number for each of the splits {list(files.splits)}, but got {size!r}.")
+    kept = profile_of(contract).kept if contract and layout is None else []
     with staged(folder) as stage, wrap_errors(profile_of(contract).file if contract else None, "writing its twin"):
-        check_disk_takes(files.paths(), stage)
+        check_disk_takes([*files.paths(), *(each.path for each in kept)], stage)
         _damage(DataFiles(write_drawn(rows, size, files, stage), format_for(files).name), damage)
+        for each in kept:
+            each.write(stage)
     return files.path_in(folder)
 
 

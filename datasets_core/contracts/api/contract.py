@@ -58,6 +58,7 @@ class Contract:
         text_values: bool | Sequence[str] | None = None,
         min_class_rows: int = 10,
         max_rows: int | None = None,
+        keep: Sequence[str] | None = None,
         **reading: Any,
     ) -> Contract:
         """Read a dataset in bounded memory. The same rows give the same contract, in any order.
@@ -78,6 +79,8 @@ class Contract:
                 personal, since a loader compares with the spellings in its files.
             min_class_rows: Nothing is stored that fewer entities share.
             max_rows: The most rows to read.
+            keep: For a folder: files to store in the contract as they are, for the twin, as in `["vocab.txt",
+                "meta/*.json"]`. A pattern that starts with "!" names files that your code does not read.
             reading: For a path: `format`, that format's options such as `sep=";"`, and the `split` to model.
         """
         import logging
@@ -90,14 +93,23 @@ class Contract:
         from .storing import to_document
 
         options = Options.checked(
-            label, target, roles, ordered, text_values, min_class_rows, max_rows, group, of_a_path=is_path(dataset)
+            label,
+            target,
+            roles,
+            ordered,
+            text_values,
+            min_class_rows,
+            max_rows,
+            group,
+            keep,
+            of_a_path=is_path(dataset),
         )
         if is_path(dataset):
             from .files.record import record as record_files
 
             split = reading.pop("split", None)
             with guided(Guide(options.min_class_rows)):
-                data = _data_files(dataset, reading)
+                data = _data_files(dataset, reading, options.keep)
                 profile = redacted(record_files(data, options, split), data)
         else:
             _refuse_reading_options(reading)
@@ -113,7 +125,7 @@ class Contract:
         for note in contract.notes:
             logging.getLogger("datasets_core").warning(note)
         for warning in contract.warnings:
-            warnings.warn(warning, TwinWarning, stacklevel=2)
+            warnings.warn(warning + profile.unstored_details.get(warning, ""), TwinWarning, stacklevel=2)
         return contract
 
     @classmethod
@@ -208,6 +220,7 @@ class Contract:
 
         Names stand under keys in brackets, which get more brackets if a column is called so: `"[fields]"`,
         `"[files]"`, and `"[form]"` and `"[layout]"` for any other text about how the data was held.
+        `"[kept]"` has the paths of the files that `keep=` stored whole.
         """
         from ..privacy.literals import literals
 
@@ -293,10 +306,10 @@ def is_path(dataset: object) -> TypeGuard[PathLike]:
     return isinstance(dataset, os.PathLike)
 
 
-def _data_files(path: PathLike, reading: dict[str, Any]) -> DataFiles:
+def _data_files(path: PathLike, reading: dict[str, Any], keep: Sequence[str] = ()) -> DataFiles:
     from ...formats.opening import DataFiles
 
-    return path if isinstance(path, DataFiles) else DataFiles(path, reading.pop("format", None), reading)
+    return path if isinstance(path, DataFiles) else DataFiles(path, reading.pop("format", None), reading, keep)
 
 
 def _refuse_reading_options(reading: Mapping[str, object]) -> None:

@@ -51,7 +51,7 @@ def read_new_data(
 def _split_to_plot(files: Files, path: PathLike, asked: str | None, findings: list[Finding]) -> NewSample | None:
     """The first whose rows differ, or else the first of all. None if none can be read: a finding then says why."""
     try:
-        data = DataFiles(path, files.format.name, files.reading_options())
+        data = DataFiles(path, files.format.name, files.reading_options(), files.first.options.keep)
         names = [data.split_meant_by(asked)] if asked else [each for each in files.splits if each in data.splits]
     except UNREADABLE:
         return None

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from ...errors import ArgumentError
+from ...formats.kept import KeptFile
 from ...forms.registry import parse_form
 from ...host import settings
 from ...schema import arguments
@@ -34,7 +35,7 @@ Count = Annotated[int, Meta(ge=1, le=2**62)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 #: The `DatasetProfile`'s fields that stand at the top as they are.
-_SHARED = ("rows", "label", "target", "fidelity", "warnings", "notes", "batch_size", "drop_remainder")
+_SHARED = ("rows", "label", "target", "fidelity", "warnings", "notes", "batch_size", "drop_remainder", "kept")
 #: The keys at the top of which the model holds a copy, since they cannot be edited.
 _FIXED = ("rows", "label", "target", "fidelity", "recorded_with", "layout")
 
@@ -99,6 +100,7 @@ class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=
     drop_remainder: bool = False
     layout: dict[str, Any] | None = None
     splits: list[dict[str, Any]] = []
+    kept: list[KeptFile] = []
     model: dict[str, Any]
 
 

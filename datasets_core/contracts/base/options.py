@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...errors import ArgumentError, ArgumentTypeError
+from ...formats.kept import checked_patterns
 from ...schema import arguments
 
 
@@ -21,6 +22,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     min_class_rows: int = 10
     max_rows: int | None = None
     group: str | bool = True
+    keep: list[str] = []
 
     @classmethod
     def checked(
@@ -33,9 +35,12 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         min_class_rows: int = 10,
         max_rows: int | None = None,
         group: str | bool | None = True,
+        keep: Sequence[str] | None = None,
         *,
         of_a_path: bool = False,
     ) -> Options:
+        if keep and not of_a_path:
+            raise ArgumentTypeError("keep= names files in a folder, but the data is not a path. Record its folder.")
         if not isinstance(group, str | bool | None):
             raise ArgumentTypeError(f"group must be a column's name, True to guess, or None, but got {group!r}.")
         if not isinstance(label, str | bool | None):
@@ -57,6 +62,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             arguments.integer("min_class_rows", min_class_rows, 1),
             None if max_rows is None else arguments.integer("max_rows", max_rows, 1),
             group or False,
+            checked_patterns(keep),
         )
 
     def names_text_of(self, name: str) -> bool:

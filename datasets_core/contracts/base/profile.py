@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from ...formats.kept import KeptFile
 from ...forms.form import Form
 from ...schema.spec import Column, Spec
 from .baseline import Baseline
@@ -60,6 +61,10 @@ class DatasetProfile(TableModel):
     layout: dict[str, Any] | None = None
     #: With a layout: a line for each split. `files.stored.Files` reads both.
     splits: list[dict[str, Any]] = field(default_factory=list)
+    #: The files that `keep=` names.
+    kept: list[KeptFile] = field(default_factory=list)
+    #: For some of the warnings, what recording adds for the user's eyes alone.
+    unstored_details: dict[str, str] = field(default_factory=dict)
     #: The columns whose classes are stand-ins, and whether the names of the files are.
     renamed_classes: list[str] = field(default_factory=list)
     renamed_files: bool = False

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...formats import kept
 from ...formats.layout import Layout
 from ..base.findings import Finding
 from ..base.profile import DatasetProfile
@@ -21,7 +22,7 @@ from .significance import Shares, bonferroni_threshold, correlation_drop, larges
 
 # A count of rows is news once it is this many times as large, or as small.
 _ROWS_FACTOR = 10
-_OPTIONS = ("roles", "ordered", "group", "text_values", "min_class_rows", "max_rows")
+_OPTIONS = ("roles", "ordered", "group", "text_values", "min_class_rows", "max_rows", "keep")
 
 
 def changes(
@@ -76,6 +77,8 @@ def _of_files(old: Files | None, new: Files | None, threshold: float) -> Iterato
         yield Finding("source", values={"recorded": recorded, "found": found})
     if old and new:
         yield from schema.of_splits(old.splits, new.splits)
+        for message in kept.changes_between(old.first.kept, new.first.kept):
+            yield Finding("files", values={"message": message})
         for split in filter(new.splits.__contains__, old.splits) if recorded == found else ():
             yield from _of_layouts(old.layout, new.layout, split, threshold)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
+from ...formats.kept import changes_on_disk
 from ...formats.opening import DataFiles
 from ...formats.registry import format_of
 from ...forms.registry import take_in
@@ -32,8 +32,8 @@ UNREADABLE = (DamagedFileError, DatasetNotFoundError, ArgumentError)
 
 def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: str | None = None) -> list[Finding]:
     """With `only_split`, of that split's rows and not of the layout."""
-    data = DataFiles(path, files.format.name, files.reading_options())
-    if (other := _other_format(files, data.path)) is not None:
+    data = DataFiles(path, files.format.name, files.reading_options(), files.first.options.keep)
+    if (other := _other_format(files, data)) is not None:
         return [Finding("format", values={"found": other, "recorded": files.format.name})]
     present = [split for split in files.splits if split in data.splits]
     if only_split is not None:
@@ -82,7 +82,7 @@ def split_findings(
 ) -> tuple[Pipeline, Reading, list[Finding]]:
     """A split's rows, the sample of them, and how they differ from the contract."""
     with as_recorded(files.own.get(split, files.first), files.layout, split):
-        rows = files.format.open(data.path, split, **files.subset_options())
+        rows = data.format.open(data.path, split, **files.subset_options())
         return rows, *_findings_of_rows(files, split, rows, ignore)
 
 
@@ -100,12 +100,12 @@ def _findings_of_rows(
     return sample, found
 
 
-def _other_format(files: Files, path: Path) -> str | None:
+def _other_format(files: Files, data: DataFiles) -> str | None:
     """None too for files whose names tell no format or the wrong one, which were recorded with format=."""
-    if files.format.claims(path) or path.name == files.layout.named_file:
+    if data.format.claims(data.path) or data.path.name == files.layout.named_file:
         return None
     try:
-        return format_of(path).name
+        return format_of(data.path, data.format.left_out).name
     except UNREADABLE:
         return None
 
@@ -117,6 +117,7 @@ def _layout_differences(files: Files, data: DataFiles) -> Iterator[Finding]:
         return
     yield from schema.of_splits(files.splits, data.splits)
     try:
+        yield from map(_of_format, changes_on_disk(files.first.kept, data.kept, data.path))
         yield from map(_of_format, layout_changes(files, data))
     except UNREADABLE as error:
         yield _of_format(error)

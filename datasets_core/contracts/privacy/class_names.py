@@ -179,9 +179,9 @@ def _with_lists_renamed(value: Any, renamings: Renamings) -> Any:
         if all(isinstance(each, int) for each in value.values()):
             # The number of each class, under its name.
             return dict(_with_lists_renamed(list(value.items()), renamings))
-        return {
-            key: each if key in _NO_CLASSES else _with_lists_renamed(each, renamings) for key, each in value.items()
-        }
+        # A feature of Hugging Face stands under the name of its column, which may well be "labels".
+        skipped = [key for key in _NO_CLASSES if not any(noted_classes(value.get(key), key))]
+        return {key: each if key in skipped else _with_lists_renamed(each, renamings) for key, each in value.items()}
     if not isinstance(value, list | tuple):
         return value
     names = tuple(each[0] if _is_a_numbered_name(each) else each for each in value)

@@ -66,7 +66,7 @@ def layout_changes(files: Files, data: DataFiles) -> Iterator[str]:
     layout = msgspec.to_builtins(files.layout)
     has_folders = "classes" in layout and any(each.renamed_classes for each in (files.first, *files.own.values()))
     if not has_folders and not files.first.renamed_files:
-        yield from files.format.changes(data.path, files.layout)
+        yield from data.format.changes(data.path, files.layout)
         return
     real_of: dict[str, str] = {}
     for split in filter(data.splits.__contains__, files.splits):
@@ -82,7 +82,7 @@ def layout_changes(files: Files, data: DataFiles) -> Iterator[str]:
         pairs = zip(unmatched, new, strict=False)
         real_of |= {old: real for old, real in pairs if has_folders or _suffixes(old) == _suffixes(real)}
     layout = with_folders_renamed(layout, real_of) if has_folders else _with_files_renamed(layout, real_of)
-    yield from files.format.changes(data.path, parse_layout(layout))
+    yield from data.format.changes(data.path, parse_layout(layout))
 
 
 def with_folders_renamed(layout: Any, renaming: Mapping[str, str]) -> Any:

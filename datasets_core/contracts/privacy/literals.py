@@ -35,6 +35,7 @@ def literals(profile: DatasetProfile, files: Files | None) -> dict[str, list[obj
         known |= set(paths)
         titled["layout"] = [name for name in _names_in(files.layout) if name not in known]
         titled["files"] = list(paths)
+        titled["kept"] = [each.path for each in profile.kept]
     for title, listed in titled.items():
         key = f"[{title}]"
         while key in fields:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -51,11 +51,11 @@ class Cifar(Format[CifarLayout]):
     }
 
     def claims(self, path: Path) -> bool:
-        root, files = _files(path)
+        root, files = _files(path, self.left_out)
         return bool(_variants(root, files)) or any(pickles_among(files, each) for each in (CIFAR_10, CIFAR_100))
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
-        root, files = _files(path)
+        root, files = _files(path, self.left_out)
         variants = _variants(root, files)
         if not variants:
             refuse_pickles(root, files)
@@ -128,18 +128,24 @@ class Cifar(Format[CifarLayout]):
     def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
         """With the lists of class names as they stand, blank lines and all."""
         written, root = super().write_subset(path, choice, size, folder, **options), _files(path)[0]
-        for first, *_ in self.splits(path).values():
-            for names in map(first.with_name, CifarSource.companions([first.name])):
-                if names.is_file():
-                    shutil.copyfile(names, folder / names.relative_to(root))
+        for names in filter(Path.is_file, self._lists_of_classes(path)):
+            shutil.copyfile(names, folder / names.relative_to(root))
         return written
 
+    def unread_files(self, path: Path) -> list[Path]:
+        lists = self._lists_of_classes(path)
+        return [file for file in super().unread_files(path) if file not in lists]
 
-def _files(path: Path) -> tuple[Path, list[Found]]:
+    def _lists_of_classes(self, path: Path) -> set[Path]:
+        firsts = [files[0] for files in self.splits(path).values()]
+        return {first.with_name(name) for first in firsts for name in CifarSource.companions([first.name])}
+
+
+def _files(path: Path, left_out: Collection[Path] = ()) -> tuple[Path, list[Found]]:
     if not path.is_dir():
         return path.parent, [Found((), path.name)]
     # Sifted first, since a folder of pictures has thousands of other names.
-    return path, [each for each in walk(path) if each.name.lower().endswith(".bin") or "." not in each.name]
+    return path, [each for each in walk(path, left_out) if each.name.lower().endswith(".bin") or "." not in each.name]
 
 
 def _variants(root: Path, files: Sequence[Found]) -> list[Variant]:

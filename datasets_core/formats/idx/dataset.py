@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...errors import DatasetNotFoundError, IdxError
@@ -58,9 +58,9 @@ class IdxSource(FileSource):
         return f"idx[{len(self)} rows]"
 
 
-def find_pair(root: Path, split: str) -> tuple[Path, Path]:
+def find_pair(root: Path, split: str, left_out: Collection[Path] = ()) -> tuple[Path, Path]:
     """The images and labels of `split`, under MNIST's names or with one dataset's prefix before them."""
-    listing = Listing(root)
+    listing = Listing(root, left_out)
     stems = listing.stems
     wanted = "test" if split == "t10k" else split
     matching = [wanted] if wanted in stems else sorted(stem for stem in stems if stem.endswith(f"-{wanted}"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,9 +33,9 @@ class Meaning(NamedTuple):
 class Listing:
     """The files under a root."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, left_out: Collection[Path] = ()) -> None:
         self.root = root
-        self._files = list(walk(root))
+        self._files = list(walk(root, left_out))
         self._standard = [each for each in self._files if is_idx_name(each.name)]
         #: What stands before "images" or "labels" in the names that are like MNIST's.
         self.stems = {Meaning.of(each.name).stem for each in self._standard}

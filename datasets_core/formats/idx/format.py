@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from ...errors import ArgumentError, DatasetError
@@ -41,7 +41,7 @@ class Idx(Format[IdxLayout]):
     def claims(self, path: Path) -> bool:
         if _is_one_file(path):
             return bool(re.search(r"[-_.]idx\d*\b", path.name, re.I)) or _starts_as_idx(path)
-        return bool(_column_files(path) or Listing(path).stems)
+        return bool(_column_files(path, self.left_out) or Listing(path, self.left_out).stems)
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
         return {split: self.files(path, split) for split in self.split_names(path)}
@@ -49,17 +49,17 @@ class Idx(Format[IdxLayout]):
     def split_names(self, path: Path) -> list[str]:
         if _is_one_file(path):
             return [ONLY_SPLIT]
-        return list(_column_files(path)) or in_order(Listing(path).stems) or [ONLY_SPLIT]
+        return list(_column_files(path, self.left_out)) or in_order(Listing(path, self.left_out).stems) or [ONLY_SPLIT]
 
     def files(self, path: Path, split: str) -> tuple[Path, ...]:
-        return (file_meant_by(path),) if _is_one_file(path) else tuple(_columns(path, split).values())
+        return (file_meant_by(path),) if _is_one_file(path) else tuple(_columns(path, split, self.left_out).values())
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        return IdxDataset(**_columns(path, split))
+        return IdxDataset(**_columns(path, split, self.left_out))
 
     def layout(self, path: Path, **options: object) -> IdxLayout:
         splits = self.splits(path)
-        columns = tuple(_columns(path, next(iter(splits))))
+        columns = tuple(_columns(path, next(iter(splits)), self.left_out))
         return IdxLayout(splits=relative_splits(path, splits), named_file=named_file(path), columns=columns)
 
     def usual_layout(self, spec: Spec, splits: Sequence[str]) -> IdxLayout:
@@ -79,7 +79,7 @@ class Idx(Format[IdxLayout]):
                 write_idx(folder / file, columns[column])
 
     def verify(self, path: Path, split: str, **options: object) -> None:
-        for file in _columns(path, split).values():
+        for file in _columns(path, split, self.left_out).values():
             check_idx(file)
         self.open(path, split)
 
@@ -96,21 +96,22 @@ def _starts_as_idx(path: Path) -> bool:
         return False
 
 
-def _column_files(folder: Path) -> dict[str, dict[str, Path]]:
+def _column_files(folder: Path, left_out: Collection[Path]) -> dict[str, dict[str, Path]]:
     found: dict[str, dict[str, Path]] = {}
-    for file in sorted(folder.glob("*.idx*")):
+    for file in sorted(set(folder.glob("*.idx*")).difference(left_out)):
         if match := _COLUMN_FILE.fullmatch(file.name):
             found.setdefault(match["split"], {})[match["column"]] = file
     return {split: found[split] for split in in_order(found)}
 
 
-def _columns(path: Path, split: str) -> dict[str, Path]:
+def _columns(path: Path, split: str, left_out: Collection[Path]) -> dict[str, Path]:
     if _is_one_file(path):
         array = open_idx(path)
         return {
             "image" if array.ndim > 2 else "label" if array.ndim == 1 and array.dtype.kind in "iu" else "value": path
         }
-    return _column_files(path).get(split) or dict(zip(("image", "label"), find_pair(path, split), strict=True))
+    found = _column_files(path, left_out).get(split)
+    return found or dict(zip(("image", "label"), find_pair(path, split, left_out), strict=True))
 
 
 FORMAT = Idx()

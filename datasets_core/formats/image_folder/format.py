@@ -45,7 +45,9 @@ class ImageFolder(Format[ImageFolderLayout]):
     def claims(self, path: Path) -> bool:
         """A folder with more pictures in and below it than other files in it: a table's one plot does not count."""
         pictures = others = 0
-        for number, (folders, name) in enumerate(each for each in walk(path) if not NOTES.match(each.name)):
+        for number, (folders, name) in enumerate(
+            each for each in walk(path, self.left_out) if not NOTES.match(each.name)
+        ):
             # Annotations may come first and fill the count, as VOC's do.
             if number < _FILES_TO_TELL_BY or any(map(says_images, folders)):
                 pictures += is_picture(name)
@@ -56,36 +58,37 @@ class ImageFolder(Format[ImageFolderLayout]):
         return pictures > others or pictures >= max(others // 3, _FEWEST_PICTURES)
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
-        return {split: self.files(path, split) for split in _split_folders(path)}
+        return {split: self.files(path, split) for split in self._split_folders(path)}
 
     def files(self, path: Path, split: str) -> tuple[Path, ...]:
-        tree = Tree.of(_split_folders(path)[split])
+        tree = Tree.of(self._split_folders(path)[split], self.left_out)
         return tuple(tree.folder / name for name in tree.pictures)
 
     def split_names(self, path: Path) -> list[str]:
-        return list(_split_folders(path))
+        return list(self._split_folders(path))
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        tree = _tree(path, split)
+        tree = self._tree(path, split)
         threads = arguments.integer("threads", options.get("threads", min(os.cpu_count() or 1, _MOST_THREADS)), 1)
         classes = tree.classes
         if _flag(options, "shared_labels"):
-            classes = label_names({each: class_folders(folder) for each, folder in _split_folders(path).items()}, split)
+            folders = self._split_folders(path).items()
+            classes = label_names({each: class_folders(folder, self.left_out) for each, folder in folders}, split)
         return Pipeline(ImageFolderSource(tree, classes, _decoding(tree, options), threads))
 
     def verify(self, path: Path, split: str, **options: object) -> None:
         super().verify(path, split, **{**options, "decode": True})
 
     def layout(self, path: Path, **options: object) -> ImageFolderLayout:
-        trees = {split: _tree(path, split) for split in _split_folders(path)}
+        trees = {split: self._tree(path, split) for split in self._split_folders(path)}
         return survey(path.absolute(), trees, _stated_decoding(options), _flag(options, "shared_labels"))
 
     def reading_options(self, layout: ImageFolderLayout) -> dict[str, object]:
         return {name: getattr(layout, name) for name in (*Decoding._fields, "shared_labels")}
 
     def changes(self, path: Path, recorded: ImageFolderLayout) -> Iterator[str]:
-        for split in filter(_split_folders(path).__contains__, recorded.splits):
-            yield from changes(path.absolute(), _tree(path, split), split, recorded)
+        for split in filter(self._split_folders(path).__contains__, recorded.splits):
+            yield from changes(path.absolute(), self._tree(path, split), split, recorded)
 
     def usual_layout(self, spec: Spec, splits: Sequence[str]) -> ImageFolderLayout:
         images = [column for name, column in spec.items() if name != spec.label]
@@ -134,25 +137,23 @@ class ImageFolder(Format[ImageFolderLayout]):
         write_others(layout, folder)
 
     def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
-        for split in _split_folders(path):
-            tree = _tree(path, split)
+        for split in self._split_folders(path):
+            tree = self._tree(path, split)
             rows = Pipeline(ImageFolderSource(tree, tree.classes, Decoding(decode=False), threads=1))
             chosen = choice.numbers(rows, size, groups_to_cover(tree))
             copy_rows(tree, chosen, folder / tree.folder.relative_to(path.absolute()))
         return folder
 
+    def _split_folders(self, path: Path) -> dict[str, Path]:
+        if not path.is_dir():
+            raise DatasetNotFoundError(f"{path} is a file. Pass the folder that holds the pictures or their classes.")
+        return split_folders(path.absolute(), self.left_out)
 
-def _split_folders(path: Path) -> dict[str, Path]:
-    if not path.is_dir():
-        raise DatasetNotFoundError(f"{path} is a file. Pass the folder that holds the pictures or their classes.")
-    return split_folders(path.absolute())
-
-
-def _tree(path: Path, split: str) -> Tree:
-    tree = Tree.of(_split_folders(path)[split])
-    if not tree.pictures:
-        raise DatasetNotFoundError(f"Found no pictures in {tree.folder}. Pass the folder that holds them.")
-    return tree
+    def _tree(self, path: Path, split: str) -> Tree:
+        tree = Tree.of(self._split_folders(path)[split], self.left_out)
+        if not tree.pictures:
+            raise DatasetNotFoundError(f"Found no pictures in {tree.folder}. Pass the folder that holds them.")
+        return tree
 
 
 def _flag(options: Mapping[str, object], name: str) -> bool:

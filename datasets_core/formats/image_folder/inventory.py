@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,14 +38,14 @@ class Folder(NamedTuple):
         return self.path or "the folder itself"
 
 
-def inventory(root: Path) -> list[Folder]:
+def inventory(root: Path, left_out: Collection[Path] = ()) -> list[Folder]:
     """Some of the folders in and below `root`, shallow ones first. Each is listed whole, to match names."""
     found: list[Folder] = []
     pending, names = deque([""]), 0
     while pending and len(found) < _MOST_FOLDERS and names < _MOST_NAMES:
         path = pending.popleft()
         try:
-            folders, files = ([name for name in each if not is_hidden(name)] for each in entries(root / path))
+            folders, files = ([name for name in each if not is_hidden(name)] for each in entries(root / path, left_out))
         except DamagedFileError:  # It is named when its split is opened.
             continue
         folder = Folder(path, folders, [], [])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -21,11 +21,12 @@ _FEWEST_LOOSE = 10
 _OTHER_PICTURES = {".heic", ".heif", ".avif", ".jxl", ".exr", ".dcm", ".nii", ".dng", ".cr2", ".nef"}
 
 
-def refuse_unless_understood(root: Path) -> None:
+def refuse_unless_understood(root: Path, left_out: Collection[Path] = ()) -> None:
     """Raise `ArgumentError`, with what was seen, unless `root` holds just class folders or pictures without labels."""
-    folders, splits = inventory(root), list(split_folders(root).values())
+    folders, splits = inventory(root, left_out), list(split_folders(root, left_out).values())
     starts = ["" if each == root else f"{each.name}/" for each in splits]
-    first = [name for name in class_folders(splits[0]) if not is_hidden(name) and holds_pictures(splits[0] / name)]
+    visible = [name for name in class_folders(splits[0], left_out) if not is_hidden(name)]
+    first = [name for name in visible if holds_pictures(splits[0] / name, left_out)]
     has_classes = len(first) > 1 and not any(map(says_images, first))
     signs = chain(
         paired_pictures(root, folders, has_classes),

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import DamagedFileError
 from ..codecs.image import is_picture
+from ..listing import leads_back
 from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, is_hidden, split_named_in
 
 #: How far below a folder a picture is sought, to tell whether it is a class or a split.
@@ -31,33 +32,33 @@ class Tree(NamedTuple):
     subfolders: list[str]
 
     @classmethod
-    def of(cls, folder: Path) -> Tree:
-        folders, files = class_folders(folder), entries(folder)[1]
+    def of(cls, folder: Path, left_out: Collection[Path] = ()) -> Tree:
+        folders, files = class_folders(folder, left_out), entries(folder, left_out)[1]
         if not folders:
             others = [name for name in files if not is_picture(name)]
             return cls(folder, [], list(filter(is_picture, files)), [], others, [])
         tree = cls(folder, folders, [], [], files, [])
         for label, name in enumerate(folders):
-            tree._add(name)
+            tree._add(name, left_out)
             tree.labels.extend([label] * (len(tree.pictures) - len(tree.labels)))
         return tree
 
-    def _add(self, path: str) -> None:
+    def _add(self, path: str, left_out: Collection[Path]) -> None:
         """Take in what is in and below a folder."""
-        folders, files = entries(self.folder / path)
+        folders, files = entries(self.folder / path, left_out)
         for name in files:
             (self.pictures if is_picture(name) else self.strays).append(f"{path}/{name}")
         for name in folders:
             if "/" not in path:
                 self.subfolders.append(f"{path}/{name}")
-            if not is_hidden(name) and not _leads_back(self.folder / path / name):
-                self._add(f"{path}/{name}")
+            if not is_hidden(name) and not leads_back(self.folder / path / name):
+                self._add(f"{path}/{name}", left_out)
 
 
-def class_folders(folder: Path) -> list[str]:
+def class_folders(folder: Path, left_out: Collection[Path] = ()) -> list[str]:
     """`Tree.classes`, without listing them."""
     folders = entries(folder)[0]
-    return folders if any(holds_pictures(folder / name) for name in folders if not is_hidden(name)) else []
+    return folders if any(holds_pictures(folder / name, left_out) for name in folders if not is_hidden(name)) else []
 
 
 def label_names(classes: Mapping[str, Sequence[str]], split: str) -> list[str]:
@@ -84,11 +85,11 @@ def says_images(name: str) -> bool:
     return bool(words) and words <= _WORDS_FOR_IMAGES
 
 
-def split_folders(root: Path) -> dict[str, Path]:
+def split_folders(root: Path, left_out: Collection[Path] = ()) -> dict[str, Path]:
     """The folder of each split. A class may be called "train" too, but it has company and no folders in it."""
-    folders = [name for name in entries(root)[0] if not is_hidden(name) and holds_pictures(root / name)]
+    folders = [name for name in entries(root)[0] if not is_hidden(name) and holds_pictures(root / name, left_out)]
     told = {name: split for name in folders if (split := split_named_in(name))}
-    have_classes = any(not any(map(is_picture, entries(root / name)[1])) for name in told)
+    have_classes = any(not any(map(is_picture, entries(root / name, left_out)[1])) for name in told)
     if not told or (len(told) < len(folders) and not (have_classes and 2 * len(told) >= len(folders))):
         return {ONLY_SPLIT: root}
     distinct = len(set(told.values())) == len(told)
@@ -96,29 +97,26 @@ def split_folders(root: Path) -> dict[str, Path]:
     return {split: found[split] for split in in_order(found)}
 
 
-def holds_pictures(folder: Path, depth: int = _DEEPEST) -> bool:
+def holds_pictures(folder: Path, left_out: Collection[Path] = (), depth: int = _DEEPEST) -> bool:
     try:
         with os.scandir(folder) as scanned:
             return any(
-                depth > 0 and not is_hidden(each.name) and holds_pictures(Path(each), depth - 1)
+                depth > 0 and not is_hidden(each.name) and holds_pictures(Path(each), left_out, depth - 1)
                 if each.is_dir()
-                else is_picture(each.name)
+                else is_picture(each.name) and Path(each) not in left_out
                 for each in scanned
             )
     except OSError:
         return False
 
 
-def _leads_back(folder: Path) -> bool:
-    """Whether it is a link to a folder on the way to it, through which pictures would be counted again."""
-    return folder.is_symlink() and any(each.resolve().is_relative_to(folder.resolve()) for each in folder.parents)
-
-
-def entries(folder: Path) -> tuple[list[str], list[str]]:
+def entries(folder: Path, left_out: Collection[Path] = ()) -> tuple[list[str], list[str]]:
     """The names of the folders and of the files, each in MindSpore's order, which puts capitals first."""
     try:
         with os.scandir(folder) as scanned:
             found = sorted((entry.name, entry.is_dir()) for entry in scanned)
     except OSError as error:
         raise DamagedFileError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from error
+    if left_out:
+        found = [each for each in found if folder / each[0] not in left_out]
     return [name for name, is_folder in found if is_folder], [name for name, is_folder in found if not is_folder]

@@ -74,6 +74,10 @@ class MindRecord(PartsFormat[MindRecordLayout]):
             shards = []
         return {ONLY_SPLIT: tuple(map(path.with_name, shards)) if path.name in shards else (path,)}
 
+    def unread_files(self, path: Path) -> list[Path]:
+        indexes = {index_of(file) for files in self.splits(path).values() for file in files}
+        return [file for file in super().unread_files(path) if file not in indexes]
+
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         return Pipeline(MindRecordSource(self.files(path, split), parse_options(options, _Options).varying))
 

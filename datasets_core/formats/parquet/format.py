@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ...errors import ArgumentError
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
@@ -20,7 +18,7 @@ from .columns import Field
 from .partitions import USUAL_FILE, partition_values
 from .reading import Options, opened_file
 from .stored import StoredTable, stored_tables
-from .table import Table, read_table
+from .table import Table, byte_arrays, held_alike, read_table
 
 
 class ParquetLayout(Layout, frozen=True, kw_only=True, tag="parquet"):
@@ -76,6 +74,10 @@ class Parquet(CopyingFormat[ParquetLayout]):
         with opened_file(file) as parquet:
             return [name for name in parquet.schema_arrow.names if not name.startswith("__index_level_")]
 
+    def unread_files(self, path: Path) -> list[Path]:
+        """`_metadata` lists the row groups of the parts, and would be wrong for any other rows."""
+        return [file for file in super().unread_files(path) if file.name != "_metadata"]
+
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         asked, splits = parse_options(options, Options), self.splits(path.absolute())
         classes = shared_classes(splits, split, asked.columns)
@@ -87,12 +89,7 @@ class Parquet(CopyingFormat[ParquetLayout]):
     def layout(self, path: Path, **options: object) -> ParquetLayout:
         asked, splits, root = parse_options(options, Options), self.splits(path), _root(path)
         classes = shared_classes(splits, next(iter(splits)), asked.columns)
-        tables = {split: read_table(files, root, asked, classes)[0] for split, files in splits.items()}
-        # What one split holds in uint8 vectors, `reading_options` has all of them hold so.
-        alike = replace(asked, byte_arrays=_byte_arrays(*tables.values()))
-        for split, table in tables.items():
-            if _byte_arrays(table) != alike.byte_arrays:
-                tables[split] = read_table(splits[split], root, alike, classes)[0]
+        tables = held_alike(lambda split, how: read_table(splits[split], root, how, classes)[0], splits, asked)
         for split, (first, *_) in splits.items():
             if depth := len(partition_values(first, root)):
                 splits[split] = (first.parents[depth] / USUAL_FILE,)
@@ -113,11 +110,7 @@ class Parquet(CopyingFormat[ParquetLayout]):
                 first_row += len(part)
 
     def reading_options(self, layout: ParquetLayout) -> dict[str, object]:
-        return {"columns": layout.columns, "byte_arrays": _byte_arrays(*layout.tables.values())}
-
-
-def _byte_arrays(*tables: Table) -> tuple[str, ...]:
-    return tuple(sorted({name for table in tables for field in table.fields for name in field.byte_arrays}))
+        return {"columns": layout.columns, "byte_arrays": byte_arrays(*layout.tables.values())}
 
 
 def _root(path: Path) -> Path:

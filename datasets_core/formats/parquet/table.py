@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,7 +40,7 @@ class Table(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     def write(self, rows: Pipeline, file: Path, first_row: int = 0) -> None:
         """`first_row` is the place of these rows in their split."""
-        table = self._arrow_table(rows, file, first_row)
+        table = self.arrow_table(rows, file, first_row)
         parts = list(self.folders.divide(table, self.partitions, file.parent)) if self.partitions else [(file, table)]
         if self.partitions:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ class Table(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             path.parent.mkdir(parents=True, exist_ok=True)
             require("pyarrow.parquet").write_table(part, path, compression=self.codec)
 
-    def _arrow_table(self, rows: Pipeline, file: Path, first_row: int) -> Any:
+    def arrow_table(self, rows: Pipeline, file: Path, first_row: int = 0) -> Any:
         pa, spec = require("pyarrow"), dict(rows.spec)
         block = columns_of(rows, [name for field in self.fields for name in field.columns], file.name)
         arrays, fields = [], []
@@ -73,11 +73,21 @@ def read_table(
 ) -> tuple[Table, Pipeline]:
     """`root` is the folder below which the names of folders may hold values. `classes` are those of all splits."""
     table, codec = read_joined(files, root, options)
+    found, rows = flattened(table, files[0], options, classes)
+    found = replace(found, codec=codec)
+    if partitions := tuple(name for name in partition_values(files[0], root) if name in table.column_names):
+        with opened_file(files[0]) as first:
+            found = replace(found, partitions=partitions, folders=FolderNames.of(files, root, first.schema_arrow.names))
+    return found, rows
+
+
+def flattened(table: Any, file: Path, options: Options, classes: Mapping[str, Classes]) -> tuple[Table, Pipeline]:
+    """An Arrow table as flat columns. `file` is for messages."""
     metadata = Metadata.of(table.schema.metadata or {}, table.column_names)
     fields: list[Field] = []
     block: Block = {}
     spec: dict[str, Column] = {}
-    with naming_file(files[0], "To leave a column out, name the others with columns=."):
+    with naming_file(file, "To leave a column out, name the others with columns=."):
         arguments.column_names("The file", table.column_names)
         for arrow_field, values in zip(storage_schema(table.schema), table.columns, strict=True):
             name = arrow_field.name
@@ -91,8 +101,19 @@ def read_table(
             block |= flat
             spec |= columns
     metadata = metadata.without_values([name for name, column in spec.items() if column.classes])
-    found = Table(tuple(fields), metadata, codec)
-    if partitions := tuple(name for name in partition_values(files[0], root) if name in table.column_names):
-        with opened_file(files[0]) as first:
-            found = replace(found, partitions=partitions, folders=FolderNames.of(files, root, first.schema_arrow.names))
-    return found, Pipeline(ParsedSource(Spec(spec), block))
+    return Table(tuple(fields), metadata), Pipeline(ParsedSource(Spec(spec), block))
+
+
+def byte_arrays(*tables: Table) -> tuple[str, ...]:
+    """The binary columns that any of the tables holds as uint8 vectors."""
+    return tuple(sorted({name for table in tables for field in table.fields for name in field.byte_arrays}))
+
+
+def held_alike(read: Callable[[str, Options], Table], splits: Iterable[str], options: Options) -> dict[str, Table]:
+    """The table of each split. What one holds in uint8 vectors, `reading_options` has all of them hold so."""
+    tables = {split: read(split, options) for split in splits}
+    alike = replace(options, byte_arrays=byte_arrays(*tables.values()))
+    return {
+        split: table if byte_arrays(table) == alike.byte_arrays else read(split, alike)
+        for split, table in tables.items()
+    }

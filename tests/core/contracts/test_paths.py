@@ -178,7 +178,7 @@ def test_an_older_contract_that_stops_a_check_early_is_checked_in_full(tmp_path)
 
 def test_a_file_of_labels_beside_pictures_is_warned_of(pets):
     (pets[0] / "boxes.xml").write_text("<boxes/>")
-    with pytest.warns(dc.TwinWarning, match=r"no rows \(.xml\)"):
+    with pytest.warns(dc.TwinWarning, match=r"lacks these files.*: boxes\.xml\. Pass keep="):
         dc.Contract.record(pets[0])
 
 

@@ -6,9 +6,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from ....formats.format import Precedence
+from ....formats.kept import read_kept
 from ....formats.opening import DataFiles
-from ....formats.sidecars import sidecar_files
 from ....forms.registry import take_in
 from ....pipeline.pipeline import Pipeline
 from ....schema.spec import Column, Spec
@@ -23,6 +22,7 @@ from ...tabular.kinds.category import Category
 from ...tabular.kinds.vector import Vector
 from ..record import record as record_rows
 from ..storing import to_document
+from .other_files import warn_of_other_files
 
 #: Options that say how much to read and how fast, and so are no part of a layout.
 _KEPT = ("nrows", "threads")
@@ -31,11 +31,12 @@ _FEW_MISSING = 0.05
 
 
 def record(data: DataFiles, options: Options, first_split: str | None = None) -> DatasetProfile:
+    kept = read_kept(data.path, options.keep)
     first = data.split_meant_by(first_split)
     layout = data.layout()
     # As a check will open them: with the size that all images share, say.
     reading = data.format.reading_options(layout) | {key: data.options[key] for key in _KEPT if key in data.options}
-    data = DataFiles(data.path, data.format.name, reading)
+    data = DataFiles(data.path, data.format.name, reading, options.keep)
     rows = data.open(first)
     profile = record_rows(take_in(rows), options)
     splits = [Split(first, len(rows))]
@@ -44,7 +45,8 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
         splits = [replace(split, first_rows=nrows) for split in splits]
     profile.layout = msgspec.to_builtins(layout)
     profile.splits = [msgspec.to_builtins(split) for split in splits]
-    _tell_of_sidecars(profile, data)
+    profile.kept = kept
+    warn_of_other_files(profile, data)
     profile.warnings += data.format.cautions(rows, layout, options.min_class_rows)
     return profile
 
@@ -115,6 +117,7 @@ def _options_for(spec: Spec, first: DatasetProfile) -> Options:
         | {name: role for name, role in options.roles.items() if _is_alike(first, name, spec)},
         text_values=[name for name in texts if _is_alike(first, name, spec)] if isinstance(texts, list) else texts,
         group=options.group if isinstance(options.group, bool) or options.group in spec else True,
+        keep=[],
     )
 
 
@@ -152,16 +155,3 @@ def _own_twin_is_truer(own: DatasetProfile) -> bool:
     is_table = not any(column.shape for column in own.spec.values())
     has_stand_ins = any(own.kinds[name].gains_from_text() for name in own.spec)
     return is_table and not has_stand_ins and not own.warnings
-
-
-def _tell_of_sidecars(profile: DatasetProfile, data: DataFiles) -> None:
-    # By suffix alone, since a name may be personal and the sentence is stored.
-    suffixes = {file.suffix.lower() or "no suffix" for file in sidecar_files(data)}
-    if suffixes:
-        sentence = (
-            f"The folder also holds files that are no rows ({', '.join(sorted(suffixes))}). Twins and subsets lack "
-            "them or have placeholders, so a loader that reads one will fail. Record such a file by itself."
-        )
-        # Beside images they are as a rule the annotations. Beside a table they are as a rule not read.
-        beside_images = data.format.precedence == Precedence.PICTURES
-        (profile.warnings if beside_images else profile.notes).append(sentence)
