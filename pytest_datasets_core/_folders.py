@@ -60,18 +60,23 @@ class Folders:
         folder = self._temporary.getbasetemp() / "datasets-core-subsets" / _hashed(name, *key)
         if not folder.is_dir():
             write(folder)
-        return self._copy(folder, name)
+        return self._copy(folder, name, str(folder))
 
     def _from_cache(self, entry: Path, name: str, write: WriteTwin) -> tuple[Path, list[str]]:
         if not entry.is_dir():
             _fill(entry, write)
-        path, warnings = json.loads((entry / _FACTS).read_bytes())
-        return self._copy(entry / _FILES, name) / path, warnings
+        path, warnings, named_root = json.loads((entry / _FACTS).read_bytes())
+        return self._copy(entry / _FILES, name, named_root) / path, warnings
 
-    def _copy(self, folder: Path, name: str) -> Path:
+    def _copy(self, folder: Path, name: str, named_root: str | None) -> Path:
+        """`named_root` is what absolute paths in its files call the folder, if it may have any."""
         copy = self._temporary.mktemp("dataset") / name
         if _copy_tree(str(folder), str(copy)) > _LARGEST_KEPT:
             self._large.append(copy)
+        if named_root:
+            from datasets_core.formats.relocation import relocate
+
+            relocate(copy, Path(named_root), copy)
         return copy
 
     @pytest.hookimpl(wrapper=True)
@@ -96,6 +101,7 @@ def _fill(entry: Path, write: WriteTwin) -> None:
     """One worker writes the entry, all of it or nothing, while the others wait."""
     from filelock import FileLock
 
+    from datasets_core.formats.relocation import relocate
     from datasets_core.formats.staging import staged
 
     entry.parent.mkdir(parents=True, exist_ok=True)
@@ -103,7 +109,8 @@ def _fill(entry: Path, write: WriteTwin) -> None:
         if not entry.is_dir():
             with staged(entry) as stage:
                 path, warnings = write(stage / _FILES)
-                (stage / _FACTS).write_text(json.dumps([str(path.relative_to(stage / _FILES)), warnings]))
+                named_root = str(entry / _FILES) if relocate(stage, stage, entry) else None
+                (stage / _FACTS).write_text(json.dumps([str(path.relative_to(stage / _FILES)), warnings, named_root]))
     partial_files.clear_abandoned(entry.parents[1])
     for stale in set(entry.parents[1].iterdir()) - {entry.parent}:
         with suppress(OSError):

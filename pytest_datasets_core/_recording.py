@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import datasets_core as dc
-from datasets_core.contracts.api.contract import changes_between, files_of, findings_of, profile_of
+from datasets_core.contracts.api.checking import changes_between, findings_of
+from datasets_core.contracts.api.contract import files_of, profile_of
 from datasets_core.contracts.base.options import Options
 from datasets_core.display.text import one_line
 

@@ -42,12 +42,15 @@ class Summary(TypedDict):
 
 def info(options: Namespace) -> None:
     """Print the spec, row counts and class histogram."""
-    found = {split.name: _summary(split) for split in targets.splits(options.target, options)}
+    splits = targets.splits(options.target, options)
+    found = {split.name: _summary(split) for split in splits}
     if options.json:
         print(json.dumps({"splits": found}, indent=2))
         return
     for name, summary in found.items():
         print(printable("\n".join(_lines(name, summary))))
+    for line in splits[0].explanation():
+        print(printable(line))
     for known in dict.fromkeys(summary["dataset"] for summary in found.values()):
         if known and entries[known].credit:
             print(f"Credit for {known}: {entries[known].credit}")

@@ -7,7 +7,7 @@ import pkgutil
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,8 @@ class Split(NamedTuple):
     open: Callable[[], Opened]
     #: Reads the files to their ends, and raises if one is unsound.
     verify: Callable[[], None]
+    #: How the path of all the splits was understood.
+    explanation: Callable[[], Iterable[str]] = tuple
 
 
 def splits(target: str, options: Namespace) -> list[Split]:
@@ -52,6 +54,7 @@ def splits(target: str, options: Namespace) -> list[Split]:
             partial(data.files, name),
             partial(_identified, data, name),
             partial(data.verify, name),
+            partial(data.format.explanation, data.path),
         )
         for name in names
     ]
@@ -59,7 +62,7 @@ def splits(target: str, options: Namespace) -> list[Split]:
 
 def data_files(path: Path, options: Namespace) -> DataFiles:
     """A path with what --format and --option say of it."""
-    return DataFiles(path, options.format, dict(map(_option, options.option)))
+    return DataFiles(path, options.format, dict(map(_option, options.option)), getattr(options, "keep", None))
 
 
 def path_of(target: str, options: Namespace) -> Path | None:

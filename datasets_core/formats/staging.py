@@ -9,11 +9,15 @@ from pathlib import Path
 
 from ..errors import OverwriteError
 from ..host import atomic, partial_files
+from .relocation import relocate
 
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
-    """An empty folder, whose content moves into `folder` if the block ends well and nothing is in the way."""
+    """An empty folder, whose content moves into `folder` if the block ends well and nothing is in the way.
+
+    An absolute path into it, as a manifest may hold, leads into `folder` afterwards.
+    """
     if folder.exists() and not folder.is_dir():
         raise OverwriteError(f"{folder} is a file. Name a folder to write into.")
     is_new = not folder.exists()
@@ -24,6 +28,7 @@ def staged(folder: Path) -> Iterator[Path]:
             partial_files.clear_abandoned(place)
         with partial_files.created_folder(folder.parent if is_new else folder) as stage:
             yield stage
+            relocate(stage, stage, folder)
             if not (is_new and _renamed(stage, folder)):
                 _move_content(stage, folder)
 

@@ -74,7 +74,7 @@ def read_lines(path: Path, encoding: str, allowance: Allowance) -> Generator[str
 
 def read_text(path: Path, encoding: str) -> str:
     """A whole file, without a byte-order mark. It may be one line of any length."""
-    allowance, pieces = Allowance("Split it into several files"), []
+    allowance, pieces = Allowance("Split it into several files"), list[str]()
     with _opened(path, encoding) as text:
         while piece := text.read(_CHARACTERS_PER_READ):
             allowance.spend(len(piece) * _BYTES_PER_CHARACTER, path)

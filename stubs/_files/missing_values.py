@@ -54,7 +54,7 @@ def _drawn_rows(
     if not incomplete or (profile.packing and profile.packing.samples > 1):
         return twin_rows(profile, split, size, seed), []
     twin, sought = Twin(profile, seed, split, size), [name for name in incomplete if name not in complete]
-    if profile.options.ordered:
+    if not profile.row_model.exchangeable:
         # No row of a series can be left out.
         draw = twin.draw(np.arange(size))
         return twin_rows(profile, split, size, seed), [name for name in sought if not draw.missing(name).any()]

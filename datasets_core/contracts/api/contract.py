@@ -15,9 +15,7 @@ from ...host.paths import PathLike
 from ...schema.spec import Spec
 from ..base.locations import BadValueError, at
 from . import document
-from .checking import changes_between as changes_between
-from .checking import findings_of as findings_of
-from .checking import refuse
+from .checking import changes_between, findings_of, refuse
 from .data_paths import data_files, is_path
 
 if TYPE_CHECKING:
@@ -56,6 +54,7 @@ class Contract:
         text_values: bool | Sequence[str] | None = None,
         min_class_rows: int = 10,
         max_rows: int | None = None,
+        keep: Sequence[str] | None = None,
         **reading: Any,
     ) -> Contract:
         """Read a dataset in bounded memory. The same rows give the same contract, in any order.
@@ -76,6 +75,8 @@ class Contract:
                 personal, since a loader compares with the spellings in its files.
             min_class_rows: Nothing is stored that fewer entities share.
             max_rows: The most rows to read.
+            keep: For a folder: files to store in the contract as they are, for the twin, as in `["vocab.txt",
+                "meta/*.json"]`. A pattern that starts with "!" names files that your code does not read.
             reading: For a path: `format`, that format's options such as `sep=";"`, and the `split` to model.
         """
         import logging
@@ -88,14 +89,23 @@ class Contract:
         from .storing import to_document
 
         options = Options.checked(
-            label, target, roles, ordered, text_values, min_class_rows, max_rows, group, of_a_path=is_path(dataset)
+            label,
+            target,
+            roles,
+            ordered,
+            text_values,
+            min_class_rows,
+            max_rows,
+            group,
+            keep,
+            of_a_path=is_path(dataset),
         )
         if is_path(dataset):
             from .files.record import record as record_files
 
             split = reading.pop("split", None)
             with guided(Guide(options.min_class_rows)):
-                data = data_files(dataset, reading)
+                data = data_files(dataset, reading, options.keep)
                 profile = redacted(record_files(data, options, split), data)
         else:
             if reading:
@@ -112,7 +122,7 @@ class Contract:
         for note in contract.notes:
             logging.getLogger("datasets_core").warning(note)
         for warning in contract.warnings:
-            warnings.warn(warning, TwinWarning, stacklevel=2)
+            warnings.warn(warning + profile.unstored_details.get(warning, ""), TwinWarning, stacklevel=2)
         return contract
 
     @classmethod
@@ -207,6 +217,7 @@ class Contract:
 
         Names stand under keys in brackets, which get more brackets if a column is called so: `"[fields]"`,
         `"[files]"`, and `"[form]"` and `"[layout]"` for any other text about how the data was held.
+        `"[kept]"` has the paths of the files that `keep=` stored whole.
         """
         from ..privacy.literals import literals
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -21,8 +22,8 @@ def is_path(dataset: object) -> TypeGuard[PathLike]:
     return isinstance(dataset, os.PathLike)
 
 
-def data_files(path: PathLike, reading: dict[str, Any]) -> DataFiles:
+def data_files(path: PathLike, reading: dict[str, Any], keep: Sequence[str] = ()) -> DataFiles:
     """`reading` holds the `format`, which is taken out of it, and that format's options."""
     from ...formats.opening import DataFiles
 
-    return path if isinstance(path, DataFiles) else DataFiles(path, reading.pop("format", None), reading)
+    return path if isinstance(path, DataFiles) else DataFiles(path, reading.pop("format", None), reading, keep)

@@ -71,6 +71,8 @@ class Kind(ColumnModel):
     made_of_parts: ClassVar[bool] = False
     #: For other arrays: how many more rows than the real data has are affordable in the twin that is evaluated.
     extra_twin_rows: ClassVar[int] = 0
+    #: Whether rows of varying length take so long to summarise that a check of files reads only some.
+    costly_to_summarise: ClassVar[bool] = False
     #: Whether the column is made in step with another that it describes, as a mask does an image.
     annotates: ClassVar[bool] = False
     #: Whether its `task` is evaluated even where the data has a label or a target.

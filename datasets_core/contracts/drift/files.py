@@ -5,9 +5,10 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
+from ...formats.format import Inspected
+from ...formats.kept import changes_on_disk
 from ...formats.opening import DataFiles
 from ...formats.registry import format_of
 from ...forms.registry import take_in
@@ -19,7 +20,6 @@ from ..base.guidance import as_recorded
 from ..base.profile import DatasetProfile
 from ..base.splits import Files
 from ..privacy.file_names import layout_changes
-from ..signal.kinds.signal import Signal
 from . import schema
 from .reading import Reading
 from .row_violations import is_heavy
@@ -32,8 +32,8 @@ UNREADABLE = (DamagedFileError, DatasetNotFoundError, ArgumentError)
 
 def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: str | None = None) -> list[Finding]:
     """With `only_split`, of that split's rows and not of the layout."""
-    data = DataFiles(path, files.format.name, files.reading_options())
-    if (other := _other_format(files, data.path)) is not None:
+    data = DataFiles(path, files.format.name, files.reading_options(), files.first.options.keep)
+    if (other := _other_format(files, data)) is not None:
         return [Finding("format", values={"found": other, "recorded": files.format.name})]
     present = [split for split in files.splits if split in data.splits]
     if only_split is not None:
@@ -48,10 +48,10 @@ def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: 
             found.append(_of_format(error))
         else:
             columns |= set(sample.spec)
-            found += _placed(own, data, split, len(rows))
+            found += _placed(own, data, split, rows)
             sample.tell_what_was_left_out(f"the {split} split")
-            if len(rows) == files.subset_options().get("nrows"):
-                message = f"The check read only the first {len(rows):,} rows of the {split} split, as nrows says."
+            if rows.total == files.subset_options().get("nrows"):
+                message = f"The check read only the first {rows.total:,} rows of the {split} split, as nrows says."
                 logging.getLogger("datasets_core").warning(message)
     for name in ignore:
         arguments.one_of("column", name, sorted(columns))
@@ -67,10 +67,10 @@ def row_findings(
     All rows are read of a table or a series. Of others, the same ones each time, so that what passed passes again.
     """
     is_slow = any(
-        is_heavy(profile, name) or (column.variable and isinstance(profile.kinds[name], Signal))
+        is_heavy(profile, name) or (column.variable and profile.kinds[name].costly_to_summarise)
         for name, column in profile.spec.items()
     )
-    max_rows = MOST_ARRAY_ROWS if is_slow and not profile.options.ordered else None
+    max_rows = MOST_ARRAY_ROWS if is_slow and profile.row_model.exchangeable else None
     sample = Reading(profile, take_in(rows), [*lacks, *ignore], max_rows)
     gained = [name for name in lacks if name in sample.spec and name not in ignore]
     found = [Finding("column_new_in_split", name) for name in gained]
@@ -79,11 +79,13 @@ def row_findings(
 
 def split_findings(
     files: Files, data: DataFiles, split: str, ignore: Collection[str]
-) -> tuple[Pipeline, Reading, list[Finding]]:
+) -> tuple[Inspected, Reading, list[Finding]]:
     """A split's rows, the sample of them, and how they differ from the contract."""
     with as_recorded(files.own.get(split, files.first), files.layout, split):
-        rows = files.format.open(data.path, split, **files.subset_options())
-        return rows, *_findings_of_rows(files, split, rows, ignore)
+        rows = data.format.rows_to_inspect(data.path, split, **files.subset_options())
+        sample, found = _findings_of_rows(files, split, rows.rows, ignore)
+    sample.available = rows.total
+    return rows, sample, found
 
 
 def _findings_of_rows(
@@ -100,12 +102,12 @@ def _findings_of_rows(
     return sample, found
 
 
-def _other_format(files: Files, path: Path) -> str | None:
+def _other_format(files: Files, data: DataFiles) -> str | None:
     """None too for files whose names tell no format or the wrong one, which were recorded with format=."""
-    if files.format.claims(path) or path.name == files.layout.named_file:
+    if data.format.claims(data.path) or data.path.name == files.layout.named_file:
         return None
     try:
-        return format_of(path).name
+        return format_of(data.path, data.format.left_out).name
     except UNREADABLE:
         return None
 
@@ -117,6 +119,7 @@ def _layout_differences(files: Files, data: DataFiles) -> Iterator[Finding]:
         return
     yield from schema.of_splits(files.splits, data.splits)
     try:
+        yield from map(_of_format, changes_on_disk(files.first.kept, data.kept, data.path))
         yield from map(_of_format, layout_changes(files, data))
     except UNREADABLE as error:
         yield _of_format(error)
@@ -126,14 +129,17 @@ def _of_format(message: object) -> Finding:
     return Finding("files", values={"message": str(message)})
 
 
-def _placed(found: list[Finding], data: DataFiles, split: str, rows: int) -> list[Finding]:
+def _placed(found: list[Finding], data: DataFiles, split: str, rows: Inspected) -> list[Finding]:
     """Each with its file or its split and, where every row is a file, with the files of its rows."""
+    if file_of := rows.file_of:
+        found = [replace(each, row_files=tuple(file_of(each.column, row) for row in each.rows)) for each in found]
+        return [replace(each, file=file_of(each.column, None)) for each in found]
     files = data.files(split) if found and data.path.is_dir() else ()
 
     def name_of(number: int) -> str:
         return files[number].relative_to(data.path).as_posix()
 
-    if len(files) == rows:
+    if len(files) == rows.total:
         found = [replace(each, row_files=tuple(map(name_of, each.rows))) for each in found]
     if len(files) == 1:
         return [replace(each, file=name_of(0)) for each in found]

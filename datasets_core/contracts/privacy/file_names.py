@@ -42,6 +42,8 @@ def with_stand_ins_for_files(profile: DatasetProfile, data: DataFiles) -> dict[s
     """The layout with stand-ins for its personal names, or None if it has none."""
     layout = profile.layout or {}
     paths: dict[str, Sequence[str]] = layout["splits"]
+    if patterns := (recorded := parse_layout(layout)).without_private_words(lambda text: looks_personal("", [text])):
+        return None if patterns == recorded else dict(msgspec.to_builtins(patterns))
     # The user chose a file that was named. Class folders have the stand-ins of their classes.
     if layout.get("named_file") or "classes" in layout:
         return None
@@ -65,8 +67,9 @@ def layout_changes(files: Files, data: DataFiles) -> Iterator[str]:
     """As `Format.changes`, with each stand-in taken for the real file or class folder that is in its place."""
     layout = msgspec.to_builtins(files.layout)
     has_folders = "classes" in layout and any(each.renamed_classes for each in (files.first, *files.own.values()))
-    if not has_folders and not files.first.renamed_files:
-        yield from files.format.changes(data.path, files.layout)
+    has_patterns = files.layout.without_private_words(bool) is not None
+    if has_patterns or not (has_folders or files.first.renamed_files):
+        yield from data.format.changes(data.path, files.layout)
         return
     real_of: dict[str, str] = {}
     for split in filter(data.splits.__contains__, files.splits):
@@ -82,7 +85,7 @@ def layout_changes(files: Files, data: DataFiles) -> Iterator[str]:
         pairs = zip(unmatched, new, strict=False)
         real_of |= {old: real for old, real in pairs if has_folders or _suffixes(old) == _suffixes(real)}
     layout = with_folders_renamed(layout, real_of) if has_folders else _with_files_renamed(layout, real_of)
-    yield from files.format.changes(data.path, parse_layout(layout))
+    yield from data.format.changes(data.path, parse_layout(layout))
 
 
 def with_folders_renamed(layout: Any, renaming: Mapping[str, str]) -> Any:

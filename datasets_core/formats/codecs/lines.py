@@ -205,5 +205,7 @@ def _usual_names(columns: Sequence[Sequence[str]]) -> list[str]:
         is_label = len(distinct) * _LINES_PER_LABEL <= len(columns[-1]) and not any(" " in each for each in distinct)
         names[-1] = "label" if is_label else "text"
     elif len(columns) == 2:
-        names[-1] = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes"}.get(last.type, "objects")
+        names[-1] = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes"}.get(
+            last.type, "objects"
+        )
     return names

@@ -163,7 +163,9 @@ def media_of(headers: Mapping[str, Header], are_masks: bool) -> Media:
         return Clips(encodings, shape[1] if shape and isinstance(shape[1], int) else None)
     if encodings[0].format == "NPY":
         if shape is None:
-            raise ArgumentError(f"The arrays beside {next(iter(headers))} differ in their number of axes. Reshape them.")
+            raise ArgumentError(
+                f"The arrays beside {next(iter(headers))} differ in their number of axes. Reshape them."
+            )
         return Arrays(encodings, tuple(axis if isinstance(axis, int) else None for axis in shape))
     if not are_masks and not all(image.is_deep(each.mode) for each in encodings):
         return Images(encodings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -19,9 +19,9 @@ _FEWEST_LOOSE = 10
 _OTHER_PICTURES = {".heic", ".heif", ".avif", ".jxl", ".exr", ".dcm", ".nii", ".dng", ".cr2", ".nef"}
 
 
-def refuse_unless_understood(root: Path) -> None:
+def refuse_unless_understood(root: Path, left_out: Collection[Path] = ()) -> None:
     """Raise `ArgumentError`, with what was seen, unless `root` holds just class folders or pictures without labels."""
-    folders, splits = inventory(root), list(split_folders(root).values())
+    folders, splits = inventory(root, left_out), list(split_folders(root, left_out).values())
     starts = ["" if each == root else f"{each.name}/" for each in splits]
     if seen := next(chain(_folders_of_no_class(folders, starts), _pictures_without_a_decoder(folders)), None):
         raise ArgumentError(

@@ -42,7 +42,9 @@ def with_names(field: Classes, join: Join, part: Part, lists: Sequence[ClassList
     if field.file is not None:
         names = next((each.names for each in lists if each.path == field.file), field.names)
         first = field.ids[0] if field.ids else None
-        return replace(field, names=names, ids=tuple(range(first, first + len(names))) if isinstance(first, int) else None)
+        return replace(
+            field, names=names, ids=tuple(range(first, first + len(names))) if isinstance(first, int) else None
+        )
     records = (record for sample in join.samples for record in join.records(part, sample))
     values = (holder.get(field.key) for record in records for holder in holders(record, field.within))
     found = {value for value in values if isinstance(value, str)}

@@ -17,7 +17,9 @@ from ..text_files import TextStyle, read_text, text_style, write_lines, write_te
 from .contents import Contents
 
 MOST_YAML_BYTES, MOST_CLASSES = 1 << 22, 1 << 16
-_LIST = re.compile(r"(.*/)?_?(classes|class_?names|labels|label_?(list|names|map)|synset_words)\.txt|.*\.(names|labels)")
+_LIST = re.compile(
+    r"(.*/)?_?(classes|class_?names|labels|label_?(list|names|map)|synset_words)\.txt|.*\.(names|labels)"
+)
 _NAMES = "names"
 #: What stands for the dataset's folder in an absolute path.
 _ROOT = "{root}"
@@ -99,7 +101,9 @@ def _names_in(document: Any) -> Iterator[Any]:
 
 def _settings(value: Any, contents: Contents, key: str, depth: int) -> Any:
     """Aliases let a small file stand for a huge value, so only so much of it is looked at."""
-    if key == _NAMES or (isinstance(value, dict | list) and (depth == _DEEPEST or len(value) > _MOST_SETTINGS >> depth)):
+    if key == _NAMES or (
+        isinstance(value, dict | list) and (depth == _DEEPEST or len(value) > _MOST_SETTINGS >> depth)
+    ):
         return None
     if isinstance(value, dict):
         return {str(name): _settings(each, contents, str(name), depth + 1) for name, each in value.items()}

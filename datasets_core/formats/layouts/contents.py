@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ...errors import ArgumentError, DatasetNotFoundError
 from ..codecs.record_codec import RecordCodec, RecordFile
-from ..codecs.record_files import open_records
 from ..csv.options import Options
-from ..image_folder.tree import entries, leads_back
+from ..image_folder.tree import entries
+from ..listing import leads_back
 from ..splits import is_hidden
+from .record_files import open_records
 from .templates import Key, template_of
 
 MOST_FILES = 5_000_000
@@ -21,15 +22,15 @@ MOST_FILES = 5_000_000
 class Contents:
     """Paths start at `root`, and have "/" between names."""
 
-    def __init__(self, root: Path, options: Options, left_out: Collection[str] = ()) -> None:
+    def __init__(self, root: Path, options: Options, left_out: Collection[Path] = ()) -> None:
         if not root.is_dir():
             raise DatasetNotFoundError(f"{root} is a file. Pass the folder that holds the dataset.")
-        self.root, self.options, self._left_out = root, options, set(left_out)
+        self.root, self.options, self.left_out = root, options, left_out
         self._opened: dict[str, RecordFile] = {}
 
     @cached_property
     def files(self) -> list[str]:
-        found = sorted(islice((path for path in self._below("") if path not in self._left_out), MOST_FILES + 1))
+        found = sorted(islice(self._below(""), MOST_FILES + 1))
         if len(found) > MOST_FILES:
             raise ArgumentError(f"{self.root} holds more than {MOST_FILES:,} files, the limit. Pass a part of it.")
         return found
@@ -52,7 +53,7 @@ class Contents:
         return found
 
     def _below(self, start: str) -> Iterator[str]:
-        folders, files = entries(self.root / start)
+        folders, files = entries(self.root / start, self.left_out)
         yield from (start + name for name in files if not is_hidden(name))
         for name in folders:
             if not is_hidden(name) and not leads_back(self.root / start / name):

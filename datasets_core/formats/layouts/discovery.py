@@ -10,7 +10,6 @@ from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
 from ..codecs.image import suffix_of
 from ..codecs.media import sort_of
 from ..codecs.record_codec import RecordFile
-from ..codecs.record_files import LISTS, TABLES
 from ..image_folder.inventory import NOTES, inventory, stem_of
 from ..listing import listed
 from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, plain_spelling, split_named_in
@@ -21,6 +20,7 @@ from .links import NameIndex, link_by_id, links_by_name
 from .pairs import look_like_masks
 from .plan import Plan, is_shared
 from .recognition import pairs_in, sort_of_sample, usual_sort
+from .record_files import LISTS, TABLES
 from .templates import FOLDER, STEM
 
 #: What the samples in no split's folder are called, beside a split for training.
@@ -33,9 +33,11 @@ _USUAL_NAMES = {".xml": "annotation", ".json": "annotation"}
 def discover(contents: Contents) -> Plan:
     root, files = contents.root, contents.files
     if (sort := usual_sort(path.rpartition("/")[2] for path in files)) is None:
-        raise DatasetNotFoundError(f"Found no images, clips, arrays or texts in {root}. Pass the folder that holds them.")
+        raise DatasetNotFoundError(
+            f"Found no images, clips, arrays or texts in {root}. Pass the folder that holds them."
+        )
     own = [path for path in files if sort_of_sample(path.rpartition("/")[2]) == sort]
-    pools = sample_pools(own, list(pairs_in(root, sort, inventory(root))))
+    pools = sample_pools(own, list(pairs_in(root, sort, inventory(root, contents.left_out))))
     samples = {path for _, keys in pools.values() for path in keys.values()}
     others = [path for path in files if path not in samples]
     parts = {pool: {sort: template} for pool, (template, _) in pools.items()}

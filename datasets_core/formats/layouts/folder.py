@@ -14,7 +14,6 @@ from ...forms.nested.guide import current_guide
 from ...pipeline.pipeline import Pipeline
 from ...randomness.permutation import permute
 from ..codecs.media import sort_of
-from ..codecs.record_files import JsonFile
 from ..format import Inspected
 from .class_finding import lookup_entries
 from .class_lists import ClassList, may_list_classes, read_class_list
@@ -26,6 +25,7 @@ from .layout import ABSENT, FolderLayout, Part, SplitLayout
 from .name_columns import fitted_patterns, refreshed_patterns, with_label_named
 from .plan import Plan, given_plan, parts_of
 from .quirks import counted_quirks
+from .record_files import JsonFile
 from .rows import columns_of, source_of
 from .survey import Survey
 
@@ -48,7 +48,9 @@ class DatasetFolder:
     @cached_property
     def plan(self) -> Plan:
         """Of the files that are in use. A JSON document stands under the name of its first part."""
-        named = {split: {part.template: part.name for part in reversed(join.parts)} for split, join in self.joins.items()}
+        named = {
+            split: {part.template: part.name for part in reversed(join.parts)} for split, join in self.joins.items()
+        }
         return {split: {name: template for template, name in reversed(each.items())} for split, each in named.items()}
 
     @cached_property
@@ -73,8 +75,12 @@ class DatasetFolder:
         if split not in self._surveys:
             join, first = self.joins[split], next(iter(self.joins))
             if not join.samples:
-                wanted = " and ".join(part.template for part in join.parts if part.lists_samples or part is join.parts[0])
-                raise DatasetNotFoundError(f"The {split} split of {self.contents.root} has no samples. It needs {wanted}.")
+                wanted = " and ".join(
+                    part.template for part in join.parts if part.lists_samples or part is join.parts[0]
+                )
+                raise DatasetNotFoundError(
+                    f"The {split} split of {self.contents.root} has no samples. It needs {wanted}."
+                )
             like = None if split == first or self.recorded else self.survey(first)
             survey = self._surveys[split] = Survey(join, self._patterns[split], self.class_lists, _least(), like)
             if not self.recorded:
@@ -83,7 +89,9 @@ class DatasetFolder:
 
     def rows(self, split: str) -> Pipeline:
         survey = self.survey(split)
-        return Pipeline(source_of(survey, survey.join.samples, columns_of(survey, survey.join.samples, self.omitted(split))))
+        return Pipeline(
+            source_of(survey, survey.join.samples, columns_of(survey, survey.join.samples, self.omitted(split)))
+        )
 
     def inspected(self, split: str) -> Inspected:
         survey = self.survey(split)
@@ -110,7 +118,9 @@ class DatasetFolder:
         for split, join in self.joins.items():
             survey = self.survey(split)
             parts = tuple(replace(part, quirks=counted_quirks(survey, part)) for part in survey.parts)
-            columns = columns_of(survey, [join.samples[at] for at in self._inspected_numbers(survey)], self.omitted(split))
+            columns = columns_of(
+                survey, [join.samples[at] for at in self._inspected_numbers(survey)], self.omitted(split)
+            )
             splits[split] = SplitLayout(len(join.samples), survey.names, parts, columns.row, columns.omitted)
         every = [part for each in splits.values() for part in each.parts]
         for template in dict.fromkeys(part.template for part in every if part.link):
@@ -121,7 +131,9 @@ class DatasetFolder:
                 frame = _frame(file, own, lambda key, template=template: omitted.append(f"{template}: {key}"))  # type: ignore[misc]
                 shared[template] = replace(file.codec, frame=frame)
         return FolderLayout(
-            splits={split: tuple(dict.fromkeys(part.template for part in each.parts)) for split, each in splits.items()},
+            splits={
+                split: tuple(dict.fromkeys(part.template for part in each.parts)) for split, each in splits.items()
+            },
             parts=splits,
             shared=shared,  # type: ignore[arg-type]
             class_lists=tuple(self.used_class_lists),
@@ -174,7 +186,9 @@ class DatasetFolder:
         fair = [whole[place] for place in permute(np.arange(most), len(whole), 0).tolist()]
         drawn = set(fair)
         rare = [each for each in sorted(survey.traits.values(), key=len) if drawn.isdisjoint(each)]
-        added = list({number for each in rare[: most // 4 // _OF_EACH_TRAIT] for number in each[:_OF_EACH_TRAIT]} - lacking)
+        added = list(
+            {number for each in rare[: most // 4 // _OF_EACH_TRAIT] for number in each[:_OF_EACH_TRAIT]} - lacking
+        )
         return sorted(added + fair[len(added) :])
 
 

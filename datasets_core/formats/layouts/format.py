@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from ...forms.nested.structure import Maybe, Record, Structure
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
 from ..codecs.media import Encoding, Images
-from ..codecs.record_files import JsonLines
 from ..csv.format import parsed_options
 from ..csv.options import Options
 from ..damages import ANY_FILE
@@ -30,6 +30,7 @@ from .names import NamePattern, Slot
 from .plan import described
 from .quirks import faults
 from .recognition import is_dataset_folder
+from .record_files import JsonLines
 from .subset import write_subset
 from .writing import FolderWriter
 
@@ -42,15 +43,20 @@ class Folder(Format[FolderLayout]):
     options = ("files", *_TABLE_OPTIONS)
     damages = ANY_FILE
 
-    def __init__(self, options: Mapping[str, object] | None = None) -> None:
-        self._options = options
+    def __init__(self) -> None:
+        self._options: Mapping[str, object] | None = None
         self._folders: dict[Path, DatasetFolder] = {}
 
     def with_options(self, options: Mapping[str, object]) -> Folder:
-        return Folder(options)
+        if any(vars(each).get("layout", ()) is options.get("files") for each in self._folders.values()):
+            # Reading a folder by its own layout gives what is known already.
+            return self
+        other = copy.copy(self)
+        other._options, other._folders = options, {}
+        return other
 
     def claims(self, path: Path) -> bool:
-        return path.is_dir() and is_dataset_folder(path)
+        return path.is_dir() and is_dataset_folder(path, self.left_out)
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
         return {split: self.files(path, split) for split in self.split_names(path)}
@@ -109,7 +115,9 @@ class Folder(Format[FolderLayout]):
                 f"A folder holds a column of uint8 images in three channels, and others that JSON can spell, but got "
                 f"{spec}. Choose another layout."
             )
-        row = Structure(Record(tuple(others), tuple(Maybe(Leaf(name, "nothing")) for name in others))) if others else None
+        row = (
+            Structure(Record(tuple(others), tuple(Maybe(Leaf(name, "nothing")) for name in others))) if others else None
+        )
         names, name = NamePattern((Slot("number", alphabet="digits", width=5),)), FileName((), "file_name", images[0])
         parts = {
             split: (
@@ -137,7 +145,7 @@ class Folder(Format[FolderLayout]):
             return self._folders[path]
         asked = {**(self._options or {}), **(options or {})}
         files = asked.pop("files", None)
-        folder = DatasetFolder(Contents(path.absolute(), parsed_options(asked)), files)
+        folder = DatasetFolder(Contents(path.absolute(), parsed_options(asked), self.left_out), files)
         if self._options is not None:
             self._folders[path] = folder
         return folder

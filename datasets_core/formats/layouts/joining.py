@@ -193,7 +193,9 @@ class Joiner:
                 if part.link:
                     join.orphans[part.name] = self._links(part, join.parts)[1]
                     continue
-                pools = [each.parts[0] for each in joins if any(other.template == part.template for other in each.parts)]
+                pools = [
+                    each.parts[0] for each in joins if any(other.template == part.template for other in each.parts)
+                ]
                 keys = {part.paths.own_part(key) for pool in pools for key in self.assigned[pool.template]}
                 join.orphans[part.name] = [path for key, path in join.files[part.name].items() if key not in keys]
 

@@ -13,7 +13,6 @@ from ...forms.nested.structure import Structure
 from ..codecs.lines import Lines
 from ..codecs.media import Media
 from ..codecs.record_codec import WHOLE
-from ..codecs.record_files import CsvTable, JsonLines, JsonLists, ParquetTable
 from ..codecs.sample_files import Json, Text, Yolo
 from ..codecs.xml_document import Xml
 from ..csv.options import Options
@@ -21,6 +20,7 @@ from ..layout import Layout
 from .class_lists import ClassList
 from .fields.finding import AnyDerived
 from .names import NamePattern
+from .record_files import CsvTable, JsonLines, JsonLists, ParquetTable
 from .templates import Template, template_of
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -66,7 +66,7 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     lists_samples: bool = False
     fields: tuple[AnyDerived, ...] = ()
     #: How many samples have each.
-    quirks: dict[str, Count] = {}  # noqa: RUF012 (msgspec copies it)
+    quirks: dict[str, Count] = {}
 
     @property
     def paths(self) -> Template:

@@ -94,7 +94,9 @@ def links_by_name(path: str, file: RecordFile, index: NameIndex, pools: Sequence
     return by_type[str] or numbers or by_type[int]
 
 
-def link_by_id(section: str, records: Sequence[Record], owner: str, owners: Sequence[Record], is_apart: bool) -> Link | None:
+def link_by_id(
+    section: str, records: Sequence[Record], owner: str, owners: Sequence[Record], is_apart: bool
+) -> Link | None:
     """How records refer to those of the part `owner`, if they do. `is_apart` says that those are in another file."""
     fields = _fields(records)
     for id_field in (field for field in _fields(owners) if _ID.fullmatch(field[-1])):

@@ -27,9 +27,13 @@ def fitted_patterns(
     return _with_classes(patterns, names, ())
 
 
-def refreshed_patterns(recorded: Mapping[str, NamePattern], names: Mapping[str, Sequence[str]]) -> dict[str, NamePattern]:
+def refreshed_patterns(
+    recorded: Mapping[str, NamePattern], names: Mapping[str, Sequence[str]]
+) -> dict[str, NamePattern]:
     """With the classes that the names have now. The recorded ones stay, if there are no others."""
-    return _with_classes(recorded, names, next((s.classes for each in recorded.values() for s in each.slots if s.classes), ()))
+    return _with_classes(
+        recorded, names, next((s.classes for each in recorded.values() for s in each.slots if s.classes), ())
+    )
 
 
 def with_label_named(survey: Survey, first: Survey | None) -> NamePattern:
@@ -37,10 +41,14 @@ def with_label_named(survey: Survey, first: Survey | None) -> NamePattern:
     names, number = survey.names, survey.names.columns.get(LABEL)
     if number is None:
         return names
-    merged = [survey.join.records(part, sample) for part in survey.parts if part.merged for sample in survey.join.samples[:1]]
+    merged = [
+        survey.join.records(part, sample) for part in survey.parts if part.merged for sample in survey.join.samples[:1]
+    ]
     derived = {each.key for part in survey.parts if part.merged for each in part.fields if not hasattr(each, "names")}
     is_taken = any(LABEL in record and LABEL not in derived for records in merged for record in records)
-    is_taken |= any(part.name == LABEL for part in survey.parts) or bool(first and "class_in_name" in first.names.columns)
+    is_taken |= any(part.name == LABEL for part in survey.parts) or bool(
+        first and "class_in_name" in first.names.columns
+    )
     return names.with_slot(number, text="class_in_name") if is_taken else names
 
 
@@ -54,7 +62,11 @@ def _with_classes(
         for number, slot in enumerate(pattern.slots)
         if slot.role == "column" and (slot.classes or slot.text == LABEL)
     }
-    found = [{each[number] for each in map(patterns[split].parse, names[split]) if each} for split, number in slots.items()]
+    found = [
+        {each[number] for each in map(patterns[split].parse, names[split]) if each} for split, number in slots.items()
+    ]
     classes = [*sorted(found[0]), *sorted(set().union(*found) - found[0])] if found else []
     classes = list(known) if set(classes) <= set(known) else classes
-    return dict(patterns) | {split: patterns[split].with_slot(at, classes=tuple(classes)) for split, at in slots.items()}
+    return dict(patterns) | {
+        split: patterns[split].with_slot(at, classes=tuple(classes)) for split, at in slots.items()
+    }

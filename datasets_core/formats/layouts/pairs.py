@@ -21,9 +21,9 @@ from ...errors import DamagedFileError
 from ...schema.blocks import Array
 from ..codecs import image as pictures
 from ..codecs.audio import is_audio
-from ..splits import plain_spelling, split_named_in
 from ..image_folder.inventory import Folder, stem_of
 from ..image_folder.tree import names_masks, words_of
+from ..splits import plain_spelling, split_named_in
 
 _WORDS_FOR_INPUTS = {"image", "images", "img", "imgs", "jpegimages", "input", "inputs", "rgb"}
 # As in 0001x2.png, a scale may follow a number without a break.

@@ -32,7 +32,9 @@ def given_plan(files: object, contents: Contents) -> Plan:
     by_split = all(isinstance(each, Mapping) for each in files.values())
     for parts in files.values() if by_split else [files]:
         if not parts or not all(isinstance(each, str) and each for pair in parts.items() for each in pair):
-            raise ArgumentError(f"files needs a name and a template for each part, as in {_EXAMPLE}, but got {parts!r}.")
+            raise ArgumentError(
+                f"files needs a name and a template for each part, as in {_EXAMPLE}, but got {parts!r}."
+            )
     plan = {str(split): dict(parts) for split, parts in files.items()} if by_split else _for_each_split(files, contents)
     assigned = contents.assigned(template for parts in plan.values() for template in parts.values())
     for parts in plan.values():

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ..codecs.image import suffix_of
 from ..codecs.media import sort_of
-from ..codecs.record_files import LISTS, TABLES
 from ..codecs.sample_files import SUFFIXES
 from ..image_folder.format import FORMAT as IMAGE_FOLDER
 from ..image_folder.inventory import NOTES, Folder, inventory, stem_of
 from ..image_folder.tree import says_images
 from ..splits import split_named_in
 from .pairs import Pair, paired_clips, paired_pictures
+from .record_files import LISTS, TABLES
 
 #: The sorts of file that can be samples. Of two that are about as many, the first is.
 SORTS = ("image", "audio", "array", "text")
@@ -39,11 +39,15 @@ def usual_sort(names: Iterable[str]) -> str | None:
     return next((sort for sort in SORTS if _MOST_BESIDE * counts[sort] > max(counts.values(), default=0)), None)
 
 
-def is_dataset_folder(root: Path) -> bool:
+def is_dataset_folder(root: Path, left_out: frozenset[Path]) -> bool:
     """Whether it has a file for each sample, and is more than an image folder."""
-    folders = inventory(root)
+    folders = inventory(root, left_out)
     names = [name for folder in folders for name in (*folder.pictures, *folder.others) if not NOTES.match(name)]
-    sort = "image" if IMAGE_FOLDER.claims(root) else usual_sort(name for name in names if sort_of(name) != "image")
+    sort = (
+        "image"
+        if IMAGE_FOLDER.without(left_out).claims(root)
+        else usual_sort(name for name in names if sort_of(name) != "image")
+    )
     samples = {each.path: [n for n in (*each.pictures, *each.others) if sort_of_sample(n) == sort] for each in folders}
     count = sum(map(len, samples.values()))
     if sort == "audio":

@@ -48,7 +48,9 @@ class Columns(NamedTuple):
 class FolderSource(FileSource):
     """`files` holds how each column of files is stored, and the file of each row or None."""
 
-    def __init__(self, root: Path, files: Mapping[str, tuple[Media, list[str | None]]], spec: dict[str, Column], block: Block) -> None:
+    def __init__(
+        self, root: Path, files: Mapping[str, tuple[Media, list[str | None]]], spec: dict[str, Column], block: Block
+    ) -> None:
         every = (root / path for _, paths in files.values() for path in filter(None, paths))
         super().__init__(every, root, files, spec, block)
         self._root, self._files, self._columns, self._block = root, files, spec, block
@@ -67,8 +69,14 @@ class FolderSource(FileSource):
             wanted = [paths[index] for index in indices.tolist()]
             decoded = iter(self._threads.map(media.decode, [f"{self._root}/{path}" for path in wanted if path]))
             beside = next(iter(block.values()), [np.empty(())] * len(wanted))
-            arrays = [next(decoded) if path else _blank(media.column, each) for path, each in zip(wanted, beside, strict=True)]
-            block[name] = blocks.ragged(arrays) if media.column.variable else np.array(arrays, media.column.dtype).reshape(-1, *media.column.shape)
+            arrays = [
+                next(decoded) if path else _blank(media.column, each) for path, each in zip(wanted, beside, strict=True)
+            ]
+            block[name] = (
+                blocks.ragged(arrays)
+                if media.column.variable
+                else np.array(arrays, media.column.dtype).reshape(-1, *media.column.shape)
+            )
         if self._block:
             block |= read_rows(self._block, Spec(self._columns), indices)
         if self._clips:
@@ -91,7 +99,9 @@ class FolderSource(FileSource):
 
 def source_of(survey: Survey, samples: Sequence[Sample], columns: Columns) -> FolderSource:
     join = survey.join
-    files = {part.name: (part.media, [join.file_of(part, each) for each in samples]) for part in survey.parts if part.media}
+    files = {
+        part.name: (part.media, [join.file_of(part, each) for each in samples]) for part in survey.parts if part.media
+    }
     return FolderSource(join.contents.root, files, columns.spec, columns.block)
 
 
@@ -108,7 +118,9 @@ def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys
             if (name := column_of(part, field)) in spec and spec[name].dtype.kind == "i":
                 spec[name] = dataclasses.replace(spec[name], classes=field.names)
     own = _from_names(survey, samples)
-    own |= {part.flag: [bool(survey.join.file_of(part, each)) for each in samples] for part in survey.parts if part.optional}
+    own |= {
+        part.flag: [bool(survey.join.file_of(part, each)) for each in samples] for part in survey.parts if part.optional
+    }
     if own:
         labels = {slot.text: slot.classes for slot in survey.names.slots if slot.classes}
         rows = ArrayDataset(own)

@@ -28,11 +28,17 @@ def write_subset(real: DatasetFolder, choice: Choice, size: int, folder: Path) -
     for split, join in real.joins.items():
         survey, first = real.survey(split), join.parts[0]
         samples = [join.samples[number] for number in _chosen(survey, choice, size, real, split)]
-        unlisted = [Sample(key, str(path)) for path in join.orphans.get(first.name, ())[:1] if (key := first.paths.match(str(path)))]
+        unlisted = [
+            Sample(key, str(path))
+            for path in join.orphans.get(first.name, ())[:1]
+            if (key := first.paths.match(str(path)))
+        ]
         for part in join.parts:
             orphans = join.orphans.get(part.name, ())[:1]
             if part.link is None:
-                files.update(filter(None, (join.file_of(part, each) for each in (*samples, *unlisted))), map(str, orphans))
+                files.update(
+                    filter(None, (join.file_of(part, each) for each in (*samples, *unlisted))), map(str, orphans)
+                )
                 continue
             if not part.paths.has_folder:
                 for path in real.joiner.assigned[part.template].values():

@@ -149,7 +149,9 @@ class Survey:
             return part
         join = self.join
         some = spread([sample for sample in join.samples if join.file_of(part, sample)], _EXAMPLES)
-        examples = [(record, facts) for each in some for facts in [self.facts(each)] for record in join.records(part, each)]
+        examples = [
+            (record, facts) for each in some for facts in [self.facts(each)] for record in join.records(part, each)
+        ]
         ids = [each.link.id for each in join.parts if each.link and each.link.to == part.name]
         ids += [part.link.field] if part.link else []
         is_coco = bool(part.link and part.link.to and part.link.section)
@@ -166,7 +168,9 @@ class Survey:
         if not isinstance(field, Classes):
             return field
         alike = [each for other in (self._first.parts if self._first else ()) for each in other.fields]
-        alike = [each for each in alike if isinstance(each, Classes) and (each.within, each.key) == (field.within, field.key)]
+        alike = [
+            each for each in alike if isinstance(each, Classes) and (each.within, each.key) == (field.within, field.key)
+        ]
         known = field.names if field.names != ("",) or not alike else alike[0].names  # type: ignore[attr-defined]
         return with_names(field, self.join, part, self._lists, known)
 

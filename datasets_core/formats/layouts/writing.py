@@ -21,7 +21,6 @@ from ...schema.missing import missing_in
 from ..codecs.image import channels_of
 from ..codecs.media import Clips, Encoding, Images, Masks
 from ..codecs.record_codec import WHOLE, Record
-from ..codecs.record_files import JsonLists
 from ..codecs.sample_files import Text
 from .class_finding import named_entries
 from .fields.classes import Classes
@@ -29,6 +28,7 @@ from .fields.derived import Writing, restored
 from .fields.geometry import CROWD
 from .layout import ABSENT, EMPTY, ORPHAN, FolderLayout, Part, SplitLayout
 from .names import NameMaker
+from .record_files import JsonLists
 from .survey import SAMPLE_RATE
 from .templates import Key
 
@@ -74,7 +74,10 @@ class _SplitWriter:
     def __init__(self, writer: FolderWriter, split: str, layout: SplitLayout, rows: Pipeline) -> None:
         self._writer, self._layout, self._rows, self._size = writer, layout, rows, len(rows)
         # Samples of two splits may have the same name only if they share no file and no folder.
-        shares = any(other != split and set(each) & set(writer.layout.splits[split]) for other, each in writer.layout.splits.items())
+        shares = any(
+            other != split and set(each) & set(writer.layout.splits[split])
+            for other, each in writer.layout.splits.items()
+        )
         self._names = NameMaker(layout.names, split, self._size, writer.names["" if shares else split])
         self._due: dict[str, set[str]] = defaultdict(set)
         self._given: Counter[object] = Counter()
@@ -125,7 +128,11 @@ class _SplitWriter:
             lacks = is_empty and is_behind and not (left == 2 and empty and not given[part.name, EMPTY])
             given[part.name, EMPTY] += is_empty and not lacks
         else:
-            lacks = not row.get(part.flag, True) if part.optional else number in self._quirk_rows.get((part.name, ABSENT), ())
+            lacks = (
+                not row.get(part.flag, True)
+                if part.optional
+                else number in self._quirk_rows.get((part.name, ABSENT), ())
+            )
         lacks = bool(lacks or (absent and left == 1 and not given[part.name, ABSENT]))
         given[part.name, ABSENT] += lacks
         return lacks

@@ -54,6 +54,7 @@ class Signal(Kind, tag="signal"):
     """The model's values are quantile-mapped to each channel's histogram. Without a model they are white noise."""
 
     priority: ClassVar[int] = 9
+    costly_to_summarise: ClassVar[bool] = True
     extra_twin_rows: ClassVar[int] = 250
     length_follows_label: ClassVar[bool] = True
     reviewed: ClassVar[tuple[str, ...]] = ("time_axis", "padding")

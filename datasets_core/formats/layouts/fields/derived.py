@@ -66,7 +66,9 @@ def holders(value: Any, within: Sequence[str]) -> Iterator[Record]:
         yield from holders(value.get(within[0]), within[1:]) if within else [value]
 
 
-def places_in(records: Sequence[Record], within: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[Record]]]:
+def places_in(
+    records: Sequence[Record], within: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], list[Record]]]:
     """Each place at which records have dicts, with those dicts. The outer ones come first."""
     if found := list(holders(list(records), within)):
         yield within, found

@@ -188,7 +188,9 @@ def geometry_in(within: tuple[str, ...], objects: Sequence[Record], usual: Conve
     yield Box(within, box, convention, fractions, places)
 
 
-def _outline(within: tuple[str, ...], objects: Sequence[Record], box: str | None, convention: Convention) -> Outline | None:
+def _outline(
+    within: tuple[str, ...], objects: Sequence[Record], box: str | None, convention: Convention
+) -> Outline | None:
     key = next((key for key in objects[0] if _OUTLINE_KEY.fullmatch(key)), None)
     values = [each.get(key) for each in objects] if key else [None]
     masks, lists = ([each for each in values if isinstance(each, sort) and each] for sort in (dict, list))

@@ -17,6 +17,9 @@ from ...forms.nested.structure import Record as RecordNode
 from ...forms.row_reader import all_rows
 from ...forms.rows import from_rows
 from ...pipeline.pipeline import Pipeline
+from ..codecs.json_document import Container, JsonDialect, JsonDocument
+from ..codecs.lines import Lines, LinesFile, copy_lines, numbered_lines
+from ..codecs.record_codec import WHOLE, OnDemand, Record, RecordCodec, RecordFile, Sections
 from ..csv.format import FORMAT as CSV
 from ..csv.options import Options
 from ..csv.table import Table, read_table
@@ -24,9 +27,6 @@ from ..foreign import refuse_foreign
 from ..parquet.format import FORMAT as PARQUET
 from ..parquet.format import ParquetLayout
 from ..text_files import suffix_of, text_style, write_lines
-from .json_document import Container, JsonDialect, JsonDocument
-from .lines import Lines, LinesFile, copy_lines, numbered_lines
-from .record_codec import WHOLE, OnDemand, Record, RecordCodec, RecordFile, Sections
 
 TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json")
 LISTS = (".txt", ".lst", ".list", ".scp", ".odgt", ".manifest", "")
