@@ -50,6 +50,11 @@ def could_be_boxes(field: Field) -> bool:
     return 1 <= len(shape) <= 2 and shape[-1] in (4, 5, 6) and field.column.dtype.kind in "iuf"
 
 
+def is_a_list_of_boxes(field: Field) -> bool:
+    """Going by its name and shape alone."""
+    return could_be_boxes(field) and field.column.variable and bool(_BOX_WORDS.search(field.name))
+
+
 def holds_boxes(field: Field, recording: Recording) -> bool:
     role = recording.options.roles.get(field.name)
     if role is not None or not could_be_boxes(field):

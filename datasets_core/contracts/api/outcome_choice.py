@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import ArgumentError
 from ...schema import arguments
 from ...schema.spec import LABEL_NAMES
+from ..annotations.detection import is_a_list_of_boxes
 from ..base.column_names import is_named_as_a_label
 from ..base.field import Field
 from ..base.options import Options
@@ -30,7 +31,9 @@ _OUTCOME_WORDS = re.compile(
 _NEARLY_CONSTANT = 0.99
 # A value with no more rows than this is noise, and no class.
 _ROWS_OF_A_RARE_VALUE = 3
-_NO_LABEL = re.compile(r"mask|weight|length|split|fold|(^|[\W_])(id|len|size|width|height|index)$", re.IGNORECASE)
+_NO_LABEL = re.compile(
+    r"mask|weight|length|split|fold|(^|[\W_])(id|len|size|width|height|index|sampl\w+_rate)$", re.IGNORECASE
+)
 _NOT_PACKED = "The rows do not look like packs of many samples either. For several labels of one, pass label=None."
 _TO_CHANGE = "To change that, pass label= or target=."
 
@@ -55,8 +58,9 @@ def choose(fields: dict[str, Field], options: Options) -> OutcomeChoice:
     if options.target is not None or not options.label:
         return OutcomeChoice(None, options.target, False)
     candidates = {name: field for name, field in fields.items() if options.roles.get(name, "category") == "category"}
-    if options.ordered:
-        # A series is there to be forecast, unless a name says otherwise. Its last column may well be the month.
+    # A series is there to be forecast, and objects to be found, unless a name says otherwise. The last column may
+    # well be the month, or an image's licence.
+    if options.ordered or any(map(is_a_list_of_boxes, fields.values())):
         candidates = {name: field for name, field in candidates.items() if _is_telling(name)}
     return _guess(candidates, fields)
 

@@ -33,7 +33,10 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
     for key, classes in [*declared, *recording.form.literals().items()]:
         field = fields.get(key) or _field_that_uses(classes, fields, recording.choice.label)
         column = field.name if field else key
-        is_long = len(classes) > SHORT_VOCABULARY
+        # A detection dataset's classes are a taxonomy, however few of its images show each.
+        is_long = len(classes) > SHORT_VOCABULARY and not (
+            column in recording.kinds and recording.kinds[column].annotates
+        )
         are_rare = is_long and (not field or _are_mostly_rare(_entities_per_class(field, classes), recording, rows))
         if _are_private(column, classes, are_rare or column in keys, options):
             private[key] = frozenset(classes)

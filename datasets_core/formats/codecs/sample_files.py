@@ -97,10 +97,10 @@ class Text(RecordCodec, frozen=True, tag="text"):
         write_text(file, text.replace("\n", self.style.newline), self.style)
 
 
-def codec_of(files: Sequence[Path], encoding: str, are_documents: bool) -> Yolo | Json | Text | Lines | Xml:
+def codec_of(files: Sequence[Path], encoding: str, least: int, are_documents: bool) -> Yolo | Json | Text | Lines | Xml:
     """The dialect of some files of one set. `are_documents` says that they are the samples, and no annotations."""
     if files[0].suffix.lower() == ".xml":
-        return Xml.of(files)
+        return Xml.of(files, least)
     if files[0].suffix.lower() == ".json":
         document = JsonDocument(files[0], encoding)
         return Json(document.dialect, document.root.keys is None)

@@ -26,26 +26,32 @@ _ALWAYS_A_LIST = "object"
 
 class Xml(RecordCodec, frozen=True, tag="xml"):
     root: Annotated[str, msgspec.Meta(pattern=rf"^{_TAG.pattern}\Z")]
-    #: The paths, such as "object/bndbox/xmin", of the elements that may repeat and of those that hold numbers.
+    #: The paths, such as "object/bndbox/xmin", of all that is read, of what may repeat, and of what holds numbers.
+    paths: tuple[str, ...]
     lists: tuple[str, ...] = ()
     numbers: tuple[str, ...] = ()
     indent: Annotated[str, msgspec.Meta(pattern=r"^[ \t]{0,16}\Z")] | None = None
     declaration: bool = False
 
     @classmethod
-    def of(cls, files: Sequence[Path]) -> Xml:
+    def of(cls, files: Sequence[Path], least: int) -> Xml:
+        """An element or an attribute is left out unless `least` of the files have it, or half of them."""
         roots, lists, texts = list(map(_parsed, files)), set(), defaultdict(set)
-        for root in roots:
+        holders: dict[str, set[int]] = defaultdict(set)
+        for number, root in enumerate(roots):
             for path, element in _elements(root):
                 tags = Counter(child.tag for child in element)
                 lists |= {path + tag for tag, count in tags.items() if count > 1 or tag == _ALWAYS_A_LIST}
-                texts[path[:-1]].add((element.text or "").strip())
-                for name, value in element.items():
-                    texts[f"{path}@{name}"].add(value)
-        numbers = [path for path, each in texts.items() if each - {""} and all(map(_is_number, each - {""}))]
+                values = {f"{path}@{name}": value for name, value in element.items()}
+                for own, value in {path[:-1]: (element.text or "").strip(), **values}.items():
+                    texts[own].add(value)
+                    holders[own].add(number)
+        paths = [path for path in sorted(holders) if path and len(holders[path]) >= min(least, len(roots) / 2)]
+        numbers = [path for path in paths if texts[path] - {""} and all(map(_is_number, texts[path] - {""}))]
         indented = re.fullmatch(r"\n([ \t]{0,16})", roots[0].text or "")
         declaration = b"<?xml" in files[0].read_bytes()[:16]
-        return cls(roots[0].tag, tuple(sorted(lists)), tuple(sorted(numbers)), indented and indented[1], declaration)
+        repeated = tuple(path for path in paths if path in lists)
+        return cls(roots[0].tag, tuple(paths), repeated, tuple(numbers), indented[1] if indented else None, declaration)
 
     def read(self, file: Path, encoding: str) -> list[Record]:
         if (root := _parsed(file)).tag != self.root:
@@ -59,10 +65,11 @@ class Xml(RecordCodec, frozen=True, tag="xml"):
         tree.write(file, "utf-8", self.declaration, short_empty_elements=False)
 
     def _record(self, element: ElementTree.Element, path: str) -> Record:
-        record = {f"@{name}": self._value(text, f"{path}@{name}") for name, text in element.items()}
+        attributes = {f"@{name}": text for name, text in element.items() if f"{path}@{name}" in self.paths}
+        record = {key: self._value(text, path + key) for key, text in attributes.items()}
         if text := (element.text or "").strip():
             record[_TEXT] = self._value(text, path[:-1])
-        for child in element:
+        for child in (each for each in element if path + each.tag in self.paths):
             inner = path + child.tag
             is_record = len(child) or child.attrib
             value = self._record(child, f"{inner}/") if is_record else self._value((child.text or "").strip(), inner)

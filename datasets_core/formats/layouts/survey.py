@@ -140,7 +140,9 @@ class Survey:
             return replace(part, media=media, optional=optional)
         if suffix_of(paths[0]).lower() not in SUFFIXES:
             raise ArgumentError(f"{root / paths[0]} cannot be read as a part of a sample. Leave it out of files=.")
-        codec = codec_of([root / path for path in paths], join.contents.options.encoding, is_first)
+        # Splits that share a set of files read it alike.
+        files = [root / path for path in spread(list(join.files[part.name].values()), _HEADERS)]
+        codec = codec_of(files, join.contents.options.encoding, self._least, is_first)
         many = isinstance(codec, Yolo | Lines) or (isinstance(codec, Json) and codec.is_list)
         return replace(part, codec=codec, many=many, optional=optional and not many)
 

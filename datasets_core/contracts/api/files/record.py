@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from ....formats.columns import label_name
 from ....formats.format import Inspected
 from ....formats.kept import read_kept
 from ....formats.opening import DataFiles
@@ -114,7 +115,7 @@ def _options_for(spec: Spec, first: DatasetProfile) -> Options:
     texts = options.text_values
     return replace(
         options,
-        label=first.label if first.label and _is_alike(first, first.label, spec) else spec.label or False,
+        label=first.label if first.label and _is_alike(first, first.label, spec) else label_name(spec) or False,
         target=first.target if first.target and _is_alike(first, first.target, spec) else None,
         roles={name: role for name, role in options.roles.items() if role == "ignore" and name in spec}
         | {name: role for name, role in options.roles.items() if _is_alike(first, name, spec)},
