@@ -56,6 +56,12 @@ class Precedence(IntEnum):
     PICTURES = 2
     #: They may lie beside any dataset, as notes on it.
     TABLES = 3
+    #: They may lie beside tables, as settings or as another copy.
+    DOCUMENTS = 4
+    #: Only their content says that they are tables.
+    TEXT_TABLES = 5
+    #: Any text is lines.
+    LINES = 6
 
 
 class Format(ABC, Generic[L]):
@@ -109,6 +115,10 @@ class Format(ABC, Generic[L]):
 
         Call it through `writing.write_splits`, which makes it atomic and keeps it off existing files.
         """
+
+    def claims_at(self, precedence: Precedence, path: Path) -> bool:
+        """`claims`, at one rank. Override it if some of the format's files tell less than others."""
+        return precedence == self.precedence and self.claims(path)
 
     def without(self, files: frozenset[Path]) -> Format[L]:
         """This format with `left_out` set. `with_options` is called on the result, and must keep that."""

@@ -14,7 +14,7 @@ import msgspec
 from ..errors import ArgumentError, ContractFileError, DatasetNotFoundError
 from ..schema import arguments
 from .foreign import refuse_foreign
-from .format import Format
+from .format import Format, Precedence
 from .layout import Layout
 from .listing import has_archive, listed, walk
 from .unsupported import refuse_unsupported
@@ -43,9 +43,8 @@ def format_of(path: Path, left_out: frozenset[Path] = frozenset()) -> AnyFormat:
     # Such a file is the dataset, whatever lies beside it.
     if (plain := path / "data.mdb" if path.is_dir() else path).is_file() and plain not in left_out:
         refuse_unsupported([plain])
-    for precedence in sorted({each.precedence for each in formats().values()}):
-        equals = [each for each in formats().values() if each.precedence == precedence]
-        claiming = [each for each in equals if each.without(left_out).claims(path)]
+    for precedence in sorted(Precedence):
+        claiming = [each for each in formats().values() if each.without(left_out).claims_at(precedence, path)]
         if len(claiming) > 1:
             both = " and ".join(each.name for each in claiming)
             raise ArgumentError(f"{path} holds files of several formats: {both}. Name one file, or pass format=.")

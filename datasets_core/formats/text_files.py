@@ -29,13 +29,16 @@ _BOM = "\ufeff"
 Newline = Literal["\n", "\r\n", "\r"]
 
 
-class TextOptions(RowOptions, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class EncodingOptions(RowOptions, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     encoding: str = "utf-8"
-    #: Whether 01/02/2024 is in February. It is needed only where no date in the file tells.
-    dayfirst: bool | None = None
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
+
+
+class TextOptions(EncodingOptions, frozen=True):
+    #: Whether 01/02/2024 is in February. It is needed only where no date in the file tells.
+    dayfirst: bool | None = None
 
 
 class TextStyle(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -113,11 +113,12 @@ class _EntitySearch:
             for each in self._lookup(others)
             if not column_names.names_a_thing(each.name) and not plausibility.restates(seed, each)
         ]
-        if not telling and not self._is_a_repeated_identifier(seed):
+        are_passages = keys.are_passages(seed, self._min_entities)
+        if not telling and not are_passages and not self._is_a_repeated_identifier(seed):
             return None
         others += self._agreement.attributes(entities, (name for name in names[_MOST_COLUMNS:] if name != seed.name))
         grouping = self._grouping_of(entities, [seed.name, *others])
-        if grouping.personal:
+        if grouping.personal or are_passages:
             return grouping
         attributes = self._lookup(grouping.attributes)
         return grouping if plausibility.is_an_entity(grouping, attributes, seed, telling, self._min_entities) else None

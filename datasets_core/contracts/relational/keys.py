@@ -13,6 +13,8 @@ from ..stats.pattern import look_like_codes
 _LEAST_CODED_PEOPLE = 3
 # Numbers are too exact to repeat by chance if neighbouring ones usually lie this many of their steps apart.
 _STEPS_BETWEEN_EXACT_NUMBERS = 20
+# No name of a class is this long, and no two people write so much alike by chance.
+_CHARACTERS_OF_A_PASSAGE = 100
 
 
 def is_named_key(field: Field, min_entities: int) -> bool:
@@ -54,6 +56,13 @@ def are_words(field: Field) -> bool:
     if field.column.classes:
         return not look_like_codes(np.array(field.column.classes))
     return field.is_text and not look_like_codes(field.present)
+
+
+def are_passages(field: Field, min_entities: int) -> bool:
+    """Whether the values are long texts that most rows share with others, as questions share their paragraph."""
+    if not field.is_text or not min_entities <= field.distinct <= len(field.present) / 2:
+        return False
+    return bool(np.median([len(text) for text in field.present]) >= _CHARACTERS_OF_A_PASSAGE)
 
 
 def has_many_digits(field: Field) -> bool:

@@ -82,7 +82,8 @@ class JsonDocument:
             #: The lists straight inside an object are entered too, since they may be most of the file.
             self.root = self._scan(self._skip_space(0), enters_lists=True)
             if (end := self._skip_space(self.root.end)) < len(self.text):
-                raise json.JSONDecodeError("Extra data", self.text, end)
+                fault = "More follows the first value. For JSON Lines, pass format='jsonl'"
+                raise json.JSONDecodeError(fault, self.text, end)
 
     @cached_property
     def dialect(self) -> JsonDialect:

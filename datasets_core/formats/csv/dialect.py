@@ -26,7 +26,7 @@ _LINES_COMPARED = 8
 _QUOTED_FIELD = re.compile(r'(?<![^,;\t| \r\n])"[^"]*(?:""[^"]*)*"')
 _WAS_QUOTED = "\x01"
 # As in MovieLens. Any other separator of several characters must be named.
-_DOUBLE_COLON = "::"
+DOUBLE_COLON = "::"
 # The csv module takes a separator of one character, so this stands for a longer one. No decoded text holds it.
 _LONG_SEPARATOR = "\ud800"
 
@@ -144,8 +144,10 @@ def _sniffed(path: Path, lines: Sequence[str]) -> str | None:
     """The separator of the first run of lines that is a table. A title above it would mislead the sniffer."""
     if suffix_of(path) == ".tsv" and any("\t" in line for line in lines):
         return "\t"
-    if lines and _cuts_evenly(_DOUBLE_COLON, lines):
-        return _without_rival(path, _DOUBLE_COLON, lines)
+    if suffix_of(path) == ".txt" and lines and cuts_evenly("\t", lines):
+        return "\t"
+    if lines and cuts_evenly(DOUBLE_COLON, lines):
+        return _without_rival(path, DOUBLE_COLON, lines)
     below = lines[1:]
     if "," in "".join(below) and "," not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?|NA|NULL", x) for x in below):
         raise ArgumentError(
@@ -157,7 +159,7 @@ def _sniffed(path: Path, lines: Sequence[str]) -> str | None:
             sep = csv.Sniffer().sniff("\n".join(run), _SEPARATORS).delimiter
         except csv.Error:
             continue
-        if _cuts_evenly(sep, run):
+        if cuts_evenly(sep, run):
             return _without_rival(path, sep, run)
     if lines and not set(lines[0]) & set(_SEPARATORS) and _cut_by_spaces(lines[:_LINES_COMPARED]):
         raise ArgumentError(f"The fields of {path} may be separated by spaces. Pass sep=' ', or sep=',' if not.")
@@ -166,7 +168,7 @@ def _sniffed(path: Path, lines: Sequence[str]) -> str | None:
 
 
 def _without_rival(path: Path, sep: str, lines: Sequence[str]) -> str:
-    if rivals := [each for each in _SEPARATORS if each != sep and _cuts_evenly(each, lines)]:
+    if rivals := [each for each in _SEPARATORS if each != sep and cuts_evenly(each, lines)]:
         raise ArgumentError(
             f"The fields of {path} could be separated by {sep!r} or by {rivals[0]!r}. Pass one as sep=."
         )
@@ -178,5 +180,5 @@ def _cut_by_spaces(lines: Sequence[str]) -> bool:
     return len(set(map(len, words))) == 1 and len(words[0]) > 1 and any(map(is_number, words[-1]))
 
 
-def _cuts_evenly(sep: str, lines: Sequence[str]) -> bool:
+def cuts_evenly(sep: str, lines: Sequence[str]) -> bool:
     return sep in lines[0] and len({line.count(sep) for line in lines}) == 1

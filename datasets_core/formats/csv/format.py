@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from ...errors import ArgumentError, DatasetError
+from ...errors import ArgumentError
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
 from ..columns import whole_columns
 from ..copying import CopyingFormat
+from ..format import Precedence
 from ..layout import Layout, changed_files, named_file, relative_splits
 from ..parts import OpenedSource, parse_options, shared_out
 from ..stored_lines import StoredLines
@@ -25,7 +25,8 @@ from ..time_spelling import Times
 from .columns import Words
 from .numbers import Numbers, is_number
 from .options import Options
-from .table import Table, read_parts, read_table
+from .table import Table, column_names, read_parts, read_table
+from .text_tables import TextTables
 
 # A check learns how a file is spelt from so many rows.
 _ROWS_TO_TELL_BY = 1000
@@ -71,12 +72,19 @@ class Csv(CopyingFormat[CsvLayout]):
     def is_data(self, file: Path) -> bool:
         return suffix_of(file) in (".csv", ".tsv")
 
+    def claims(self, path: Path) -> bool:
+        return super().claims(path) or TextTables().claims(path)
+
+    def claims_at(self, precedence: Precedence, path: Path) -> bool:
+        if precedence == Precedence.TEXT_TABLES:
+            return TextTables().claims(path)
+        return precedence == self.precedence and super().claims(path)
+
+    def files_by_split(self, folder: Path) -> dict[str, tuple[Path, ...]]:
+        return super().files_by_split(folder) or TextTables().files_by_split(folder)
+
     def column_names(self, file: Path) -> list[str] | None:
-        # To compare two files' names, it is enough to misread both alike.
-        for encoding in ("utf-8", "latin-1", "utf-16"):
-            with suppress(DatasetError):
-                return read_parts([file], Options(nrows=1, encoding=encoding, pad_rows=True))[0].names
-        return None
+        return column_names(file)
 
     def stored_parts(self, path: Path, split: str, **options: object) -> list[list[StoredLines]]:
         asked, files = parsed_options(options), self.files(path, split)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec.structs import replace
 
-from ...errors import ArgumentError, DamagedFileError
+from ...errors import ArgumentError, DamagedFileError, DatasetError
 from ...pipeline.arrays import ArrayDataset
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
@@ -101,6 +102,14 @@ def read_parts(files: Sequence[Path], options: Options) -> list[Cells]:
         if wanted is not None and not (wanted := wanted - len(part.rows)):
             break
     return parts
+
+
+def column_names(file: Path) -> list[str] | None:
+    # To compare two files' names, it is enough to misread both alike.
+    for encoding in ("utf-8", "latin-1", "utf-16"):
+        with suppress(DatasetError):
+            return read_parts([file], Options(nrows=1, encoding=encoding, pad_rows=True))[0].names
+    return None
 
 
 def _with_quoting(fields: Sequence[Field], cells: Cells) -> list[Field]:

@@ -32,9 +32,24 @@ def pictures(count, seed):
     return dc.ArrayDataset({"image": images, "label": labels}, classes={"label": ["ant", "bee", "cat"]})
 
 
+def words(count, seed):
+    letters = np.random.default_rng(seed).choice(list("abcdefgh"), (count, 5, 4))
+    return np.array([["".join(word) for word in row] for row in letters])
+
+
+def lines(count, seed):
+    return dc.ArrayDataset({"text": [" ".join(row) for row in words(count, seed)]})
+
+
+def sentences(count, seed):
+    return dc.ArrayDataset(
+        {"tokens": words(count, seed), "tags": np.tile(["O", "B-PER", "I-PER", "O", "O"], (count, 1))}
+    )
+
+
 def example(format, seed=0):
     """Rows by split that the format can hold, and a layout for them."""
-    for make in (table, pictures):
+    for make in (table, lines, sentences, pictures):
         rows = {split: make(count, seed + count) for split, count in SIZES.items()}
         try:
             return rows, format.usual_layout(rows["train"].spec, list(rows))
@@ -123,7 +138,8 @@ class Conformance:
             real, few = dc.from_path(path, split), dc.from_path(subset, split)
             kept = values(few, real.spec)
             assert len(kept) == size and kept == [row for row in values(real, real.spec) if row in kept]
-            assert np.bincount(np.ravel(values(few, ["label"]))).tolist() == [size // 3] * 3
+            if "label" in example(format)[0][split].spec:
+                assert np.bincount(np.ravel(values(few, ["label"]))).tolist() == [size // 3] * 3
         assert content(path) == before
 
     def test_a_subset_is_the_real_bytes(self, format, path, tmp_path):

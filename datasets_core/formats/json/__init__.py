@@ -1,0 +1,1 @@
+"""One JSON document that holds rows."""
