@@ -62,7 +62,7 @@ def _described(rows: Pipeline, name: str | None) -> str:
     if name:
         return f"{len(rows):,} rows of {name}"
     first, *others = rows.spec.values()
-    if not others and not first.variable:
+    if not others and not first.variable and first.dtype.kind != "U":
         return f"{first.dtype} {(len(rows), *first.shape)}"
     unchecked = "label" in rows.spec and not rows.spec["label"].classes
     return f"{len(rows):,} rows" + (" of an unknown dataset, so any label is accepted" if unchecked else "")

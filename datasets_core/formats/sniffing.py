@@ -20,9 +20,10 @@ _BYTES_SNIFFED = 1 << 16
 _NO_DATA = re.compile(
     r"(read_?me|licen[cs]e|copying|notice|citation|changelog|requirements|vocab|stop_?words|(md5|sha\d*)sum).*"
     r"|.*[._-](readme|licen[cs]e|vocab)\..*"
-    r"|(notes?|info|authors|changes|version|checksums?|merges|dict|labels?|tags|class(es)?|cmakelists)\..*",
+    r"|(notes?|info|authors|changes|version|checksums?|merges|dict|labels?|tags|class(es)?|cmakelists|config|tokenizer)\..*",
     re.IGNORECASE,
 )
+_CONTRACT = re.compile(r'\{\s*"format": "datasets-core contract"')
 
 
 class SniffedFiles(SplitFiles):
@@ -52,11 +53,22 @@ def is_a_note(file: Path) -> bool:
     return _NO_DATA.fullmatch(file.name) is not None
 
 
+def is_a_contract(file: Path) -> bool:
+    """A contract may be saved beside its data, and under any name."""
+    return _CONTRACT.match(first_text(file)[0]) is not None
+
+
 def outweigh_the_rest(files: Sequence[Path], folder: Path) -> bool:
     """Whether these are most of a folder's bytes. If not, they may only describe data of an unknown format."""
+    if not files:
+        return False
     others = {folder / str(each) for each in walk(folder)}.difference(files)
-    rest = sum(file.stat().st_size for file in others if file.is_file() and not is_a_note(file))
-    return bool(files) and sum(file.stat().st_size for file in files if file.is_file()) >= rest
+    rest = sum(file.stat().st_size for file in others if file.is_file() and not _describes(file))
+    return sum(file.stat().st_size for file in files if file.is_file()) >= rest
+
+
+def _describes(file: Path) -> bool:
+    return is_a_note(file) or (file.suffix == ".json" and is_a_contract(file))
 
 
 def first_text(file: Path) -> tuple[str, bool]:

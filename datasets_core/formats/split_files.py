@@ -49,6 +49,10 @@ class SplitFiles(ABC):
     def has_data(self, folder: Path) -> bool:
         return any(map(self.is_data, self._plain_files(folder)))
 
+    def data_files(self, folder: Path) -> list[Path]:
+        """Those in the folder itself and in its split folders."""
+        return list(filter(self.is_data, self._plain_files(folder)))
+
     def files_by_split(self, folder: Path) -> dict[str, tuple[Path, ...]]:
         """`Format.splits` for a folder of parts, of files named for their splits, or of folders that are."""
         placed: _Placed = {}

@@ -19,7 +19,7 @@ from .copying import CopyingFormat
 from .format import Precedence
 from .layout import Layout, named_file, relative_splits
 from .parts import OpenedSource, columns_of, not_one_dataset, parse_options, shared_out
-from .sniffing import is_a_note, outweigh_the_rest
+from .sniffing import is_a_contract, is_a_note, outweigh_the_rest
 from .splits import split_named_in
 from .stored_lines import StoredLines
 from .text_files import EncodingOptions, TextStyle, read_lines, suffix_of, text_damages, text_style, write_lines
@@ -41,9 +41,9 @@ class Text(CopyingFormat[TextLayout]):
     damages = {kind: each for kind, each in text_damages(bytes).items() if kind != "truncated"}  # noqa: RUF012
 
     def claims(self, path: Path) -> bool:
-        if not path.is_dir():
-            return suffix_of(path) == ".txt"
-        return self.has_data(path) and outweigh_the_rest(list(filter(self.is_data, self._plain_files(path))), path)
+        if path.is_dir():
+            return outweigh_the_rest(self.data_files(path), path)
+        return suffix_of(path) == ".txt" and not is_a_contract(path)
 
     def is_data(self, file: Path) -> bool:
         return suffix_of(file) == ".txt" and not is_a_note(file)

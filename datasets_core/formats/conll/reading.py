@@ -39,7 +39,7 @@ class Fields(NamedTuple):
 
     def split(self, line: str) -> list[str]:
         # Not str.split(), since a token may be a no-break space.
-        return line.split("\t") if self.sep == "\t" else re.split(" +", line.strip(" "))
+        return line.rstrip(" ").split("\t") if self.sep == "\t" else re.split(" +", line.strip(" "))
 
 
 @dataclass

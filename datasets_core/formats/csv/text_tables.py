@@ -23,9 +23,7 @@ class TextTables(SniffedFiles):
         )
 
     def claims(self, path: Path) -> bool:
-        if not super().claims(path):
-            return False
-        return not path.is_dir() or outweigh_the_rest(list(filter(self.is_data, self._plain_files(path))), path)
+        return super().claims(path) and (not path.is_dir() or outweigh_the_rest(self.data_files(path), path))
 
     def column_names(self, file: Path) -> list[str] | None:
         return column_names(file)

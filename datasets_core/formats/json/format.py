@@ -26,7 +26,7 @@ from ..format import Precedence
 from ..json_rows import JsonRows, dayfirst_of, parse_rows, shared_keys
 from ..layout import Layout, changed_files, changed_names, named_file, relative_splits
 from ..parts import OpenedSource, not_one_dataset, parse_options, shared_out
-from ..sniffing import first_text, is_a_note
+from ..sniffing import first_text, is_a_contract, is_a_note, outweigh_the_rest
 from ..splits import split_named_in
 from ..subsets import picked
 from ..text_files import suffix_of, text_damages
@@ -92,11 +92,11 @@ class Json(CopyingFormat[JsonLayout]):
     damages = text_damages(lambda content: content[: len(content) // 2])
 
     def claims(self, path: Path) -> bool:
-        return self.has_data(path) if path.is_dir() else suffix_of(path) == ".json"
+        return outweigh_the_rest(self.data_files(path), path) if path.is_dir() else suffix_of(path) == ".json"
 
     def is_data(self, file: Path) -> bool:
         """Settings and vocabularies are not. A file that cannot be read is, if its name or its start says so."""
-        if suffix_of(file) != ".json" or is_a_note(file) or not file.is_file():
+        if suffix_of(file) != ".json" or is_a_note(file) or not file.is_file() or is_a_contract(file):
             return False
         if file.stat().st_size > _BYTES_OF_SETTINGS:
             return True

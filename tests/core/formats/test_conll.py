@@ -73,6 +73,10 @@ def test_another_suffix_is_conll_only_if_that_is_plain(saved, name, text, format
     assert format_of(saved(text, name)).name == format
 
 
+def test_spaces_at_the_end_of_a_line_are_no_part_of_its_tag(saved, lists):
+    assert lists(dc.from_path(saved("a\tO  \nb\tB-X \n")))["tags"] == [["O", "B-X"]]
+
+
 def test_faults_are_named(saved):
     with pytest.raises(dc.DamagedFileError, match="Line 3 of .*data.conll has 3 fields, and most have 2"):
         dc.from_path(saved("a O\nb O\nNew York B-LOC\n"))

@@ -52,6 +52,7 @@ def test_a_subset_has_real_lines_and_a_blank_one(tmp_path):
     ("files", "format", "rows"),
     [
         ({"train.txt": PROSE, "README.txt": "a\n", "vocab.txt": "a\n", "requirements-dev.txt": "a\n"}, "text", 2),
+        ({"train.txt": PROSE, "counts.json": '[{"lines": 2}]'}, "text", 2),
         ({"a.txt": "\tIt rained.\n\tWe left.\n"}, "text", 2),
         ({"a.txt": "It\trained.\nWe left.\n"}, "text", 2),
         ({"train.txt": LABELLED, "about.txt": PROSE}, "csv", 40),
@@ -77,6 +78,14 @@ def test_text_files_are_data_only_where_nothing_else_is(tmp_path, files, format,
 def test_text_about_unknown_data_is_not_taken_for_it(tmp_path, files):
     with pytest.raises(dc.DatasetNotFoundError, match="none of the known formats"):
         format_of(folder_of(tmp_path, files))
+
+
+def test_a_contract_is_no_data_whatever_it_is_called(tmp_path):
+    contract = dc.Contract.record(folder_of(tmp_path, {"train.txt": PROSE}))
+    contract.save(tmp_path / "a.json")
+    assert format_of(tmp_path).name == "text"
+    dc.Contract.record({"x": np.arange(9)}).save(tmp_path / "a.txt")
+    assert list(stubs.lookalike(tmp_path / "a.txt")) == ["x"]
 
 
 def test_parallel_files_are_not_joined_end_to_end(tmp_path):
