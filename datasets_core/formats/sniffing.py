@@ -58,11 +58,11 @@ def is_a_contract(file: Path) -> bool:
     return _CONTRACT.match(first_text(file)[0]) is not None
 
 
-def outweigh_the_rest(files: Sequence[Path], folder: Path) -> bool:
-    """Whether these are most of a folder's bytes. If not, they may only describe data of an unknown format."""
-    if not files:
+def outweigh_the_rest(sort: SplitFiles, folder: Path) -> bool:
+    """Whether its files are most of a folder's bytes. If not, they may only describe data of an unknown format."""
+    if not (files := sort.data_files(folder)):
         return False
-    others = {folder / str(each) for each in walk(folder)}.difference(files)
+    others = {folder / str(each) for each in walk(folder, sort.left_out)}.difference(files)
     rest = sum(file.stat().st_size for file in others if file.is_file() and not _describes(file))
     return sum(file.stat().st_size for file in files if file.is_file()) >= rest
 

@@ -42,7 +42,7 @@ class Text(CopyingFormat[TextLayout]):
 
     def claims(self, path: Path) -> bool:
         if path.is_dir():
-            return outweigh_the_rest(self.data_files(path), path)
+            return outweigh_the_rest(self, path)
         return suffix_of(path) == ".txt" and not is_a_contract(path)
 
     def is_data(self, file: Path) -> bool:

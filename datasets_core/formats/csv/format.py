@@ -73,15 +73,15 @@ class Csv(CopyingFormat[CsvLayout]):
         return suffix_of(file) in (".csv", ".tsv")
 
     def claims(self, path: Path) -> bool:
-        return super().claims(path) or TextTables().claims(path)
+        return super().claims(path) or TextTables(self.left_out).claims(path)
 
     def claims_at(self, precedence: Precedence, path: Path) -> bool:
         if precedence == Precedence.TEXT_TABLES:
-            return TextTables().claims(path)
+            return TextTables(self.left_out).claims(path)
         return precedence == self.precedence and super().claims(path)
 
     def files_by_split(self, folder: Path) -> dict[str, tuple[Path, ...]]:
-        return super().files_by_split(folder) or TextTables().files_by_split(folder)
+        return super().files_by_split(folder) or TextTables(self.left_out).files_by_split(folder)
 
     def column_names(self, file: Path) -> list[str] | None:
         return column_names(file)

@@ -15,6 +15,9 @@ class TextTables(SniffedFiles):
 
     suffixes = (".txt", ".dat")
 
+    def __init__(self, left_out: frozenset[Path]) -> None:
+        self.left_out = left_out
+
     def fits(self, lines: Sequence[str]) -> bool:
         filled = [line for line in lines if line.strip()]
         # A tab at the start of every line is an indentation.
@@ -23,7 +26,7 @@ class TextTables(SniffedFiles):
         )
 
     def claims(self, path: Path) -> bool:
-        return super().claims(path) and (not path.is_dir() or outweigh_the_rest(self.data_files(path), path))
+        return super().claims(path) and (not path.is_dir() or outweigh_the_rest(self, path))
 
     def column_names(self, file: Path) -> list[str] | None:
         return column_names(file)

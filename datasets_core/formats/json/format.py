@@ -92,7 +92,7 @@ class Json(CopyingFormat[JsonLayout]):
     damages = text_damages(lambda content: content[: len(content) // 2])
 
     def claims(self, path: Path) -> bool:
-        return outweigh_the_rest(self.data_files(path), path) if path.is_dir() else suffix_of(path) == ".json"
+        return outweigh_the_rest(self, path) if path.is_dir() else suffix_of(path) == ".json"
 
     def is_data(self, file: Path) -> bool:
         """Settings and vocabularies are not. A file that cannot be read is, if its name or its start says so."""

@@ -88,6 +88,12 @@ def test_a_contract_is_no_data_whatever_it_is_called(tmp_path):
     assert list(stubs.lookalike(tmp_path / "a.txt")) == ["x"]
 
 
+@pytest.mark.parametrize("text", [PROSE, LABELLED])
+def test_a_kept_file_is_no_data_and_outweighs_none(tmp_path, text):
+    contract = dc.Contract.record(folder_of(tmp_path, {"train.txt": text, "ids.txt": LABELLED * 9}), keep=["ids.txt"])
+    assert contract.differences(tmp_path) == [] and "other" not in contract.literals()["[layout]"]
+
+
 def test_parallel_files_are_not_joined_end_to_end(tmp_path):
     with pytest.raises(dc.ArgumentError, match="train.en.txt and train.de.txt cannot be parts"):
         dc.from_path(folder_of(tmp_path, {"train.en.txt": PROSE, "train.de.txt": PROSE}))
