@@ -70,7 +70,7 @@ def test_text_files_are_data_only_where_nothing_else_is(tmp_path, files, format,
     "files",
     [
         {"LICENSE.txt": PROSE},
-        {"about.txt": PROSE, "scans.h5": "x" * 999},
+        {"about.txt": PROSE, "scans.raw": "x" * 999},
         {"index.txt": LABELLED, "clips/a.mp4": "x" * 9999},
         {"a.dat": PROSE},
     ],
