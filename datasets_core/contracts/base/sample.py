@@ -10,7 +10,7 @@ import numpy as np
 
 from ...engine.request import Request
 from ...errors import ArgumentError
-from ...forms.nested.images import is_encoded
+from ...forms.nested.leaf import is_file
 from ...forms.row_reader import ColumnReader, RowReader
 from ...pipeline.dataset import node_of
 from ...randomness.permutation import permute
@@ -19,6 +19,7 @@ from ...schema.blocks import Array, Block
 from ...schema.missing import missing_in
 from ...schema.spec import Column, Spec
 from . import downsampling
+from .excerpts import excerpted, rate_columns
 from .field import Field, Totals, as_strings
 from .packing import Packing
 from .row_hashing import ColumnSeen, RowHasher, dense_parts, gathered
@@ -63,6 +64,7 @@ class Sample:
         self._seen: dict[str, ColumnSeen] = {}
         self._tallies: dict[str, _Tally] = {}
         self._held: list[_HeldRows] = []
+        self._has_clips: bool | None = None
         self._cutoff = np.uint64(2**64 - 1)
         hasher, expected = RowHasher(), min(filter(None, (reader.length, max_rows)), default=None)
         from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
@@ -133,6 +135,11 @@ class Sample:
         side, shapes = downsampling.side_for(len(seen.shape or ()) for seen in self._seen.values()), {}
         for name in [name for name, seen in self._seen.items() if len(seen.shape or ()) in (2, 3)]:
             block[name], shapes[name + _SHAPES] = downsampling.downsampled(block[name], side)
+        if self._has_clips is None:
+            self._has_clips = bool(rate_columns(block))
+        for name in [name for name, seen in self._seen.items() if self._has_clips and len(seen.shape or ()) in (1, 2)]:
+            block[name], own_shapes = excerpted(block[name])
+            shapes.setdefault(name + _SHAPES, own_shapes)
         sizes = np.sum([_sizes(column) for column in block.values()], axis=0)
         block |= shapes
         self._held.append(_HeldRows(block, priorities[wanted], row_numbers[wanted], sizes))
@@ -181,9 +188,9 @@ class _Tally:
 
 
 def _of_any_length_if_files(column: Column, rows: Array) -> Column:
-    """Where the files of images all have one length, that is by chance, and a twin's need not."""
+    """Where the files of images or clips all have one length, that is by chance, and a twin's need not."""
     is_bytes = len(column.shape) == 1 and column.dtype == np.uint8 and not column.variable
-    return Column((None,), column.dtype) if is_bytes and all(is_encoded(row[:16].tobytes()) for row in rows) else column
+    return Column((None,), column.dtype) if is_bytes and all(is_file(row[:16].tobytes()) for row in rows) else column
 
 
 def _overall(totals: Totals) -> Totals:

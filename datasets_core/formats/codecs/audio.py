@@ -55,6 +55,15 @@ def header_of(path: str) -> Header:
         return _header(sound)
 
 
+def header_of_bytes(content: bytes) -> Header | None:
+    """As `header_of`, for a file's content. None if that is no audio, or is damaged."""
+    try:
+        with _opened(io.BytesIO(content)) as sound:
+            return _header(sound)
+    except (_Refused, RuntimeError):
+        return None
+
+
 def decode(path: str) -> tuple[Array, int]:
     """The float32 samples, shape (frames, channels), and the rate. Integers are scaled to -1..1."""
     with _named(path) as file, _opened(file) as sound:

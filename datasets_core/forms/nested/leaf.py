@@ -18,7 +18,7 @@ from ...schema import blocks, exact
 from ...schema.blocks import Array
 from ...schema.tensors import to_numpy
 from ..form import Part
-from . import images, times
+from . import audio, images, times
 from .tensors import Library, library_of, to_library
 
 #: "nothing" is a field in which no value was seen, "scalar" a NumPy scalar, and "buffer" bytes kept as uint8.
@@ -156,7 +156,12 @@ def _decimal(value: float, places: int) -> Decimal:
 
 def _needs_buffer(value: object) -> bool:
     """NumPy's bytes would drop a last NUL, and MindSpore's decoders take uint8."""
-    return isinstance(value, bytes | bytearray) and (value.endswith(b"\0") or images.is_encoded(bytes(value[:16])))
+    return isinstance(value, bytes | bytearray) and (value.endswith(b"\0") or is_file(bytes(value[:16])))
+
+
+def is_file(head: bytes) -> bool:
+    """Whether an image's file or a clip's starts so."""
+    return images.is_encoded(head) or audio.is_encoded(head)
 
 
 def _holds(kind: type) -> Holds:

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ....schema.blocks import Array
 from ...base.draw import Draw
+from ...base.excerpts import rate_columns
 from ...base.field import Field, flag_of
 from ...base.kind import Scalar
 from ...base.parent import Parent
@@ -141,8 +142,10 @@ def _outcome_to_draw_last(recording: Recording, model: TableModel) -> str | None
     if not all(recording.may_depend(recording.outcome, name) for name in _scalars(recording)):
         # An entity has its label before it has any rows.
         return None
-    lengths = {f"{name}[length]" for name, kind in model.kinds.items() if kind.length_follows_label}
-    if lengths and set(_scalars(recording)) <= {*lengths, recording.outcome}:
+    arrays = [name for name, kind in model.kinds.items() if kind.length_follows_label]
+    parts = {part for name in arrays for part in recording.needs[name]}
+    rates = rate_columns({name: field.values for name, field in recording.sample.fields.items()})
+    if arrays and set(_scalars(recording)) <= {*parts, *rates, recording.outcome}:
         # The arrays follow the label, and so do their lengths.
         return None
     kind = recording.table.scalar(recording.outcome)

@@ -1,0 +1,1 @@
+"""Audio: clips as samples beside a rate, or as the bytes of their files."""

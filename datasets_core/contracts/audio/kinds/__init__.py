@@ -1,0 +1,1 @@
+"""The kinds of audio. The registry finds each module here."""
