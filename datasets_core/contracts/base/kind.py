@@ -50,7 +50,7 @@ class Padded(Protocol):
 
 @runtime_checkable
 class Previewed(Protocol):
-    """A kind whose rows cost far more to generate than evaluating them needs."""
+    """A kind, or a rule, whose rows cost far more to generate than evaluating them needs."""
 
     def preview(self, name: str, column: Column, draw: Draw) -> Field:
         """A cheaper form of the twin's rows, with the same features and summaries."""

@@ -45,8 +45,9 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
 
 def _field(twin: Twin, draw: Draw, name: str) -> Field:
     column = draw.column(name)
-    if isinstance(kind := draw.kinds[name], Previewed):
-        field = kind.preview(name, column, draw)
+    makers = [each for each in (*twin.profile.rules_of(name), draw.kinds[name]) if isinstance(each, Previewed)]
+    if makers:
+        field = makers[0].preview(name, column, draw)
     else:
         field = Field.of(name, column, twin.column(draw, name))
     if len(column.shape) in (2, 3):

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import numpy as np
 
 from ...schema.blocks import Array
 
 Size = tuple[int, int]
+#: Pillow's names.
+Filter = Literal["BICUBIC", "BILINEAR", "LANCZOS", "BOX", "HAMMING", "NEAREST"]
 
 
 def resize_bilinear(pixels: Array, size: Size) -> Array:
+    return resize(pixels, size, "BILINEAR")
+
+
+def resize(pixels: Array, size: Size, filter: Filter) -> Array:
     """One image of shape (height, width, channels) at `size`, with its type kept."""
     from PIL import Image
 
@@ -17,14 +25,15 @@ def resize_bilinear(pixels: Array, size: Size) -> Array:
         return pixels
 
     def resized(plane: Array) -> Array:
-        return np.asarray(Image.fromarray(plane).resize(size[::-1], Image.Resampling.BILINEAR))
+        return np.asarray(Image.fromarray(plane).resize(size[::-1], Image.Resampling[filter]))
 
     if pixels.dtype == np.uint8 and pixels.shape[2] == 3:
         return resized(pixels)
     planes = np.moveaxis(pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32), 2, 0)
     result = np.stack([resized(plane) for plane in planes], axis=2)
     if result.dtype != pixels.dtype and pixels.dtype.kind != "f":
-        np.rint(result, out=result)
+        # Some filters overshoot, and integers would wrap round.
+        np.rint(result.clip(pixels.min(), pixels.max()), out=result)
     return result.astype(pixels.dtype, copy=False)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 import msgspec
 import numpy as np
@@ -18,13 +19,11 @@ _ROWS_COMPARED = 500
 _LEAST_CORRELATION_OF_COPIES = 0.5
 
 
-def weaknesses_of(
-    name: str, model: ImageModel, damaged: float, cells: Array, others: Mapping[str, Array], recording: Recording
-) -> Iterator[str]:
+def weaknesses_of(name: str, model: ImageModel, damaged: float, cells: Array, recording: Recording) -> Iterator[str]:
     """Clauses that complete "Column 'x' ...".
 
     `damaged` is the share of rows that cannot be decoded. `cells` is the column's coarse stack, of shape
-    (rows, channels, height, width), and `others` holds those of the image columns that were fitted before it.
+    (rows, channels, height, width).
     """
     if damaged:
         yield (
@@ -41,12 +40,21 @@ def weaknesses_of(
                 f"has {share:.0%} of its {len(cells):,} sampled pictures in classes too small to record, which all "
                 "look alike in the twin. Record fewer classes or more rows, or lower min_class_rows"
             )
-    for other, other_cells in others.items():
-        first, second = _class_residuals(cells, recording.groups), _class_residuals(other_cells, recording.groups)
+
+
+def lost_copies(name: str, cells: Mapping[str, Array], recording: Recording) -> Iterator[str]:
+    """A warning for each earlier column that shows the same things as `name`, unless a rule makes both from one.
+
+    `cells` holds the coarse stack of each image column.
+    """
+    for other in takewhile(name.__ne__, cells):
+        if recording.needed_for([name]) & recording.needed_for([other]) & cells.keys():
+            continue
+        first, second = (_class_residuals(cells[each], recording.groups) for each in (name, other))
         if abs(first @ second) > _LEAST_CORRELATION_OF_COPIES * np.linalg.norm(first) * np.linalg.norm(second):
             yield (
-                f"shows the same things as {other!r}, but in the twin the two are unrelated. Record one of them, and "
-                "make the other from it in your test"
+                f"Column {name!r} shows the same things as {other!r}, but in the twin the two are unrelated. Record "
+                "one of them, and make the other from it in your test."
             )
 
 

@@ -38,6 +38,17 @@ class Image(Part, frozen=True, tag_field="is", tag="image"):
         return require("datasets").Image(mode=self.mode, decode=self.decode)
 
 
+class Audio(Part, frozen=True, tag_field="is", tag="audio"):
+    sampling_rate: int | None = None
+    decode: bool = True
+    num_channels: int | None = None
+
+    def make(self) -> Any:
+        # The first releases of version 4 lack this argument.
+        channels = {"num_channels": self.num_channels} if self.num_channels else {}
+        return require("datasets").Audio(sampling_rate=self.sampling_rate, decode=self.decode, **channels)
+
+
 class Tensor(Part, frozen=True, tag_field="is", tag="tensor"):
     """`Array2D` to `Array5D`."""
 
@@ -82,7 +93,7 @@ class Fields(Part, frozen=True, tag_field="is", tag="fields"):
                 yield path + name, item.names
 
 
-Feature: TypeAlias = Value | ClassLabel | Image | Tensor | List | Fields
+Feature: TypeAlias = Value | ClassLabel | Image | Audio | Tensor | List | Fields
 
 
 def describe_fields(features: Mapping[str, Any], path: str = "") -> Fields:
@@ -99,6 +110,8 @@ def _describe(feature: Any, path: str) -> Feature:
             return ClassLabel(tuple(feature.names))
         case "Image":
             return Image(feature.mode, feature.decode)
+        case "Audio":
+            return Audio(feature.sampling_rate, feature.decode, getattr(feature, "num_channels", None))
         case "Array2D" | "Array3D" | "Array4D" | "Array5D":
             return Tensor(tuple(feature.shape), feature.dtype)
         case "List":

@@ -21,6 +21,7 @@ from ..nested.stream import Classes, StreamReader
 from ..nested.structure import Record, Structure
 from ..readable import ReadableForm
 from ..row_reader import RowReader
+from .audio import Embedded, as_struct, audio_columns, embedded, undecoded
 from .features import ClassLabel, Fields, describe_fields, stored
 from .formatting import FormatOptions
 
@@ -58,6 +59,8 @@ class HuggingFaceForm(ReadableForm, frozen=True, tag="huggingface"):
         iterable, format_type = _is(data, "iterable_dataset", "IterableDataset"), _format_of(data)
         options, shards = FormatOptions.of(data), max(data.num_shards, 1) if iterable else 1
         rows = data.with_format(None) if format_type in _TABLES else _with_hidden_columns(data, options)
+        clips = [] if format_type == "custom" else audio_columns(rows)
+        rows = undecoded(rows, clips)
 
         def features(row: Structure) -> Fields:
             yielded = row.root.keys if isinstance(row.root, Record) else ()
@@ -74,8 +77,8 @@ class HuggingFaceForm(ReadableForm, frozen=True, tag="huggingface"):
             return {} if format_type == "custom" else dict(features(row).class_names())
 
         if iterable:
-            return StreamReader(lambda: rows, describe, classes=classes)
-        return IndexedIntake(rows, describe, classes)
+            return StreamReader(lambda: (embedded(row, clips) for row in rows), describe, classes=classes)
+        return IndexedIntake(Embedded(rows, clips), describe, classes)
 
     def rebuild(self, pipeline: Pipeline) -> Any:
         rows = BuiltRows(self.row, pipeline)
@@ -153,7 +156,9 @@ def _dataset(rows: list[Any], known: Fields) -> Any:
             columns[name], types[name] = [stored(features[name], value) for value in values], features[name].make()
         else:
             columns[name], types[name] = values, datasets.Dataset.from_dict({name: values}).features[name]
-    return datasets.Dataset.from_dict(columns, datasets.Features(types))
+    plain = types | {name: as_struct(features[name]).make() for name in types if name in features}
+    dataset = datasets.Dataset.from_dict(columns, datasets.Features(plain))
+    return dataset if plain == types else dataset.cast(datasets.Features(types))
 
 
 def _transformed(rows: BuiltRows, batch: Mapping[str, list[Any]]) -> Mapping[str, list[Any]]:

@@ -114,12 +114,7 @@ class ImageKind(Kind, tag="picture"):
         image.damaged, image.blank = _share(~decodable), _share(image._are_blank(field))
         image.out_of_range = _share(image._are_out_of_range(field))
         image.noise = is_noise(image.cells(field))
-        others = {
-            name: kind.cells(recording.table.field(name))
-            for name, kind in recording.kinds.items()
-            if isinstance(kind, ImageKind)
-        }
-        weaknesses = weaknesses_of(field.name, model, image.damaged, image.cells(field), others, recording)
+        weaknesses = weaknesses_of(field.name, model, image.damaged, image.cells(field), recording)
         image.warning = ". It also ".join(weaknesses) or None
         return image
 
@@ -216,8 +211,12 @@ class ImageKind(Kind, tag="picture"):
         return has_outcome and not self.noise
 
     def warnings(self, name: str, recording: Recording) -> list[str]:
+        from ..weaknesses import lost_copies
+
+        images = {other: kind for other, kind in recording.kinds.items() if isinstance(kind, ImageKind)}
+        cells = {other: kind.cells(recording.table.field(other)) for other, kind in images.items()}
         links = lost_links(name, recording, lambda field: (self.features(field), self.sizes(field)))
-        return [*super().warnings(name, recording), *links]
+        return [*super().warnings(name, recording), *lost_copies(name, cells, recording), *links]
 
     def weakness(self) -> str | None:
         return self.warning
@@ -262,14 +261,18 @@ class ImageKind(Kind, tag="picture"):
             canvases = [image.astype(np.float32) for image in images]
             for other, kind in painters.items():
                 kind.paint(other, name, canvases, draw)
-            images = (self._to_pixels(canvases.pop(0), dtype) for _ in range(len(draw)))
+            images = (self.to_pixels(canvases.pop(0), dtype) for _ in range(len(draw)))
+        return self.stored(name, column, draw, images)
+
+    def stored(self, name: str, column: Column, draw: Draw, images: Iterator[Array]) -> Array:
+        """The `Field.values` of a twin's images, each of shape (height, width, channels)."""
         if self.layout.axes == "encoded":
             return self._encoded(name, images, draw)
         rows = map(self.layout.row, images)
         if column.variable:
             return blocks.ragged([np.require(row, requirements=["W", "O"]) for row in rows])
         first = next(rows)
-        return np.fromiter(itertools.chain([first], rows), (dtype, first.shape), len(draw))
+        return np.fromiter(itertools.chain([first], rows), (column.dtype, first.shape), len(draw))
 
     def _encoding_numbers(self, field: Field) -> Array:
         """Each row's place in `encodings`, or NaN."""
@@ -293,7 +296,7 @@ class ImageKind(Kind, tag="picture"):
         knots = [each.knots.values for each in self.model.values]
         return min(each[0] for each in knots), max(each[-1] for each in knots)
 
-    def _to_pixels(self, canvas: Array, dtype: np.dtype[Any]) -> Array:
+    def to_pixels(self, canvas: Array, dtype: np.dtype[Any]) -> Array:
         """A painted canvas, within the recorded range and of the pixels' type."""
         np.clip(canvas, *self._range, out=canvas)
         return from_numbers(canvas if dtype.kind == "f" else np.rint(canvas, out=canvas), dtype)

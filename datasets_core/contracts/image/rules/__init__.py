@@ -1,0 +1,1 @@
+"""The rules among images. The registry finds each module here."""
