@@ -31,6 +31,7 @@ _CALENDAR_SPARSITY = 2
 _TIMES_CHANCE = 100
 # Two arrays of more values than this are not equal by chance.
 _SMALL_ARRAY = 16
+_LONG_LIST = 1024
 
 
 def find_entities(recording: Recording) -> list[Grouping]:
@@ -127,11 +128,16 @@ def find_people_in_lists(recording: Recording) -> dict[str, Array]:
             lists[name.rpartition(".")[0] or name, field.shapes.tobytes()].append(field)
     found: dict[str, Array] = {}
     for columns in lists.values():
-        if len(columns) > 1 or columns[0].is_text or columns[0].column.variable:
+        if len(columns) > 1 or columns[0].is_text or _may_list_people(columns[0]):
             items = {each.name: _items(each) for each in columns}
             for grouping in find_groupings(items, recording.min_rows, no_keys=_no_keys(recording)):
                 found |= dict.fromkeys(grouping.attributes if grouping.personal else (), grouping.numbers)
     return found
+
+
+def _may_list_people(numbers: Field) -> bool:
+    """Only its name can say so. Searching the bytes of files, or the samples of clips, would take minutes."""
+    return numbers.column.variable and (names_a_person(numbers.name) or bool(np.median(numbers.shapes) <= _LONG_LIST))
 
 
 def _items(field: Field) -> Field:

@@ -60,8 +60,20 @@ def scenes(rng, rows, most=0, **columns):
     return {new: [row[old] for row in made] for new, old in columns.items()}
 
 
+def hums(rng, rows):
+    """Noisy tones of about a fifth of a second, at 4 kHz."""
+    tones = (np.sin(np.arange(size) * rng.uniform(0.4, 0.8)) for size in rng.integers(600, 900, rows))
+    return [(rng.uniform(0.1, 0.3) * (tone + rng.normal(0, 0.2, len(tone)))).astype("float32") for tone in tones]
+
+
+def halved(rng, rows):
+    large = [Image.fromarray(each).resize((16, 16)) for each in rng.integers(0, 256, (rows, 3, 3, 3), "uint8")]
+    return {"a": np.array(large), "x": np.array([each.resize((8, 8)) for each in large])}
+
+
 #: For each kind: columns of which "x" has it, from a random generator and a row count.
 KINDS = {
+    "audio": lambda rng, n: {"x": hums(rng, n), "sample_rate": np.full(n, 4000)},
     "boxes": lambda rng, n: scenes(rng, n, image="image", x="boxes"),
     "category": lambda rng, n: {"x": rng.choice(["red", "green", "blue"], n, p=[0.6, 0.3, 0.1])},
     "features": lambda rng, n: {"x": rng.normal(size=(n, 3)) * [1, 10, 100]},
@@ -93,6 +105,7 @@ KINDS = {
 }
 #: For each kind: a change to one row's "x" that a check must find if all rows have it.
 DRIFTS = {
+    "audio": lambda x: x / 10,
     "boxes": lambda x: np.hstack([x[:, :2] * 0, x[:, :2] * 0 + 1]),
     "category": lambda x: "red",
     "features": lambda x: x[::-1],
@@ -161,6 +174,7 @@ RULES = {
         "x": with_missing(a * rng.normal(size=n), rng.random(n) < 0.2),
     },
     "one_hot_group": one_hot_group,
+    "resized": halved,
     "sum": sum_of,
     "token_count": lambda rng, n: {"ids": (a := ids(rng, n)), "x": (a > 0).sum(axis=1) + 1},
     "token_labels": lambda rng, n: {"ids": (a := ids(rng, n)), "x": np.where(a, a, -100)},
