@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..errors import ArgumentError
-from ..forms.nested.leaf import Leaf
-from ..forms.nested.structure import Maybe, Record, Structure
+from ..forms.nested.structure import Structure, flat_structure
 from ..forms.row_reader import all_rows
 from ..forms.rows import from_rows
 from ..pipeline.pipeline import Pipeline
@@ -42,7 +41,7 @@ class JsonRows(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         for name, column in spec.items():
             if column.dtype.kind not in ("biufU" if column.shape else "biufUM"):
                 raise ArgumentError(f"Column {name!r} ({column}) has no spelling in JSON. Use Parquet.")
-        return cls(Structure(Record(tuple(spec), tuple(Maybe(Leaf(name, "nothing")) for name in spec))))
+        return cls(flat_structure(list(spec)))
 
     def values(self, rows: Pipeline, file: Path) -> list[Any]:
         """The rows as a `JsonDialect` encodes them."""

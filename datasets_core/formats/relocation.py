@@ -26,12 +26,10 @@ def relocate(folder: Path, old: Path, new: Path) -> bool:
     for file in _text_files(folder):
         content = before = file.read_bytes()
         spell = _SPELLINGS[file.suffix.lower()]
-        for source, target in dict(
-            zip(*(spell(each.absolute().as_posix()) for each in (old, new)), strict=True)
-        ).items():
+        sources, targets = (map(os.fsencode, spell(each.absolute().as_posix())) for each in (old, new))
+        for source, target in dict(zip(sources, targets, strict=True)).items():
             # A longer name of a folder beside it may start the same.
-            pattern = re.escape(os.fsencode(source)) + rb"(?![\w.-])"
-            content = re.sub(pattern, lambda _, target=target: os.fsencode(target), content)  # type: ignore[misc]
+            content = target.join(re.split(re.escape(source) + rb"(?![\w.-])", content))
         if content != before:
             file.write_bytes(content)
             found = True

@@ -31,6 +31,7 @@ _TYPES: dict[Type, re.Pattern[str]] = {
     "groups": re.compile(rf"({_NUMBER}(,{_NUMBER})+( +|$))*"),
     "json": re.compile(r'\[\s*([\[{"\d].*)?\]|\{\s*(".*)?\}'),
 }
+_USUAL_NAMES = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes", "json": "objects"}
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w{1,3}")
 _HEADER = re.compile(r"[A-Za-z_]+([\t,|][A-Za-z_][\w ]*)+")
 _LINES_SAMPLED = 20_000
@@ -173,11 +174,15 @@ def _field_count(rows: Sequence[Sequence[str]], separator: str) -> tuple[int, bo
     least, most = min(map(len, rows)), max(map(len, rows))
     if separator != " ":
         return max(least, 2), False
-    starts_with_a_name = all(_FILE_NAME.fullmatch(row[0]) for row in rows)
-    for after in (0, 1):
-        if least > after and not starts_with_a_name and all(_FILE_NAME.fullmatch(row[-1 - after]) for row in rows):
-            if least < most:
-                return after + 1, True
+
+    def are_names(place: int) -> bool:
+        return all(_FILE_NAME.fullmatch(row[place]) for row in rows)
+
+    # Names with spaces: by themselves, or before a label. An id before a name gives every line two pieces.
+    if not are_names(0) and least < most and are_names(-1):
+        return 1, True
+    if not are_names(0) and least > 1 and are_names(-2) and not all(row[0].isdecimal() for row in rows):
+        return 2, True
     count = 1
     while count < least and all(
         _TYPES["float"].fullmatch(row[count]) or _FILE_NAME.fullmatch(row[count]) for row in rows
@@ -205,7 +210,5 @@ def _usual_names(columns: Sequence[Sequence[str]]) -> list[str]:
         is_label = len(distinct) * _LINES_PER_LABEL <= len(columns[-1]) and not any(" " in each for each in distinct)
         names[-1] = "label" if is_label else "text"
     elif len(columns) == 2:
-        names[-1] = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes"}.get(
-            last.type, "objects"
-        )
+        names[-1] = _USUAL_NAMES[last.type]
     return names

@@ -129,7 +129,7 @@ Media: TypeAlias = Images | Masks | Clips | Arrays
 
 
 def sort_of(name: str) -> str | None:
-    """ "image", "audio" or "array", going by the name of a file."""
+    """Going by the name of a file: "image", "audio", "array" or None."""
     if image.is_picture(name):
         return "image"
     return "audio" if audio.is_audio(name) else "array" if name.lower().endswith(".npy") else None

@@ -107,10 +107,8 @@ def codec_of(files: Sequence[Path], encoding: str, least: int, are_documents: bo
     filled = [file for file in files if file.stat().st_size]
     if not filled:
         return Text() if are_documents else Yolo()
-    style, lines = (
-        text_style(filled[0], encoding),
-        [line for file in filled for _, line in numbered_lines(file, encoding)],
-    )
+    style = text_style(filled[0], encoding)
+    lines = [line for file in filled for _, line in numbered_lines(file, encoding)]
     rows = [_numbers_in(line) for line in lines]
     objects = [row for row in rows if len(row) >= _NUMBERS_OF_AN_OBJECT]
     if are_documents or 2 * len(objects) < len(rows):

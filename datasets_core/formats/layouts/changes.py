@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from ..codecs.media import sort_of
 from ..listing import listed
 from .fields.classes import Classes
 from .folder import DatasetFolder
@@ -29,21 +29,22 @@ def changes(folder: DatasetFolder, recorded: FolderLayout) -> Iterator[str]:
         yield f"The folder has files that belong to no split, and are new: {listed(folder.strays)}."
     for split, layout in recorded.parts.items():
         if folder.joins[split].samples:
-            survey = folder.survey(split)
-            yield from faults(survey, split, layout.samples, skipped=lost)
-            for before, now_part in zip(layout.parts, survey.parts, strict=True):
-                yield from _new_encodings(survey, before, recorded)
-                yield from _changed_ids(before, now_part)
+            found = folder.split(split)
+            yield from faults(found.survey, found.traits, split, layout.samples, skipped=lost)
+            for recorded_part, part in zip(layout.parts, found.survey.parts, strict=True):
+                yield from _new_encodings(found.survey, part, recorded)
+                yield from _changed_ids(recorded_part, part)
 
 
 def _new_encodings(survey: Survey, part: Part, recorded: FolderLayout) -> Iterator[str]:
     """A rare one may have been among the headers of another split."""
     alike = [each.media for split in recorded.parts.values() for each in split.parts if each.name == part.name]
     known = {str(encoding) for media in alike if media for encoding in media.encodings}
-    for (name, trait), numbers in survey.traits.items() if part.media else ():
-        if name == part.name and sort_of(f"a{trait.rpartition(' ')[2]}") and trait not in known:
-            files = [str(survey.join.file_of(part, survey.join.samples[number])) for number in numbers[:20]]
-            yield f"Some of {part.template} are {trait} files, which are new: {listed(files)}."
+    new = defaultdict(list)
+    for path in survey.some_files(part).values() if part.media else ():
+        if (header := survey.header(path)) and str(header.encoding) not in known:
+            new[header.encoding].append(path)
+    yield from (f"Some files are {encoding}, which is new: {listed(paths)}." for encoding, paths in new.items())
 
 
 def _changed_ids(recorded: Part, found: Part) -> Iterator[str]:

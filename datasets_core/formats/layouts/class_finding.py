@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
 from ..codecs.record_codec import Record, Sections
 from .class_lists import MOST_CLASSES, ClassList
-from .fields.classes import CLASS_WORDS, Classes
+from .fields.classes import CLASS_WORDS, NAME, Classes
 from .fields.derived import holders, places_in
 from .joining import Join
 from .layout import Part
 
-NAME = "name"
 #: More different texts than this are classes only if each is in two objects on average.
 _FEW_CLASSES = 64
+_LIST_OF_CLASSES = re.compile(r"categor|class|label", re.IGNORECASE)
 
 
 def class_fields(join: Join, part: Part, records: Sequence[Record], lists: Sequence[ClassList]) -> Iterator[Classes]:
@@ -41,35 +40,11 @@ def with_names(field: Classes, join: Join, part: Part, lists: Sequence[ClassList
         return _from_section(field, field.section, _sections(join, part).get(field.section, ())) or field
     if field.file is not None:
         names = next((each.names for each in lists if each.path == field.file), field.names)
-        first = field.ids[0] if field.ids else None
-        return replace(
-            field, names=names, ids=tuple(range(first, first + len(names))) if isinstance(first, int) else None
-        )
+        return _from_list(field, field.file, names, int(field.ids[0]) if field.ids else None)
     records = (record for sample in join.samples for record in join.records(part, sample))
     values = (holder.get(field.key) for record in records for holder in holders(record, field.within))
     found = {value for value in values if isinstance(value, str)}
     return replace(field, names=tuple(known if known and found <= set(known) else sorted(found) or field.names))
-
-
-def lookup_entries(records: Sequence[Record]) -> list[Record]:
-    """A document's list of classes as a contract stores it, with None for each name.
-
-    Other text stays if it is in a list, as the names of keypoints are, or if several classes share it.
-    """
-    shared = Counter(value for record in records for value in record.values() if isinstance(value, str))
-
-    def kept(key: str, value: Any, record: Record) -> Any:
-        if key == "id" or not isinstance(value, str | dict):
-            return value
-        return {} if isinstance(value, dict) else None if value == record[NAME] else value if shared[value] > 1 else ""
-
-    return [{key: kept(key, value, record) for key, value in record.items()} for record in records]
-
-
-def named_entries(entries: Sequence[Record], names: Sequence[str]) -> list[Record]:
-    """The inverse of `lookup_entries`."""
-    pairs = zip(entries, names, strict=False)
-    return [{key: name if value is None else value for key, value in entry.items()} for entry, name in pairs]
 
 
 def _declared(
@@ -80,13 +55,18 @@ def _declared(
         return 2 * sum(value in known for value in values) > len(values)
 
     for section, records in sections.items():
-        if CLASS_WORDS.search(section.replace("ies", "y").removesuffix("es").removesuffix("s")) or section == "classes":
+        if _LIST_OF_CLASSES.search(section):
             yield from filter(has_most, filter(None, [_from_section(field, section, records)]))
     for each in lists:
         numbers = [value for value in values if isinstance(value, int)]
-        first = int(bool(numbers) and min(numbers) > 0 and max(numbers) == len(each.names))
-        ids = tuple(range(first, first + len(each.names))) if numbers else None
-        yield from filter(has_most, [replace(field, names=each.names, ids=ids, file=each.path)])
+        first = int(min(numbers) > 0 and max(numbers) == len(each.names)) if numbers else None
+        yield from filter(has_most, [_from_list(field, each.path, each.names, first)])
+
+
+def _from_list(field: Classes, path: str, names: tuple[str, ...], first: int | None) -> Classes:
+    """The files number the classes from `first`, or with None have their names."""
+    ids = None if first is None else tuple(range(first, first + len(names)))
+    return replace(field, names=names, ids=ids, file=path)
 
 
 def _from_section(field: Classes, section: str, records: Sequence[Record]) -> Classes | None:

@@ -14,16 +14,13 @@ from ..codecs.lines import numbered_lines
 from ..layout import check_relative
 from ..splits import split_named_in
 from ..text_files import TextStyle, read_text, text_style, write_lines, write_text
-from .contents import Contents
+from .contents import CLASS_LIST, Contents
 
 MOST_YAML_BYTES, MOST_CLASSES = 1 << 22, 1 << 16
-_LIST = re.compile(
-    r"(.*/)?_?(classes|class_?names|labels|label_?(list|names|map)|synset_words)\.txt|.*\.(names|labels)"
-)
 _NAMES = "names"
 #: What stands for the dataset's folder in an absolute path.
 _ROOT = "{root}"
-_MOST_SETTINGS, _DEEPEST = 64, 4
+_MOST_SETTINGS, _DEEPEST = 64, 3
 
 
 class ClassList(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -59,7 +56,7 @@ class ClassList(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
 
 
 def may_list_classes(path: str) -> bool:
-    return bool(_LIST.fullmatch(path.lower())) or path.lower().endswith((".yaml", ".yml"))
+    return bool(CLASS_LIST.fullmatch(path.lower())) or path.lower().endswith((".yaml", ".yml"))
 
 
 def read_class_list(contents: Contents, path: str) -> ClassList | None:
@@ -67,7 +64,7 @@ def read_class_list(contents: Contents, path: str) -> ClassList | None:
     file, encoding = contents.root / path, contents.options.encoding
     if not file.stat().st_size:
         return None
-    if _LIST.fullmatch(path.lower()):
+    if CLASS_LIST.fullmatch(path.lower()):
         names, settings, numbered = [line.strip() for _, line in numbered_lines(file, encoding)], None, False
     else:
         document = _yaml(file, encoding)
@@ -101,9 +98,8 @@ def _names_in(document: Any) -> Iterator[Any]:
 
 def _settings(value: Any, contents: Contents, key: str, depth: int) -> Any:
     """Aliases let a small file stand for a huge value, so only so much of it is looked at."""
-    if key == _NAMES or (
-        isinstance(value, dict | list) and (depth == _DEEPEST or len(value) > _MOST_SETTINGS >> depth)
-    ):
+    is_too_much = isinstance(value, dict | list) and (depth == _DEEPEST or len(value) > _MOST_SETTINGS)
+    if key == _NAMES or is_too_much:
         return None
     if isinstance(value, dict):
         return {str(name): _settings(each, contents, str(name), depth + 1) for name, each in value.items()}

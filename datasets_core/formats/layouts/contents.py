@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -14,9 +15,11 @@ from ..image_folder.tree import entries
 from ..listing import leads_back
 from ..splits import is_hidden
 from .record_files import open_records
-from .templates import Key, template_of
+from .templates import Key, Template, template_of
 
 MOST_FILES = 5_000_000
+#: The usual names of a list of classes, in lower case. It may lie among the samples' own text files.
+CLASS_LIST = re.compile(r"(.*/)?_?(classes|class_?names|labels|label_?(list|names|map)|synset_words)\.txt|.*\.names")
 
 
 class Contents:
@@ -44,7 +47,7 @@ class Contents:
         """The files of each template, by their keys. No file is in two, and a second one with a key is in none."""
         found, left = {}, self.files
         for text in sorted(set(templates), key=lambda text: (-template_of(text).fixed_length, text)):
-            keys = list(map(template_of(text).match, left))
+            keys = [_key_of(path, template_of(text)) for path in left]
             found[text] = {}
             for key, path in zip(keys, left, strict=True):
                 if key is not None:
@@ -58,3 +61,8 @@ class Contents:
         for name in folders:
             if not is_hidden(name) and not leads_back(self.root / start / name):
                 yield from self._below(f"{start}{name}/")
+
+
+def _key_of(path: str, template: Template) -> Key | None:
+    key = template.match(path)
+    return None if key and template.has_stem and CLASS_LIST.fullmatch(path.lower()) else key

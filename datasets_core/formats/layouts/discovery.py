@@ -16,6 +16,7 @@ from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, plain_spelling, split_na
 from .class_lists import may_list_classes
 from .contents import Contents
 from .file_sets import Pools, linked_sets, sample_pools, split_in, words_in
+from .layout import is_sample_submission
 from .links import NameIndex, link_by_id, links_by_name
 from .pairs import look_like_masks
 from .plan import Plan, is_shared
@@ -126,8 +127,7 @@ def _with_shared_files(parts: dict[str, dict[str, str]], linked: Sequence[tuple[
 
 def _split_of_file(path: str) -> str | None:
     """Its own name tells before its folders do. A competition's sample answer is for its test."""
-    name = path.rpartition("/")[2]
-    return split_named_in(name) or ("test" if "submission" in name.lower() else split_in(path))
+    return split_named_in(path.rpartition("/")[2]) or ("test" if is_sample_submission(path) else split_in(path))
 
 
 def _name_of_file(template: str) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from ..codecs.image import suffix_of
 from ..codecs.media import sort_of
@@ -106,9 +106,10 @@ def _template(paths: Sequence[str], own: set[str], first: tuple[str, dict[Key, s
     """That of the paths of the usual depth. `own` words at either end of the names are fixed text."""
     depth = Counter(path.count("/") for path in paths).most_common(1)[0][0]
     paths = [path for path in paths if path.count("/") == depth]
-    folders = [list(each) for each in {tuple(path.split("/")[:-1]) for path in paths}]
-    start = os.path.commonprefix(folders)  # type: ignore[arg-type]
-    end = os.path.commonprefix([each[len(start) :][::-1] for each in folders])[::-1]  # type: ignore[arg-type]
+    folders = {tuple(path.split("/")[:-1]) for path in paths}
+    places = [each[0] if len(set(each)) == 1 else "" for each in zip(*folders, strict=True)]
+    start = list(takewhile(bool, places))
+    end = list(takewhile(bool, reversed(places[len(start) :])))[::-1]
     names = [*start, *([FOLDER] if len(folders) > 1 else []), *end]
     if first and len(folders) == 1:
         # A small split may have only one of the classes.

@@ -10,8 +10,7 @@ import msgspec
 import numpy as np
 
 from ...errors import ArgumentError
-from ...forms.nested.leaf import Leaf
-from ...forms.nested.structure import Maybe, Record, Structure
+from ...forms.nested.structure import flat_structure
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
 from ..codecs.media import Encoding, Images
@@ -70,10 +69,10 @@ class Folder(Format[FolderLayout]):
         return tuple(path / each for each in dict.fromkeys(paths) if each)
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
-        return self._folder(path, options).rows(split)
+        return self._folder(path, options).split(split).rows()
 
     def rows_to_inspect(self, path: Path, split: str, **options: object) -> Inspected:
-        return self._folder(path, options).inspected(split)
+        return self._folder(path, options).split(split).inspected()
 
     def layout(self, path: Path, **options: object) -> FolderLayout:
         return self._folder(path, options).layout
@@ -82,8 +81,8 @@ class Folder(Format[FolderLayout]):
         folder = self._folder(path)
         yield "The folder was understood so. To correct that, pass a changed copy."
         yield from described(folder.plan)
-        for split in folder.joins:
-            yield from faults(folder.survey(split), split)
+        for name in folder.joins:
+            yield from faults(folder.split(name).survey, folder.split(name).traits, name)
         if folder.unread:
             yield f"Not read: {listed(folder.unread)}"
 
@@ -115,9 +114,7 @@ class Folder(Format[FolderLayout]):
                 f"A folder holds a column of uint8 images in three channels, and others that JSON can spell, but got "
                 f"{spec}. Choose another layout."
             )
-        row = (
-            Structure(Record(tuple(others), tuple(Maybe(Leaf(name, "nothing")) for name in others))) if others else None
-        )
+        row = flat_structure(others) if others else None
         names, name = NamePattern((Slot("number", alphabet="digits", width=5),)), FileName((), "file_name", images[0])
         parts = {
             split: (

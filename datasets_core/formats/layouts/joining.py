@@ -45,6 +45,7 @@ class Join:
     places: dict[str, Mapping[str, list[Place]]] = field(default_factory=dict)
     #: What belongs to no sample of any split. Of the first part, the files that no list names.
     orphans: dict[str, Sequence[str | Place]] = field(default_factory=dict)
+    #: The records of the files that were parsed, in MessagePack, which takes little memory and gives fresh copies.
     _packed: dict[str, bytes] = field(default_factory=dict)
 
     def file_of(self, part: Part, sample: Sample) -> str | None:
@@ -110,6 +111,10 @@ class Joiner:
     def _index(self) -> NameIndex:
         return NameIndex({each[0].template: self.assigned[each[0].template] for each in self._parts.values()})
 
+    def _pools_with(self, part: Part) -> list[str]:
+        """The template of the samples of each split that has a part's files."""
+        return [each[0].template for each in self._parts.values() if part.template in (p.template for p in each)]
+
     def _join(self, split: str) -> Join:
         join = Join(self._contents, list(self._parts[split]))
         for part in join.parts:
@@ -126,12 +131,11 @@ class Joiner:
 
     def _lists_samples(self, part: Part, join: Join) -> bool:
         """Only a split's own file does. A table of objects does not, unless nothing else tells the splits apart."""
-        users = [each for each in self._parts.values() if any(other.template == part.template for other in each)]
-        if part.link is None or part.link.to or len(users) > 1:
+        if part.link is None or part.link.to or len(self._pools_with(part)) > 1:
             return False
         pool, places = join.parts[0].template, join.places[part.name]
         if sum(each[0].template == pool for each in self._parts.values()) > 1:
-            return split_in(part.template) is not None or "submission" in part.template.lower()
+            return split_in(part.template) is not None or part.holds_placeholders
         is_most = split_in(part.template.rpartition("/")[2]) or 2 * len(places) >= len(self.assigned[pool])
         return bool(is_most or part.link.section) and not _are_several(places)
 
@@ -152,8 +156,7 @@ class Joiner:
         owner = next((each for each in beside if each.name == link.to), None)
         key = part.template, link, owner and owner.template
         if key not in self._linked:
-            users = [each for each in self._parts.values() if any(other.template == part.template for other in each)]
-            pools = {each[0].template for each in users}
+            pools = set(self._pools_with(part))
             ids = self._ids(owner, link.id, beside) if owner else None
             found, orphans = self._linked[key] = defaultdict(list), []
             for path in self.assigned[part.template].values():
@@ -193,10 +196,7 @@ class Joiner:
                 if part.link:
                     join.orphans[part.name] = self._links(part, join.parts)[1]
                     continue
-                pools = [
-                    each.parts[0] for each in joins if any(other.template == part.template for other in each.parts)
-                ]
-                keys = {part.paths.own_part(key) for pool in pools for key in self.assigned[pool.template]}
+                keys = {part.paths.own_part(key) for pool in set(self._pools_with(part)) for key in self.assigned[pool]}
                 join.orphans[part.name] = [path for key, path in join.files[part.name].items() if key not in keys]
 
 

@@ -34,6 +34,11 @@ EMPTY = "empty"
 ODD_NAME = "odd name"
 
 
+def is_sample_submission(path: str) -> bool:
+    """Whether a file shows how to answer a competition's test."""
+    return "submission" in path.rpartition("/")[2].lower()
+
+
 class Link(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How the records in a file of many samples tell theirs: by the name of its file, or by another record's id."""
 
@@ -62,6 +67,8 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     merged: bool = False
     #: Whether so many samples lack it that a row has the column `NAME.present`.
     optional: bool = False
+    #: An earlier part that just the same samples lack, as they do a mask and a line in the list of masks.
+    absent_with: str | None = None
     #: Whether the samples of the split are those that it names.
     lists_samples: bool = False
     fields: tuple[AnyDerived, ...] = ()
@@ -71,6 +78,10 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     @property
     def paths(self) -> Template:
         return template_of(self.template)
+
+    @property
+    def holds_placeholders(self) -> bool:
+        return is_sample_submission(self.template)
 
     @property
     def flag(self) -> str:

@@ -30,7 +30,7 @@ class NameIndex:
         self._folders: set[str] = set()
         for key, path in (each for files in pools.values() for each in files.items()):
             names = path.removesuffix(suffix_of(path)).split("/")
-            own = key.stem or key.folder.rpartition("/")[2]
+            own = key.name
             endings: set[str | int] = {own, *("/".join(names[start:]) for start in range(len(names)))}
             for ending in endings | ({int(own)} if own.isdecimal() else set()):
                 self._by_ending[ending].append(path)
@@ -73,7 +73,8 @@ def links_by_name(path: str, file: RecordFile, index: NameIndex, pools: Sequence
 
     A name that several `pools` have leads to the first. Numbers are names only in a file that has no others.
     """
-    sizes, by_type = Counter(index.pool_of.values()), defaultdict(dict)
+    sizes = Counter(index.pool_of.values())
+    by_type: dict[type, dict[Link, Counter[str]]] = defaultdict(dict)
     for section, records in file.sections.items():
         best: dict[type, tuple[int, Link, Counter[str]]] = {}
         for field, values in _fields(records).items():

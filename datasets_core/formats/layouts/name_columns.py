@@ -2,54 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 
+from .fields.references import Label
 from .layout import Part
 from .names import NamePattern
-from .survey import Survey
 
 LABEL = "label"
+#: Where a table has such a column, that is what there is to learn, and a folder is only a speaker or a place.
+_OUTCOME = re.compile(r"label|text|sentence|transcript(ion)?|caption")
 
 
 def fitted_patterns(
     names: Mapping[str, Sequence[str]], parts: Mapping[str, Sequence[Part]], least: int
 ) -> dict[str, NamePattern]:
-    """The pattern of each split's names. The first column declares classes if it is a folder, or all there is to learn."""
+    """The pattern of each split's names. Its first column is the label, unless the samples have files of their own."""
     patterns: dict[str, NamePattern] = {}
     for split, own in names.items():
-        first = next(iter(patterns.values()), None)
-        pattern = NamePattern.fit(own, parts[split][0].paths.has_stem, least, first)
-        name, number = next(iter(pattern.columns.items()), ("", 0))
-        has_own_files = sum(not part.link for part in parts[split]) > 1
-        if name.startswith("folder") or (name and name != LABEL and not has_own_files):
-            pattern = pattern.with_slot(number, text=LABEL)
+        first, *others = parts[split]
+        pattern = NamePattern.fit(own, first.paths.has_stem, least, like=next(iter(patterns.values()), None))
+        has_own_files = any(not part.link or (part.paths.has_folder and not part.many) for part in others)
+        if pattern.columns and not has_own_files:
+            pattern = pattern.with_slot(min(pattern.columns.values()), text=LABEL)
         patterns[split] = pattern
-    return _with_classes(patterns, names, ())
+    return _with_classes(patterns, names, known=())
 
 
 def refreshed_patterns(
     recorded: Mapping[str, NamePattern], names: Mapping[str, Sequence[str]]
 ) -> dict[str, NamePattern]:
     """With the classes that the names have now. The recorded ones stay, if there are no others."""
-    return _with_classes(
-        recorded, names, next((s.classes for each in recorded.values() for s in each.slots if s.classes), ())
-    )
+    known = next((slot.classes for pattern in recorded.values() for slot in pattern.slots if slot.classes), ())
+    return _with_classes(recorded, names, known)
 
 
-def with_label_named(survey: Survey, first: Survey | None) -> NamePattern:
-    """Where a table has a label of its own, the class in the name gives way to it."""
-    names, number = survey.names, survey.names.columns.get(LABEL)
-    if number is None:
-        return names
-    merged = [
-        survey.join.records(part, sample) for part in survey.parts if part.merged for sample in survey.join.samples[:1]
-    ]
-    derived = {each.key for part in survey.parts if part.merged for each in part.fields if not hasattr(each, "names")}
-    is_taken = any(LABEL in record and LABEL not in derived for records in merged for record in records)
-    is_taken |= any(part.name == LABEL for part in survey.parts) or bool(
-        first and "class_in_name" in first.names.columns
-    )
-    return names.with_slot(number, text="class_in_name") if is_taken else names
+def beside_columns(pattern: NamePattern, parts: Sequence[Part], columns: Collection[str]) -> NamePattern:
+    """Where the records give the `columns` a label or a text, the class in the name gives way to that."""
+    number = pattern.columns.get(LABEL)
+    if number is None or not any(map(_OUTCOME.fullmatch, columns)):
+        return pattern
+    is_repeated = any(isinstance(field, Label) for part in parts for field in part.fields)
+    classes = pattern.slots[number].classes if is_repeated else ()
+    return pattern.with_slot(number, text=f"name_{number}", classes=classes)
 
 
 def _with_classes(
@@ -62,11 +57,10 @@ def _with_classes(
         for number, slot in enumerate(pattern.slots)
         if slot.role == "column" and (slot.classes or slot.text == LABEL)
     }
-    found = [
-        {each[number] for each in map(patterns[split].parse, names[split]) if each} for split, number in slots.items()
-    ]
-    classes = [*sorted(found[0]), *sorted(set().union(*found) - found[0])] if found else []
-    classes = list(known) if set(classes) <= set(known) else classes
-    return dict(patterns) | {
-        split: patterns[split].with_slot(at, classes=tuple(classes)) for split, at in slots.items()
-    }
+    classes: list[str] = []
+    for split, number in slots.items():
+        found = {texts[number] for texts in map(patterns[split].parse, names[split]) if texts}
+        classes += sorted(found.difference(classes))
+    declared = tuple(known if set(classes) <= set(known) else classes)
+    labelled = {split: patterns[split].with_slot(number, classes=declared) for split, number in slots.items()}
+    return {**patterns, **labelled}

@@ -18,6 +18,8 @@ from ...errors import ArgumentError
 from ...randomness import hashing
 
 Alphabet = Literal["digits", "hex", "lower", "upper", "lower_digits", "upper_digits", "any"]
+#: How numbers follow each other: 1, 2, 3; with gaps; or anew for each value of the columns.
+Counting = Literal["up", "sparsely", "in_groups"]
 _ALPHABETS: dict[Alphabet, str] = {
     "digits": string.digits,
     "lower": string.ascii_lowercase,
@@ -53,8 +55,7 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     #: Round figures about the range of a number.
     start: Annotated[int, msgspec.Meta(ge=0)] = 0
     span: Annotated[int, msgspec.Meta(ge=1)] = 1
-    #: How numbers follow each other: 1, 2, 3; with gaps; or anew for each value of the columns.
-    counts: Literal["up", "sparsely", "in_groups"] = "up"
+    counts: Counting = "up"
 
     @property
     def holds_integers(self) -> bool:
@@ -232,7 +233,7 @@ def _generated(separator: str, texts: Sequence[str]) -> Slot:
         return Slot("code", separator, alphabet=alphabet, width=width)
     numbers = set(map(int, texts))
     low, span = min(numbers), max(numbers) - min(numbers) + 1
-    counts = "in_groups" if len(numbers) < len(texts) else "up" if span <= 2 * len(numbers) else "sparsely"
+    counts: Counting = "in_groups" if len(numbers) < len(texts) else "up" if span <= 2 * len(numbers) else "sparsely"
     return Slot(
         "number",
         separator,
@@ -240,7 +241,7 @@ def _generated(separator: str, texts: Sequence[str]) -> Slot:
         width=width if any(text.startswith("0") and len(text) > 1 for text in texts) else 0,
         start=_rounded_down(low),
         span=span if counts == "in_groups" and span <= 2 * len(numbers) else _rounded_down(span),
-        counts=counts,  # type: ignore[arg-type]
+        counts=counts,
     )
 
 

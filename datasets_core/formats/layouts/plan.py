@@ -12,7 +12,7 @@ from ..splits import ONLY_SPLIT, in_order, split_named_in
 from .contents import Contents
 from .layout import Part
 from .links import NameIndex, link_by_id, links_by_name
-from .templates import FOLDER, SPLIT, STEM, template_of
+from .templates import FOLDER, SPLIT, STEM
 
 #: For each split, the template of each part by its name. The first part has a file for each sample.
 Plan: TypeAlias = dict[str, dict[str, str]]
@@ -116,6 +116,5 @@ def _for_each_split(parts: Mapping[str, str], contents: Contents) -> Plan:
 
 
 def _no_file(template: str, contents: Contents) -> ArgumentError:
-    template_of(template)
     examples = list({path.rpartition("/")[0]: path for path in reversed(contents.files)}.values())[::-1]
     return ArgumentError(f"No file in {contents.root} matches {template!r}. It holds such as: {listed(examples)}.")

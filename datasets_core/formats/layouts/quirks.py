@@ -1,4 +1,4 @@
-"""Quirks are what real folders have a few of, such as a lost label file. They are counted, and a check tells of more."""
+"""A quirk is what real folders have a few of, such as a lost label file. A check tells if there are more."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from .fields.references import WRONG_SIZE
 from .joining import Place, Sample
 from .layout import ABSENT, EMPTY, ODD_NAME, ORPHAN, Part
 from .survey import Survey
+from .traits import Traits
 
 #: What a check says of the samples that have each. `{}` is the part's template.
 _FAULTS = {
@@ -29,37 +30,44 @@ _DEVIATIONS = 4
 _NAMED = 3
 
 
-def counted_quirks(survey: Survey, part: Part) -> dict[str, int]:
+def counted_quirks(survey: Survey, traits: Traits, part: Part) -> dict[str, int]:
     counts = {
         trait: len(numbers)
-        for (name, trait), numbers in sorted(survey.traits.items())
+        for (name, trait), numbers in sorted(traits.items())
         if name == part.name and (_fault_of(trait) or trait in _HARMLESS)
     }
     orphans = len(survey.join.orphans.get(part.name, ()))
     return counts | ({ORPHAN: orphans} if orphans else {})
 
 
-def faults(survey: Survey, split: str, recorded: int | None = None, skipped: Collection[str] = ()) -> Iterator[str]:
+def faults(
+    survey: Survey, traits: Traits, split: str, recorded: int | None = None, skipped: Collection[str] = ()
+) -> Iterator[str]:
     """A sentence for each quirk of a split, with the first files that have it.
 
     Args:
         survey: The split.
+        traits: Those of its samples.
         split: Its name.
         recorded: Of a check: the samples that the parts' quirks were counted in. Only those that have grown are told.
         skipped: The templates of which nothing is to be told.
     """
     join, total = survey.join, len(survey.join.samples)
     for part in (each for each in survey.parts if each.template not in skipped):
-        for quirk, count in counted_quirks(survey, part).items():
+        for quirk, count in counted_quirks(survey, traits, part).items():
             before = part.quirks.get(quirk, 0)
-            if quirk in _HARMLESS or (recorded and count <= _allowed(before, recorded, total)):
+            if (
+                quirk in _HARMLESS
+                or (part.optional and not recorded)
+                or (recorded and count <= _allowed(before, recorded, total))
+            ):
                 continue
             if quirk == ORPHAN:
                 names = list(map(_named, join.orphans[part.name][:_NAMED]))
                 fault = "are in no list" if part is survey.parts[0] else "belong to no sample, whose file may be lost"
                 start = f"{count:,} {'records' if part.link else 'files'} of {part.template} {fault}"
             else:
-                samples = [join.samples[number] for number in survey.traits[part.name, quirk][:_NAMED]]
+                samples = [join.samples[number] for number in traits[part.name, quirk][:_NAMED]]
                 names = [_file(survey, part, each) for each in samples]
                 fault = str(_fault_of(quirk)).replace("{}", part.template)
                 start = f"{count:,} of the {total:,} samples of the {split} split {fault}"

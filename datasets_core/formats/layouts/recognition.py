@@ -43,11 +43,8 @@ def is_dataset_folder(root: Path, left_out: frozenset[Path]) -> bool:
     """Whether it has a file for each sample, and is more than an image folder."""
     folders = inventory(root, left_out)
     names = [name for folder in folders for name in (*folder.pictures, *folder.others) if not NOTES.match(name)]
-    sort = (
-        "image"
-        if IMAGE_FOLDER.without(left_out).claims(root)
-        else usual_sort(name for name in names if sort_of(name) != "image")
-    )
+    has_images = IMAGE_FOLDER.without(left_out).claims(root)
+    sort = "image" if has_images else usual_sort(name for name in names if sort_of(name) != "image")
     samples = {each.path: [n for n in (*each.pictures, *each.others) if sort_of_sample(n) == sort] for each in folders}
     count = sum(map(len, samples.values()))
     if sort == "audio":
@@ -72,9 +69,8 @@ def pairs_in(root: Path, sort: str, folders: Sequence[Folder]) -> Iterator[Pair]
 
 def _has_classes(samples: dict[str, list[str]]) -> bool:
     """Whether the samples lie below two folders, side by side, that are no splits and are not called "images"."""
-    paths = [path.split("/")[:-1] for path, names in samples.items() if names]
-    own = [[name for name in path if not split_named_in(name) or name.isalpha()] for path in paths]
-    firsts = {next((name for name in path if not split_named_in(name)), "") for path in own} - {""}
+    paths = [path.split("/") for path, names in samples.items() if names]
+    firsts = {next(name for name in path if not split_named_in(name)) for path in paths} - {""}
     return len(firsts) > 1 and not any(map(says_images, firsts))
 
 

@@ -11,9 +11,7 @@ import msgspec
 import numpy as np
 
 from ...errors import DamagedFileError
-from ...forms.nested.leaf import Leaf
-from ...forms.nested.structure import Maybe, Structure
-from ...forms.nested.structure import Record as RecordNode
+from ...forms.nested.structure import flat_structure
 from ...forms.row_reader import all_rows
 from ...forms.rows import from_rows
 from ...pipeline.pipeline import Pipeline
@@ -96,8 +94,7 @@ class _TableFile(RecordFile):
         else:
             table, rows = read_table([file], options)
             self.codec, self._parts = CsvTable(table), lambda: CSV.stored_parts(file, "train", **_as_dict(options))
-        structure = Structure(RecordNode(tuple(rows.spec), tuple(Maybe(Leaf(name, "nothing")) for name in rows.spec)))
-        records = structure.build(all_rows(rows), rows.spec)
+        records = flat_structure(list(rows.spec)).build(all_rows(rows), rows.spec)
         self.sections = {WHOLE: OnDemand(len(records), lambda number: dict(records[number]))}
 
     def write_part(self, kept: Mapping[str, Sequence[int]], copy: Path) -> None:

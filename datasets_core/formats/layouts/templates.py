@@ -20,6 +20,11 @@ class Key(NamedTuple):
     folder: str = ""
     stem: str = ""
 
+    @property
+    def name(self) -> str:
+        """The stem, or the folder of a sample that has one to itself."""
+        return self.stem or self.folder.rpartition("/")[2]
+
     def __str__(self) -> str:
         return "/".join(filter(None, self))
 

@@ -22,10 +22,9 @@ from ..codecs.image import channels_of
 from ..codecs.media import Clips, Encoding, Images, Masks
 from ..codecs.record_codec import WHOLE, Record
 from ..codecs.sample_files import Text
-from .class_finding import named_entries
-from .fields.classes import Classes
 from .fields.derived import Writing, restored
 from .fields.geometry import CROWD
+from .frames import with_class_names
 from .layout import ABSENT, EMPTY, ORPHAN, FolderLayout, Part, SplitLayout
 from .names import NameMaker
 from .record_files import JsonLists
@@ -35,6 +34,8 @@ from .templates import Key
 #: Fewer rows have no room for a quirk.
 _LEAST_ROWS = 3
 _USUAL_RATE = 16_000
+#: The key under which a row has the fields of its records, nested as they were. No column is called so.
+_FIELDS = ""
 
 
 class FolderWriter:
@@ -57,10 +58,8 @@ class FolderWriter:
         for (template, path), sections in self.records.items():
             codec = self.layout.shared[template]
             if isinstance(codec, JsonLists) and codec.frame is not None:
-                fields = [each for part in parts if part.template == template for each in part.fields]
-                lookups = {each.section: each.names for each in fields if isinstance(each, Classes) and each.section}
-                named = {name: named_entries(codec.frame.get(name, ()), each) for name, each in lookups.items()}
-                codec = replace(codec, frame=codec.frame | named)
+                own = [part for part in parts if part.template == template]
+                codec = replace(codec, frame=with_class_names(codec.frame, own))
             codec.write(sections, self.file(path))
         for each in self.layout.class_lists:
             each.write(self.folder)
@@ -74,10 +73,8 @@ class _SplitWriter:
     def __init__(self, writer: FolderWriter, split: str, layout: SplitLayout, rows: Pipeline) -> None:
         self._writer, self._layout, self._rows, self._size = writer, layout, rows, len(rows)
         # Samples of two splits may have the same name only if they share no file and no folder.
-        shares = any(
-            other != split and set(each) & set(writer.layout.splits[split])
-            for other, each in writer.layout.splits.items()
-        )
+        templates = [template for each in writer.layout.splits.values() for template in each]
+        shares = any(templates.count(template) > 1 for template in writer.layout.splits[split])
         self._names = NameMaker(layout.names, split, self._size, writer.names["" if shares else split])
         self._due: dict[str, set[str]] = defaultdict(set)
         self._given: Counter[object] = Counter()
@@ -93,8 +90,8 @@ class _SplitWriter:
             quirks = {key for key, rows in self._quirk_rows.items() if number in rows}
             for name, quirk in quirks:
                 self._due[name].add(quirk)
-            lacking = [part for part in parts[1:] if self._lacks(part, row, number)]
-            self._write_sample(row, [part for part in parts if part not in lacking])
+            lacking = {part.name for part in parts[1:] if not part.absent_with and self._lacks(part, row, number)}
+            self._write_sample(row, [part for part in parts if lacking.isdisjoint((part.name, part.absent_with))])
             for part in (each for each in parts if (each.name, ORPHAN) in quirks):
                 # A sample that no list names still has its own files.
                 self._write_sample(row, [each for each in parts if not each.link] if part is parts[0] else [part])
@@ -113,29 +110,35 @@ class _SplitWriter:
             records = structure.build({name: block[name] for name in nested}, spec) if structure else None
             for slot, cells in enumerate(blocks.elements(block, own)):
                 values = {name: _plain(cell, spec[name].missing) for name, cell in zip(own, cells, strict=True)}
-                yield {"": records[slot] if records else {}, **values}
+                yield {_FIELDS: records[slot] if records else {}, **values}
 
     def _lacks(self, part: Part, row: Record, number: int) -> bool:
-        """Whether a row is to lack a part. Where one of the last rows must, to make it as the real ones, it is changed."""
-        absent, empty = (part.quirks.get(quirk, 0) for quirk in (ABSENT, EMPTY))
-        given, left = self._given, self._size - number if self._size >= _LEAST_ROWS else 0
+        """Whether a row is to lack a part. If some real samples do and no other row has, the last one must."""
         if part.many:
-            if empty and left == 2 and not given[part.name, EMPTY]:
-                row[""][part.name] = []
-            # Sainte-Laguë's divisors share the rows without objects between the two ways of storing them.
-            is_behind = absent * (2 * given[part.name, EMPTY] + 1) > empty * (2 * given[part.name, ABSENT] + 1)
-            is_empty = not row[""].get(part.name, True)
-            lacks = is_empty and is_behind and not (left == 2 and empty and not given[part.name, EMPTY])
-            given[part.name, EMPTY] += is_empty and not lacks
+            lacks = self._lacks_its_objects(part, row[_FIELDS], number)
+        elif part.optional:
+            lacks = not row.get(part.flag, True)
         else:
-            lacks = (
-                not row.get(part.flag, True)
-                if part.optional
-                else number in self._quirk_rows.get((part.name, ABSENT), ())
-            )
-        lacks = bool(lacks or (absent and left == 1 and not given[part.name, ABSENT]))
-        given[part.name, ABSENT] += lacks
+            lacks = number in self._quirk_rows.get((part.name, ABSENT), ())
+        lacks = lacks or self._is_last_chance(part, ABSENT, number + 1)
+        self._given[part.name, ABSENT] += lacks
         return lacks
+
+    def _lacks_its_objects(self, part: Part, fields: Record, number: int) -> bool:
+        """A row without objects has an empty file or none, in their real shares, by Sainte-Laguë's divisors."""
+        must_be_empty = self._is_last_chance(part, EMPTY, number + 2)
+        if must_be_empty:
+            fields[part.name] = []
+        if fields.get(part.name, True):
+            return False
+        absent, empty = (part.quirks.get(each, 0) / (2 * self._given[part.name, each] + 1) for each in (ABSENT, EMPTY))
+        lacks = absent > empty and not must_be_empty
+        self._given[part.name, EMPTY] += not lacks
+        return lacks
+
+    def _is_last_chance(self, part: Part, quirk: str, end: int) -> bool:
+        is_owed = quirk in part.quirks and not self._given[part.name, quirk]
+        return is_owed and end == self._size >= _LEAST_ROWS
 
     def _write_sample(self, row: Record, written: Sequence[Part]) -> None:
         """Gives a row a new name, and writes some of its parts."""
@@ -152,14 +155,14 @@ class _SplitWriter:
         paths = {part.name: part.paths.fill(key, suffixes.get(part.name, "")) for part in layout.parts}
         rate = int(row.get(SAMPLE_RATE) or _USUAL_RATE)
         measures = {p.name: _measures(p, row[p.name], encodings[p.name], rate) for p in layout.parts if p.media}
-        name, root = text.rpartition("/")[2], writer.folder.absolute().as_posix()
-        sample = Writing(paths, measures, name, number, label, root, next(writer.ids), writer.serials)
+        root = writer.folder.absolute().as_posix()
+        sample = Writing(paths, measures, key.name, number, label, root, next(writer.ids), writer.serials)
         for part in written:
             if part.media:
                 writer.file(paths[part.name]).write_bytes(part.media.encode(row[part.name], encodings[part.name], rate))
                 continue
             sample.due = self._due[part.name]
-            records = [restored(record, part.fields, sample) for record in self._records(part, row[""])]
+            records = [restored(record, part.fields, sample) for record in self._records(part, row[_FIELDS])]
             if part.link:
                 writer.records[part.template, paths[part.name]][part.link.section] += records
             elif part.codec:

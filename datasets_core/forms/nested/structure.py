@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, Literal, TypeAlias
@@ -142,6 +142,11 @@ class Structure(Part, frozen=True):
             leaves = (Leaf(name, "nothing") for name in further)
             root = Record((*root.keys, *further), (*root.items, *leaves), root.entries)
         return _build(root, block, spec)
+
+
+def flat_structure(columns: Sequence[str]) -> Structure:
+    """That of dicts with a key for each column, whose value may be None."""
+    return Structure(Record(tuple(columns), tuple(Maybe(Leaf(name, "nothing")) for name in columns)))
 
 
 def children_of(node: Node) -> tuple[Node, ...]:

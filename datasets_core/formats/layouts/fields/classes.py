@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 
@@ -14,12 +14,16 @@ from ...codecs.record_codec import Record
 from .derived import Derived, Writing
 
 CLASS_WORDS = re.compile(r"(^|_)(label|class|cls|category)(_?(id|name|index))?$", re.IGNORECASE)
+#: The key under which an object or an entry in a list of classes has the name.
+NAME = "name"
 UNKNOWN_CLASS = "unknown class"
 #: Before a class's value among the traits of a sample.
 CLASS = "class "
 
 
 class Classes(Derived, frozen=True, tag="classes", dict=True):
+    has_traits: ClassVar[bool] = True
+
     names: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     #: What the files have for each class. None where that is its name.
     ids: tuple[int | str, ...] | None = None

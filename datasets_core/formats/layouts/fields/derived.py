@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
 from ...codecs.record_codec import Record
+
+#: The keys that lead to a field.
+Keys = tuple[str, ...]
 
 
 @dataclass
@@ -19,7 +22,7 @@ class Facts:
     #: By the name of each part that is a file: its path, and such measures as "width".
     paths: Mapping[str, str]
     measures: Mapping[str, Mapping[str, float]]
-    #: The stem, or the folder of a sample that has one to itself.
+    #: Its `Key.name`.
     name: str = ""
     #: The last number in its name, and the number and name of the class that its name tells.
     number: int | None = None
@@ -44,8 +47,10 @@ class Writing(Facts):
 
 class Derived(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="is"):
     #: The keys that lead from a record to the dicts that have the field. A list on the way stands for its items.
-    within: tuple[str, ...]
+    within: Keys
     key: str
+    #: Whether `traits_of` needs it: for its own traits, or to make the field that has them.
+    has_traits: ClassVar[bool] = False
 
     def strip(self, holder: Record) -> None:
         holder.pop(self.key, None)
@@ -66,9 +71,7 @@ def holders(value: Any, within: Sequence[str]) -> Iterator[Record]:
         yield from holders(value.get(within[0]), within[1:]) if within else [value]
 
 
-def places_in(
-    records: Sequence[Record], within: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], list[Record]]]:
+def places_in(records: Sequence[Record], within: Keys = ()) -> Iterator[tuple[Keys, list[Record]]]:
     """Each place at which records have dicts, with those dicts. The outer ones come first."""
     if found := list(holders(list(records), within)):
         yield within, found
@@ -80,14 +83,22 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def stripped(record: Record, fields: Sequence[Derived], traits: set[str] | None = None) -> Record:
-    """The record itself, changed. What is special about it is added to `traits`."""
+def stripped(record: Record, fields: Sequence[Derived]) -> Record:
+    """The record itself, changed."""
     for each in fields:
-        for holder in holders(record, each.within) if each.within else (record,):
-            if traits is not None:
-                traits.update(each.traits(holder))
+        for holder in holders(record, each.within):
             each.strip(holder)
     return record
+
+
+def traits_of(records: list[Record], fields: Sequence[Derived]) -> set[str]:
+    """What is special about one sample's records. They are stripped of the fields on the way."""
+    traits: set[str] = set()
+    for each in fields:
+        for holder in holders(records, each.within) if each.within else records:
+            traits.update(each.traits(holder))
+            each.strip(holder)
+    return traits
 
 
 def restored(record: Record, fields: Sequence[Derived], sample: Writing) -> Record:

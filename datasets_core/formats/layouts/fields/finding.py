@@ -9,24 +9,22 @@ from typing import TypeAlias
 
 from ...codecs.record_codec import Record
 from .classes import Classes
-from .derived import Derived, Facts, holders, places_in, stripped
-from .geometry import Box, Convention, Keypoints, Outline, Packed, geometry_in
-from .references import Constant, FileName, Id, KeyOrder, Label, Measure, Stem, id_field, placeholder, reference_in
+from .derived import Facts, Keys, holders, places_in, stripped
+from .geometry import Convention, Shape, geometry_in
+from .references import Id, KeyOrder, Reference, id_field, placeholder, reference_in
 
-AnyDerived: TypeAlias = (
-    FileName | Stem | Id | Measure | Label | Constant | KeyOrder | Classes | Packed | Box | Outline | Keypoints
-)
+AnyDerived: TypeAlias = Reference | KeyOrder | Classes | Shape
 
 _ID = re.compile(r"id|(ann|annotation|caption|object)_?id", re.IGNORECASE)
 
 
 def derived_fields(
     examples: Sequence[tuple[Record, Facts]],
-    ids: Collection[tuple[str, ...]],
+    ids: Collection[Keys],
     convention: Convention | None,
     least: int,
     are_placeholders: bool,
-) -> list[Derived]:
+) -> list[AnyDerived]:
     """The fields in the order in which they are stripped. They are stripped from the examples too.
 
     Args:
@@ -36,7 +34,8 @@ def derived_fields(
         least: A key or a placeholder is stored only if so many records have it.
         are_placeholders: Whether the records have no real values, as those of a sample submission.
     """
-    records, fields = [record for record, _ in examples], []
+    records = [record for record, _ in examples]
+    fields: list[AnyDerived] = []
     for within, found in list(places_in(records)):
         counts = Counter(key for each in found for key in each)
         keys = tuple(key for key, count in counts.items() if count >= min(least, len(found)) and 2 * count > len(found))
@@ -59,11 +58,11 @@ def derived_fields(
 
 
 def _references(
-    within: tuple[str, ...],
+    within: Keys,
     keys: Sequence[str],
     examples: Sequence[tuple[Record, Facts]],
-    ids: Collection[tuple[str, ...]],
-) -> Iterator[Derived]:
+    ids: Collection[Keys],
+) -> Iterator[AnyDerived]:
     found = [(holder, facts) for record, facts in examples for holder in holders(record, within)]
     for key in keys if found else ():
         values = [(holder.get(key), facts) for holder, facts in found]

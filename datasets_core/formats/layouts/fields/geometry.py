@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median_low
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 import numpy as np
@@ -14,10 +14,13 @@ import numpy as np
 from ....randomness import hashing
 from ...codecs.record_codec import Record
 from . import outlines
-from .derived import Derived, Writing, is_number
+from .derived import Derived, Keys, Writing, is_number
 
 FLAT_BOX, BOX_OUTSIDE, CROWD, SEVERAL_POLYGONS = "flat box", "box outside", "crowd", "several polygons"
 Convention = Literal["corners", "size", "centre"]
+#: An outline as x, y, x, y; as pairs; or in COCO's way, which is a list of the first sort or a mask's run lengths.
+Form = Literal["flat", "pairs", "coco"]
+RunLengths = Literal["never", "crowds", "always"]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1024)]
 
 _BOX, _POINTS = "bbox", "points"
@@ -42,6 +45,8 @@ _SLACK = 0.01
 class Packed(Derived, frozen=True, tag="packed"):
     """Several fields, such as xmin, ymin, xmax and ymax, as one list."""
 
+    has_traits: ClassVar[bool] = True
+
     keys: tuple[str, ...]
 
     def strip(self, holder: Record) -> None:
@@ -54,6 +59,8 @@ class Packed(Derived, frozen=True, tag="packed"):
 
 class Box(Derived, frozen=True, tag="box"):
     """It stays in the row. A twin's gets the real precision, and now and then a real fault."""
+
+    has_traits: ClassVar[bool] = True
 
     convention: Convention
     fractions: bool = False
@@ -86,14 +93,15 @@ class Box(Derived, frozen=True, tag="box"):
 class Outline(Derived, frozen=True, tag="outline"):
     """A polygon. Where the file has no box beside it, the row gets the one around it."""
 
+    has_traits: ClassVar[bool] = True
+
     box: str | None
     convention: Convention
-    #: As x, y, x, y; as pairs; or in COCO's way, which is a list of the first sort or the run lengths of a mask.
-    form: Literal["flat", "pairs", "coco"]
+    form: Form
     #: 0 where the files leave outlines empty.
     points: Annotated[int, msgspec.Meta(ge=0, le=1024)]
     whole: bool = False
-    run_lengths: Literal["never", "crowds", "always"] = "never"
+    run_lengths: RunLengths = "never"
     compressed: bool = False
 
     def traits(self, holder: Record) -> Iterable[str]:
@@ -151,6 +159,9 @@ class Keypoints(Derived, frozen=True, tag="keypoints"):
             holder["num_keypoints"] = int(np.count_nonzero(points[:, 2]))
 
 
+Shape = Packed | Box | Outline | Keypoints
+
+
 def corners_of(box: Sequence[float], convention: Convention) -> tuple[float, float, float, float]:
     x, y, third, fourth = box
     if convention == "centre":
@@ -158,7 +169,7 @@ def corners_of(box: Sequence[float], convention: Convention) -> tuple[float, flo
     return (x, y, x + third, y + fourth) if convention == "size" else (x, y, third, fourth)
 
 
-def geometry_in(within: tuple[str, ...], objects: Sequence[Record], usual: Convention | None) -> Iterator[Derived]:
+def geometry_in(within: Keys, objects: Sequence[Record], usual: Convention | None) -> Iterator[Shape]:
     """The fields of some objects' shapes. The caller strips each from the objects before it asks for the next.
 
     `usual` is the convention of the file's format, if that has one.
@@ -188,21 +199,19 @@ def geometry_in(within: tuple[str, ...], objects: Sequence[Record], usual: Conve
     yield Box(within, box, convention, fractions, places)
 
 
-def _outline(
-    within: tuple[str, ...], objects: Sequence[Record], box: str | None, convention: Convention
-) -> Outline | None:
+def _outline(within: Keys, objects: Sequence[Record], box: str | None, convention: Convention) -> Outline | None:
     key = next((key for key in objects[0] if _OUTLINE_KEY.fullmatch(key)), None)
     values = [each.get(key) for each in objects] if key else [None]
     masks, lists = ([each for each in values if isinstance(each, sort) and each] for sort in (dict, list))
     if key is None or not all(isinstance(each, dict | list) for each in values) or (box is None and not lists):
         return None
     first = lists[0][0] if lists else []
-    form = "flat" if not isinstance(first, list) else "pairs" if len(first) == 2 else "coco"
+    form: Form = "flat" if not isinstance(first, list) else "pairs" if len(first) == 2 else "coco"
     counts = [len(_numbers_in(each[0] if form == "coco" else each)) // 2 for each in lists]
-    run_lengths = "always" if masks and not lists else "crowds" if lists and "iscrowd" in objects[0] else "never"
+    run_lengths: RunLengths = "crowds" if lists and "iscrowd" in objects[0] else "always" if masks else "never"
     compressed = any(isinstance(each.get("counts"), str) for each in masks)
     points = min(median_low(counts), 1024) if counts else 0
-    return Outline(within, key, box, convention, form, points, _are_whole(lists), run_lengths, compressed)  # type: ignore[arg-type]
+    return Outline(within, key, box, convention, form, points, _are_whole(lists), run_lengths, compressed)
 
 
 def _numbers_in(value: Any) -> list[float]:

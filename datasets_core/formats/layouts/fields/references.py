@@ -11,7 +11,7 @@ import msgspec
 
 from ...codecs.image import suffix_of
 from ...codecs.record_codec import Record
-from .derived import Derived, Facts, Writing, is_number
+from .derived import Derived, Facts, Keys, Writing, is_number
 
 WRONG_SIZE = "wrong size"
 #: One field's value in some records, each with the facts of its sample.
@@ -45,7 +45,7 @@ class FileName(Derived, frozen=True, tag="file_name"):
     backslashes: bool = False
 
     @classmethod
-    def of(cls, within: tuple[str, ...], key: str, value: object, sample: Facts) -> FileName | None:
+    def of(cls, within: Keys, key: str, value: object, sample: Facts) -> FileName | None:
         text, found = str(value).replace("\\", "/"), []
         for part, path in sample.paths.items() if isinstance(value, str) else ():
             own = path.removesuffix(suffix_of(path)).split("/")
@@ -140,12 +140,15 @@ class KeyOrder(Derived, frozen=True, tag="key_order"):
         holder.update(ordered)
 
 
-def reference_in(within: tuple[str, ...], key: str, examples: Examples) -> Derived | None:
+Reference = FileName | Stem | Id | Measure | Label | Constant
+
+
+def reference_in(within: Keys, key: str, examples: Examples) -> Reference | None:
     """How a field follows from its sample, if it does."""
     return next(_references(within, key, examples), None)
 
 
-def id_field(within: tuple[str, ...], key: str, examples: Examples) -> Id:
+def id_field(within: Keys, key: str, examples: Examples) -> Id:
     """For a field that is known to hold the sample's id."""
     in_name = all(str(value) == str(sample.number) for value, sample in examples)
     return Id(within, key, any(isinstance(value, str) for value, _ in examples), in_name)
@@ -156,7 +159,7 @@ def placeholder(key: str, examples: Examples, least: int) -> Constant:
     return Constant((), key, value if count >= least else type(value)())
 
 
-def _references(within: tuple[str, ...], key: str, examples: Examples) -> Iterator[Derived]:
+def _references(within: Keys, key: str, examples: Examples) -> Iterator[Reference]:
     enough = _MOSTLY * len(examples)
     names = Counter(filter(None, (FileName.of(within, key, value, sample) for value, sample in examples)))
     if sum(names.values()) >= enough:

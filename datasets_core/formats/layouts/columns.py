@@ -1,11 +1,9 @@
-"""From a split's samples to its rows. Records become columns at once, and a file is decoded when its row is read."""
+"""From the records and the names of some samples to columns."""
 
 from __future__ import annotations
 
 import dataclasses
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,25 +12,16 @@ from ...errors import ArgumentError, ArgumentTypeError
 from ...forms.nested.structure import Structure
 from ...forms.row_reader import all_rows
 from ...forms.rows import from_rows
-from ...pipeline.arrays import ArrayDataset, read_rows
-from ...randomness import hashing
-from ...schema import blocks
-from ...schema.blocks import Array, Block
-from ...schema.spec import Column, Spec
-from ..codecs.media import Clips, Media, header_of
+from ...pipeline.arrays import ArrayDataset
+from ...schema.blocks import Block
+from ...schema.spec import Column
 from ..codecs.record_codec import Record
 from ..codecs.sample_files import Text
-from ..image_folder.threads import Threads
-from ..source import FileSource
 from .fields.classes import Classes
-from .fields.derived import holders, stripped
+from .fields.derived import Keys, holders, stripped
 from .joining import Sample
 from .layout import Part
-from .survey import SAMPLE_RATE, Survey
-
-#: The keys that lead to a field.
-Keys = tuple[str, ...]
-_MOST_THREADS, _FILES_PER_THREAD = 8, 8
+from .survey import Survey
 
 
 class Columns(NamedTuple):
@@ -45,67 +34,7 @@ class Columns(NamedTuple):
     omitted: tuple[Keys, ...]
 
 
-class FolderSource(FileSource):
-    """`files` holds how each column of files is stored, and the file of each row or None."""
-
-    def __init__(
-        self, root: Path, files: Mapping[str, tuple[Media, list[str | None]]], spec: dict[str, Column], block: Block
-    ) -> None:
-        every = (root / path for _, paths in files.values() for path in filter(None, paths))
-        super().__init__(every, root, files, spec, block)
-        self._root, self._files, self._columns, self._block = root, files, spec, block
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
-        self._threads, self.unmeasured, self.rows_at_once = Threads(threads), bool(files), _FILES_PER_THREAD * threads
-        self._clips = next((paths for media, paths in files.values() if isinstance(media, Clips)), None)
-        columns = {name: media.column for name, (media, _) in files.items()}
-        self.spec = Spec(columns | spec | ({SAMPLE_RATE: Column((), np.int64)} if self._clips else {}))
-
-    def __len__(self) -> int:
-        return len(next(iter(self._files.values()))[1]) if self._files else blocks.row_count(self._block)
-
-    def read(self, indices: Array) -> Block:
-        block: Block = {}
-        for name, (media, paths) in self._files.items():
-            wanted = [paths[index] for index in indices.tolist()]
-            decoded = iter(self._threads.map(media.decode, [f"{self._root}/{path}" for path in wanted if path]))
-            beside = next(iter(block.values()), [np.empty(())] * len(wanted))
-            arrays = [
-                next(decoded) if path else _blank(media.column, each) for path, each in zip(wanted, beside, strict=True)
-            ]
-            block[name] = (
-                blocks.ragged(arrays)
-                if media.column.variable
-                else np.array(arrays, media.column.dtype).reshape(-1, *media.column.shape)
-            )
-        if self._block:
-            block |= read_rows(self._block, Spec(self._columns), indices)
-        if self._clips:
-            clips = [self._clips[index] for index in indices.tolist()]
-            rates = [header_of(f"{self._root}/{path}").measures[SAMPLE_RATE] if path else 0 for path in clips]
-            block[SAMPLE_RATE] = np.array(rates, np.int64)
-        return block
-
-    def label_column(self, name: str) -> Array:
-        return self._block[name].copy()
-
-    def fingerprint(self) -> int:
-        if not self._files:
-            return super().fingerprint()
-        return hashing.key(*(os.fsencode(path or "") for _, paths in self._files.values() for path in paths))
-
-    def __str__(self) -> str:
-        return f"folder[{len(self)} rows]"
-
-
-def source_of(survey: Survey, samples: Sequence[Sample], columns: Columns) -> FolderSource:
-    join = survey.join
-    files = {
-        part.name: (part.media, [join.file_of(part, each) for each in samples]) for part in survey.parts if part.media
-    }
-    return FolderSource(join.contents.root, files, columns.spec, columns.block)
-
-
-def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys] = ()) -> Columns:
+def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys]) -> Columns:
     """`omitted` are the fields that the recorded rows lacked."""
     parts = [part for part in survey.parts if not part.media and not part.bare]
     spec: dict[str, Column] = {}
@@ -115,7 +44,7 @@ def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys
         structure, spec, block, omitted = _flattened([_row(survey, parts, sample) for sample in samples], omitted)
     for part in parts:
         for field in (each for each in part.fields if isinstance(each, Classes)):
-            if (name := column_of(part, field)) in spec and spec[name].dtype.kind == "i":
+            if (name := _name_of(part, field)) in spec and spec[name].dtype.kind == "i":
                 spec[name] = dataclasses.replace(spec[name], classes=field.names)
     own = _from_names(survey, samples)
     own |= {
@@ -131,7 +60,7 @@ def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys
     return Columns(spec, {name: block[name] for name in spec}, structure, tuple(omitted))
 
 
-def column_of(part: Part, field: Classes) -> str:
+def _name_of(part: Part, field: Classes) -> str:
     return ".".join([*([] if part.merged else [part.name]), *field.within, field.column])
 
 
@@ -192,9 +121,3 @@ def _unfit(rows: list[Record], within: Keys) -> Iterator[Keys]:
             inside = {key for holder in holders(rows, path) for key in holder if holder[key] != {}}
             unfit = list(_unfit(rows, path))
             yield from unfit if unfit and not inside <= {each[-1] for each in unfit} else [path]
-
-
-def _blank(column: Column, beside: Array) -> Array:
-    """What stands for a file that a sample lacks: zeros, as large as its first file."""
-    sizes = [*beside.shape, 1, 1, 1]
-    return np.zeros([sizes[at] if axis is None else axis for at, axis in enumerate(column.shape)], column.dtype)  # type: ignore[arg-type]
