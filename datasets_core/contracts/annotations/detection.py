@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 from msgspec.structs import replace
 
+from ...forms.nested.guide import current_guide
 from ...schema.blocks import Array
 from ..base.field import Field
 from ..image.kinds.image import ImageKind
@@ -156,13 +157,14 @@ def _best_guess(field: Field, recording: Recording) -> BoxGuess:
     base = _base_format(field)
     counts, values, _ = base.read(field)
     row_indices = np.repeat(np.arange(len(field)), counts)
+    declared: Any = guide.box_conventions.get(field.name) if (guide := current_guide()) else None
     for frame in [*([name] for name in image_columns(recording)), *_size_columns(recording), []]:
         frames = frames_of(recording.table, frame) if frame else np.full((len(field), 2), np.inf)
         frames = np.ones_like(frames) if base.fractions else frames
         guesses = []
         # Without a frame, nothing tells x from y.
-        orders = (False, True) if frame else (False,)
-        for y_first, convention in itertools.product(orders, get_args(Convention)):
+        orders = (False, True) if frame and not declared else (False,)
+        for y_first, convention in itertools.product(orders, [declared] if declared else get_args(Convention)):
             box_format = replace(base, convention=convention, y_first=y_first)
             corners = box_format.corners(values)
             valid = (corners[:, 2:] > corners[:, :2]).all(axis=1) & ~box_format.outside(corners, frames[row_indices])

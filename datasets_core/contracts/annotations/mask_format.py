@@ -59,7 +59,8 @@ class MaskFormat(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     def write(self, cells: Array) -> Array:
         """The inverse of `read`, for one row."""
         if self.axes == "encoded":
-            return np.frombuffer(files.encode_values(cells, *self.encoding.split()), np.uint8).copy()
+            format, mode = self.encoding.split()
+            return np.frombuffer(files.encode_values(cells, format, mode), np.uint8).copy()
         return PixelLayout(self.axes).row(cells)
 
     def sizes(self, field: Field) -> Array:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...schema.blocks import Array
+from ..base.kind import Kind
 from ..base.personal_text import SHORT_VOCABULARY, looks_personal
 
 if TYPE_CHECKING:
@@ -34,9 +35,8 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
         field = fields.get(key) or _field_that_uses(classes, fields, recording.choice.label)
         column = field.name if field else key
         # A detection dataset's classes are a taxonomy, however few of its images show each.
-        is_long = len(classes) > SHORT_VOCABULARY and not (
-            column in recording.kinds and recording.kinds[column].annotates
-        )
+        is_taxonomy = isinstance(kind := recording.kinds.get(column), Kind) and kind.annotates
+        is_long = len(classes) > SHORT_VOCABULARY and not is_taxonomy
         are_rare = is_long and (not field or _are_mostly_rare(_entities_per_class(field, classes), recording, rows))
         if _are_private(column, classes, are_rare or column in keys, options):
             private[key] = frozenset(classes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -31,6 +31,7 @@ _TYPES: dict[Type, re.Pattern[str]] = {
     "groups": re.compile(rf"({_NUMBER}(,{_NUMBER})+( +|$))*"),
     "json": re.compile(r'\[\s*([\[{"\d].*)?\]|\{\s*(".*)?\}'),
 }
+_PARSERS: dict[str, Callable[[str], Any]] = {"int": int, "float": float, "json": json.loads, "text": str}
 _USUAL_NAMES = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes", "json": "objects"}
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w{1,3}")
 _HEADER = re.compile(r"[A-Za-z_]+([\t,|][A-Za-z_][\w ]*)+")
@@ -50,7 +51,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             return list(map(number_of, text.split()))
         if self.type == "groups":
             return [list(map(number_of, group.split(","))) for group in text.split()]
-        return {"int": int, "float": float, "json": json.loads, "text": str}[self.type](text)
+        return _PARSERS[self.type](text)
 
     def spell(self, value: Any, escaped: bool) -> str:
         if self.type in ("numbers", "groups"):
@@ -106,10 +107,13 @@ class Lines(RecordCodec, frozen=True, tag="lines"):
         rows = [[each.spell(record.get(each.name), self.escaped) for each in self.fields] for record in sections[WHOLE]]
         if self.header:
             rows.insert(0, [each.name for each in self.fields])
-        lines = (
-            self.separator.join([*(cell.replace(self.separator, "_") for cell in row[:-1]), row[-1]]) for row in rows
-        )
-        write_lines(file, (line.rstrip(" ") for line in lines), self.style)
+        write_lines(file, map(self._line, rows), self.style)
+
+    def _line(self, cells: Sequence[str]) -> str:
+        """Only one field can hold the separator."""
+        long = 0 if self.long_first else len(cells) - 1
+        safe = (cell if place == long else cell.replace(self.separator, "_") for place, cell in enumerate(cells))
+        return self.separator.join(safe).rstrip(" ")
 
     def _cells(self, line: str) -> list[str]:
         split = str.rsplit if self.long_first else str.split
@@ -195,7 +199,7 @@ def _field_count(rows: Sequence[Sequence[str]], separator: str) -> tuple[int, bo
 
 def _field(name: str, cells: Sequence[str]) -> Field:
     distinct = set(cells)
-    type = next((type for type, pattern in _TYPES.items() if all(map(pattern.fullmatch, distinct))), "text")
+    type: Type = next((type for type, pattern in _TYPES.items() if all(map(pattern.fullmatch, distinct))), "text")
     if distinct == {""}:
         return Field(name)
     return Field(name, type, places_of(cells) if type == "float" else 0)

@@ -64,11 +64,12 @@ def read_class_list(contents: Contents, path: str) -> ClassList | None:
     file, encoding = contents.root / path, contents.options.encoding
     if not file.stat().st_size:
         return None
+    names: list[Any]
     if CLASS_LIST.fullmatch(path.lower()):
         names, settings, numbered = [line.strip() for _, line in numbered_lines(file, encoding)], None, False
     else:
         document = _yaml(file, encoding)
-        found = next(_names_in(document), [])
+        found: Any = next(_names_in(document), [])
         numbered = isinstance(found, dict)
         names = [found.get(number) for number in range(len(found))] if isinstance(found, dict) else found
         settings = _settings(document, contents, "", 0)

@@ -44,7 +44,7 @@ def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys
         structure, spec, block, omitted = _flattened([_row(survey, parts, sample) for sample in samples], omitted)
     for part in parts:
         for field in (each for each in part.fields if isinstance(each, Classes)):
-            if (name := _name_of(part, field)) in spec and spec[name].dtype.kind == "i":
+            if (name := part.column_of(field.within, field.column)) in spec and spec[name].dtype.kind == "i":
                 spec[name] = dataclasses.replace(spec[name], classes=field.names)
     own = _from_names(survey, samples)
     own |= {
@@ -58,10 +58,6 @@ def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys
         first = {name: spec[name] for name in spec if name == survey.parts[0].name}
         spec, block = first | of_names | spec, all_rows(rows) | block
     return Columns(spec, {name: block[name] for name in spec}, structure, tuple(omitted))
-
-
-def _name_of(part: Part, field: Classes) -> str:
-    return ".".join([*([] if part.merged else [part.name]), *field.within, field.column])
 
 
 def _row(survey: Survey, parts: Sequence[Part], sample: Sample) -> Record:

@@ -45,7 +45,8 @@ class Contents:
 
     def assigned(self, templates: Iterable[str]) -> dict[str, dict[Key, str]]:
         """The files of each template, by their keys. No file is in two, and a second one with a key is in none."""
-        found, left = {}, self.files
+        found: dict[str, dict[Key, str]] = {}
+        left = self.files
         for text in sorted(set(templates), key=lambda text: (-template_of(text).fixed_length, text)):
             keys = [_key_of(path, template_of(text)) for path in left]
             found[text] = {}

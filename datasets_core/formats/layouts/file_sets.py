@@ -82,7 +82,7 @@ def _without_partners(paths: Sequence[str], pairs: Sequence[Pair]) -> tuple[set[
     own = {word for word in own if not split_named_in(word)}
     # A suffix tells the two apart only where nothing else does.
     others = [words - suffixes or words for words in partners]
-    kept = [path for path in paths if own <= (words := words_in(path)) and not any(each <= words for each in others)]
+    kept = [path for path in paths if own <= (found := words_in(path)) and not any(each <= found for each in others)]
     # A further set may have the samples' names and a tag, as 17_depth.png has.
     stems = set(map(stem_of, kept))
     return own, [path for path in kept if not ((tagged := _TAGGED.fullmatch(stem_of(path))) and tagged[1] in stems)]

@@ -141,7 +141,7 @@ class Joiner:
 
     def _in_use(self, join: Join, first: Join) -> Sequence[Part]:
         """Less those that none of its samples has, such as a list of the other splits."""
-        parts = []
+        parts: list[Part] = []
         for part in join.parts:
             has_owner = not (part.link and part.link.to) or any(part.link.to == each.name for each in parts)
             if has_owner and (part.many or any(join.file_of(part, sample) for sample in join.samples)):

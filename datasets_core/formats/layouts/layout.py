@@ -18,7 +18,9 @@ from ..codecs.xml_document import Xml
 from ..csv.options import Options
 from ..layout import Layout
 from .class_lists import ClassList
+from .fields.derived import Keys
 from .fields.finding import AnyDerived
+from .fields.geometry import Box
 from .names import NamePattern
 from .record_files import CsvTable, JsonLines, JsonLists, ParquetTable
 from .templates import Template, template_of
@@ -83,6 +85,10 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     def holds_placeholders(self) -> bool:
         return is_sample_submission(self.template)
 
+    def column_of(self, within: Keys, key: str) -> str:
+        """The name that a field of its records has in a row."""
+        return ".".join([*([] if self.merged else [self.name]), *within, key])
+
     @property
     def flag(self) -> str:
         return f"{self.name}.present"
@@ -138,6 +144,11 @@ class FolderLayout(Layout, frozen=True, kw_only=True, tag="folder"):
     def sorts_of_files(self, split: str) -> dict[str, int]:
         media = self.parts[split].parts[0].media
         return {str(each): each.files for each in media.encodings} if media else {}
+
+    def box_conventions(self) -> dict[str, str]:
+        parts = [part for split in self.parts.values() for part in split.parts]
+        boxes = [(part, field) for part in parts for field in part.fields if isinstance(field, Box) and field.declared]
+        return {part.column_of(field.within, field.key): field.convention for part, field in boxes}
 
     def without_private_words(self, is_private: Callable[[str], bool]) -> FolderLayout:
         parts = {name: replace(each, names=each.names.without_texts(is_private)) for name, each in self.parts.items()}

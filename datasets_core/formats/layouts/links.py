@@ -89,8 +89,8 @@ def links_by_name(path: str, file: RecordFile, index: NameIndex, pools: Sequence
             is_link = distinct >= least if sort is int else are_names or 2 * len(found) >= len(values)
             if found and is_link and distinct > best.get(sort, (0,))[0]:
                 best[sort] = distinct, Link(field, section), hits
-        for sort, (_, link, hits) in best.items():
-            by_type[sort][link] = hits
+        for each, (_, link, hits) in best.items():
+            by_type[each][link] = hits
     numbers = {link: hits for link, hits in by_type[int].items() if _ID.fullmatch(link.field[-1])}
     return by_type[str] or numbers or by_type[int]
 

@@ -228,7 +228,7 @@ def _refitted(slot: Slot, texts: Sequence[str], least: int) -> Slot:
 def _generated(separator: str, texts: Sequence[str]) -> Slot:
     """The slot that makes texts like these. It holds none of them."""
     characters, width = set("".join(texts)), min(median_low(map(len, texts)), _LONGEST)
-    alphabet = next((name for name, letters in _ALPHABETS.items() if characters <= set(letters)), "any")
+    alphabet: Alphabet = next((name for name, letters in _ALPHABETS.items() if characters <= set(letters)), "any")
     if alphabet != "digits":
         return Slot("code", separator, alphabet=alphabet, width=width)
     numbers = set(map(int, texts))

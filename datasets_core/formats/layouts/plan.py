@@ -85,9 +85,9 @@ def _shared_parts(
             for owner in own or by_name:
                 assert owner.link is not None
                 owners = contents.records(paths[owner.name]).sections[owner.link.section]
-                if records is not owners and (link := link_by_id(section, records, owner.name, owners, not own)):
+                if records is not owners and (by_id := link_by_id(section, records, owner.name, owners, not own)):
                     called = name if not section else section if section not in taken else f"{name}_{section}"
-                    parts.append(Part(called, templates[name], link, many=bool(own)))
+                    parts.append(Part(called, templates[name], by_id, many=bool(own)))
                     taken.add(called)
                     break
     return parts

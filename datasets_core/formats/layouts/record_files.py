@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,14 @@ from ...pipeline.pipeline import Pipeline
 from ..codecs.json_document import Container, JsonDialect, JsonDocument
 from ..codecs.lines import Lines, LinesFile, copy_lines, numbered_lines
 from ..codecs.record_codec import WHOLE, OnDemand, Record, RecordCodec, RecordFile, Sections
+from ..copying import StoredPart
 from ..csv.format import FORMAT as CSV
 from ..csv.options import Options
 from ..csv.table import Table, read_table
 from ..foreign import refuse_foreign
 from ..parquet.format import FORMAT as PARQUET
 from ..parquet.format import ParquetLayout
+from ..splits import ONLY_SPLIT
 from ..text_files import suffix_of, text_style, write_lines
 
 TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json")
@@ -87,13 +90,14 @@ class JsonLists(RecordCodec, frozen=True, tag="json_lists"):
 
 class _TableFile(RecordFile):
     def __init__(self, file: Path, options: Options) -> None:
-        self._file = file
+        self._parts: Callable[[], Sequence[Sequence[StoredPart[Any]]]]
         if suffix_of(file) == ".parquet":
-            self.codec, rows = ParquetTable(PARQUET.layout(file)), PARQUET.open(file, "train")
-            self._parts = lambda: PARQUET.stored_parts(file, "train")
+            self.codec, rows = ParquetTable(PARQUET.layout(file)), PARQUET.open(file, ONLY_SPLIT)
+            self._parts = partial(PARQUET.stored_parts, file, ONLY_SPLIT)
         else:
             table, rows = read_table([file], options)
-            self.codec, self._parts = CsvTable(table), lambda: CSV.stored_parts(file, "train", **_as_dict(options))
+            self.codec = CsvTable(table)
+            self._parts = partial(CSV.stored_parts, file, ONLY_SPLIT, **msgspec.to_builtins(options))
         records = flat_structure(list(rows.spec)).build(all_rows(rows), rows.spec)
         self.sections = {WHOLE: OnDemand(len(records), lambda number: dict(records[number]))}
 
@@ -133,7 +137,7 @@ class JsonFile(RecordFile):
         lists = {key: root.inner[number] for number, key in enumerate(root.keys or ()) if number in root.inner}
         is_framed = bool(lists) and len(root) <= _MOST_SECTIONS and all(map(str.isidentifier, lists))
         self._containers = lists if is_framed else {WHOLE: root}
-        firsts = {name: next(document.values(each), {}) for name, each in self._containers.items()}
+        firsts: dict[str, Any] = {name: next(document.values(each), {}) for name, each in self._containers.items()}
         bare = tuple(name for name, first in firsts.items() if not isinstance(first, dict))
         keyed = root.keys is not None and not is_framed
         self.codec = JsonLists(document.dialect, keyed, bare, dict.fromkeys(root.keys or ()) if is_framed else None)
@@ -171,8 +175,3 @@ def _starts_as_json_lines(file: Path) -> bool:
 
 def _as_rows(records: Sequence[Record], names: Sequence[str]) -> Pipeline:
     return from_rows([{name: record.get(name) for name in names} for record in records])[1]
-
-
-def _as_dict(options: Options) -> dict[str, Any]:
-    plain: dict[str, Any] = msgspec.to_builtins(options)
-    return plain

@@ -177,7 +177,7 @@ class _SplitWriter:
                     holder = holder.setdefault(key, {})
             return [record]
         others = {each.name for each in self._layout.parts if not each.merged}
-        value = {key: fields[key] for key in fields if key not in others} if part.merged else fields.get(part.name)
+        value: Any = {key: fields[key] for key in fields if key not in others} if part.merged else fields.get(part.name)
         if isinstance(part.codec, Text):
             return [{"text": value}]
         return copy.deepcopy([each or {} for each in value or ()] if part.many else [value or {}])

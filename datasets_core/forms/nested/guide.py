@@ -30,6 +30,8 @@ class Guide:
     form: Form | None = None
     spec: Mapping[str, Column] = field(default_factory=dict)
     structures: tuple[Structure, ...] = ()
+    #: Of a recording: how the files' format writes each column of boxes, which then need not be guessed.
+    box_conventions: Mapping[str, str] = field(default_factory=dict)
 
     def root_of(self, name: str) -> Node | None:
         """How the cells of the column `name` were nested, or the whole rows if `name` is empty."""

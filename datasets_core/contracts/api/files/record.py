@@ -10,6 +10,7 @@ from ....formats.columns import label_name
 from ....formats.format import Inspected
 from ....formats.kept import read_kept
 from ....formats.opening import DataFiles
+from ....forms.nested.guide import Guide, guided
 from ....forms.registry import take_in
 from ....pipeline.pipeline import Pipeline
 from ....schema.spec import Column, Spec
@@ -40,10 +41,11 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
     reading = data.format.reading_options(layout) | {key: data.options[key] for key in _KEPT if key in data.options}
     data = data.with_options(reading)
     rows, total, _ = data.inspect(first)
-    profile = record_rows(take_in(rows), options)
-    profile.rows += total - len(rows)
-    splits = [Split(first, total)]
-    splits += [_other_split(name, data.inspect(name), profile) for name in layout.splits if name != first]
+    with guided(Guide(options.min_class_rows, box_conventions=layout.box_conventions())):
+        profile = record_rows(take_in(rows), options)
+        profile.rows += total - len(rows)
+        splits = [Split(first, total)]
+        splits += [_other_split(name, data.inspect(name), profile) for name in layout.splits if name != first]
     if isinstance(nrows := data.options.get("nrows"), int):
         splits = [replace(split, first_rows=nrows) for split in splits]
     profile.layout = msgspec.to_builtins(layout)

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median_low
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeGuard
 
 import msgspec
 import numpy as np
@@ -23,7 +23,7 @@ Form = Literal["flat", "pairs", "coco"]
 RunLengths = Literal["never", "crowds", "always"]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1024)]
 
-_BOX, _POINTS = "bbox", "points"
+_BOX, _POINTS, _MARKED = "bbox", "points", "num_keypoints"
 _BOX_KEY = re.compile(r"b?box(es)?|bounding_box|rect", re.IGNORECASE)
 _OUTLINE_KEY = re.compile(r"segmentation|points|poly(gon)?|quad", re.IGNORECASE)
 _FOUR_FIELDS: dict[tuple[str, ...], Convention] = {
@@ -63,6 +63,8 @@ class Box(Derived, frozen=True, tag="box"):
     has_traits: ClassVar[bool] = True
 
     convention: Convention
+    #: Whether the format or the names of the fields tell that, and not only the numbers.
+    declared: bool = False
     fractions: bool = False
     places: Annotated[int, msgspec.Meta(ge=0, le=17)] | None = None
 
@@ -148,6 +150,12 @@ class Keypoints(Derived, frozen=True, tag="keypoints"):
     count: Count
     marked: Annotated[float, msgspec.Meta(ge=0, le=1)]
     whole: bool = False
+    #: Whether an object says how many of its points are marked.
+    counted: bool = False
+
+    def strip(self, holder: Record) -> None:
+        holder.pop(self.key, None)
+        holder.pop(_MARKED, None)
 
     def restore(self, holder: Record, sample: Writing) -> None:
         corners = corners_of(box, self.convention) if _is_box(box := holder.get(self.box)) else (0, 0, 0, 0)
@@ -155,8 +163,8 @@ class Keypoints(Derived, frozen=True, tag="keypoints"):
         places = corners[:2] + units[:, :2] * np.subtract(corners[2:], corners[:2])
         points = np.column_stack([places, np.full(self.count, 2)]) * (units[:, 2:] < self.marked)
         holder[self.key] = (np.rint(points).astype(int) if self.whole else points.round(6)).ravel().tolist()
-        if "num_keypoints" in holder:
-            holder["num_keypoints"] = int(np.count_nonzero(points[:, 2]))
+        if self.counted:
+            holder[_MARKED] = int(np.count_nonzero(points[:, 2]))
 
 
 Shape = Packed | Box | Outline | Keypoints
@@ -185,6 +193,7 @@ def geometry_in(within: Keys, objects: Sequence[Record], usual: Convention | Non
     boxes = [each[box] for each in objects if box and _is_box(each.get(box))]
     are_corners = all(each[2] >= each[0] and each[3] >= each[1] for each in boxes)
     convention = "corners" if box is None else usual or ("corners" if are_corners else "size")
+    is_declared = box is None or usual is not None
     if outline := _outline(within, objects, box, convention):
         yield outline
         box, boxes = box or _BOX, boxes or [each[_BOX] for each in objects]
@@ -192,17 +201,19 @@ def geometry_in(within: Keys, objects: Sequence[Record], usual: Convention | Non
         return
     if marked := [each["keypoints"] for each in objects if _are_keypoints(each.get("keypoints"))]:
         share = round(float(np.mean([each > 0 for points in marked for each in points[2::3]])), 1)
-        yield Keypoints(within, "keypoints", box, convention, len(marked[0]) // 3, share, _are_whole(marked))
+        count, counted = len(marked[0]) // 3, _MARKED in objects[0]
+        yield Keypoints(within, "keypoints", box, convention, count, share, _are_whole(marked), counted)
     digits = [len(repr(number).partition(".")[2]) for each in boxes for number in each if isinstance(number, float)]
     fractions = bool(digits) and median_low(max(each) for each in boxes) <= 1
     places = max(digits) if digits and not fractions and max(digits) < 7 else None
-    yield Box(within, box, convention, fractions, places)
+    yield Box(within, box, convention, is_declared, fractions, places)
 
 
 def _outline(within: Keys, objects: Sequence[Record], box: str | None, convention: Convention) -> Outline | None:
     key = next((key for key in objects[0] if _OUTLINE_KEY.fullmatch(key)), None)
     values = [each.get(key) for each in objects] if key else [None]
-    masks, lists = ([each for each in values if isinstance(each, sort) and each] for sort in (dict, list))
+    masks = [each for each in values if isinstance(each, dict) and each]
+    lists = [each for each in values if isinstance(each, list) and each]
     if key is None or not all(isinstance(each, dict | list) for each in values) or (box is None and not lists):
         return None
     first = lists[0][0] if lists else []
@@ -224,7 +235,7 @@ def _are_whole(value: list[Any]) -> bool:
     return all(isinstance(number, int) for number in _numbers_in(value))
 
 
-def _is_box(value: Any) -> bool:
+def _is_box(value: object) -> TypeGuard[list[float]]:
     return isinstance(value, list) and len(value) == 4 and all(is_number(each) and each == each for each in value)
 
 

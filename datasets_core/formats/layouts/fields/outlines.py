@@ -41,7 +41,7 @@ def area_of(polygon: Array) -> float:
     return abs(float(x @ np.roll(y, -1) - y @ np.roll(x, -1))) / 2
 
 
-def mask_of(corners: Sequence[float], height: int, width: int, compressed: bool) -> tuple[dict[str, object], int]:
+def mask_of(corners: Sequence[float], height: int, width: int, compressed: bool) -> tuple[dict[str, object], float]:
     """The run-length encoding of a filled box, column by column, and its area."""
     left, top = (min(max(round(each), 0), side - 1) for each, side in zip(corners[:2], (width, height), strict=True))
     right, bottom = min(max(round(corners[2]), left + 1), width), min(max(round(corners[3]), top + 1), height)

@@ -12,7 +12,7 @@ from datasets_core.formats.writing import write_subset
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
 BOXES = {"annotations.area", "annotations.iscrowd", "annotations.bbox", "annotations.category"}
-PEOPLE = {f"person_keypoints_{name}" for name in (*BOXES, "annotations.num_keypoints")}
+PEOPLE = {f"person_keypoints_{name}" for name in BOXES}
 #: The columns of each layout's rows, besides the first.
 COLUMNS = {
     "coco": BOXES | PEOPLE | {"captions_annotations.caption"},
