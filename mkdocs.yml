@@ -14,6 +14,7 @@ nav:
       - Tables: kinds/tables.md
       - Text and tokens: kinds/text.md
       - Signals and series: kinds/signals.md
+      - Audio: kinds/audio.md
       - Pictures: kinds/pictures.md
       - Masks and boxes: kinds/objects.md
       - Checks: checks.md

@@ -21,13 +21,11 @@ _NEAR_PEAK = 0.995
 #: One record for each clip.
 MEASURES = np.dtype(
     [
-        ("frames", "f8"),  # NaN for a file that cannot be decoded, as are the level and the three after it.
+        ("frames", "f8"),  # NaN for a file that cannot be decoded, as are the level and the two after it.
         ("encoding", "O"),
         ("level", "f8"),  # The logarithm of the root mean square.
-        ("peak", "f8"),
         ("clipped", "f8"),  # The share of samples near the peak.
         ("correlation", "f8"),  # Of the first channel and the last.
-        ("not_finite", "?"),
         ("grid", "f4", (STEPS, BANDS)),
     ]
 )
@@ -46,7 +44,7 @@ def measure(clips: Iterable[Clip | None], count: int, top_rate: int) -> Array:
     """The `MEASURES` of `count` clips, shape (count,). Only one clip is held at a time."""
     found = np.zeros(count, MEASURES)
     for row, clip in enumerate(clips):
-        found[row] = _measured(clip, top_rate) if clip else (np.nan, "", *[np.nan] * 4, False, 0)
+        found[row] = _measured(clip, top_rate) if clip else (np.nan, "", np.nan, np.nan, np.nan, 0)
     return found
 
 
@@ -86,13 +84,12 @@ def summaries_of(measures: Array) -> dict[str, Array]:
 
 
 def _measured(clip: Clip, top_rate: int) -> tuple[object, ...]:
-    finite = np.isfinite(clip.samples)
-    samples = np.where(finite, clip.samples, 0).astype(np.float64)
+    samples = np.where(np.isfinite(clip.samples), clip.samples, 0).astype(np.float64)
     spread = float(np.sqrt(np.mean(samples**2))) if samples.size else 0.0
     if spread <= np.exp(SILENCE):
-        return clip.frames, clip.encoding, SILENCE, 0, 0, np.nan, not finite.all(), 0
-    peak, samples = np.abs(samples).max(), samples / spread
-    clipped = np.mean(np.abs(samples) >= _NEAR_PEAK * peak / spread)
+        return clip.frames, clip.encoding, SILENCE, 0, np.nan, 0
+    samples /= spread
+    clipped = np.mean(np.abs(samples) >= _NEAR_PEAK * np.abs(samples).max())
     correlation = np.mean(samples[0] * samples[-1]) if len(samples) > 1 else np.nan
     grid = spectrogram(samples, clip.rate, top_rate)
-    return clip.frames, clip.encoding, np.log(spread), peak, clipped, correlation, not finite.all(), grid
+    return clip.frames, clip.encoding, np.log(spread), clipped, correlation, grid

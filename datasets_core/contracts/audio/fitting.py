@@ -55,7 +55,8 @@ def _calibrated(model: AudioModel, cells: Array, groups: Array, metric: str) -> 
     mixture = model.mixture
     if mixture is None or len(cells) < _LEAST_ROWS_TO_CALIBRATE or len(classes) < 2:
         return model
-    validator = CrossValidator(metric, len(classes), len(cells), [learners.linear, learners.forest])
+    models = [learners.linear, learners.forest]
+    validator = CrossValidator(metric, len(classes), len(cells), models)
     trial = validator.trial_rows(_TWIN_TEST_ROWS)
 
     def model_at(separation: float) -> AudioModel:
@@ -67,5 +68,10 @@ def _calibrated(model: AudioModel, cells: Array, groups: Array, metric: str) -> 
         twin = model_at(separation).cells(0, np.arange(len(trial)), groups[trial], np.expm1(cells[trial, LENGTH]))
         return float(validator.twin_scores(features_of(twin), answers[trial]).mean())
 
-    real = float(validator.real_scores(features_of(cells), answers).mean())
+    features = features_of(cells)
+    # Accuracy is blind to a rare class, so the AUC decides whether there is anything to learn.
+    by_rank = CrossValidator("auc" if metric == "accuracy" else metric, len(classes), len(cells), models)
+    if not by_rank.beats_chance(by_rank.real_scores(features, answers), answers):
+        return model_at(_SEPARATION.hardest)
+    real = float(validator.real_scores(features, answers).mean())
     return model_at(calibrate(_SEPARATION, twin_score, real, steps=_BISECTIONS, precision=_PRECISION))

@@ -41,7 +41,7 @@ def spectrogram(samples: Array, rate: int, top_rate: int) -> Array:
 
 
 def shaped_noise(grid: Array, frames: int, rate: int, top_rate: int, key: int) -> Array:
-    """float32 noise, shape (frames,), whose `spectrogram` is about `grid`. Windows of random phase are overlap-added."""
+    """float32 noise, shape (frames,), whose `spectrogram` is about `grid`: overlap-added windows of random phase."""
     size = _window_size(rate)
     hop, weights = size // 2, _band_weights(rate, top_rate)
     count = -(-frames // hop) + 1

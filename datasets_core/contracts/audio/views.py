@@ -13,7 +13,7 @@ from .kinds.audio import AudioKind
 
 _WAVEFORMS = 4
 # The logarithms of the amplitudes that are shown as black and as white.
-_BLACK, _WHITE = -7, 2
+_BLACK, _WHITE = -8, 2
 
 
 @views_of.register

@@ -14,6 +14,7 @@ from ...forms.form import Form
 from ...schema.spec import Column, Spec
 from .baseline import Baseline
 from .fidelity import Fidelity
+from .file_errors import wrap_errors
 from .field import axis_name
 from .kind import Quantity
 from .options import Options
@@ -102,4 +103,5 @@ class DatasetProfile(TableModel):
         kind = self.kinds.get(part)
         if not isinstance(kind, Quantity):
             return 1
-        return int(kind.amounts_at(kind.scale.histogram.values[-1:])[0])
+        with wrap_errors(self.file, f"making the twin's column {name!r}"):
+            return int(kind.amounts_at(kind.scale.histogram.values[-1:])[0])

@@ -46,10 +46,7 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
 def _field(twin: Twin, draw: Draw, name: str) -> Field:
     column = draw.column(name)
     makers = [each for each in (*twin.profile.rules_of(name), draw.kinds[name]) if isinstance(each, Previewed)]
-    if makers:
-        field = makers[0].preview(name, column, draw)
-    else:
-        field = Field.of(name, column, twin.column(draw, name))
+    field = makers[0].preview(name, column, draw) if makers else Field.of(name, column, twin.column(draw, name))
     if len(column.shape) in (2, 3):
         side = downsampling.side_for(len(each.shape) for each in twin.spec.values())
         field.full_shapes = field.shapes

@@ -137,7 +137,8 @@ def find_people_in_lists(recording: Recording) -> dict[str, Array]:
 
 def _may_list_people(numbers: Field) -> bool:
     """Only its name can say so. Searching the bytes of files, or the samples of clips, would take minutes."""
-    return numbers.column.variable and (names_a_person(numbers.name) or bool(np.median(numbers.shapes) <= _LONG_LIST))
+    is_named = names_a_person(numbers.name) or names_an_identifier(numbers.name)
+    return numbers.column.variable and (is_named or bool(np.median(numbers.shapes) <= _LONG_LIST))
 
 
 def _items(field: Field) -> Field:

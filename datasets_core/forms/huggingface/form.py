@@ -158,7 +158,9 @@ def _dataset(rows: list[Any], known: Fields) -> Any:
             columns[name], types[name] = values, datasets.Dataset.from_dict({name: values}).features[name]
     plain = types | {name: as_struct(features[name]).make() for name in types if name in features}
     dataset = datasets.Dataset.from_dict(columns, datasets.Features(plain))
-    return dataset if plain == types else dataset.cast(datasets.Features(types))
+    if plain == types:
+        return dataset
+    return datasets.Dataset(dataset.data, datasets.DatasetInfo(features=datasets.Features(types)))
 
 
 def _transformed(rows: BuiltRows, batch: Mapping[str, list[Any]]) -> Mapping[str, list[Any]]:

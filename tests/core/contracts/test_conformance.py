@@ -66,14 +66,16 @@ def hums(rng, rows):
     return [(rng.uniform(0.1, 0.3) * (tone + rng.normal(0, 0.2, len(tone)))).astype("float32") for tone in tones]
 
 
-def halved(rng, rows):
-    large = [Image.fromarray(each).resize((16, 16)) for each in rng.integers(0, 256, (rows, 3, 3, 3), "uint8")]
-    return {"a": np.array(large), "x": np.array([each.resize((8, 8)) for each in large])}
+def halved(rng, rows, widths=(16,)):
+    patches = rng.integers(0, 256, (rows, 3, 3, 3), "uint8")
+    large = [Image.fromarray(each).resize((rng.choice(widths), 16)) for each in patches]
+    return {"a": list(map(np.array, large)), "x": [np.array(each.resize((each.width // 2, 8))) for each in large]}
 
 
 #: For each kind: columns of which "x" has it, from a random generator and a row count.
 KINDS = {
     "audio": lambda rng, n: {"x": hums(rng, n), "sample_rate": np.full(n, 4000)},
+    "audio_path": lambda rng, n: {"x": np.array([f"{each:012x}.wav" for each in rng.integers(0, 2**48, n)])},
     "boxes": lambda rng, n: scenes(rng, n, image="image", x="boxes"),
     "category": lambda rng, n: {"x": rng.choice(["red", "green", "blue"], n, p=[0.6, 0.3, 0.1])},
     "features": lambda rng, n: {"x": rng.normal(size=(n, 3)) * [1, 10, 100]},
@@ -106,6 +108,7 @@ KINDS = {
 #: For each kind: a change to one row's "x" that a check must find if all rows have it.
 DRIFTS = {
     "audio": lambda x: x / 10,
+    "audio_path": lambda x: x.replace("wav", "txt"),
     "boxes": lambda x: np.hstack([x[:, :2] * 0, x[:, :2] * 0 + 1]),
     "category": lambda x: "red",
     "features": lambda x: x[::-1],
@@ -128,7 +131,7 @@ DRIFTS = {
     "tokens": lambda x: np.where(x, x[0], 0),
 }
 #: The kinds that the case's data does not get unless it is asked for.
-BY_ROLE = {"ignore", "keys", "letters", "list_lengths", "sequence", "tensor"}
+BY_ROLE = {"audio_path", "ignore", "keys", "letters", "list_lengths", "sequence", "tensor"}
 
 
 def sum_of(rng, n):
@@ -161,6 +164,7 @@ RULES = {
     "copy": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": a.astype(float)},
     "cycle": lambda rng, n: {"x": np.resize(["north", "east", "south"], n), "a": rng.random(n)},
     "decides": lambda rng, n: {"a": (a := rng.integers(0, 12, n)).astype(str), "x": (a % 3).astype(str)},
+    "divisible": lambda rng, n: halved(rng, n, (16, 20, 26)),
     "inside_optional": lambda rng, n: {"x.present": (a := rng.random(n) < 0.7), "x": with_missing(rng.random(n), ~a)},
     "mask_in_boxes": lambda rng, n: scenes(rng, n, image="image", boxes="boxes", x="mask"),
     "matches_picture": lambda rng, n: scenes(rng, n, image="image", x="mask"),
@@ -276,6 +280,9 @@ def test_a_rule_is_found_kept_exactly_and_checked(tag):
     if tag == "box_area":
         # Another row's areas are too many or too few, and a check tells of that first.
         shuffled["x"] = [areas[::-1] for areas in real["x"]]
+    if tag == "divisible":
+        # No order of the rows makes a side odd.
+        shuffled = {**real, "a": [each[:, :21] if row < 9 else each for row, each in enumerate(real["a"])]}
     report = " ".join(contract_of(tag).differences(dc.ArrayDataset(shuffled)))
     assert any(rule.sentence.rstrip(".") in report for rule in found)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 
@@ -15,7 +16,8 @@ from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.excerpts import LEAST_RATE, MOST_FRAMES, MOST_RATE, excerpts
 from ...base.field import Field
-from ...base.kind import Kind, Task, kinds
+from ...base.kind import Kind, Task, axis_lengths, kinds
+from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import count_entities
 from ...stats.grid import from_numbers
 from ..clips import SILENCE, Clip, are_audible, cells_of, features_of, measure, summaries_of
@@ -34,7 +36,12 @@ _OVERSHOOT = 2
 _ROWS_COMPARED = 32
 # While a clip is made, it is held a few times over as float32.
 _BYTES_PER_SAMPLE_MADE = 16
-_MEASURES = "measures of clips"
+_MEASURES, _FRAMES = "measures of clips", "frames of clips"
+
+_SILENT = Violation("silent", "holds a silent clip")
+_UNDECODABLE = Violation("undecodable", "holds bytes that are no audio")
+_OTHER_ENCODING = Violation("other_encoding", "holds audio of another format, depth, rate or number of channels")
+_LARGER_SCALE = Violation("larger_scale", "holds samples far beyond the recorded full scale")
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -57,10 +64,11 @@ class AudioKind(Kind, tag="audio"):
     full_scale: Annotated[float, Meta(gt=0, le=2**31)] = 1.0
     #: Of files: each format, subtype, rate and number of channels, as in "WAV PCM_16 8000 1", the most common first.
     encodings: list[Annotated[str, Meta(pattern=r"^\w+ \w+ [1-9]\d{0,5} [1-9]\d{0,2}$")]] = []
-    model: AudioModel | None = None
-    #: The shares of the rows that are silent, and that do what `violations` would report.
+    model: AudioModel = msgspec.field(default_factory=AudioModel)
+    #: The share of the rows that are silent.
     silent: Share = 0.0
-    flawed: dict[str, Share] = {}
+    #: The codes of the violations that recorded rows had, and which a check therefore does not report.
+    tolerated: list[str] = []
     warning: str | None = None
 
     @classmethod
@@ -85,7 +93,8 @@ class AudioKind(Kind, tag="audio"):
             measures = measure(clips, len(field), audio.rate)
         audio.model = fit_audio_model(measures, field.entities, recording)
         audio.silent = _share(measures["level"] == SILENCE)
-        audio.flawed = {flaw: _share(rows) for flaw, rows in audio.violations(field).items() if rows.any()}
+        found = audio.violations(field) | audio.soft_violations(field)
+        audio.tolerated = [violation.code for violation, rows in found.items() if rows.any()]
         weaknesses = list(weaknesses_of(audio.model, _share(np.isnan(measures["frames"])), recording))
         first = slice(_ROWS_COMPARED)
         weaknesses += [
@@ -114,7 +123,7 @@ class AudioKind(Kind, tag="audio"):
         if (name := rate_beside(field.name, recording)) is not None:
             rates, counts = np.unique(_as_rates(recording.sample.fields[name].values), return_counts=True)
             audio.rate, audio.rates_in = int(rates[counts.argmax()]), name if len(rates) > 1 else None
-        peak = np.median([np.abs(np.nan_to_num(row), dtype=np.float64).max(initial=0) for row in field.values])
+        peak = np.median(np.nan_to_num(_peaks(field)))
         if dtype.kind != "f" or peak > _OVERSHOOT:
             audio.full_scale = 2.0**15 if dtype == np.int16 or peak <= 2**15 else 2.0**31
         return audio
@@ -134,19 +143,19 @@ class AudioKind(Kind, tag="audio"):
 
     def measures(self, field: Field) -> Array:
         """The `MEASURES` of each row."""
-        return field.once(self._key, lambda: measure(self.clips(field), len(field), self.rate))
+        key = _MEASURES, self.rate, self.time_axis, self.full_scale
+        return field.once(key, lambda: measure(self.clips(field), len(field), self.rate))
 
     def parts(self, field: Field) -> list[Field]:
         if self.time_axis is not None:
-            parts = {part: np.array(field.shapes[:, axis]) for axis, part in self._axis_parts(field.column).items()}
-        else:
-            parts = {"length": self.measures(field)["frames"].copy()}
-            if len(self.encodings) > 1:
-                parts["encoding"] = self._encoding_numbers(field)
+            return axis_lengths(field)
+        parts = {"length": self._frames(field)}
+        if len(self.encodings) > 1:
+            parts["encoding"] = self._encoding_numbers(field)
         return [Field.numbers(f"{field.name}[{part}]", values) for part, values in parts.items()]
 
     def generate(self, name: str, column: Column, draw: Draw) -> Array:
-        rows = (self._row(clip, column) for clip in self._drawn_clips(name, draw))
+        rows = self._drawn_rows(name, draw)
         if column.variable:
             return blocks.ragged(list(rows))
         return np.fromiter(rows, (column.dtype, column.shape), len(draw))
@@ -158,16 +167,13 @@ class AudioKind(Kind, tag="audio"):
         )
 
     def preview(self, name: str, column: Column, draw: Draw) -> Field:
-        """A field with the measures and the shapes of the twin's clips, but no samples."""
-        sizes = self._drawn_sizes(name, draw)
-        clips = self._drawn_clips(name, draw, MOST_FRAMES)
-        if self.time_axis is not None:
-            clips = (clip._replace(rate=self.rate) for clip in clips)
-        empty = np.zeros((len(draw), *[1] * len(column.shape)), column.dtype)
-        field = Field.of(name, column, empty)
-        field.once(self._key, lambda: measure(clips, len(draw), self.rate))
-        if self.time_axis is not None:
-            field.full_shapes = (sizes if self.time_axis else sizes[:, ::-1])[:, : len(column.shape)]
+        """Clips no longer than a sample holds them, in a field that still reports their full lengths."""
+        rows = list(self._drawn_rows(name, draw, MOST_FRAMES))
+        field = Field.of(name, column, blocks.ragged(rows) if column.variable else np.array(rows))
+        if self.time_axis is None:
+            field.once(_FRAMES, lambda: self._drawn_sizes(name, draw)[:, 1].astype(np.float64))
+        else:
+            field.full_shapes = draw.shapes(name)
         return field
 
     def features(self, field: Field) -> Array:
@@ -187,28 +193,23 @@ class AudioKind(Kind, tag="audio"):
     def summaries(self, field: Field) -> dict[str, Array]:
         return summaries_of(self.measures(field))
 
-    def violations(self, field: Field) -> dict[str, Array]:
+    def violations(self, field: Field) -> dict[Violation, Array]:
         if self.time_axis is None:
-            found = {"holds bytes that are no audio": np.isnan(self.measures(field)["frames"])}
+            found = {_UNDECODABLE: np.isnan(self._frames(field))}
         else:
             # Every row of a dataset may be tested, so this makes no spectrograms.
-            peaks = np.array([np.abs(row, dtype=np.float64).max(initial=0) for row in field.values])
-            found = {
-                "holds NaN or infinity": ~np.isfinite(peaks),
-                f"holds samples far beyond the full scale of {self.full_scale:g}": peaks > _OVERSHOOT * self.full_scale,
-            }
-        return {flaw: rows for flaw, rows in found.items() if flaw not in self.flawed}
+            peaks = _peaks(field)
+            found = {NOT_FINITE: ~np.isfinite(peaks), _LARGER_SCALE: peaks > _OVERSHOOT * self.full_scale}
+        return {violation: rows for violation, rows in found.items() if violation.code not in self.tolerated}
 
-    def soft_violations(self, field: Field) -> dict[str, Array]:
-        measures = self.measures(field)
-        found = {} if self.silent else {"holds a silent clip": measures["level"] == SILENCE}
-        if self.time_axis is None and not self.flawed:
-            strange = np.isnan(self._encoding_numbers(field)) & ~np.isnan(measures["frames"])
-            found["holds audio of another format, depth, rate or number of channels"] = strange
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
+        found = {} if self.silent else {_SILENT: self.measures(field)["level"] == SILENCE}
+        if self.time_axis is None and _OTHER_ENCODING.code not in self.tolerated:
+            found[_OTHER_ENCODING] = np.isnan(self._encoding_numbers(field)) & ~np.isnan(self._frames(field))
         return found
 
     def rates(self) -> dict[str, float]:
-        return {"holds a silent clip": self.silent}
+        return {_SILENT.words: self.silent}
 
     def invariants(self) -> dict[str, object]:
         return {"full scale": self.full_scale}
@@ -222,13 +223,9 @@ class AudioKind(Kind, tag="audio"):
     def weakness(self) -> str | None:
         return self.warning
 
-    @property
-    def _key(self) -> object:
-        return _MEASURES, self.rate, self.time_axis, self.full_scale
-
-    def _axis_parts(self, column: Column) -> dict[int, str]:
-        varying = (axis for axis, length in enumerate(column.shape) if not isinstance(length, int))
-        return {axis: "length" if axis == self.time_axis else "channels" for axis in varying}
+    def _frames(self, field: Field) -> Array:
+        """Of files, shape (rows,). NaN for one that cannot be decoded."""
+        return field.once(_FRAMES, lambda: self.measures(field)["frames"].copy())
 
     def _encoding_numbers(self, field: Field) -> Array:
         """Each row's place in `encodings`, or NaN."""
@@ -237,41 +234,40 @@ class AudioKind(Kind, tag="audio"):
 
     def _drawn_encodings(self, name: str, draw: Draw) -> list[str]:
         places = draw.field(f"{name}[encoding]").values if len(self.encodings) > 1 else np.zeros(len(draw))
-        return [self.encodings[int(place)] for place in places]
+        return [self.encodings[int(place)] for place in places] if self.time_axis is None else []
 
     def _drawn_sizes(self, name: str, draw: Draw) -> Array:
         """Channels and frames, shape (rows, 2)."""
         if self.time_axis is None:
             channels = [int(each.split()[3]) for each in self._drawn_encodings(name, draw)]
             return np.column_stack([channels, draw.field(f"{name}[length]").values]).astype(np.int64).clip(1)
-        column = draw.column(name)
-        drawn = {axis: draw.field(f"{name}[{part}]").values for axis, part in self._axis_parts(column).items()}
-        lengths = [drawn[axis] if axis in drawn else np.full(len(draw), each) for axis, each in enumerate(column.shape)]
-        frames = lengths.pop(self.time_axis)
-        return np.column_stack([*(lengths or [np.ones(len(draw))]), frames]).astype(np.int64).clip([1, 0])
+        shapes = draw.shapes(name)
+        channels = shapes[:, 1 - self.time_axis].clip(1) if shapes.shape[1] > 1 else np.ones(len(draw), np.int64)
+        return np.column_stack([channels, shapes[:, self.time_axis]])
 
-    def _drawn_clips(self, name: str, draw: Draw, most_frames: int | None = None) -> Iterator[Clip]:
-        model, key = self.model or AudioModel(), draw.key(name)
-        if self.time_axis is None:
-            encodings = self._drawn_encodings(name, draw)
+    def _drawn_rows(self, name: str, draw: Draw, most_frames: int | None = None) -> Iterator[Array]:
+        key, column, encodings = draw.key(name), draw.column(name), self._drawn_encodings(name, draw)
+        if encodings:
             rates = [int(each.split()[2]) for each in encodings]
         else:
-            encodings = [""] * len(draw)
             rates = _as_rates(draw.field(self.rates_in).values).tolist() if self.rates_in else [self.rate] * len(draw)
         sizes, silent = self._drawn_sizes(name, draw), draw.unit(name, "silent") < self.silent
-        cells = model.cells(key, draw.indices, draw.groups, sizes[:, 1])
-        for row, (channels, frames) in enumerate(sizes.tolist()):
-            made, own_key = min(frames, most_frames or frames), hashing.key(key, int(draw.indices[row]))
-            samples = model.samples(cells[row], channels, made, rates[row], self.rate, own_key)
-            yield Clip(np.zeros_like(samples) if silent[row] else samples, frames, rates[row], encodings[row])
+        cells = self.model.cells(key, draw.indices, draw.groups, sizes[:, 1])
+        for row, (channels, frames) in enumerate(sizes.clip(0, most_frames).tolist()):
+            own_key = hashing.key(key, int(draw.indices[row]))
+            samples = self.model.samples(cells[row], channels, frames, rates[row], self.rate, own_key)
+            samples *= 0 if silent[row] else self.full_scale
+            if self.time_axis is None:
+                format, subtype, *_ = encodings[row].split()
+                yield np.frombuffer(files.encode(samples.T, rates[row], format, subtype), np.uint8).copy()
+            else:
+                samples = samples[0] if len(column.shape) == 1 else np.moveaxis(samples, -1, self.time_axis)
+                samples = samples if column.dtype.kind == "f" else np.rint(samples, dtype=np.float64)
+                yield np.ascontiguousarray(from_numbers(samples, column.dtype))
 
-    def _row(self, clip: Clip, column: Column) -> Array:
-        if self.time_axis is None:
-            format, subtype, *_ = clip.encoding.split()
-            return np.frombuffer(files.encode(clip.samples.T, clip.rate, format, subtype), np.uint8).copy()
-        samples = clip.samples[0] if len(column.shape) == 1 else np.moveaxis(clip.samples, -1, self.time_axis)
-        scaled = samples * self.full_scale
-        return np.ascontiguousarray(from_numbers(scaled if column.dtype.kind == "f" else np.rint(scaled), column.dtype))
+
+def _peaks(field: Field) -> Array:
+    return np.array([np.abs(row, dtype=np.float64).max(initial=0) for row in field.values])
 
 
 def _encoding(header: files.Header) -> str:

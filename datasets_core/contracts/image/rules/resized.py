@@ -178,7 +178,7 @@ class Resized(Rule, tag="resized"):
         sizes = self._kinds(table)[1].sizes(table.field(self.large)).tolist()
         for target, source, size in zip(small, large, sizes, strict=True):
             for each in errors if list(source.shape[:2]) == size else ():
-                made = with_channels(resize(source, target.shape[:2], each), target.shape[2])
+                made = with_channels(resize(source, (target.shape[0], target.shape[1]), each), target.shape[2])
                 errors[each] += float(np.square(made.astype(np.float32) - target).mean())
         best: Filter = min(errors, key=errors.__getitem__)
         return best

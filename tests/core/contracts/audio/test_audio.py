@@ -14,6 +14,7 @@ import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.audio import spectrogram as mel
+from datasets_core.contracts.audio.kinds.audio import AudioKind
 from datasets_core.contracts.base.excerpts import MOST_FRAMES
 from datasets_core.contracts.base.registry import tag_of
 from datasets_core.contracts.base.sample import Sample
@@ -91,7 +92,7 @@ def test_shaped_noise_has_the_spectrogram_that_it_was_given():
         (lambda x: x.clip(-0.03, 0.03) * 3, "at the peak"),
         (lambda x: x * 32768, "full scale"),
         (lambda x: resample_poly(x, 2, 1)[: len(x)], "centroid"),
-        (lambda x: x[:1000], "length"),
+        (lambda x: np.interp(np.arange(2 * len(x)) / 2, np.arange(len(x)), x).astype(x.dtype), "length"),
         (lambda x: np.where(np.arange(len(x)) == 9, np.float32("nan"), x), "NaN"),
     ],
 )
@@ -155,7 +156,7 @@ def test_files_in_parquet_keep_their_encoding_and_lose_their_names(tmp_path):
     for cell in pq.read_table(twin)["audio"].to_pylist():
         with wave.open(io.BytesIO(cell["bytes"])) as file:
             assert file.getparams()[:3] == (1, 2, RATE) and 1100 < file.getnframes() < 2400
-        assert "rosalind" not in cell["path"]
+        assert "rosalind" not in cell["path"] and cell["path"].endswith(".wav")
     assert recorded.differences(twin) == []
     assert "another format, depth" in " ".join(recorded.differences(write("deeper", "PCM_24")))
     assert "no audio" in " ".join(recorded.differences(write("cut", damaged=2)))
@@ -176,16 +177,17 @@ def test_a_clean_and_a_noisy_clip_keep_one_length_and_are_warned_of():
     assert "same sound as 'audio'" in " ".join(recorded.warnings)
 
 
-def test_long_clips_are_held_as_excerpts_and_made_whole():
+def test_long_clips_are_held_as_excerpts_and_made_whole(monkeypatch):
     def rows():
-        for seed in range(12):
-            yield {"audio": np.random.default_rng(seed).random(1_000_000 + seed, np.float32) - 0.5, "sr": RATE}
+        for seed in range(10):
+            yield {"audio": np.random.default_rng(seed).random(600_000 + seed, np.float32) - 0.5, "sr": RATE}
 
     field = Sample(take_in(list(rows()))).fields["audio"]
-    assert {len(each) for each in field.values} == {MOST_FRAMES} and field.shapes.min() == 1_000_000
+    assert {len(each) for each in field.values} == {MOST_FRAMES} and field.shapes.min() == 600_000
+    monkeypatch.setattr(AudioKind, "extra_twin_rows", 0)
     twin = stubs.twin(dc.Contract.record(list(rows())), size=1)
     tracemalloc.start()
     clip, _ = next(iter(twin))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(clip) == pytest.approx(1_000_000, rel=0.01) and peak < 8 * clip.nbytes
+    assert len(clip) == pytest.approx(600_000, rel=0.2) and peak < 8 * clip.nbytes

@@ -8,13 +8,19 @@ import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.base.registry import tag_of
+from datasets_core.contracts.image.kinds.image import ImageKind
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
 
-def scenes(rows=40, seed=0, sides=(24, 30, 36, 48)):
+@pytest.fixture(autouse=True)
+def small_trial_twins(monkeypatch):
+    monkeypatch.setattr(ImageKind, "extra_twin_rows", 0)
+
+
+def scenes(rows=40, seed=0, sides=(24, 30, 36, 48), side=6):
     rng = np.random.default_rng(seed)
-    patches = rng.integers(0, 256, (rows, 6, 6, 3), "uint8")
+    patches = rng.integers(0, 256, (rows, side, side, 3), "uint8")
     return [Image.fromarray(each).resize(tuple(rng.choice(sides, 2))) for each in patches]
 
 
@@ -44,7 +50,7 @@ def test_the_twin_s_small_image_is_its_large_one_resized(factor, filter):
 
 
 def test_a_twin_of_pairs_is_trusted():
-    contract = dc.Contract.record(pairs(scenes(120, sides=[32]), lambda each: shrunk(each, 2)))
+    contract = dc.Contract.record(pairs(scenes(120, sides=[32], side=2), lambda each: shrunk(each, 2)))
     assert found(contract) and contract.fidelity.trusted
 
 
