@@ -15,8 +15,8 @@ SILENCE = -19.0
 #: The places of a clip's level and length among its cells, after the spectrogram, and the number of cells.
 LEVEL, LENGTH, CELLS = range(STEPS * BANDS, STEPS * BANDS + 3)
 _DECIBELS = 20 / np.log(10)
-# Samples this near their clip's peak may have been cut off.
-_NEAR_PEAK = 0.995
+# Samples this near their clip's peak may have been cut off, if there are more than any clip has.
+_NEAR_PEAK, _USUAL_PEAKS = 0.995, 4
 
 #: One record for each clip.
 MEASURES = np.dtype(
@@ -89,7 +89,7 @@ def _measured(clip: Clip, top_rate: int) -> tuple[object, ...]:
     if spread <= np.exp(SILENCE):
         return clip.frames, clip.encoding, SILENCE, 0, np.nan, 0
     samples /= spread
-    clipped = np.mean(np.abs(samples) >= _NEAR_PEAK * np.abs(samples).max())
+    clipped = max(np.sum(np.abs(samples) >= _NEAR_PEAK * np.abs(samples).max()) - _USUAL_PEAKS, 0) / samples.size
     correlation = np.mean(samples[0] * samples[-1]) if len(samples) > 1 else np.nan
     grid = spectrogram(samples, clip.rate, top_rate)
     return clip.frames, clip.encoding, np.log(spread), clipped, correlation, grid

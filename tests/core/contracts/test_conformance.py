@@ -282,7 +282,7 @@ def test_a_rule_is_found_kept_exactly_and_checked(tag):
         shuffled["x"] = [areas[::-1] for areas in real["x"]]
     if tag == "divisible":
         # No order of the rows makes a side odd.
-        shuffled = {**real, "a": [each[:, :21] if row < 9 else each for row, each in enumerate(real["a"])]}
+        shuffled = {**real, "a": [np.hstack([each, each[:, -1:]]) for each in real["a"][:3]] + real["a"][3:]}
     report = " ".join(contract_of(tag).differences(dc.ArrayDataset(shuffled)))
     assert any(rule.sentence.rstrip(".") in report for rule in found)
 

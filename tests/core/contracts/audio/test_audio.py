@@ -26,11 +26,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 RATE = 8000
 
 
-def sweeps(rows=120, seed=0):
+def sweeps(rows=120, seed=0, longer=0):
     """The pitch rises in class 0 and falls in class 1, so only a spectrogram tells them apart. Class 1 is longer."""
     rng, labels, clips = np.random.default_rng(seed), np.arange(rows) % 2, []
     for label in labels:
-        pitch = np.linspace(0.3, 1.5, rng.integers(1200, 1800) + 500 * label) * rng.uniform(0.9, 1.1)
+        pitch = np.linspace(0.3, 1.5, rng.integers(1200, 1800) + 500 * label + longer) * rng.uniform(0.9, 1.1)
         tone = np.sin((pitch[::-1] if label else pitch).cumsum()) + rng.normal(0, 0.1, len(pitch))
         clips.append((rng.uniform(0.05, 0.2) * tone).astype(np.float32))
     return {"audio": clips, "sample_rate": np.full(rows, RATE), "label": labels}
@@ -92,7 +92,6 @@ def test_shaped_noise_has_the_spectrogram_that_it_was_given():
         (lambda x: x.clip(-0.03, 0.03) * 3, "at the peak"),
         (lambda x: x * 32768, "full scale"),
         (lambda x: resample_poly(x, 2, 1)[: len(x)], "centroid"),
-        (lambda x: np.interp(np.arange(2 * len(x)) / 2, np.arange(len(x)), x).astype(x.dtype), "length"),
         (lambda x: np.where(np.arange(len(x)) == 9, np.float32("nan"), x), "NaN"),
     ],
 )
@@ -100,8 +99,9 @@ def test_a_check_names_the_fault(change, words):
     assert words in " ".join(contract().differences(changed(change)))
 
 
-def test_other_clips_pass():
+def test_other_clips_pass_unless_they_are_longer():
     assert contract().differences(sweeps(seed=1)) == []
+    assert "length" in " ".join(contract().differences(sweeps(seed=1, longer=600)))
 
 
 def test_integers_in_a_dict_with_their_rate_keep_their_scale():
