@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import ArgumentError
+from ..forms.nested.guide import Hints
 from .listing import listed
 
 # A backslash or a drive letter would lead elsewhere on Windows.
@@ -55,9 +56,8 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         """Where each row is a file: how many there are of each sort."""
         return {}
 
-    def box_conventions(self) -> dict[str, str]:
-        """For each column of boxes whose format tells: "corners", "size" or "centre"."""
-        return {}
+    def hints(self) -> Hints:
+        return Hints()
 
     def without_private_words(self, is_private: Callable[[str], bool]) -> Layout | None:
         """For a layout that holds patterns of names. None for one that holds the names themselves."""

@@ -57,6 +57,8 @@ class DataFiles:
         left_out = frozenset(named)
         #: Those of the named files that a twin and a subset have as they are.
         self.kept = [file for file, is_kept in named.items() if is_kept]
+        if options and "files" in options:
+            format = format or "folder"
         self.format = format_of(self.path, left_out) if format is None else format_named(format)
         if format is None and self.format.name == "image_folder":
             refuse_unless_understood(self.path, left_out)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import numpy as np
 from msgspec.structs import replace
 
-from ...forms.nested.guide import current_guide
+from ...forms.nested.guide import current_hints
 from ...schema.blocks import Array
 from ..base.field import Field
 from ..image.kinds.image import ImageKind
@@ -157,7 +157,7 @@ def _best_guess(field: Field, recording: Recording) -> BoxGuess:
     base = _base_format(field)
     counts, values, _ = base.read(field)
     row_indices = np.repeat(np.arange(len(field)), counts)
-    declared: Any = guide.box_conventions.get(field.name) if (guide := current_guide()) else None
+    declared: Any = current_hints().box_conventions.get(field.name)
     for frame in [*([name] for name in image_columns(recording)), *_size_columns(recording), []]:
         frames = frames_of(recording.table, frame) if frame else np.full((len(field), 2), np.inf)
         frames = np.ones_like(frames) if base.fractions else frames

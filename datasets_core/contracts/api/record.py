@@ -28,6 +28,8 @@ from ..evaluation.trust import doubt_an_empty_score
 from ..evaluation.twin_rows import twin_rows
 from ..privacy.class_choice import classes_to_rename
 from ..relational.effects import allow_for_entities
+from ..relational.keys import has_personal_text
+from ..relational.sampled_entities import few_sources
 from ..series.fidelity import note_series_limits, series_evaluation
 from .packing_choice import choose_packing
 from .recorder import Recorder
@@ -180,6 +182,12 @@ def _notes(profile: DatasetProfile, recording: Recording) -> list[str]:
     if profile.packing and profile.packing.samples > 1:
         notes.append(f"Took each row for {profile.packing.samples:,} samples. If it is one, pass label=None.")
     notes += recording.hierarchy.sentences()
+    for name in few_sources(recording):
+        if has_personal_text(recording.sample.fields[name]):
+            notes.append(
+                f"The names of the files tell of fewer than {recording.options.min_class_rows} people, so the "
+                f"contract's averages are over that few. To store none of them, pass group={name!r}."
+            )
     hidden = [name for name in profile.spec if profile.kinds[name].gains_from_text()]
     if hidden:
         advice = "text_values=True, or a list of columns, would keep it."

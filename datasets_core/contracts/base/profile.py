@@ -14,8 +14,8 @@ from ...forms.form import Form
 from ...schema.spec import Column, Spec
 from .baseline import Baseline
 from .fidelity import Fidelity
-from .file_errors import wrap_errors
 from .field import axis_name
+from .file_errors import wrap_errors
 from .kind import Quantity
 from .options import Options
 from .packing import Packing

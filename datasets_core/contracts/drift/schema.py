@@ -112,7 +112,12 @@ def _of_type(profile: DatasetProfile, entry: Entry, found: FoundColumn) -> Findi
     name, want, have = entry.name, entry.column, found.column
     if not _same_shape(want, have):
         return Finding("shape", name, {"found": have.shape, "recorded": want.shape})
-    if want.classes and have.classes and not want.shape:
+    if want.classes and have.classes and want.shape and set(want.classes) != set(have.classes):
+        # The kind of a single value finds this by its rows.
+        pairs = {"gained": (have.classes, want.classes), "lost": (want.classes, have.classes)}
+        changes = {verb: [each for each in one if each not in other] for verb, (one, other) in pairs.items()}
+        return Finding("classes", name, {"changes": changes})
+    if want.classes and have.classes:
         # Outside a frame, a model sees a class's number and not its name.
         known = set(want.classes) & set(have.classes)
         wanted, got = ([each for each in classes if each in known] for classes in (want.classes, have.classes))

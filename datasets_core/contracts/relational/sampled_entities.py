@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ...forms.nested.guide import current_hints
 from ...schema.blocks import Array
 from ...schema.spec import Column
 from ..base.column_names import names_a_person, names_an_identifier
@@ -55,7 +56,17 @@ def _no_keys(recording: Recording) -> set[str]:
     if label and label != options.label and has_personal_text(recording.sample.fields[label]):
         label = None
     with_a_role = {name for name, role in options.roles.items() if role not in ("id", "ignore", "category")}
-    return with_a_role | {name for name in (choice.target, label) if name}
+    return with_a_role | {name for name in (choice.target, label) if name} | set(few_sources(recording))
+
+
+def few_sources(recording: Recording) -> list[str]:
+    """The columns from the names of files that have too few values to be entities, such as six speakers.
+
+    No average could be over enough of them. So they are recorded together, as the files of a single speaker are.
+    """
+    fields, unnamed = recording.sample.fields, recording.options.group is True
+    names = [name for name in current_hints().from_names if name in fields and name != recording.choice.label]
+    return sorted(name for name in names if unnamed and fields[name].distinct < recording.options.min_class_rows)
 
 
 def constants_of_one_person(fields: Mapping[str, Field]) -> list[str]:

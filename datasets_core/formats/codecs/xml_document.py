@@ -101,7 +101,8 @@ def _parsed(file: Path) -> ElementTree.Element:
     except OSError as error:
         raise DamagedFileError(f"{file} cannot be opened: {error.strerror}. Check it and its permissions.") from error
     except (ElementTree.ParseError, ValueError, LookupError) as error:
-        verdict = None if b"<?xml" in content[:16] else what_instead(content[:HEAD_BYTES])
+        is_xml = b"<?xml" in content[:16] or not isinstance(error, ElementTree.ParseError)
+        verdict = None if is_xml else what_instead(content[:HEAD_BYTES])
         raise DamagedFileError(f"{file} is {verdict or f'not sound XML ({error}). Mend it.'}") from error
     if any(path.count("/") > MOST_DEPTH for path, _ in _elements(root)):
         raise DamagedFileError(f"{file} is nested more than {MOST_DEPTH} deep, the limit. {GET_AGAIN}")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..codecs.record_codec import Record, Sections
 from .class_lists import MOST_CLASSES, ClassList
-from .fields.classes import CLASS_WORDS, NAME, Classes
+from .fields.classes import CLASS_WORDS, NAME, Classes, extended
 from .fields.derived import holders, places_in
 from .joining import Join
 from .layout import Part
@@ -35,7 +35,7 @@ def class_fields(join: Join, part: Part, records: Sequence[Record], lists: Seque
 
 
 def with_names(field: Classes, join: Join, part: Part, lists: Sequence[ClassList], known: Sequence[str]) -> Classes:
-    """With the classes that the files have now. `known` names stay in their places, if there are no others."""
+    """With the classes that the files have now. `known` names stay in their places."""
     if field.section is not None:
         return _from_section(field, field.section, _sections(join, part).get(field.section, ())) or field
     if field.file is not None:
@@ -44,7 +44,7 @@ def with_names(field: Classes, join: Join, part: Part, lists: Sequence[ClassList
     records = (record for sample in join.samples for record in join.records(part, sample))
     values = (holder.get(field.key) for record in records for holder in holders(record, field.within))
     found = {value for value in values if isinstance(value, str)}
-    return replace(field, names=tuple(known if known and found <= set(known) else sorted(found) or field.names))
+    return replace(field, names=extended(known, sorted(found)) or field.names)
 
 
 def _declared(

@@ -55,7 +55,7 @@ class Folder(Format[FolderLayout]):
         return other
 
     def claims(self, path: Path) -> bool:
-        return path.is_dir() and is_dataset_folder(path, self.left_out)
+        return path.is_dir() and ("files" in (self._options or ()) or is_dataset_folder(path, self.left_out))
 
     def splits(self, path: Path) -> dict[str, tuple[Path, ...]]:
         return {split: self.files(path, split) for split in self.split_names(path)}

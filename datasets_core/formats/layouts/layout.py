@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...errors import ArgumentError
+from ...forms.nested.guide import Hints
 from ...forms.nested.structure import Structure
 from ..codecs.lines import Lines
 from ..codecs.media import Media
@@ -76,6 +77,9 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     fields: tuple[AnyDerived, ...] = ()
     #: How many samples have each.
     quirks: dict[str, Count] = {}
+
+    def __post_init__(self) -> None:
+        template_of(self.template)
 
     @property
     def paths(self) -> Template:
@@ -145,10 +149,11 @@ class FolderLayout(Layout, frozen=True, kw_only=True, tag="folder"):
         media = self.parts[split].parts[0].media
         return {str(each): each.files for each in media.encodings} if media else {}
 
-    def box_conventions(self) -> dict[str, str]:
+    def hints(self) -> Hints:
         parts = [part for split in self.parts.values() for part in split.parts]
         boxes = [(part, field) for part in parts for field in part.fields if isinstance(field, Box) and field.declared]
-        return {part.column_of(field.within, field.key): field.convention for part, field in boxes}
+        conventions = {part.column_of(field.within, field.key): field.convention for part, field in boxes}
+        return Hints(conventions, {name for split in self.parts.values() for name in split.names.columns})
 
     def without_private_words(self, is_private: Callable[[str], bool]) -> FolderLayout:
         parts = {name: replace(each, names=each.names.without_texts(is_private)) for name, each in self.parts.items()}

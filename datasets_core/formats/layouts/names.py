@@ -31,6 +31,7 @@ _ALPHABETS: dict[Alphabet, str] = {
 }
 _LAST_WORD = re.compile(r"(.*[^-_. ])([-_. ]+)([^-_. ]+)", re.DOTALL)
 _LAST_DIGITS = re.compile(r"(.*\D)()(\d+)", re.DOTALL)
+_SEPARATORS = re.compile(r"[-_. ]")
 _UNSAFE = re.compile(r'[/\\:*?"<>|{}\0-\x1f]|\A\.|[. ]\Z')
 #: The share of the names that must follow a pattern.
 _NEARLY_ALL = 0.95
@@ -45,7 +46,7 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     separator: Annotated[str, msgspec.Meta(pattern=r"^(/|[-_. ]*)\Z")] = ""
     #: The fixed text, or the name of the column.
     text: str = ""
-    #: Of a column that is the label.
+    #: Of a column that declares them.
     classes: tuple[str, ...] = ()
     #: Of a copy: the number of its slot.
     source: Annotated[int, msgspec.Meta(ge=0)] = 0
@@ -130,7 +131,7 @@ class NameMaker:
 
     def next(self, values: Mapping[str, object]) -> tuple[str, int | None]:
         """A new name with these values of the columns, and the last number in it."""
-        group = tuple(_safe(values.get(name)) for name in self._pattern.columns)
+        group = tuple(str(values[name]) for name in self._pattern.columns)
         while True:
             texts: list[str] = []
             number = None
@@ -142,8 +143,11 @@ class NameMaker:
                     texts.append(self._code(slot, place))
                 elif slot.role == "copy":
                     texts.append(texts[slot.source])
+                elif slot.role == "text" or slot.classes:
+                    texts.append(_safe(values[slot.text] if slot.classes else slot.text))
                 else:
-                    texts.append(_safe(slot.text if slot.role == "text" else values.get(slot.text)))
+                    # A stand-in such as value_3 would give the name a word more.
+                    texts.append(_safe(_SEPARATORS.sub("", str(values[slot.text] or 0))))
             self._counts.update([(), ("", *group)])
             name = "".join(slot.separator + text for slot, text in zip(self._pattern.slots, texts, strict=True))
             # Some disks take no notice of case.
@@ -168,7 +172,7 @@ class NameMaker:
 
 
 def _safe(value: object) -> str:
-    return _UNSAFE.sub("_", "" if value is None else str(value))[:_LONGEST] or "_"
+    return _UNSAFE.sub("x", str(value)[:_LONGEST]) or "x"
 
 
 def _cut(texts: Sequence[str], earlier: Sequence[Sequence[str]]) -> list[tuple[str, Sequence[str]]]:

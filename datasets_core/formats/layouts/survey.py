@@ -69,7 +69,7 @@ class Survey:
         for slot, text in zip(self.names.slots, self.names.parse(str(sample.key)) or (), strict=False):
             if slot.role == "number":
                 facts.number = int(text)
-            elif text in slot.classes:
+            elif text in slot.classes and facts.label is None:
                 facts.label = slot.classes.index(text), text
         return facts
 

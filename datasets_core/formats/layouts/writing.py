@@ -143,11 +143,12 @@ class _SplitWriter:
     def _write_sample(self, row: Record, written: Sequence[Part]) -> None:
         """Gives a row a new name, and writes some of its parts."""
         layout, writer = self._layout, self._writer
-        values, label = {name: row[name] for name in layout.names.columns}, None
+        values = {name: row[name] for name in layout.names.columns}
+        label: tuple[int, str] | None = None
         for slot in (each for each in layout.names.slots if each.classes):
             declared = self._rows.spec[slot.text].classes or slot.classes
             values[slot.text] = name = declared[min(max(row[slot.text] or 0, 0), len(declared) - 1)]
-            label = slot.classes.index(name) if name in slot.classes else 0, name
+            label = label or (slot.classes.index(name) if name in slot.classes else 0, name)
         text, number = self._names.next(values)
         key = Key(*text.rpartition("/")[::2]) if layout.parts[0].paths.has_stem else Key(text)
         encodings = {part.name: self._encoding(part) for part in layout.parts if part.media}

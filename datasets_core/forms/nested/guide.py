@@ -7,11 +7,11 @@ argument, since file formats flatten their rows too, and only when they are read
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -22,6 +22,15 @@ if TYPE_CHECKING:
     from ..form import Form
 
 
+class Hints(NamedTuple):
+    """What the layout of some files tells a recording of their columns, which it would otherwise guess."""
+
+    #: For each column of boxes whose format tells: "corners", "size" or "centre".
+    box_conventions: Mapping[str, str] = {}
+    #: The columns that come from the names of the files.
+    from_names: Collection[str] = ()
+
+
 @dataclass(frozen=True)
 class Guide:
     #: A dict's key that fewer rows have is data, and not the name of a column.
@@ -30,8 +39,7 @@ class Guide:
     form: Form | None = None
     spec: Mapping[str, Column] = field(default_factory=dict)
     structures: tuple[Structure, ...] = ()
-    #: Of a recording: how the files' format writes each column of boxes, which then need not be guessed.
-    box_conventions: Mapping[str, str] = field(default_factory=dict)
+    hints: Hints = field(default_factory=Hints)
 
     def root_of(self, name: str) -> Node | None:
         """How the cells of the column `name` were nested, or the whole rows if `name` is empty."""
@@ -49,6 +57,10 @@ _current: ContextVar[Guide | None] = ContextVar("guide", default=None)
 def current_guide() -> Guide | None:
     """None unless a contract is being recorded or checked."""
     return _current.get()
+
+
+def current_hints() -> Hints:
+    return guide.hints if (guide := current_guide()) else Hints()
 
 
 @contextmanager

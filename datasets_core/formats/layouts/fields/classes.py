@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, ClassVar
 
@@ -60,3 +60,8 @@ class Classes(Derived, frozen=True, tag="classes", dict=True):
             holder[self.key] = max((each for each in values if isinstance(each, int)), default=len(values)) + 1
         else:
             holder[self.key] = values[number if is_known else 0]
+
+
+def extended(known: Sequence[str], found: Sequence[str]) -> tuple[str, ...]:
+    """The `known` classes with their numbers, and then the new ones. Known ones that are stand-ins match none."""
+    return tuple(found if found and set(known).isdisjoint(found) else dict.fromkeys([*known, *found]))

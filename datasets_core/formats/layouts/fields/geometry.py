@@ -222,7 +222,8 @@ def _outline(within: Keys, objects: Sequence[Record], box: str | None, conventio
     run_lengths: RunLengths = "crowds" if lists and "iscrowd" in objects[0] else "always" if masks else "never"
     compressed = any(isinstance(each.get("counts"), str) for each in masks)
     points = min(median_low(counts), 1024) if counts else 0
-    return Outline(within, key, box, convention, form, points, _are_whole(lists), run_lengths, compressed)
+    whole = _are_whole([lists, [each.get(box or "") for each in objects]])
+    return Outline(within, key, box, convention, form, points, whole, run_lengths, compressed)
 
 
 def _numbers_in(value: Any) -> list[float]:
