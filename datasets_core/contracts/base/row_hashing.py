@@ -6,7 +6,7 @@ A priority is a hash of the row's content, so neither order nor batching changes
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -104,9 +104,15 @@ def row_hashes(rows: Array) -> Array:
     raw = np.ascontiguousarray(rows).reshape(len(rows), rows[0].size).view(np.uint8)
     padded = np.zeros((len(rows), -(-raw.shape[1] // 8) * 8), np.uint8)
     padded[:, : raw.shape[1]] = raw
-    words = padded.view(np.uint64) ^ hashing.mix(np.arange(padded.shape[1] // 8), 1)
+    words = padded.view(np.uint64) ^ _position_keys(1 << (padded.shape[1] // 8).bit_length())[: padded.shape[1] // 8]
     hashes: Array = hashing.mix(words).sum(axis=1, dtype=np.uint64) ^ np.uint64(hashing.key(str(rows.shape[1:])))
     return hashes
+
+
+@lru_cache(4)
+def _position_keys(count: int) -> Array:
+    """For a large image, making them is half the work of hashing it."""
+    return hashing.mix(np.arange(count), 1)
 
 
 def column_hashes(column: Array) -> Array:

@@ -25,6 +25,8 @@ _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\Z)')
 _CHARACTERS_SAMPLED = 1 << 16
 _CLOSING = {"[": "]", "{": "}"}
 _decode = json.JSONDecoder().raw_decode
+# To find where a value ends, its floats need not be converted.
+_skip = json.JSONDecoder(parse_float=bool).raw_decode
 
 
 class JsonDialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -90,10 +92,15 @@ class JsonDocument:
         return JsonDialect.of(self.text, text_style(self.file, self._encoding))
 
     def value(self, container: Container, number: int) -> Any:
-        return _decode(self.text, container.value_starts[number])[0]
+        text = self.text[container.value_starts[number] : container.ends[number]]
+        try:
+            # Three times as fast, but it refuses the NaN that Python writes.
+            return msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            return json.loads(text)
 
     def values(self, container: Container) -> Iterator[Any]:
-        return (_decode(self.text, start)[0] for start in container.value_starts)
+        return (self.value(container, number) for number in range(len(container)))
 
     def enter(self, container: Container, number: int) -> Container:
         """An item that is itself a list or an object."""
@@ -135,7 +142,7 @@ class JsonDocument:
                 inner = container.inner[len(container) - 1] = self._scan(position, enters_lists=False)
                 container.ends.append(inner.end)
             else:
-                container.ends.append(_decode(text, position)[1])
+                container.ends.append(_skip(text, position)[1])
             position = self._skip_space(container.ends[-1])
             if text.startswith(closing, position):
                 break

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 from ...errors import DatasetNotFoundError
 from ...pipeline.pipeline import Pipeline
 from ...randomness.permutation import permute
+from ..codecs.media import Masks
 from ..format import Inspected
 from .columns import Columns, columns_of
 from .fields.derived import Keys
+from .fields.geometry import Box
 from .joining import Sample
 from .layout import SplitLayout
 from .quirks import counted_quirks
@@ -21,8 +23,9 @@ from .source import FolderSource
 from .survey import Survey
 from .traits import Traits, traits_in
 
-#: The samples that a recording or a check reads: where they have images or clips, and otherwise.
-MOST_DECODED, MOST_READ = 2000, 20_000
+#: The samples that a recording or a check reads: of images with boxes or masks, each of which shows many things; of
+#: other images or clips; and of texts.
+MOST_ANNOTATED, MOST_DECODED, MOST_READ = 1000, 3000, 20_000
 #: So many samples of each trait are among them, as long as those are at most a quarter.
 _OF_EACH_TRAIT = 2
 
@@ -68,7 +71,10 @@ class FolderSplit:
     def _inspected_numbers(self) -> list[int]:
         """A fair draw, and some samples of each trait that it misses."""
         whole = self._whole_samples()
-        most = MOST_DECODED if any(part.media for part in self.survey.parts) else MOST_READ
+        parts = self.survey.parts
+        most = MOST_DECODED if any(part.media for part in parts) else MOST_READ
+        if any(isinstance(each, Masks | Box) for part in parts[1:] for each in (part.media, *part.fields)):
+            most = MOST_ANNOTATED
         if len(whole) <= most:
             return whole
         fair = [whole[place] for place in permute(np.arange(most), len(whole), 0).tolist()]

@@ -237,7 +237,9 @@ def _are_whole(value: list[Any]) -> bool:
 
 
 def _is_box(value: object) -> TypeGuard[list[float]]:
-    return isinstance(value, list) and len(value) == 4 and all(is_number(each) and each == each for each in value)
+    if not isinstance(value, list) or len(value) != 4:
+        return False
+    return {int, float}.issuperset(map(type, value)) and math.isfinite(sum(value))
 
 
 def _are_keypoints(value: object) -> bool:

@@ -167,7 +167,7 @@ def test_a_field_that_no_column_can_hold_is_named(build):
 
 
 def test_a_large_folder_is_recorded_from_a_sample_that_has_its_rare_traits(build, monkeypatch):
-    monkeypatch.setattr(split, "MOST_DECODED", 8)
+    monkeypatch.setattr(split, "MOST_ANNOTATED", 8)
     rows, total, _ = DataFiles(build("voc")).inspect("train")
     assert (len(rows), total) == (8, 24)
     assert any((boxes[:, 0] == boxes[:, 2]).any() for (boxes,) in rows.project("object.bndbox.bbox"))
