@@ -24,6 +24,7 @@ nav:
   - Data:
       - Data in memory: forms.md
       - Reading files: files.md
+      - Dataset folders: folders.md
       - Table files: table-files.md
       - Real data by name: real-data.md
       - The pipeline: pipeline.md

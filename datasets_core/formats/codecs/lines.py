@@ -22,6 +22,7 @@ from .record_codec import WHOLE, OnDemand, Record, RecordCodec, RecordFile, Sect
 
 #: "numbers" are any count of them, and "groups" are such as `1,2,3 4,5,6`. Both take the rest of a line.
 Type = Literal["int", "float", "numbers", "groups", "json", "text"]
+Separator = Literal["\t", "|", ";", ",", " "]
 
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TYPES: dict[Type, re.Pattern[str]] = {
@@ -34,7 +35,7 @@ _TYPES: dict[Type, re.Pattern[str]] = {
 _PARSERS: dict[str, Callable[[str], Any]] = {"int": int, "float": float, "json": json.loads, "text": str}
 _USUAL_NAMES = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes", "json": "objects"}
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w{1,3}")
-_HEADER = re.compile(r"[A-Za-z_]+([\t,|][A-Za-z_][\w ]*)+")
+_HEADER = re.compile(r"[A-Za-z_]+([\t,;|][A-Za-z_][\w ]*)+")
 _LINES_SAMPLED = 20_000
 #: A last field with no more than one different text in so many lines is a label.
 _LINES_PER_LABEL = 5
@@ -66,7 +67,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 class Lines(RecordCodec, frozen=True, tag="lines"):
     fields: Annotated[tuple[Field, ...], msgspec.Meta(min_length=1)]
-    separator: Literal["\t", "|", ",", " "] = " "
+    separator: Separator = " "
     style: TextStyle = TextStyle()
     header: bool = False
     #: Whether further separators belong to the first field, as spaces in a file's name do, and not to the last.
@@ -140,7 +141,7 @@ def numbered_lines(file: Path, encoding: str) -> Iterator[tuple[int, str]]:
     with closing(read_lines(file, encoding, Allowance("Split it into several files"))) as lines:
         for number, line in enumerate(lines, 1):
             if line.strip() and not line.startswith("#"):
-                yield number, line.rstrip("\r\n")
+                yield number, line.rstrip()
 
 
 def copy_lines(file: Path, encoding: str, numbers: Sequence[int], kept: Sequence[int], copy: Path) -> None:
@@ -158,13 +159,12 @@ def places_of(texts: Sequence[str]) -> int:
     return min(max((len(each) for text in texts for each in re.findall(r"\.(\d+)", text)), default=0), 17)
 
 
-def _separator(lines: Sequence[str]) -> Literal["\t", "|", ",", " "]:
+def _separator(lines: Sequence[str]) -> Separator:
     if 2 * sum("\t" in line for line in lines) > len(lines):
         return "\t"
     # A sentence or a list of boxes may hold the others too, but after a space.
-    if all(re.match(r"[^ |]*\|", line) for line in lines):
-        return "|"
-    return "," if all(re.match(r"[^ ,]*,", line) for line in lines) else " "
+    marks: tuple[Separator, ...] = ("|", ";", ",")
+    return next((mark for mark in marks if all(mark in line.partition(" ")[0] for line in lines)), " ")
 
 
 def _has_header(lines: Sequence[str], separator: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,9 @@ from ...schema.blocks import Block
 from ...schema.spec import Column
 from ..codecs.record_codec import Record
 from ..codecs.sample_files import Text
+from ..listing import listed
 from .fields.classes import Classes
-from .fields.derived import Keys, holders, stripped
+from .fields.derived import Keys, has_values, holders, stripped
 from .joining import Sample
 from .layout import Part
 from .survey import Survey
@@ -60,6 +61,12 @@ def columns_of(survey: Survey, samples: Sequence[Sample], omitted: Sequence[Keys
     return Columns(spec, {name: block[name] for name in spec}, structure, tuple(omitted))
 
 
+def why_omitted(fields: Iterable[Keys]) -> str:
+    """The end of a sentence."""
+    names = listed(list(dict.fromkeys(map(".".join, fields))))
+    return f"the fields {names}, since no column can hold them. Give each one type, and lists inside lists one length."
+
+
 def _row(survey: Survey, parts: Sequence[Part], sample: Sample) -> Record:
     row: Record = {}
     for part in parts:
@@ -88,10 +95,12 @@ def _from_names(survey: Survey, samples: Sequence[Sample]) -> dict[str, Any]:
 
 def _flattened(
     rows: list[Record], omitted: Sequence[Keys]
-) -> tuple[Structure, dict[str, Column], Block, Sequence[Keys]]:
+) -> tuple[Structure | None, dict[str, Column], Block, Sequence[Keys]]:
     for path in omitted:
         for holder in holders(rows, path[:-1]):
             holder.pop(path[-1], None)
+    if not any(map(has_values, rows)):
+        return None, {}, {}, omitted
     try:
         form, flat = from_rows(rows)
     except (ArgumentError, ArgumentTypeError):

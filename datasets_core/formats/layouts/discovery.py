@@ -53,6 +53,9 @@ def discover(contents: Contents) -> Plan:
     shared |= {path: path for path in loose[:_MOST_SHARED_FILES]}
     plan = _with_shared_files(parts, list(_linked_files(contents, shared, pools)))
     if sort == "image" and all(len(each) == 1 for each in plan.values()):
+        # A list that cannot be read may be the one that names them.
+        for path in (path for path in shared.values() if path.lower().endswith(".txt")):
+            contents.records(path)
         raise ArgumentError(
             f"{root} is not understood: no file belongs to its images or names them. Beside them it holds "
             f"{listed(others) or 'nothing'}. Say which files make a sample, as in files={{'image': "

@@ -21,6 +21,7 @@ from ..format import Format, Inspected, Precedence
 from ..listing import listed
 from ..subsets import Choice
 from .changes import changes
+from .columns import why_omitted
 from .contents import Contents
 from .fields.references import FileName
 from .folder import DatasetFolder
@@ -93,12 +94,8 @@ class Folder(Format[FolderLayout]):
         return {"files": layout, **msgspec.to_builtins(layout.options)}
 
     def cautions(self, rows: Pipeline, layout: FolderLayout, rare_below: int) -> Iterator[str]:
-        fields = dict.fromkeys(".".join(keys) for each in layout.parts.values() for keys in each.omitted)
-        if fields:
-            yield (
-                f"The twin lacks the fields {listed(list(fields))}, since they mix types or hold lists of differing "
-                "lengths inside a list. Keep tests of code that reads them to real data."
-            )
+        if fields := [keys for each in layout.parts.values() for keys in each.omitted]:
+            yield f"The twin lacks {why_omitted(fields)}"
         if layout.omitted:
             yield f"The twin leaves these lists empty, since they are linked to no sample: {listed(layout.omitted)}."
 

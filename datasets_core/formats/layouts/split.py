@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from ...pipeline.pipeline import Pipeline
 from ...randomness.permutation import permute
 from ..codecs.media import Masks
 from ..format import Inspected
-from .columns import Columns, columns_of
+from .columns import Columns, columns_of, why_omitted
 from .fields.derived import Keys
 from .fields.geometry import Box
 from .joining import Sample
@@ -44,7 +45,10 @@ class FolderSplit:
         return columns_of(self.survey, samples, self._omitted)
 
     def rows(self) -> Pipeline:
-        return self._pipeline(self.samples, self.columns(self.samples))
+        columns = self.columns(self.samples)
+        if columns.omitted:
+            logging.getLogger("datasets_core").warning(f"The rows lack {why_omitted(columns.omitted)}")
+        return self._pipeline(self.samples, columns)
 
     def inspected(self) -> Inspected:
         return Inspected(self._pipeline(*self._inspected), len(self.samples), self._file_of)

@@ -13,13 +13,12 @@ from ...errors import ArgumentError, DamagedFileError
 from ..codecs.image import suffix_of
 from ..codecs.lines import Lines
 from ..codecs.media import Header, header_of, media_of, sort_of
-from ..codecs.record_codec import Record
 from ..codecs.sample_files import SUFFIXES, Json, Text, Yolo, codec_of
 from ..image_folder.tree import names_masks
 from .class_finding import class_fields, with_names
 from .class_lists import ClassList
 from .fields.classes import Classes
-from .fields.derived import Facts
+from .fields.derived import Facts, has_values
 from .fields.finding import derived_fields
 from .fields.geometry import Convention
 from .joining import Join, Sample
@@ -127,7 +126,7 @@ class Survey:
         fields = derived_fields(examples, ids, _usual_convention(part), self._least, part.holds_placeholders)
         records = [record for record, _ in examples]
         fields += class_fields(self.join, part, records, self._lists)
-        bare, keys = bool(records) and not any(map(_has_values, records)), {key for each in records for key in each}
+        bare, keys = bool(records) and not any(map(has_values, records)), {key for each in records for key in each}
         taken = {SAMPLE_RATE, *self.names.columns, *(each.name for each in self.parts if each is not part)} - {LABEL}
         merged = not (bare or part.many or keys & taken or any(each.merged for each in self.parts))
         self._columns |= keys if merged else set()
@@ -165,7 +164,3 @@ def _usual_convention(part: Part) -> Convention | None:
     if isinstance(part.codec, Yolo):
         return "centre"
     return "size" if part.link and part.link.to and part.link.section else None
-
-
-def _has_values(record: Record) -> bool:
-    return any(_has_values(value) if isinstance(value, dict) else True for value in record.values())

@@ -1,6 +1,5 @@
-"""Which folders of pictures are read as classes, and which are refused."""
+"""Which folders of pictures are read as classes, which as linked files, and which are refused."""
 
-import json
 import zipfile
 
 import numpy as np
@@ -40,32 +39,45 @@ def build(root, files):
     return root
 
 
-REFUSED = {
-    "masks": ({"images/{}.jpg": "scene", "masks/{}.png": "mask"}, "images/0.jpg and masks/0.png"),
-    "masks under any names": ({"a/{}.jpg": "scene", "b/{}.png": "mask"}, "an image and its mask, such as a/0.jpg"),
-    "masks as JPEG": ({"a/{}.jpg": "scene", "b/{}_m.jpg": "mask"}, "b/0_m.jpg"),
-    "a suffix": ({"img/s{}.jpg": "scene", "out/s{}_gt.png": "other"}, "out/s0_gt.png"),
-    "a prefix": ({"img_{}.png": "scene", "mask_{}.png": "mask"}, "img_0.png and mask_0.png"),
-    "inside classes": ({"ill/a{}.png": "scene", "ill/a{}_mask.png": "mask", "well/b{}.png": "other"}, "a0_mask.png"),
-    "one folder": ({"{}.jpg": "scene", "{}.png": "mask"}, "0.jpg and 0.png"),
-    "cases": ({"case{}/image.png": "scene", "case{}/mask.png": "mask"}, "case0/image.png and case0/mask.png"),
-    "cases under any names": ({"p{}/t1.png": "scene", "p{}/tumour.png": "mask"}, "p0/t1.png and p0/tumour.png"),
-    "cases with folders": ({"c{}/images/a.png": "scene", "c{}/masks/b.png": "mask"}, "c0/ holds images, masks"),
-    "in splits": ({"train/x/{}.png": "scene", "train/y/{}.png": "mask", "val/x/{}.png": "other"}, "train/y/0.png"),
-    "above splits": ({"rgb/train/{}.png": "scene", "gtFine/train/{}_ids.png": "mask"}, "gtFine/train/0_ids.png"),
-    "as a split": ({"train/{}.jpg": "scene", "train_masks/{}_mask.gif": "mask"}, "train_masks/0_mask.gif"),
-    "two scales": ({"HR/{:04}.png": "scene", "LR/{:04}x2.png": "smaller"}, "another of the same scene"),
-    "YOLO": ({"images/train/{}.jpg": "scene", "labels/train/{}.txt": "0 .5 .5 .1 .1"}, "as in YOLO"),
-    "YOLO in splits": ({"train/images/{}.jpg": "scene", "train/labels/{}.txt": "0 .5 .5 .1 .1"}, "train/labels/0.txt"),
-    "YOLO in one folder": ({"{}.jpg": "scene", "{}.txt": "0 .5 .5 .1 .1"}, "0.txt for 0.jpg"),
-    "a table": ({"train_images/x{}.jpg": "scene", "train.csv": "x{0},{1}"}, "train.csv names the pictures"),
-    "captions": ({"train/{}.png": "scene", "train/metadata.jsonl": '{{"file_name": "{0}.png"}}'}, "metadata.jsonl"),
-    "a list": ({"data/{}.png": "scene", "list.txt": "data/{0}.png {1}"}, "list.txt names the pictures"),
-    "a table of ids": ({"{}.png": "scene", "labels.csv": "{0},{1}"}, "the table labels.csv"),
-    "a table of parts": (
-        {"p1/a{}.jpg": "scene", "p2/b{}.jpg": "other", "t.csv": "a{0},{1}\nb{0},{1}"},
-        "t.csv names the pictures",
+#: With the columns that the rows have beside the image.
+LINKED = {
+    "masks": ({"images/{}.jpg": "scene", "masks/{}.png": "mask"}, "mask"),
+    "masks under any names": ({"a/{}.jpg": "scene", "b/{}.png": "mask"}, "mask"),
+    "masks as JPEG": ({"a/{}.jpg": "scene", "b/{}_m.jpg": "mask"}, "mask"),
+    "a suffix": ({"img/s{}.jpg": "scene", "out/s{}_gt.png": "other"}, "out_gt"),
+    "a prefix": ({"img_{}.png": "scene", "mask_{}.png": "mask"}, "mask"),
+    "one folder": ({"{}.jpg": "scene", "{}.png": "mask"}, "mask"),
+    "cases": ({"case{}/image.png": "scene", "case{}/mask.png": "mask"}, "mask"),
+    "cases under any names": ({"p{}/t1.png": "scene", "p{}/tumour.png": "mask"}, "mask"),
+    "in splits": ({"train/x/{}.png": "scene", "train/y/{}.png": "mask", "val/x/{}.png": "other"}, "mask"),
+    "above splits": ({"rgb/train/{}.png": "scene", "gtFine/train/{}_ids.png": "mask"}, "mask"),
+    "as a split": ({"train/{}.jpg": "scene", "train_masks/{}_mask.gif": "mask"}, "mask"),
+    "two scales": ({"HR/{:04}.png": "scene", "LR/{:04}x2.png": "smaller"}, "lr_x2"),
+    "YOLO": ({"images/train/{}.jpg": "scene", "labels/train/{}.txt": "0 .5 .5 .1 .1"}, "labels.bbox labels.class"),
+    "in one folder": ({"{}.jpg": "scene", "{}.txt": "0 .5 .5 .1 .1"}, "labels.bbox labels.class"),
+    "a table": ({"train_images/x{}.jpg": "scene", "train.csv": "x{0},{1}"}, "column_1"),
+    "captions": ({"train/{}.png": "scene", "train/metadata.jsonl": '{{"file_name": "{0}.png"}}'}, ""),
+    "a list": ({"data/{}.png": "scene", "list.txt": "data/{0}.png {1}"}, "label"),
+    "a table of ids": ({"{}.png": "scene", "labels.csv": "{0},{1}"}, "column_1"),
+    "inside classes": (
+        {"ill/a{}.png": "scene", "ill/a{}_mask.png": "mask", "well/b{}.png": "other"},
+        "folder_0 mask mask.present name_1",
     ),
+    "a list of the classes": ({"a/{}.jpg": "scene", "b/{}.jpg": "other", "t.txt": "a/{0}.jpg 0\nb/{0}.jpg 1"}, "label"),
+    "Tiny ImageNet": (
+        {
+            "train/n1/images/n1_{}.jpg": "scene",
+            "train/n1/n1_boxes.txt": "n1_{0}.jpg\t{1}\t9",
+            "train/n2/images/n2_{}.jpg": "other",
+            "train/n2/n2_boxes.txt": "n2_{0}.jpg\t{1}\t9",
+            "val/images/val_{}.jpg": "other",
+            "val/val_annotations.txt": "val_{0}.jpg\tn{1}",
+        },
+        "column_1 column_2 folder_0",
+    ),
+}
+REFUSED = {
+    "cases with folders": ({"c{}/images/a.png": "scene", "c{}/masks/b.png": "mask"}, "c0/ holds images, masks"),
     "one level down": ({"pets/cat/{}.png": "scene", "pets/dog/{}.png": "other"}, "pets/ would be one class"),
     "no decoder": ({"cat/{}.jpg": "scene", "dog/a{}.jpg": "other", "dog/b{}.HEIC": "?"}, "left out: b0.HEIC"),
     "loose pictures": ({"a{}.png": "scene", "old/b{}.png": "other"}, "12 pictures beside the folders old"),
@@ -77,17 +89,14 @@ READ = {
     "classes called images of something": {"cat_images/{}.jpg": "scene", "dog_images/{}.jpg": "other"},
     "edited copies": {"cat/{}.jpg": "scene", "cat/{}_small.jpg": "smaller", "dog/{}.jpg": "other"},
     "the same in two splits": {f"{split}/{name}/{{}}.png": "scene" for split, name in (("train", "a"), ("val", "b"))},
-    "a table of the classes": {"a/x{}.jpg": "scene", "b/y{}.jpg": "other", "t.csv": "a/x{0}.jpg,0,{1}\nb/y{0}.jpg,1,0"},
-    "a list of the pictures": {"a/x{}.jpg": "scene", "b/y{}.jpg": "other", "t.txt": "a/x{0}.jpg\nb/y{0}.jpg"},
     "one folder without labels": {"images/{}.jpg": "scene", "info.json": "{0}"},
-    "Tiny ImageNet": {
-        "train/n1/images/n1_{}.jpg": "scene",
-        "train/n1/n1_boxes.txt": "n1_{0}.jpg\t{1}\t9",
-        "train/n2/images/n2_{}.jpg": "other",
-        "val/images/val_{}.jpg": "other",
-        "val/val_annotations.txt": "val_{0}.jpg\tn{1}",
-    },
 }
+
+
+@pytest.mark.parametrize(("files", "columns"), LINKED.values(), ids=LINKED)
+def test_pictures_with_files_that_belong_to_them_are_joined(tmp_path, files, columns):
+    assert sorted(dc.from_path(build(tmp_path, files)).spec) == sorted(["image", *columns.split()])
+    assert len(dc.from_path(tmp_path, format="image_folder")) >= COUNT
 
 
 @pytest.mark.parametrize(("files", "seen"), REFUSED.values(), ids=REFUSED)
@@ -102,40 +111,33 @@ def test_a_folder_that_is_not_of_classes_is_refused_with_what_was_seen(tmp_path,
 def test_class_folders_that_only_resemble_those_are_read(tmp_path, files):
     in_train = [path for path in files if "{}" in path and not path.startswith("val/")]
     assert len(dc.from_path(build(tmp_path, files))) == COUNT * len(in_train)
+    assert DataFiles(tmp_path).format.name == "image_folder"
 
 
 @pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 def test_recording_refuses_too_and_who_insists_need_not_say_so_again(tmp_path):
     with pytest.raises(dc.ArgumentError, match="not understood"):
-        dc.Contract.record(build(tmp_path, REFUSED["masks"][0]))
+        dc.Contract.record(build(tmp_path, REFUSED["one level down"][0]))
     assert dc.Contract.record(tmp_path, format="image_folder").differences(tmp_path) == []
 
 
-def test_coco_is_refused_even_where_its_pictures_lie_in_several_folders(tmp_path):
-    build(tmp_path, {"day/{}.jpg": "scene", "night/n{}.jpg": "other"})
-    images = [{"id": number, "file_name": f"night/n{number}.jpg"} for number in range(COUNT)]
-    (tmp_path / "all.json").write_text(json.dumps({"images": images, "annotations": []}))
-    with pytest.raises(dc.ArgumentError, match="as in COCO"):
-        dc.from_path(tmp_path)
-
-
 @pytest.mark.parametrize(
-    ("archives", "seen"),
+    ("archives", "boxes", "rows"),
     [
-        (["bccd"], "boxes.csv names the pictures"),
-        (["bccd-voc", "bccd"], "as in VOC, such as Annotations/BloodImage_00000.xml"),
-        (["coco-16"], "instances_train2017_small.json holds annotations of the pictures, as in COCO"),
+        (["bccd"], "boxes.bbox", 364),
+        (["bccd-voc", "bccd"], "object.bndbox.bbox", 205),
+        (["coco-16"], "annotations.bbox", 16),
     ],
 )
-def test_real_folders_for_detection_are_refused(mnist_files, tmp_path, archives, seen):
+def test_real_folders_for_detection_give_their_boxes(mnist_files, tmp_path, archives, boxes, rows):
     for name in archives:
         with zipfile.ZipFile(mnist_files / f"{name}.zip") as archive:
             archive.extractall(tmp_path)
     if "bccd-voc" in archives:
         (tmp_path / "images").rename(tmp_path / "JPEGImages")
         (tmp_path / "boxes.csv").unlink()
-    with pytest.raises(dc.ArgumentError, match=seen):
-        dc.from_path(tmp_path)
+    found = dc.from_path(tmp_path)
+    assert len(found) == rows and found.spec[boxes].shape[1] == 4
 
 
 def test_real_classes_whose_files_share_names_are_read(mnist_files, tmp_path):

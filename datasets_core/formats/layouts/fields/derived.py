@@ -79,6 +79,11 @@ def places_in(records: Sequence[Record], within: Keys = ()) -> Iterator[tuple[Ke
             yield from places_in(records, (*within, key))
 
 
+def has_values(record: Record) -> bool:
+    """Whether it holds more than empty dicts."""
+    return any(has_values(value) if isinstance(value, dict) else True for value in record.values())
+
+
 def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
