@@ -55,10 +55,10 @@ LINKED = {
     "two scales": ({"HR/{:04}.png": "scene", "LR/{:04}x2.png": "smaller"}, "lr_x2"),
     "YOLO": ({"images/train/{}.jpg": "scene", "labels/train/{}.txt": "0 .5 .5 .1 .1"}, "labels.bbox labels.class"),
     "in one folder": ({"{}.jpg": "scene", "{}.txt": "0 .5 .5 .1 .1"}, "labels.bbox labels.class"),
-    "a table": ({"train_images/x{}.jpg": "scene", "train.csv": "x{0},{1}"}, "column_1"),
+    "a table": ({"train_images/x{}.jpg": "scene", "train.csv": "x{0}.jpg,{1}"}, "1"),
     "captions": ({"train/{}.png": "scene", "train/metadata.jsonl": '{{"file_name": "{0}.png"}}'}, ""),
     "a list": ({"data/{}.png": "scene", "list.txt": "data/{0}.png {1}"}, "label"),
-    "a table of ids": ({"{}.png": "scene", "labels.csv": "{0},{1}"}, "column_1"),
+    "a table of ids": ({"{}.png": "scene", "labels.csv": "{0},{1}"}, "1"),
     "inside classes": (
         {"ill/a{}.png": "scene", "ill/a{}_mask.png": "mask", "well/b{}.png": "other"},
         "folder_0 mask mask.present name_1",
