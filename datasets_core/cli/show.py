@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import shutil
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -66,12 +66,23 @@ def _chosen(rows: Pipeline, count: int, by_class: bool) -> Array:
 
 def _samples(spec: Spec, block: Block, chosen: Array) -> list[Sample]:
     """The rows' pictures with their captions, or nothing if they have none."""
-    for name in sorted(spec, key=lambda name: name != "image"):
-        images = [_picture(cell, name == "image") for cell in blocks.unpack(block[name])]
+    for images in _drawn_columns(spec, block):
         if all(image is not None for image in images):
             captions = _captions(spec, block, chosen)
             return [(image, caption) for image, caption in zip(images, captions, strict=True) if image is not None]
     return []
+
+
+def _drawn_columns(spec: Spec, block: Block) -> Iterator[list[Array | None]]:
+    """Each column as pictures and then, for rows that have none, as spectrograms."""
+    for name in sorted(spec, key=lambda name: name != "image"):
+        yield [_picture(cell, name == "image") for cell in blocks.unpack(block[name])]
+    from ..contracts.audio.drawing import image_of
+    from ..contracts.base.excerpts import rate_columns
+
+    rates = next((block[name] for name in rate_columns(block)), np.zeros(blocks.row_count(block)))
+    for name in spec:
+        yield list(map(image_of, blocks.unpack(block[name]), rates))
 
 
 def _picture(cell: Array, is_called_image: bool) -> Array | None:

@@ -10,8 +10,8 @@ from ..base.field import Field
 from ..base.recording import Recording
 
 _ROWS_INSPECTED = 64
-# A shorter vector beside a rate is an embedding.
-_LEAST_SECONDS = 0.1
+#: A shorter vector beside a rate is an embedding.
+LEAST_SECONDS = 0.1
 # Sound swings around 0. Token ids and tracks of pitch do not.
 _LEAST_SHARE_OF_EACH_SIGN = 0.2
 
@@ -41,7 +41,7 @@ def looks_like_samples(field: Field, recording: Recording) -> bool:
     rate = rate_beside(field.name, recording)
     if rate is None or field.column.classes:
         return False
-    if np.median(field.shapes.max(axis=1) / recording.sample.fields[rate].values) < _LEAST_SECONDS:
+    if np.median(field.shapes.max(axis=1) / recording.sample.fields[rate].values) < LEAST_SECONDS:
         return False
     signs = np.sum([((row < 0).sum(), (row > 0).sum()) for row in field.values[:_ROWS_INSPECTED]], axis=0)
     return bool(signs.min() > _LEAST_SHARE_OF_EACH_SIGN * signs.sum())

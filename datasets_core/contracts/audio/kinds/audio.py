@@ -242,8 +242,8 @@ class AudioKind(Kind, tag="audio"):
             channels = [int(each.split()[3]) for each in self._drawn_encodings(name, draw)]
             return np.column_stack([channels, draw.field(f"{name}[length]").values]).astype(np.int64).clip(1)
         shapes = draw.shapes(name)
-        channels = shapes[:, 1 - self.time_axis].clip(1) if shapes.shape[1] > 1 else np.ones(len(draw), np.int64)
-        return np.column_stack([channels, shapes[:, self.time_axis]])
+        widths = shapes[:, 1 - self.time_axis].clip(1) if shapes.shape[1] > 1 else np.ones(len(draw), np.int64)
+        return np.column_stack([widths, shapes[:, self.time_axis]])
 
     def _drawn_rows(self, name: str, draw: Draw, most_frames: int | None = None) -> Iterator[Array]:
         key, column, encodings = draw.key(name), draw.column(name), self._drawn_encodings(name, draw)

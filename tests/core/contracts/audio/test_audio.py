@@ -14,6 +14,7 @@ import datasets_core as dc
 import stubs
 from datasets_core.contracts.api.contract import profile_of
 from datasets_core.contracts.audio import spectrogram as mel
+from datasets_core.contracts.audio.drawing import image_of
 from datasets_core.contracts.audio.kinds.audio import AudioKind
 from datasets_core.contracts.base.excerpts import MOST_FRAMES
 from datasets_core.contracts.base.registry import tag_of
@@ -160,6 +161,14 @@ def test_files_in_parquet_keep_their_encoding_and_lose_their_names(tmp_path):
     assert recorded.differences(twin) == []
     assert "another format, depth" in " ".join(recorded.differences(write("deeper", "PCM_24")))
     assert "no audio" in " ".join(recorded.differences(write("cut", damaged=2)))
+
+
+def test_a_rising_pitch_is_drawn_from_the_bottom_left_to_the_top_right():
+    clip = sweeps(1)["audio"][0]
+    file = np.frombuffer(audio.encode(clip, RATE, "FLAC", "PCM_16"), np.uint8)
+    for image in (image_of(clip, RATE), image_of(file, 0)):
+        assert image[:, 0].argmax() > image[:, -1].argmax() + 8
+    assert image_of(clip, 0) is None
 
 
 def test_nothing_is_stored_of_the_sound_of_few_speakers():
