@@ -58,10 +58,12 @@ def choose(fields: dict[str, Field], options: Options) -> OutcomeChoice:
     if options.target is not None or not options.label:
         return OutcomeChoice(None, options.target, False)
     candidates = {name: field for name, field in fields.items() if options.roles.get(name, "category") == "category"}
-    # A series is there to be forecast, and objects to be found, unless a name says otherwise. The last column may
-    # well be the month, or an image's licence.
-    if options.ordered or any(map(is_a_list_of_boxes, fields.values())):
+    if options.ordered:
+        # A series is there to be forecast, unless a name says otherwise. Its last column may well be the month.
         candidates = {name: field for name, field in candidates.items() if _is_telling(name)}
+    if any(map(is_a_list_of_boxes, fields.values())):
+        # So are objects to be found. The other columns may well be an image's licence, or a field of a side table.
+        candidates = {name: field for name, field in candidates.items() if _is_telling(name) and "." not in name}
     return _guess(candidates, fields)
 
 

@@ -43,6 +43,7 @@ def with_stand_ins_for_files(profile: DatasetProfile, data: DataFiles) -> dict[s
     layout = profile.layout or {}
     paths: dict[str, Sequence[str]] = layout["splits"]
     if patterns := (recorded := parse_layout(layout)).without_private_words(lambda text: looks_personal("", [text])):
+        _refuse_files_of_people({path for each in paths.values() for path in each})
         return None if patterns == recorded else dict(msgspec.to_builtins(patterns))
     # The user chose a file that was named. Class folders have the stand-ins of their classes.
     if layout.get("named_file") or "classes" in layout:
@@ -144,6 +145,16 @@ def _refuse_columns_of_people(profile: DatasetProfile, paths: Collection[str]) -
         raise ArgumentError(
             f"The files are read as the columns {some(stems)}, which look like the names of people, and a contract "
             "stores the name of every column. Stack the arrays in one file, or number them as parts: x_0.npy, x_1.npy."
+        )
+
+
+def _refuse_files_of_people(templates: Collection[str]) -> None:
+    """A check finds a folder's annotation files by their names, so those cannot have stand-ins."""
+    stems = sorted({_stem(each.rpartition("/")[2]) for each in templates if "{" not in each})
+    if len(stems) > 1 and (looks_personal("", stems) or _are_full_names(stems)):
+        raise ArgumentError(
+            f"The files {some(stems)} seem to be named for people, and a contract stores the name of every annotation "
+            "file. Join them into one, or leave them out with keep=['!PATTERN']."
         )
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..codecs.record_codec import Record, Sections
 from .class_lists import MOST_CLASSES, ClassList
-from .fields.classes import CLASS_WORDS, NAME, Classes, extended
+from .fields.classes import CLASS_WORDS, NAME, Classes, Presence, extended
 from .fields.derived import holders, places_in
 from .joining import Join
 from .layout import Part
@@ -32,6 +32,17 @@ def class_fields(join: Join, part: Part, records: Sequence[Record], lists: Seque
                 yield declared
             elif is_object and isinstance(values[0], str) and distinct <= max(_FEW_CLASSES, len(values) / 2):
                 yield field
+
+
+def presence_field(part: Part, records: Sequence[Record], others: Sequence[Part]) -> Presence | None:
+    """For a list of one number for each sample, in a file that is named for a class of the objects in `others`."""
+    stem = part.template.rpartition("/")[2]
+    names = [name for each in others for field in each.fields if isinstance(field, Classes) for name in field.names]
+    name = max((name for name in names if stem.startswith((f"{name}_", f"{name}."))), key=len, default=None)
+    values = {value for record in records for value in record.values() if isinstance(value, int)}
+    if name is None or not records or any(len(record) != 1 for record in records) or not {*values} <= {-1, 0, 1}:
+        return None
+    return Presence((), next(iter(records[0])), name, 1, min(values | {0})) if values else None
 
 
 def with_names(field: Classes, join: Join, part: Part, lists: Sequence[ClassList], known: Sequence[str]) -> Classes:

@@ -8,7 +8,6 @@ from typing import cast
 from msgspec.structs import replace
 
 from ...errors import DatasetNotFoundError
-from ...forms.nested.guide import current_guide
 from ..codecs.media import sort_of
 from .class_lists import ClassList, may_list_classes, read_class_list
 from .contents import Contents
@@ -26,14 +25,18 @@ from .survey import Survey
 
 
 class DatasetFolder:
-    """`files` is a plan as the user gives it, a recorded layout to read the folder by, or None to find the plan."""
+    """Nothing is read until it is needed.
 
-    def __init__(self, contents: Contents, files: object) -> None:
-        self.contents, self._files = contents, files
+    Args:
+        contents: Its files.
+        files: A plan as the user gives it, a recorded layout to read the folder by, or None to find the plan.
+        least: The layout holds nothing that fewer samples share.
+    """
+
+    def __init__(self, contents: Contents, files: object, least: int) -> None:
+        self.contents, self._files, self._least = contents, files, least
         self._recorded = files if isinstance(files, FolderLayout) else None
         self._splits: dict[str, FolderSplit] = {}
-        guide = current_guide()
-        self._least = guide.min_rows if guide else 1
 
     @cached_property
     def joiner(self) -> Joiner:

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from ...errors import ArgumentError
+from ...forms.nested.guide import current_guide
 from ...forms.nested.structure import flat_structure
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
@@ -45,7 +46,7 @@ class Folder(Format[FolderLayout]):
 
     def __init__(self) -> None:
         self._options: Mapping[str, object] | None = None
-        self._folders: dict[Path, DatasetFolder] = {}
+        self._folders: dict[tuple[Path, int], DatasetFolder] = {}
 
     def with_options(self, options: Mapping[str, object]) -> Folder:
         if any(vars(each).get("layout", ()) is options.get("files") for each in self._folders.values()):
@@ -135,13 +136,15 @@ class Folder(Format[FolderLayout]):
 
     def _folder(self, path: Path, options: Mapping[str, object] | None = None) -> DatasetFolder:
         """Only a format `with_options` remembers it, since the files may change between readings."""
-        if path in self._folders:
-            return self._folders[path]
-        asked = {**(self._options or {}), **(options or {})}
+        asked, guide = {**(self._options or {}), **(options or {})}, current_guide()
+        # What was found outside a recording may hold what too few samples share.
+        least = guide.min_rows if guide and not isinstance((self._options or {}).get("files"), FolderLayout) else 1
+        if (path, least) in self._folders:
+            return self._folders[path, least]
         files = asked.pop("files", None)
-        folder = DatasetFolder(Contents(path.absolute(), parsed_options(asked), self.left_out), files)
+        folder = DatasetFolder(Contents(path.absolute(), parsed_options(asked), self.left_out), files, least)
         if self._options is not None:
-            self._folders[path] = folder
+            self._folders[path, least] = folder
         return folder
 
 

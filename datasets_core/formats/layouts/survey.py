@@ -15,7 +15,7 @@ from ..codecs.lines import Lines
 from ..codecs.media import Header, header_of, media_of, sort_of
 from ..codecs.sample_files import SUFFIXES, Json, Text, Yolo, codec_of
 from ..image_folder.tree import names_masks
-from .class_finding import class_fields, with_names
+from .class_finding import class_fields, presence_field, with_names
 from .class_lists import ClassList
 from .fields.classes import Classes
 from .fields.derived import Facts, has_values
@@ -56,9 +56,11 @@ class Survey:
         if not (self.parts[0].media or self.parts[0].codec):
             self.parts = [self._with_codec(part) for part in self.parts]
             for number, part in enumerate(self.parts):
-                self.parts[number] = self._with_absences(self._with_fields(part), self.parts[:number])
+                found = self._with_class_names(self._with_fields(part))
+                self.parts[number] = self._with_absences(found, self.parts[:number])
             self.names = beside_columns(names, self.parts, self._columns)
-        self.parts = list(map(self._with_class_names, self.parts))
+        else:
+            self.parts = list(map(self._with_class_names, self.parts))
 
     def facts(self, sample: Sample) -> Facts:
         own = [part for part in self.parts if not part.link]
@@ -125,6 +127,8 @@ class Survey:
         ids += [part.link.field] if part.link else []
         fields = derived_fields(examples, ids, _usual_convention(part), self._least, part.holds_placeholders)
         records = [record for record, _ in examples]
+        if presence := presence_field(part, records, self.parts):
+            fields, records = [*fields, presence], [{}]
         fields += class_fields(self.join, part, records, self._lists)
         bare, keys = bool(records) and not any(map(has_values, records)), {key for each in records for key in each}
         taken = {SAMPLE_RATE, *self.names.columns, *(each.name for each in self.parts if each is not part)} - {LABEL}

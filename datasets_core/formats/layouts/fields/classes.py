@@ -60,6 +60,18 @@ class Classes(Derived, frozen=True, tag="classes", dict=True):
             holder[self.key] = max((each for each in values if isinstance(each, int)), default=len(values)) + 1
         else:
             holder[self.key] = values[number if is_known else 0]
+            sample.classes.add(self.names[number if is_known else 0])
+
+
+class Presence(Derived, frozen=True, tag="presence"):
+    """Whether the sample has an object of one class, as VOC's `dog_train.txt` says with 1 or -1."""
+
+    name: str
+    yes: int
+    no: int
+
+    def restore(self, holder: Record, sample: Writing) -> None:
+        holder[self.key] = self.yes if self.name in sample.classes else self.no
 
 
 def extended(known: Sequence[str], found: Sequence[str]) -> tuple[str, ...]:

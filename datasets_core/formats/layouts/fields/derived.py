@@ -38,6 +38,8 @@ class Writing(Facts):
     serials: Iterator[int] = field(default_factory=count)
     #: The quirks that the part's next record which can have them is to get.
     due: set[str] = field(default_factory=set)
+    #: Those of the objects that have been written.
+    classes: set[str] = field(default_factory=set)
 
     def takes(self, quirk: str) -> bool:
         is_due = quirk in self.due

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TypeAlias
 
 from ...codecs.record_codec import Record
-from .classes import Classes
+from .classes import Classes, Presence
 from .derived import Facts, Keys, holders, places_in, stripped
 from .geometry import Convention, Shape, geometry_in
 from .references import Id, KeyOrder, Reference, id_field, placeholder, reference_in
 
-AnyDerived: TypeAlias = Reference | KeyOrder | Classes | Shape
+AnyDerived: TypeAlias = Reference | KeyOrder | Classes | Presence | Shape
 
 _ID = re.compile(r"id|(ann|annotation|caption|object)_?id", re.IGNORECASE)
 

@@ -27,7 +27,7 @@ _MEASURES = {
     "frames": r"frames|samples|length",
     "sample_rate": r"rate|^(sr|fs)$",
 }
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
+_ABSOLUTE = re.compile(r"(?P<scheme>file://)?(/|[A-Za-z]:/|~/)")
 #: In seconds. Manifests round durations, and some decoders differ by a frame or two.
 _TOLERANCE = 0.06
 
@@ -53,8 +53,9 @@ class FileName(Derived, frozen=True, tag="file_name"):
             names = text.removesuffix(suffix).split("/")
             depth = next((n for n in range(min(len(own), len(names)), 0, -1) if own[-n:] == names[-n:]), 0)
             prefix = "".join(f"{name}/" for name in names[:-depth])
-            if depth and _ABSOLUTE.match(prefix):
-                found.append((depth, suffix == suffix_of(path), cls(within, key, part, absolute=True)))
+            if depth and (start := _ABSOLUTE.match(prefix)):
+                whole = cls(within, key, part, prefix=start["scheme"] or "", absolute=True)
+                found.append((depth, suffix == suffix_of(path), whole))
             elif depth:
                 other = None if suffix == suffix_of(path) else suffix
                 found.append((depth, not other, cls(within, key, part, depth, prefix, other, False, text != value)))
@@ -64,7 +65,7 @@ class FileName(Derived, frozen=True, tag="file_name"):
         path = sample.paths[self.part]
         if self.suffix is not None:
             path = path.removesuffix(suffix_of(path)) + self.suffix
-        text = f"{sample.root}/{path}" if self.absolute else self.prefix + "/".join(path.split("/")[-self.depth :])
+        text = self.prefix + (f"{sample.root}/{path}" if self.absolute else "/".join(path.split("/")[-self.depth :]))
         holder[self.key] = text.replace("/", "\\") if self.backslashes else text
 
 

@@ -149,6 +149,8 @@ def voc(root):
         put(root / f"JPEGImages/{name}.jpg", scene(number))
         for each in (split, "trainval"):
             put(root / f"ImageSets/Main/{each}.txt", f"{name}\n")
+        has_dust = any(label for _, label in boxes(number))
+        put(root / f"ImageSets/Main/dust_{split}.txt", f"{name} {' 1' if has_dust else '-1'}\n")
         if number % 2:
             put(root / f"SegmentationClass/{name}.png", mask(number))
             put(root / f"ImageSets/Segmentation/{split}.txt", f"{name}\n")

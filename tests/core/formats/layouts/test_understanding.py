@@ -90,6 +90,42 @@ def test_the_twin_of_voc_lists_just_the_masks_that_it_has(twin):
     assert sum(box.findtext("xmin") == box.findtext("xmax") for box in boxes) == 1
 
 
+def test_a_list_for_one_class_agrees_with_the_objects(build, copied):
+    root = copied(build("voc"))
+    flags = dict(line.split() for line in (root / "ImageSets/Main/dust_val.txt").read_text().splitlines())
+    assert set(flags.values()) == {"1", "-1"}
+    for name, flag in flags.items():
+        assert (flag == "1") == ("dust" in (root / f"Annotations/{name}.xml").read_text())
+
+
+def test_annotation_files_that_are_named_for_people_are_refused(build):
+    lines = ((root := build("words")) / "rec_gt.txt").read_text().splitlines(keepends=True)
+    (root / "rec_gt.txt").unlink()
+    for start, name in enumerate(["alice_okoro", "robert_ng"]):
+        (root / f"{name}.txt").write_text("".join(lines[start::2]))
+    with pytest.raises(dc.ArgumentError, match="named for people"):
+        dc.Contract.record(root)
+
+
+def test_a_folder_that_was_opened_before_is_recorded_as_strictly(build):
+    file = (root := build("voc")) / "Annotations/2007_000003.xml"
+    file.write_text(file.read_text().replace("<size>", "<zelda>1</zelda><size>"))
+    assert "zelda" in (data := DataFiles(root)).open("train").spec
+    assert "zelda" not in str(dc.Contract.record(data).literals())
+
+
+def test_the_report_and_show_take_a_folder(build, tmp_path, capsys):
+    root, file, page = build("yolo"), tmp_path / "contract.json", tmp_path / "report.html"
+    dc.Contract.record(root).save(file)
+    (root / "labels/val/im25.txt").unlink()
+    main(["report", str(file), "--against", str(root), "--html", str(page)])
+    assert "labels/val/im25.txt" in page.read_text() and "labels.bbox" in page.read_text()
+    assert (
+        main(["show", str(root)]) == main(["verify", str(root)]) == 0
+    assert "ok: val, 12 rows" in capsys.readouterr().out
+    )
+
+
 def test_names_keep_their_pattern_but_not_their_people(twin):
     names = [file.name for file in (twin("labels_in_names", 30) / "recordings").iterdir()]
     assert len(names) == 30 and all(re.fullmatch(r"[01]_[^_]+_\d+\.wav", name) for name in names)
