@@ -120,10 +120,8 @@ def test_the_report_and_show_take_a_folder(build, tmp_path, capsys):
     (root / "labels/val/im25.txt").unlink()
     main(["report", str(file), "--against", str(root), "--html", str(page)])
     assert "labels/val/im25.txt" in page.read_text() and "labels.bbox" in page.read_text()
-    assert (
-        main(["show", str(root)]) == main(["verify", str(root)]) == 0
+    assert main(["show", str(root)]) == main(["verify", str(root)]) == 0
     assert "ok: val, 12 rows" in capsys.readouterr().out
-    )
 
 
 def test_names_keep_their_pattern_but_not_their_people(twin):
