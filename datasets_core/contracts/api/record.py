@@ -188,7 +188,8 @@ def _notes(profile: DatasetProfile, recording: Recording) -> list[str]:
                 f"The names of the files tell of fewer than {recording.options.min_class_rows} people, so the "
                 f"contract's averages are over that few. To store none of them, pass group={name!r}."
             )
-    hidden = [name for name in profile.spec if profile.kinds[name].gains_from_text()]
+    with_stand_ins = {profile.column_of(name) for name, kind in profile.kinds.items() if kind.gains_from_text()}
+    hidden = [name for name in profile.spec if name in with_stand_ins]
     if hidden:
         advice = "text_values=True, or a list of columns, would keep it."
         notes.append(f"The twin has stand-ins for the text of {some(hidden)}. {advice}")

@@ -31,6 +31,7 @@ from ..tabular.kinds.identifier import Identifier
 from ..tabular.kinds.number import Number
 from ..tabular.kinds.one_hot import OneHot, class_of
 from ..tabular.kinds.sequence import Sequence
+from ..tabular.kinds.template import Template
 from ..tabular.row_model import IndependentRows
 from ..text.kinds.text import Text
 from .outcome_choice import choose
@@ -75,6 +76,8 @@ class Recorder(Recording):
                     f"It could have: {', '.join(map(repr, fitting))}."
                 )
             return known[role]
+        if field.role:
+            return known[field.role] if known[field.role].accepts(field) else Category
         if field.name == self.choice.target:
             return Number
         if field.name == self.choice.label:
@@ -86,7 +89,9 @@ class Recorder(Recording):
             # Each entity needs a value of its own.
             if field.column.classes or self.options.names_text_of(field.name) or not Identifier.accepts(field):
                 return Category
-            return Text if Text.accepts(field) and Text.claims(field, self) else Identifier
+            return next(
+                (each for each in (Template, Text) if each.accepts(field) and each.claims(field, self)), Identifier
+            )
         return next(each for each in known.values() if each.accepts(field) and each.claims(field, self))
 
     def enter(self, field: Field, place: Place, part_of: Iterable[str] = (), parent: Parent | None = None) -> None:

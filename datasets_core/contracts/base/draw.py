@@ -78,6 +78,10 @@ class Draw(Table):
         """A mask of the rows in which a field has no value."""
         raise NotImplementedError
 
+    def is_in_a_rule(self, name: str) -> bool:
+        """Whether changing a field's drawn values could break a rule."""
+        raise NotImplementedError
+
     def decode(self, name: str, codes: Array) -> Array:
         """`Scalar.decode` by the kind of a single value."""
         raise NotImplementedError

@@ -43,6 +43,10 @@ class Field:
     full_shapes: Array | None = None
     #: While recording: the entity that each row belongs to, which is what thresholds count. See `stats.counting`.
     entities: Array | None = None
+    #: For a part: the tag of the kind that its whole asks for.
+    role: str | None = None
+    #: For a part: whether it is a piece of a name or an address, however harmless it looks alone.
+    personal: bool = False
 
     @staticmethod
     def of(name: str, column: Column, stored: Array, totals: Totals | None = None) -> Field:

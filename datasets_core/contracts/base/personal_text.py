@@ -44,6 +44,7 @@ _ANSWERS = re.compile(
     r"|urban|rural|paved?|gravel|male|female|low|medium|high|(first|second|third)( \w+)?",
     re.IGNORECASE,
 )
+_TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "master", "dr", "prof", "herr", "frau", "mme", "mlle"})
 _CAPITALISED = re.compile(r"[^\W\d_a-z][^\W\d_]*\.?([ _,'-]+[^\W\d_a-z][^\W\d_]*\.?){0,3}")
 
 # Common in several languages. Those that are also flowers, months, towns or everyday words are left out.
@@ -104,6 +105,11 @@ def looks_personal(column_name: str, values: Sequence[str]) -> bool:
     if words in ("name", "names"):
         return share(_CAPITALISED.fullmatch) > 0.5 or len(distinct) > SHORT_VOCABULARY
     return bool(_PERSONAL_COLUMN.search(words)) and share(_ANSWERS.fullmatch) < 0.5
+
+
+def are_titles(values: Sequence[str]) -> bool:
+    """Whether most are forms of address, which are the one piece of a name that is nobody's own."""
+    return 2 * sum(value.lower().rstrip(".") in _TITLES for value in values) > len(values)
 
 
 def _is_a_contact(text: str) -> bool:

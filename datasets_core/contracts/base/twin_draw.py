@@ -40,6 +40,9 @@ class TwinDraw(Draw):
             missing |= self.field(flag).values
         return missing
 
+    def is_in_a_rule(self, name: str) -> bool:
+        return any(name in rule.inputs + rule.outputs for rule in self._model.rules)
+
     def decode(self, name: str, codes: Array) -> Array:
         kind = self._model.kinds[name]
         if not isinstance(kind, Scalar):

@@ -33,7 +33,7 @@ class TextPolicy:
             return True
         if name in self.personal or wanted is True:
             return name not in self.personal
-        if name != self.label and wanted != "vocabularies":
+        if field.personal or (name != self.label and wanted != "vocabularies"):
             return False
         texts = _distinct_texts(self.columns.get(name, field), SHORT_VOCABULARY + 1)
         is_vocabulary = 0 < len(texts) <= SHORT_VOCABULARY and max(map(len, texts)) <= _LONGEST_TERM

@@ -23,9 +23,15 @@ _ALPHABETS = {
     "!": string.digits + string.ascii_uppercase,
     "~": string.digits + string.ascii_lowercase,
     "*": string.digits + string.ascii_letters,
+    # Never the first that covers. Only a number's first digit, and a UUID's variant, get these.
+    "№": string.digits[1:],
+    "§": "89ab",
 }
-# A prefix as short as "AB" or "CUST" names the sort of key, and says nothing of any row.
-_PREFIX = re.compile(r"[A-Za-z]{1,4}(?![A-Za-z])")
+_UUID = re.compile(r"[\da-f]{8}-[\da-f]{4}-([1-8])[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}")
+# Sixty numbers that may start with a zero all fail to once in 500 times.
+_VALUES_WITHOUT_A_LEADING_ZERO = 60
+#: A prefix as short as "AB" or "CUST" names the sort of key, and says nothing of any row.
+PREFIX = re.compile(r"[A-Za-z]{1,4}(?![A-Za-z])")
 _MOST_NUMBERS = 2**60
 LONGEST = 256
 
@@ -44,7 +50,7 @@ class Pattern(Struct, frozen=True, array_like=True):
         """Of the texts that have the most common length. Punctuation, leading zeros and a short prefix always stay."""
         length = Counter(map(len, texts)).most_common(1)[0][0] if len(texts) else 0
         alike = [text[:LONGEST] for text in texts if len(text) == length]
-        prefix = _PREFIX.match(alike[0]) if alike else None
+        prefix = PREFIX.match(alike[0]) if alike else None
         kept = prefix.end() if prefix and all(text.startswith(prefix[0]) for text in alike) else 0
         template = ""
         for position, characters in enumerate(map(set, zip(*alike, strict=True))):
@@ -55,6 +61,11 @@ class Pattern(Struct, frozen=True, array_like=True):
                 template += first
             else:
                 template += next((sign for sign, each in _ALPHABETS.items() if characters <= set(each)), "?")
+        versions = {match and match[1] for match in map(_UUID.fullmatch, alike)}
+        if len(versions) == 1 and (version := versions.pop()):
+            return cls(f"%%%%%%%%-%%%%-{version}%%%-§%%%-%%%%%%%%%%%%")
+        if set(template) == {"#"} and len(alike) >= _VALUES_WITHOUT_A_LEADING_ZERO and min(alike)[0] != "0":
+            template = "№" + template[1:]
         return cls(template if set(template) & set(_ALPHABETS) else template + "#")
 
     @property
@@ -66,6 +77,10 @@ class Pattern(Struct, frozen=True, array_like=True):
     def words(self) -> list[object]:
         """The text that the template holds word for word."""
         return list(re.findall(r"[^\W_]*[^\W_0][^\W_]*", self.template))
+
+    def resembles(self, text: str) -> bool:
+        """Whether a text has the length and the punctuation, and digits wherever the template has only those."""
+        return len(text) == len(self.template) and all(map(_may_stand_at, self.template, text))
 
     def width(self, count: int) -> int:
         """The length of the longest spelling of the numbers below `count`."""
@@ -101,6 +116,13 @@ class Pattern(Struct, frozen=True, array_like=True):
                     break
                 positions.append(position)
         return positions
+
+
+def _may_stand_at(sign: str, character: str) -> bool:
+    if sign in "#№":
+        return character.isdigit()
+    # "?" is also what a position gets whose characters fit no alphabet.
+    return sign == "?" or (character.isalnum() if sign in _ALPHABETS or sign.isalnum() else character == sign)
 
 
 def look_like_codes(texts: Array) -> bool:

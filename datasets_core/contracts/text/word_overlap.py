@@ -25,6 +25,8 @@ _MIN_EXPLAINED_VARIANCE = 0.05
 
 def overlapping_column(field: Field, recording: Recording) -> str | None:
     """An earlier column of text or tokens whose words this one repeats, if a model would learn from that."""
+    if field.name not in recording.sample.fields:
+        return None
     fields = list(recording.sample.fields.values())
     earlier = fields[: list(recording.sample.fields).index(field.name)]
     comparable = [other for other in earlier if _is_comparable(other, field, recording)]

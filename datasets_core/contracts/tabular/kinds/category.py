@@ -21,6 +21,9 @@ from ...base.field import Field
 from ...base.kind import Kind, kinds
 from ...stats.knots import Knots, rounded
 from ...stats.pattern import Pattern, look_like_codes
+from ..templates.node import Source
+from ..templates.slots import Code
+from ..templates.tree import AnyNode
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -32,7 +35,7 @@ Count = Annotated[int, Meta(ge=0, le=2**40)]
 _MOST_RARE_VALUES = 200_000
 # A rare label such as 7, among small whole numbers, names a class and not a row.
 _SMALL_LABELS = 100
-_BYTES_PER_STAND_IN = 200
+_BYTES_PER_STAND_IN, _DRAWS_PER_STAND_IN = 200, 4
 
 
 @kinds.register
@@ -52,8 +55,8 @@ class Category(Categorical, tag="category"):
     rare_rows: Count = 0
     lone_rows: Count = 0
     rare_values: Annotated[int, Meta(ge=0, le=_MOST_RARE_VALUES)] = 0
-    #: The format of stand-ins for text: a pattern, or else numbered from 1 after a prefix.
-    pattern: Pattern | None = None
+    #: The format of stand-ins for text: a template, or else numbered from 1 after a prefix.
+    template: AnyNode | None = None
     prefix: Literal["value_", "v"] = "value_"
     text: bool = False
     #: The rows of the most frequent rare value, rounded up, if they reach `min_class_rows` but belong to few entities.
@@ -101,7 +104,7 @@ class Category(Categorical, tag="category"):
             # Never stored. Once entities count, the most frequent values need not be the common ones.
             category.__dict__["recorded"] = {value: code for code, value in enumerate(common)}
         if field.is_text and (rare or not named):
-            category.pattern = _pattern(field, recording, named, category.size)
+            category.template = _template(field, recording, category.size)
             category.prefix = "value_" if _width(field) >= len(f"value_{2 * category.size}") else "v"
         return category
 
@@ -112,7 +115,8 @@ class Category(Categorical, tag="category"):
 
     @property
     def bytes_held(self) -> int:
-        return self.rare_values * _BYTES_PER_STAND_IN
+        longest = self.template.longest if self.template else 0
+        return self.rare_values * _BYTES_PER_STAND_IN + _DRAWS_PER_STAND_IN * (self.size + 100) * longest
 
     @property
     def frequencies(self) -> Frequencies:
@@ -145,13 +149,8 @@ class Category(Categorical, tag="category"):
         if not self.text:
             start = max((math.floor(float(value)) for value in known), default=-1) + 1
             return np.array([*known, *range(start, start + needed)], object)
-        numbers = np.arange(needed + len(known))
-        if self.pattern is None:
-            candidates = [f"{self.prefix}{number + 1}" for number in numbers.tolist()]
-        else:
-            within = numbers < self.pattern.capacity
-            numbers[within] = computed(numbers[within], self.pattern.capacity, 0)
-            candidates = self.pattern.spell(numbers).tolist()
+        candidates = _stand_ins(self.template, needed + len(known)) if self.template else []
+        candidates += [f"{self.prefix}{number + 1}" for number in range(needed + len(known))]
         taken = set(known)
         return np.array([*known, *[each for each in candidates if each not in taken][:needed]], object)
 
@@ -203,7 +202,7 @@ class Category(Categorical, tag="category"):
         return self.text and self.nameless and bool(self.counts)
 
     def literals(self, column: Column) -> list[object]:
-        return [*self.values, *(self.pattern.words if self.pattern else [])]
+        return [*self.values, *(self.template.literals() if self.template else [])]
 
 
 def _may_be_stored(value: Value, count: int, found: Counter[Value], recording: Recording) -> bool:
@@ -226,14 +225,27 @@ def _stand_in_count(values: int, rows: int) -> int:
     return min(round(pool) + (2 if round(pool) >= 3 else 0), _MOST_RARE_VALUES)
 
 
-def _pattern(field: Field, recording: Recording, keeps_text: bool, size: int) -> Pattern | None:
-    """The real pattern for codes. Letters where the column is too narrow even for `v1`."""
+def _template(field: Field, recording: Recording, size: int) -> AnyNode | None:
+    """The first that has `size` different texts: the real shape, a code's pattern, or letters for a narrow column."""
+    from ..templates.detection import stand_in_template
+
+    if (template := stand_in_template(field, recording)) and len(_stand_ins(template, size)) >= size:
+        return template
     if look_like_codes(field.present):
-        # Fitted to the different values: what the rows of one value share is that value.
-        pattern = Pattern.fit(list(dict.fromkeys(field.present)), keeps_text, recording.min_rows)
+        pattern = Pattern.fit(list(dict.fromkeys(field.present)), False, recording.min_rows)
         if pattern.capacity >= size:
-            return pattern
-    return None if _width(field) >= len(f"v{2 * size}") else Pattern("?" * max(_width(field), 1))
+            return Code(pattern)
+    return None if _width(field) >= len(f"v{2 * size}") else Code(Pattern("?" * max(_width(field), 1)))
+
+
+def _stand_ins(template: AnyNode, count: int) -> list[str]:
+    """Different texts, and `count` or more of them if the template has so many."""
+    if isinstance(template, Code):
+        numbers, capacity = np.arange(count), template.capacity
+        numbers[:capacity] = computed(numbers[:capacity], capacity, 0)
+        return list(template.pattern.spell(numbers))
+    numbers = np.arange(_DRAWS_PER_STAND_IN * count + 100)
+    return list(dict.fromkeys(template.write(Source(0, numbers, numbers, lambda part: np.zeros(len(numbers))))))
 
 
 def _width(field: Field) -> int:

@@ -1,9 +1,8 @@
-"""A point in time or a duration, also when it is formatted as text. Its unit is no part of its type."""
+"""A point in time or a duration, also when it is formatted as text or as digits. Its unit is no part of its type."""
 
 from __future__ import annotations
 
 import datetime as dt
-import math
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
@@ -19,6 +18,7 @@ from ...base.violations import Violation
 from ...stats.counting import entities_among
 from ...stats.knots import Knots, fit_knots
 from ...stats.limits import Range
+from ..time_formats import EPOCH, FORMATS, detect_format, format_times, parse_time
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 # Amounts are microseconds, which a float64 holds exactly for 285 years on either side of 1970.
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
-_EPOCH = dt.datetime(1970, 1, 1)
 #: 1 January 1970 was a Thursday, and Monday is 0.
 EPOCH_WEEKDAY = 3
 # The first and the last microsecond that Python's dates hold, and that a count of nanoseconds does.
@@ -37,19 +36,6 @@ _NANOSECONDS = (-(2**63 // 1000), 2**63 // 1000)
 _DAYS_FOR_A_DAILY_CYCLE = 14
 # Forty days drawn freely miss a given weekday once in 500 times. Six are all firsts once in 10^8 times.
 _DAYS_FOR_WEEKDAYS, _DAYS_FOR_MONTHS = 40, 6
-
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%Y")
-_TIMES_OF_DAY = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
-_FORMATS = (
-    *_DATES,
-    *(f"{date} {clock}" for date in _DATES for clock in _TIMES_OF_DAY),
-    *(f"%Y-%m-%dT{clock}{zone}" for clock in _TIMES_OF_DAY for zone in ("", "Z", "+00:00")),
-    *(f"%Y-%m-%d {clock}{zone}" for clock in _TIMES_OF_DAY for zone in ("+00:00", " UTC")),
-    "%Y-%m",
-    "%b-%Y",
-    "%b %Y",
-    *_TIMES_OF_DAY,
-)
 
 
 @kinds.register
@@ -66,7 +52,7 @@ class Time(Quantity, tag="time"):
     counts: str = "steps"
     #: From 0 for Monday, if some never occur.
     weekdays: list[Annotated[int, Meta(ge=0, le=6)]] = []
-    #: For `strftime`, if the column is text.
+    #: For `strftime`, if the column is text or numbers such as 20240320.
     spelling: str | None = None
     zone: str | None = None
     duration: bool = False
@@ -76,12 +62,16 @@ class Time(Quantity, tag="time"):
     allowed: Range | None = None
 
     def __post_init__(self) -> None:
-        if self.counts not in ("months", "days", "steps") or self.spelling not in (None, *_FORMATS):
+        if self.counts not in ("months", "days", "steps") or self.spelling not in (None, *FORMATS):
             raise ValueError(f"a time cannot count {self.counts!r} or be spelt {self.spelling!r}")
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
         return field.single and (field.column.dtype.kind in "mM" or _detect_format(field) is not None)
+
+    @classmethod
+    def claims(cls, field: Field, recording: Recording) -> bool:
+        return field.column.dtype.kind in "mM" or _detect_format(field, by_chance_too=False) is not None
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
@@ -152,9 +142,10 @@ class Time(Quantity, tag="time"):
         return self._values(local - self._utc_offsets(local, from_local=True), column)
 
     def amounts(self, field: Field) -> Array:
-        if field.is_text:
-            parsed = {text: _parse(text, self.spelling or "") for text in set(field.values)}
-            return np.array([parsed[text] for text in field.values], np.float64)
+        if field.column.dtype.kind not in "mM":
+            texts = _texts(field.values)
+            parsed = {text: parse_time(text, self.spelling or "") for text in set(texts)}
+            return np.array([parsed[text] for text in texts], np.float64)
         ticks = field.values.astype(f"{field.column.dtype.kind}8[us]")
         return np.where(np.isnat(ticks), np.nan, ticks.astype(np.int64))
 
@@ -194,7 +185,7 @@ class Time(Quantity, tag="time"):
     def violations(self, field: Field) -> dict[Violation, Array]:
         amounts = self.amounts(field)
         misspelt = Violation("time_format", f"is not a time spelt {self.spelling!r}")
-        of_text = {misspelt: ~field.missing & np.isnan(amounts)} if field.is_text else {}
+        of_text = {misspelt: ~field.missing & np.isnan(amounts)} if field.column.dtype.kind not in "mM" else {}
         return of_text | self.beyond_limits(amounts)
 
     def soft_violations(self, field: Field) -> dict[Violation, Array]:
@@ -224,7 +215,7 @@ class Time(Quantity, tag="time"):
         # A day within the calendar's ends, so that no offset leads out of it.
         within = np.nan_to_num(amounts).clip(_YEARS_1_TO_9999[0] + DAY, _YEARS_1_TO_9999[1] - DAY)
         quarters, places = np.unique(within // (900 * SECOND), return_inverse=True)
-        moments = (_EPOCH + dt.timedelta(minutes=15 * each) for each in quarters.tolist())
+        moments = (EPOCH + dt.timedelta(minutes=15 * each) for each in quarters.tolist())
         aware = (
             each.replace(tzinfo=zone) if from_local else each.replace(tzinfo=dt.timezone.utc).astimezone(zone)
             for each in moments
@@ -240,9 +231,8 @@ class Time(Quantity, tag="time"):
             ticks = ticks.clip(first + -first % self.step, last - last % self.step)
         if self.spelling is None:
             return ticks.astype(f"{column.dtype.kind}8[us]").astype(column.dtype)
-        distinct, places = np.unique(ticks, return_inverse=True)
-        texts: Array = np.array([each.strftime(self.spelling) for each in distinct.astype("M8[us]").tolist()], object)
-        return texts.take(places)
+        texts = format_times(ticks, self.spelling)
+        return texts if column.dtype.kind in "SU" else texts.astype(np.int64).astype(column.dtype)
 
 
 def to_working_days(days: Array, weekdays: list[int]) -> Array:
@@ -259,18 +249,14 @@ def from_working_days(numbers: Array, weekdays: list[int]) -> Array:
     return days
 
 
-def _detect_format(field: Field) -> str | None:
-    """The first format that parses every text of the field."""
-    if not field.is_text or not len(field.present) or not any(map(str.isdigit, field.present[0][:12])):
+def _detect_format(field: Field, *, by_chance_too: bool = True) -> str | None:
+    if field.is_text:
+        return detect_format(field.present.tolist(), by_chance_too=by_chance_too)
+    if field.column.dtype.kind not in "iuf" or field.column.classes or not detect_format(_texts(field.present[:1])):
         return None
-    fitting = [each for each in _FORMATS if not math.isnan(_parse(field.present[0], each))]
-    texts = set(field.present) if fitting else ()
-    return next((each for each in fitting if not any(math.isnan(_parse(text, each)) for text in texts)), None)
+    return detect_format(_texts(np.unique(field.present)), by_chance_too=by_chance_too)
 
 
-def _parse(text: str, time_format: str) -> float:
-    """Microseconds since 1970, or NaN if the text is not in the format."""
-    try:
-        return (dt.datetime.strptime(text, time_format) - _EPOCH) / dt.timedelta(microseconds=1)
-    except ValueError:
-        return math.nan
+def _texts(values: Array) -> list[str]:
+    """Texts as they are, and numbers in digits. Missing values make a column of whole numbers floats."""
+    return [each if isinstance(each, str) else str(each).removesuffix(".0") for each in values.tolist()]
