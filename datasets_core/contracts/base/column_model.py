@@ -65,7 +65,7 @@ class ColumnModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
         return {}
 
     def rates(self) -> dict[str, float]:
-        """For `compare`: the shares of the recorded rows that do something, under words as a `Violation` has."""
+        """The shares of the recorded rows that do something, under a `Violation`'s words. Checks allow as many."""
         return {}
 
     def invariants(self) -> dict[str, object]:

@@ -134,7 +134,11 @@ class RowComparison(Comparison):
             recorded_rows *= min(recorded_rows / self.size, 1)
         for violation, marked in entry.kind.soft_violations(self.table.field(entry.name)).items():
             rows = self.offending(marked & counted)
-            if self.is_beyond_chance(entry, rows.total, counted.sum(), recorded_rows):
+            if rows.total and (rate := entry.kind.rates().get(violation.words)):
+                found = Shares.exactly(rows.total / counted.sum(), counted.sum())
+                if change := self.test(entry, Shares.exactly(rate, recorded_rows), found, rises_only=True):
+                    return self.finding("violation_rate", entry, rows, violation=violation, change=change)
+            elif self.is_beyond_chance(entry, rows.total, counted.sum(), recorded_rows):
                 return self.finding("soft_violation", entry, rows, violation=violation)
         return None
 

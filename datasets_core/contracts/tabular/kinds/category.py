@@ -104,9 +104,22 @@ class Category(Categorical, tag="category"):
             # Never stored. Once entities count, the most frequent values need not be the common ones.
             category.__dict__["recorded"] = {value: code for code, value in enumerate(common)}
         if field.is_text and (rare or not named):
-            category.template = _template(field, recording, category.size)
+            category._fit_template(field, recording)
             category.prefix = "value_" if _width(field) >= len(f"value_{2 * category.size}") else "v"
         return category
+
+    def _fit_template(self, field: Field, recording: Recording) -> None:
+        """The real shape if it has texts enough, even at the cost of some stand-ins. Else what the column has room for."""
+        from ..templates.detection import stand_in_template
+
+        if template := stand_in_template(field, recording):
+            for rare_values in (self.rare_values, math.ceil(self.rare_values * 2 / 3), math.ceil(self.rare_values / 3)):
+                size = len(self.counts) + rare_values
+                if len(_stand_ins(template, size)) >= size:
+                    self.template, self.rare_values = template, rare_values
+                    return
+        if _width(field) < len(f"v{2 * self.size}"):
+            self.template = Code(Pattern("?" * max(_width(field), 1)))
 
     @property
     def size(self) -> int:
@@ -225,23 +238,10 @@ def _stand_in_count(values: int, rows: int) -> int:
     return min(round(pool) + (2 if round(pool) >= 3 else 0), _MOST_RARE_VALUES)
 
 
-def _template(field: Field, recording: Recording, size: int) -> AnyNode | None:
-    """The first that has `size` different texts: the real shape, a code's pattern, or letters for a narrow column."""
-    from ..templates.detection import stand_in_template
-
-    if (template := stand_in_template(field, recording)) and len(_stand_ins(template, size)) >= size:
-        return template
-    if look_like_codes(field.present):
-        pattern = Pattern.fit(list(dict.fromkeys(field.present)), False, recording.min_rows)
-        if pattern.capacity >= size:
-            return Code(pattern)
-    return None if _width(field) >= len(f"v{2 * size}") else Code(Pattern("?" * max(_width(field), 1)))
-
-
 def _stand_ins(template: AnyNode, count: int) -> list[str]:
     """Different texts, and `count` or more of them if the template has so many."""
     if isinstance(template, Code):
-        numbers, capacity = np.arange(count), template.capacity
+        numbers, capacity = np.arange(count), template.capacity()
         numbers[:capacity] = computed(numbers[:capacity], capacity, 0)
         return list(template.pattern.spell(numbers))
     numbers = np.arange(_DRAWS_PER_STAND_IN * count + 100)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
+from msgspec import Meta
 
 from ....randomness import hashing
 from ....schema.blocks import Array
@@ -16,7 +17,6 @@ from ...base.kind import Kind, kinds
 from ...base.memory_limits import BYTES_PER_VALUE
 from ...base.violations import Violation
 from ..templates.node import ENOUGH_SERIALS, Parsed, Part, Serials, Source
-from ..templates.slots import Words
 from ..templates.tree import AnyNode, Choice
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Template(Kind, tag="template"):
     template: AnyNode
     #: Whether no two recorded values were alike, so that code may use them as keys.
     unique: bool = False
+    #: The share of the recorded values whose shape was too rare to be stored. The twin has none like them.
+    misfits: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
     @classmethod
     def accepts(cls, field: Field) -> bool:
@@ -48,9 +50,11 @@ class Template(Kind, tag="template"):
 
     @classmethod
     def fit(cls, field: Field, recording: Recording) -> Kind:
-        from ..templates.learning import learn_template
+        from ..templates.detection import column_template
 
-        return cls(learn_template(field, recording) or Words(length=6), field.distinct == len(field.present))
+        kind = cls(column_template(field, recording), field.distinct == len(field.present))
+        kind.misfits = float(f"{kind._misfits(field).sum() / max(len(field.present), 1):.2g}")
+        return kind
 
     @cached_property
     def _parts(self) -> list[Part]:
@@ -71,7 +75,9 @@ class Template(Kind, tag="template"):
 
         def read_all() -> Array:
             parsed = {text: read(text) for text in set(field.present)}
-            return np.array([parsed.get(text) for text in np.where(field.missing, None, field.values)], object)
+            rows = np.full(len(field), None, object)
+            rows[~field.missing] = [parsed[text] for text in field.present]
+            return rows
 
         return field.once(("template", repr(self.template)), read_all)
 
@@ -93,7 +99,7 @@ class Template(Kind, tag="template"):
             return draw.field(f"{name}[{part}]").values
 
         def may_round(part: str) -> bool:
-            return self.template.capacity < ENOUGH_SERIALS and not draw.is_in_a_rule(f"{name}[{part}]")
+            return self.template.capacity() < ENOUGH_SERIALS and not draw.is_in_a_rule(f"{name}[{part}]")
 
         # Other splits count from far beyond the rows of any twin.
         start = 0 if draw.is_training_split else hashing.key(draw.split) % 2**40
@@ -108,11 +114,21 @@ class Template(Kind, tag="template"):
         needed = np.dtype(f"{column.dtype.kind}{self.template.longest}")
         return replace(column, dtype=np.result_type(column.dtype, needed))
 
-    def soft_violations(self, field: Field) -> dict[Violation, Array]:
+    @cached_property
+    def _misfit(self) -> Violation:
         outline = self.template.outline
         shown = outline if len(outline) <= _LONGEST_OUTLINE else f"{outline[:_LONGEST_OUTLINE]}..."
-        misfits = np.array([found is None for found in self._parse(field)], bool) & ~field.missing
-        return {Violation("misfit", f"does not have the shape {shown!r}"): misfits}
+        return Violation("misfit", f"does not have the shape {shown!r}")
+
+    def _misfits(self, field: Field) -> Array:
+        misfits: Array = np.array([found is None for found in self._parse(field)], bool) & ~field.missing
+        return misfits
+
+    def soft_violations(self, field: Field) -> dict[Violation, Array]:
+        return {self._misfit: self._misfits(field)}
+
+    def rates(self) -> dict[str, float]:
+        return {self._misfit.words: self.misfits}
 
     def literals(self, column: Column) -> list[object]:
         return self.template.literals()

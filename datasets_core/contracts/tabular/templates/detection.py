@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...base.column_names import names_a_key
 from ...base.field import Field
+from ...base.personal_text import SHORT_VOCABULARY
 from ...stats.pattern import Pattern, look_like_codes
-from .examples import signature
-from .learning import NEARLY_ALL, learn_template
+from .examples import NEARLY_ALL, signature
+from .learning import learn_template
+from .nested_fitting import is_nested
 from .node import Node
-from .slots import Code, Date, Fixed, Numeral, Words
-from .tree import Affixed, AnyNode, Choice, Pair, Record, Repeat, Tags
+from .slots import LETTERS, Code, Date, Fixed, Numeral, Words
+from .tree import Affixed, AnyNode, Choice, Record, Repeat, Tags
 
 if TYPE_CHECKING:
     from ...base.recording import Recording
@@ -23,14 +26,23 @@ _FEW_VALUES = 12
 _TEXTS_TRIED = 500
 # A template must take this share of the texts. The twin has nothing like the others.
 _LEAST_COVERAGE = 0.6
+# Unique codes need room for a twin this many times as large as the recorded rows.
+_ROOM_FOR_KEYS = 20
+# What is left of JSON that too few entities have.
+_EMPTY = {"[": "[]", "{": "{}", "(": "()"}
+# Those of fractions, addresses and lists, and those that a `Pattern` takes for its own signs.
+_MARKS_OF_NO_KEY = re.compile(r"[.@[{/#^?%&!~*]")
+_PLAIN_WORDS = re.compile(r"(?:[^\W\d]|[ .,'&/()-])*")
 
 
 def needs_a_template(field: Field, recording: Recording) -> bool:
     rows = len(field.present)
-    if field.distinct <= _FEW_VALUES or (field.distinct == rows and _is_a_key(field)):
-        return False
     repeats = field.distinct <= rows / 2
-    if repeats and _is_a_stored_vocabulary(field, recording):
+    if rows and np.mean(list(map(is_nested, _some_texts(field)))) >= NEARLY_ALL:
+        return not repeats or _share_stored(field, recording) < 1
+    if repeats and (field.distinct <= _FEW_VALUES or _share_stored(field, recording) >= NEARLY_ALL):
+        return False
+    if field.distinct == rows and _is_a_key(field):
         return False
     template = learn_template(field, recording)
     if template is None or not has_a_shape(template, field):
@@ -39,20 +51,43 @@ def needs_a_template(field: Field, recording: Recording) -> bool:
     return not repeats or _holds_a_list(template) or _is_a_measurement(template)
 
 
+def column_template(field: Field, recording: Recording) -> AnyNode:
+    """Codes that never repeat give up their parts if that is the only way to keep them apart."""
+    template = learn_template(field, recording)
+    if template is None:
+        return Fixed(_EMPTY.get(field.present[0][:1], "x") if len(field.present) else "x", stand_in=True)
+    is_a_key = field.distinct == len(field.present) and look_like_codes(field.present)
+    if is_a_key and not _holds_a_list(template) and not _is_a_measurement(template):
+        for purpose in ("keys", "stand-ins"):
+            if template.capacity(with_numbers=True) < _ROOM_FOR_KEYS * field.distinct:
+                other = learn_template(field, recording, purpose) or template
+                template = max(template, other, key=lambda each: each.capacity(with_numbers=True))
+    return template
+
+
 def stand_in_template(field: Field, recording: Recording) -> AnyNode | None:
     """For a category's stand-ins. None if its values are plain words, unless they fill a slot of another template."""
     texts = list(dict.fromkeys(field.present))
     if look_like_codes(field.present) and _are_one_pattern(texts):
         # Fitted to the different values: what the rows of one value share is that value.
         return Code(Pattern.fit(texts, recording.keeps_text(field.name), recording.min_rows))
-    template = learn_template(field, recording, for_stand_ins=True)
+    if not field.role and len(texts) <= SHORT_VOCABULARY and all(map(_PLAIN_WORDS.fullmatch, texts)):
+        return None
+    template = learn_template(field, recording, "stand-ins")
     return template if template and (field.role or has_a_shape(template, field)) else None
 
 
 def has_a_shape(template: Node, field: Field) -> bool:
     """Whether most texts fit, and are more than words with a full stop or a pair of quotes."""
-    texts = field.present[:: -(-len(field.present) // _TEXTS_TRIED)]
-    return _is_structured(template) and bool(np.mean([template.read(text, {}) for text in texts]) >= _LEAST_COVERAGE)
+    texts = _some_texts(field)
+    # However few of them fit, digits are better off with a template than as words.
+    least = _LEAST_COVERAGE if any(map(LETTERS.search, texts)) else 0
+    return _is_structured(template) and bool(np.mean([template.read(text, {}) for text in texts]) > least)
+
+
+def _some_texts(field: Field) -> list[str]:
+    texts: list[str] = field.present[:: len(field.present) // _TEXTS_TRIED + 1].tolist()
+    return texts
 
 
 def _is_structured(node: Node) -> bool:
@@ -66,8 +101,9 @@ def _is_structured(node: Node) -> bool:
 
 def _is_a_key(field: Field) -> bool:
     """Whether values that never repeat are keys of one pattern, such as `AB-004217` or a UUID."""
-    texts = field.present[:_TEXTS_TRIED].tolist()
-    if any(mark in text for text in texts for mark in ".@[{/") or not look_like_codes(field.present):
+    texts = _some_texts(field)
+    has_slots = any(map(_MARKS_OF_NO_KEY.search, texts)) or set(map(signature, texts)) == {"9 a"}
+    if has_slots or not look_like_codes(field.present):
         return False
     is_counter = names_a_key(field.name) and len(set(map(signature, texts))) == 1
     return is_counter or _are_one_pattern(texts)
@@ -75,17 +111,19 @@ def _is_a_key(field: Field) -> bool:
 
 def _are_one_pattern(texts: list[str]) -> bool:
     """Whether texts have one length and the same punctuation, and their letters and digits either mix or never do."""
-    if len({tuple(each if not each.isalnum() else "" for each in text) for text in texts}) > 1 or "." in texts[0]:
+    punctuations = {tuple("" if each.isalnum() else each for each in text) for text in texts}
+    if len(punctuations) > 1 or _MARKS_OF_NO_KEY.search(texts[0]):
         return False
     shapes = np.unique([signature(text) for text in texts], return_counts=True)[1]
     return len(shapes) == 1 or bool(shapes.max() < len(texts) / 2)
 
 
-def _is_a_stored_vocabulary(field: Field, recording: Recording) -> bool:
+def _share_stored(field: Field, recording: Recording) -> float:
+    """The share of the rows whose real value a category would hold."""
     if not recording.keeps_text(field.name):
-        return False
+        return 0.0
     holders = recording.text.holders(field)
-    return bool(np.mean([holders[text] >= recording.min_rows for text in field.present]) >= NEARLY_ALL)
+    return float(np.mean([holders[text] >= recording.min_rows for text in field.present]))
 
 
 def _holds_a_list(template: Node) -> bool:
@@ -96,15 +134,11 @@ def _holds_a_list(template: Node) -> bool:
 
 
 def _is_a_measurement(template: Node) -> bool:
-    """Whether it starts with a number that is a part, as `12 kg` and `$5` do, and has more than digits."""
-    if isinstance(template, Choice):
-        return _is_a_measurement(template.options[int(np.argmax(template.counts))])
-    if isinstance(template, Affixed):
-        return _is_an_amount(template.inner) or _is_a_measurement(template.inner)
-    if isinstance(template, Pair):
-        return _is_an_amount(template.left) and not isinstance(template.right, Pair)
-    return isinstance(template, Numeral) and (template.thousands or template.decimals != (0, 0))
-
-
-def _is_an_amount(node: Node) -> bool:
-    return isinstance(node, Date) or (isinstance(node, Numeral) and bool(node.part) and not node.padding)
+    """Whether it starts with a date, or with a number that has a unit or a fraction, as `12 kg` and `$5` do."""
+    while isinstance(template, Choice):
+        template = template.options[int(np.argmax(template.counts))]
+    first = next(node for node in template.walk() if not node.children)
+    if not isinstance(first, Numeral) or not first.part or first.padding:
+        return isinstance(first, Date)
+    has_a_unit = any(isinstance(node, Affixed | Fixed | Words) for node in template.walk())
+    return has_a_unit or first.thousands or first.decimals != (0, 0)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,13 @@ from ....schema.blocks import Array
 from ...base.personal_text import are_titles
 from .slots import LETTERS, NUMBER, case_of, in_case
 
+#: "keys" spreads numbers evenly, to tell rows apart. "stand-ins" also has no parts and no vocabularies.
+Purpose = Literal["column", "keys", "stand-ins"]
+
+#: What this share of the texts has is their rule. The others are an option of their own, or are left out.
+NEARLY_ALL = 0.9
+#: Texts with more words than this on average are phrases.
+WORDS_OF_A_CODE = 2.5
 # Each part is a column of the joint model, and costs as much. Slots beyond this many draw their own values.
 _MOST_PARTS = 40
 _DIGITS, _PHRASE = re.compile(r"\d+"), re.compile(r"a(?: a)+")
@@ -32,6 +40,9 @@ class Context:
     #: For each row: its entity, and a number for its whole text.
     entities: Array
     wholes: Array
+    #: Whether the whole texts are a category's, and too private to be stored however many rows have one.
+    withheld: bool
+    purpose: Purpose
     parts: list[str] = field(default_factory=list)
     _stand_ins: dict[str, str] = field(default_factory=dict)
 
@@ -58,8 +69,6 @@ class Examples:
     modelled: bool
     #: Whether they are pieces of names, phone numbers or the like.
     personal: bool = False
-    #: Whether the template makes the stand-ins of a category, which must be many and say nothing of any one value.
-    for_stand_ins: bool = False
     depth: int = 0
 
     def __len__(self) -> int:
@@ -79,7 +88,7 @@ class Examples:
     def holders(self) -> Array:
         """What thresholds count for words and numbers. A piece of one frequent phone number is still that number."""
         entities, wholes = self.context.entities[self.rows], self.context.wholes[self.rows]
-        is_guarded = self.personal or self.for_stand_ins
+        is_guarded = self.personal or self.context.withheld
         return wholes if is_guarded and len(np.unique(wholes)) < len(np.unique(entities)) else entities
 
     @property
@@ -94,6 +103,19 @@ class Examples:
     @property
     def keeps_text(self) -> bool:
         return self.context.keeps(self.distinct, self.are_private_words)
+
+    @property
+    def mean_words(self) -> float:
+        return sum(len(text.split()) for text in self.texts) / len(self)
+
+    @property
+    def are_short(self) -> bool:
+        """As opposed to phrases. A phone number is short, whatever its spaces."""
+        return self.mean_words <= WORDS_OF_A_CODE or self.share(LETTERS.search) < 1 - NEARLY_ALL
+
+    @cached_property
+    def digit_share(self) -> float:
+        return self.share(has_a_digit)
 
     def share(self, test: Callable[[str], object]) -> float:
         return sum(bool(test(text)) for text in self.texts) / len(self)
@@ -118,6 +140,12 @@ class Examples:
         items = self.pieces(item for each in lists for item in each)
         return replace(items, rows=self.rows.repeat(list(map(len, lists))), modelled=False)
 
+    def belonging_to(self, people: Sequence[str]) -> Examples:
+        """With thresholds that count the person whom each text names. Parts would count rows, so there are none."""
+        entities = self.context.entities.copy()
+        entities[self.rows] = np.unique(people, return_inverse=True)[1]
+        return replace(self, context=replace(self.context, entities=entities), modelled=False)
+
     def new_part(self, title: str) -> str:
         """A name such as "number 2", or "" if the slot is to draw its own values."""
         parts = self.context.parts
@@ -134,6 +162,15 @@ def signature(text: str) -> str:
     ('a (9)', '9', 'a9a 9a9')
     """
     return "9" if NUMBER.fullmatch(text) else _PHRASE.sub("a", _DIGITS.sub("9", LETTERS.sub("a", text)))
+
+
+def uniformity(texts: Sequence[str]) -> float:
+    """The share of the texts that have the most common signature."""
+    return Counter(map(signature, texts)).most_common(1)[0][1] / len(texts)
+
+
+def has_a_digit(text: str) -> bool:
+    return bool(_DIGITS.search(text))
 
 
 def _made_up(like: str, key: int, extra_letters: int) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...base.column_names import names_a_person
 from ...base.personal_text import looks_personal
 from .delimiters import BRACKETS, Delimiters, split_outside_brackets, unquote
 from .examples import Examples
@@ -67,7 +69,9 @@ class NestedLearner:
 
     def _record(self, examples: Examples) -> AnyNode:
         opening = examples.texts[0][0]
-        positions = zip(*(_items(text) or () for text in examples.texts), strict=True)
+        positions = list(zip(*(_items(text) or () for text in examples.texts), strict=True))
+        if people := next((each for each in positions if _are_recurring_people(each, examples.context.min_rows)), None):
+            examples = examples.belonging_to(people)
         learn = self._member if opening == "{" else self.value
         items = [learn(examples.pieces(texts)) for texts in positions]
         return Record(_delimiters(examples), items) if items else Fixed(opening + BRACKETS[opening])
@@ -83,6 +87,16 @@ class NestedLearner:
             values = replace(values, personal=True)
         colon = _AFTER_A_KEY.match(examples.texts[0], len(keys.texts[0]) - 1)
         return Record(Delimiters("", colon[1] if colon else ": ", "", True), [self.value(keys), self.value(values)])
+
+
+def _are_recurring_people(members: Sequence[str], min_rows: int) -> bool:
+    """Whether the members name people, one of whom has rows enough to pass for several."""
+    counts = Counter(members)
+    pairs = [[side.strip("\"'") for side in split_outside_brackets(each, ":") or ()] for each in counts]
+    if any(len(pair) != 2 for pair in pairs) or len(counts) < 3 or 2 * max(counts.values()) <= min_rows:
+        return False
+    key, values = pairs[0][0], [value for _, value in pairs]
+    return names_a_person(key) or looks_personal(key, values)
 
 
 def _items(text: str) -> list[str] | None:

@@ -57,9 +57,8 @@ class Node(Struct, omit_defaults=True, forbid_unknown_fields=True, dict=True, ta
     def children(self) -> Sequence[Node]:
         return ()
 
-    @property
-    def capacity(self) -> int:
-        """How many rows it can tell apart without changing a number."""
+    def capacity(self, with_numbers: bool = False) -> int:
+        """How many rows it is sure to tell apart. `with_numbers` lets it move numbers a little for that."""
         return 1
 
     @property

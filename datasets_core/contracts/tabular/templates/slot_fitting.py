@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
@@ -53,24 +53,26 @@ def fit_number(examples: Examples) -> Numeral | Code:
     texts = examples.distinct
     wholes = [re.split(r"[.e]", text.lstrip("-"))[0] for text in texts]
     widths = set(map(len, wholes))
-    is_guarded = examples.personal or examples.for_stand_ins
+    is_a_key = examples.context.purpose != "column"
+    is_guarded = examples.personal or is_a_key
     if is_guarded and len(widths) == 1 and min(widths) >= _DIGITS_OF_A_CODE and all(map(str.isdigit, texts)):
         return fit_code(examples)
     values = np.array([float(text.replace(",", "")) for text in examples.texts])
     places = [len(text.partition(".")[2]) for text in texts]
     is_float = max(places) > _MOST_DECIMALS or any("e" in text for text in texts)
     # Drawn together, the pieces of a frequent IP address would meet again.
-    part = "" if examples.personal else examples.new_part("number")
+    part = "" if is_guarded else examples.new_part("number")
     is_whole = bool((values % 1 == 0).all())
     step = 1.0 if is_whole else 10.0 ** -min(max(places), _MOST_DECIMALS)
+    low, high = _round_limits(values)
     return Numeral(
-        _round_limits(values),
+        (low, high),
         None if is_float else (min(places), max(places)),
         padding=min(widths) if any(len(whole) > 1 and whole[0] == "0" for whole in wholes) else 0,
         thousands=any("," in text for text in texts),
         part=part,
         knots=None if part else fit_distribution(values, examples),
-        radix=_radix(values / step),
+        radix=min(int((high - low) / step) + 1 if is_a_key else _radix(values / step), ENOUGH_SERIALS),
         step=step,
     )
 
@@ -83,7 +85,10 @@ def fit_distribution(values: Array, examples: Examples) -> Knots:
 
 def fit_words(examples: Examples) -> Words:
     is_category = is_vocabulary(examples)
-    words = Words(_usual_length(examples), _usual_case(examples), spaced=examples.share(lambda text: " " in text) > 0.5)
+    words = Words(_usual_length(examples), _usual_case(examples))
+    spaced = examples.share(lambda text: " " in text)
+    words.spaces = "most" if spaced > 0.5 else "some" if spaced else "none"
+    words.shortest = max(min(3, *map(len, examples.distinct)), 1)
     if part := examples.new_part("category" if is_category else "text"):
         longest = max(map(len, examples.distinct))
         words.part, words.length = part, int(rounded(longest, longest / 3, direction=1))
@@ -95,7 +100,7 @@ def fit_words(examples: Examples) -> Words:
 
 def is_vocabulary(examples: Examples, most: int = SHORT_VOCABULARY * 4) -> bool:
     most = min(most, len(examples) // _REPEATS_IN_A_VOCABULARY)
-    return not examples.for_stand_ins and len(examples.distinct) <= most
+    return examples.context.purpose != "stand-ins" and len(examples.distinct) <= most
 
 
 def fit_tags(examples: Examples, delimiters: Delimiters, lists: Sequence[Sequence[str]]) -> Tags | None:
@@ -109,7 +114,7 @@ def fit_tags(examples: Examples, delimiters: Delimiters, lists: Sequence[Sequenc
         items = examples.items(lists)
     are_sets = np.mean([len(set(each)) == len(each) for each in lists]) > 0.98
     is_plain = all(text and not (quote and quote in text) for text in items.distinct)
-    has_digits = items.share(lambda text: any(map(str.isdigit, text))) > 0.5
+    has_digits = items.digit_share > 0.5
     if not (are_sets and is_plain and is_vocabulary(items, len(items))) or has_digits:
         return None
     vocabulary, part = _vocabulary(items), examples.new_part("tags")
@@ -133,8 +138,7 @@ def _vocabulary(examples: Examples) -> Vocabulary:
     shared = {str(text): len(own) for text, own in groups.items() if len(own) >= examples.context.min_rows}
     common = [text for text in shared if groups[text].is_shared][:_MOST_COMMON_VALUES]
     counts = [shared[text] for text in common]
-    # A few rare values among many do not make a list any less of a vocabulary.
-    real = common if common and replace(examples, texts=common).keeps_text else []
+    real = common if examples.keeps_text else []
     if rare := min(len(groups) - len(common), _MOST_RARE_VALUES):
         counts += [math.ceil((len(examples) - sum(counts)) / rare)] * rare
     like = in_case("x" * max(_usual_length(examples), 2), _usual_case(examples))
@@ -143,7 +147,9 @@ def _vocabulary(examples: Examples) -> Vocabulary:
 
 
 def _usual_length(examples: Examples) -> int:
-    return max(median_low(map(len, examples.distinct)), 1)
+    """Long enough for random letters to give as many different words."""
+    needed = math.ceil(math.log(2 * len(examples.distinct), len(string.ascii_lowercase)))
+    return max(median_low(map(len, examples.texts)), needed)
 
 
 def _usual_case(examples: Examples) -> Case:
@@ -165,4 +171,4 @@ def _round_limits(values: Array) -> tuple[float, float]:
 def _radix(steps: Array) -> int:
     """A power of two, up to a quarter of the interquartile range: moving a number so far hardly blurs it."""
     low, high = np.quantile(steps, [0.25, 0.75])
-    return min(int(2 ** math.floor(math.log2(max((high - low) / 4, 1)))), ENOUGH_SERIALS)
+    return int(2 ** math.floor(math.log2(max((high - low) / 4, 1))))

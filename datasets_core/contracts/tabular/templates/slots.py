@@ -23,7 +23,7 @@ LETTERS = re.compile(r"[^\W\d_]+")
 Case = Literal["lower", "upper", "title"]
 
 # Five letters tell 11 million rows apart.
-_SERIAL_WORD = Pattern("?????")
+_SERIAL_LETTERS = 5
 _LETTERS_PER_WORD = 6
 # In seconds since 1970: the years 2000 to 2019.
 _SOME_YEARS = (946_684_800, 1_577_836_800)
@@ -108,13 +108,15 @@ class Numeral(Node, tag="number"):
         if self.decimals is None:
             return len("-1.2345678901234567e-100")
         most = self.decimals[1]
-        return max(len(self._format(float(math.trunc(each))).partition(".")[0]) for each in self.limits) + (
-            most + 2 if most else 0
-        )
+        whole_digits = max(len(self._format(each).partition(".")[0]) for each in self.limits)
+        return whole_digits + (len("-.") + most if most else 0)
 
     @property
     def outline(self) -> str:
         return "<number>"
+
+    def capacity(self, with_numbers: bool = False) -> int:
+        return self.radix if with_numbers else 1
 
     def own_parts(self) -> list[Part]:
         return [Part(self.part, "number")] if self.part else []
@@ -163,8 +165,8 @@ class Code(Node, tag="code"):
 
     def write(self, source: Source) -> Array:
         if source.serials:
-            return self.pattern.spell(source.serials.digits(source.rows, self.capacity))
-        return self.pattern.spell(hashing.mix(source.indices[source.rows], source.key) % np.uint64(self.capacity))
+            return self.pattern.spell(source.serials.digits(source.rows, self.capacity()))
+        return self.pattern.spell(hashing.mix(source.indices[source.rows], source.key) % np.uint64(self.capacity()))
 
     @property
     def longest(self) -> int:
@@ -174,8 +176,7 @@ class Code(Node, tag="code"):
     def outline(self) -> str:
         return f"<code of {self.longest}>"
 
-    @property
-    def capacity(self) -> int:
+    def capacity(self, with_numbers: bool = False) -> int:
         return self.pattern.capacity
 
     def own_literals(self) -> list[object]:
@@ -206,8 +207,10 @@ class Words(Node, tag="words"):
     #: The most characters of a part, or the usual number of random letters.
     length: Annotated[int, Meta(ge=1, le=2**20)]
     case: Case = "lower"
-    #: Whether real values had several words.
-    spaced: bool = False
+    #: The share of the real values that had a space.
+    spaces: Literal["none", "some", "most"] = "some"
+    #: Shorter words are filled up, since a domain of one letter, say, is none.
+    shortest: Annotated[int, Meta(ge=1, le=3)] = 1
     part: str = ""
     role: Literal["text", "category"] = "text"
     personal: bool = False
@@ -220,16 +223,28 @@ class Words(Node, tag="words"):
     def write(self, source: Source) -> Array:
         if self.vocabulary:
             return as_objects(self.vocabulary.values).take(source.choose(self.vocabulary.counts))
-        texts = source.part(self.part).astype(object) if self.part else self._random(source)
-        if source.serials and self.capacity > 1:
+        texts = as_objects(list(map(self._tidy, source.part(self.part)))) if self.part else self._random(source)
+        if source.serials and self.capacity() > 1:
             alike = np.flatnonzero(source.serials.capacity[source.rows] < ENOUGH_SERIALS)
-            words = _SERIAL_WORD.spell(source.serials.digits(source.rows[alike], self.capacity))
+            words = self._serial_word.spell(source.serials.digits(source.rows[alike], self.capacity()))
             texts[alike] = list(map(_with_word, texts[alike], words))
         return texts
 
+    @property
+    def _serial_word(self) -> Pattern:
+        return Pattern("?" * min(self.length, _SERIAL_LETTERS))
+
+    def _tidy(self, text: str) -> str:
+        """Free text is drawn word by word, with no eye on the whole."""
+        if self.role == "category":
+            return text
+        if any(text.count(opening) != text.count(closing) for opening, closing in ("()", "[]")):
+            text = re.sub(r"[()\[\]]", "", text)
+        return (text.replace(" ", "") if self.spaces == "none" else text).ljust(self.shortest, "x")
+
     def _random(self, source: Source) -> Array:
-        count = max(self.length // (_LETTERS_PER_WORD + 1), 2) if self.spaced else 1
-        lengths = np.full((len(source), count), min(self.length, _LETTERS_PER_WORD) if self.spaced else self.length)
+        count = max(self.length // (_LETTERS_PER_WORD + 1), 2) if self.spaces == "most" else 1
+        lengths = np.full((len(source), count), min(self.length, _LETTERS_PER_WORD) if count > 1 else self.length)
         rows = letters(source.key, source.indices[source.rows], lengths).tolist()
         return as_objects([in_case(" ".join(words), self.case) for words in rows])
 
@@ -242,9 +257,8 @@ class Words(Node, tag="words"):
     def outline(self) -> str:
         return "<text>"
 
-    @property
-    def capacity(self) -> int:
-        return 1 if self.vocabulary or self.role == "category" else _SERIAL_WORD.capacity
+    def capacity(self, with_numbers: bool = False) -> int:
+        return 1 if self.vocabulary or self.role == "category" else self._serial_word.capacity
 
     @property
     def has_stand_ins(self) -> bool:

@@ -45,9 +45,8 @@ class Affixed(Node, tag="affixed"):
     def outline(self) -> str:
         return self.before + self.inner.outline + self.after
 
-    @property
-    def capacity(self) -> int:
-        return self.inner.capacity
+    def capacity(self, with_numbers: bool = False) -> int:
+        return self.inner.capacity(with_numbers)
 
 
 class Quoted(Node, tag="quoted"):
@@ -79,9 +78,8 @@ class Quoted(Node, tag="quoted"):
     def outline(self) -> str:
         return f"'{self.inner.outline}'" if self.dialect == "python" else f'"{self.inner.outline}"'
 
-    @property
-    def capacity(self) -> int:
-        return self.inner.capacity
+    def capacity(self, with_numbers: bool = False) -> int:
+        return self.inner.capacity(with_numbers)
 
 
 class Pair(Node, tag="pair"):
@@ -112,9 +110,8 @@ class Pair(Node, tag="pair"):
     def outline(self) -> str:
         return self.left.outline + self.mark + self.right.outline
 
-    @property
-    def capacity(self) -> int:
-        return self.left.capacity * self.right.capacity
+    def capacity(self, with_numbers: bool = False) -> int:
+        return self.left.capacity(with_numbers) * self.right.capacity(with_numbers)
 
 
 class Record(Node, tag="record"):
@@ -144,9 +141,8 @@ class Record(Node, tag="record"):
     def outline(self) -> str:
         return self.delimiters.join(item.outline for item in self.items)
 
-    @property
-    def capacity(self) -> int:
-        return math.prod(item.capacity for item in self.items)
+    def capacity(self, with_numbers: bool = False) -> int:
+        return math.prod(item.capacity(with_numbers) for item in self.items)
 
 
 class Choice(Node, tag="choice"):
@@ -189,9 +185,8 @@ class Choice(Node, tag="choice"):
         more = " or ..." if len(self.options) > _OPTIONS_SHOWN else ""
         return f"({' or '.join(option.outline for option in self.options[:_OPTIONS_SHOWN])}{more})"
 
-    @property
-    def capacity(self) -> int:
-        return min(option.capacity for option in self.options)
+    def capacity(self, with_numbers: bool = False) -> int:
+        return min(option.capacity(with_numbers) for option in self.options)
 
     def own_parts(self) -> list[Part]:
         return [Part(self.part, "category")] if self.part else []
