@@ -109,7 +109,7 @@ class Category(Categorical, tag="category"):
         return category
 
     def _fit_template(self, field: Field, recording: Recording) -> None:
-        """The real shape if it has texts enough, even at the cost of some stand-ins. Else what the column has room for."""
+        """The real shape if it has texts enough, even with fewer stand-ins. Else letters for a narrow column."""
         from ..templates.detection import stand_in_template
 
         if template := stand_in_template(field, recording):

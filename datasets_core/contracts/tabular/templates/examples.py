@@ -27,6 +27,8 @@ NEARLY_ALL = 0.9
 WORDS_OF_A_CODE = 2.5
 # Each part is a column of the joint model, and costs as much. Slots beyond this many draw their own values.
 _MOST_PARTS = 40
+# Thai, Lao, Japanese kana and Chinese characters.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 _DIGITS, _PHRASE = re.compile(r"\d+"), re.compile(r"a(?: a)+")
 
 
@@ -104,9 +106,10 @@ class Examples:
     def keeps_text(self) -> bool:
         return self.context.keeps(self.distinct, self.are_private_words)
 
-    @property
+    @cached_property
     def mean_words(self) -> float:
-        return sum(len(text.split()) for text in self.texts) / len(self)
+        """A script without spaces has about a word for every two characters."""
+        return sum(len(text.split()) + len(_UNSPACED.findall(text)) / 2 for text in self.texts) / len(self)
 
     @property
     def are_short(self) -> bool:

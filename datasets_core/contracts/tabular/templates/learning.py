@@ -12,7 +12,7 @@ import numpy as np
 
 from ....schema.spec import Column
 from ...base.field import Field
-from ...base.personal_text import SHORT_VOCABULARY, looks_personal
+from ...base.personal_text import SHORT_VOCABULARY, are_titles, looks_personal
 from ...stats.pattern import LONGEST, PREFIX
 from ..time_formats import detect_format
 from .cuts import choose_cut
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _MOST_ROWS, _MOST_CHARACTERS, _DEEPEST = 3000, 600_000, 24
 # Texts with this many words on average are prose.
 _WORDS_OF_PROSE = 9
-_LIST_MARKS = (" | ", "|", "; ", ";", ", ", ",", " ")
+_LIST_MARKS = (" | ", "|", "; ", ";", ", ", ",")
 # Texts are lists if this share of them has a separator. With more items than the second figure, they are no records.
 _SHARE_WITH_A_SEPARATOR, _MOST_POSITIONS = 0.2, 8
 # With more runs of letters and digits than this, codes are too many shapes to be grouped by them.
@@ -107,13 +107,15 @@ def _leaf(examples: Examples) -> AnyNode | None:
     if examples.share(NUMBER.fullmatch) >= 0.5 and (choice := _either(_is_number, examples)):
         return choice
     is_category = examples.depth and is_vocabulary(examples, SHORT_VOCABULARY) and examples.digit_share < 0.5
-    if examples.depth > _DEEPEST or (is_category and not examples.share(_HAS_A_SEPARATOR.search)):
+    has_pieces = examples.share(_HAS_A_SEPARATOR.search) or are_titles([text.rpartition(" ")[0] for text in texts])
+    if examples.depth > _DEEPEST or (is_category and not has_pieces):
         return fit_words(examples)
     return None
 
 
 def _list(examples: Examples) -> AnyNode | None:
-    for mark in _LIST_MARKS:
+    is_prose = examples.mean_words >= _WORDS_OF_PROSE and examples.digit_share < NEARLY_ALL
+    for mark in _LIST_MARKS if is_prose else (*_LIST_MARKS, " "):
         if sum(mark in text for text in examples.texts) < _SHARE_WITH_A_SEPARATOR * len(examples):
             continue
         lists = [text.split(mark) for text in examples.texts]
@@ -121,9 +123,11 @@ def _list(examples: Examples) -> AnyNode | None:
         if rows >= NEARLY_ALL * len(lists) and usual <= _MOST_POSITIONS:
             return None
         items, delimiters = examples.items(lists), Delimiters("", mark, "")
-        if mark != " " and items.mean_words <= WORDS_OF_A_CODE and (tags := fit_tags(examples, delimiters, lists)):
+        if items.mean_words > WORDS_OF_A_CODE:
+            continue
+        if mark != " " and (tags := fit_tags(examples, delimiters, lists)):
             return tags
-        is_surely_a_list = "|" in mark or (uniformity(items.texts) >= NEARLY_ALL and items.digit_share >= NEARLY_ALL)
+        is_surely_a_list = "|" in mark or (items.digit_share >= NEARLY_ALL and uniformity(items.texts) >= NEARLY_ALL)
         if is_surely_a_list and not (mark == "," and _has_thousands(examples)):
             return fit_list(examples, delimiters, learn)
     return None

@@ -13,6 +13,7 @@ import numpy as np
 
 from ....schema.blocks import Array
 from ...base.personal_text import SHORT_VOCABULARY
+from ...stats.counting import first_of_each_entity
 from ...stats.knots import Knots, fit_knots, rounded
 from ...stats.pattern import Pattern
 from .delimiters import QUOTES, Delimiters, unquote
@@ -26,6 +27,8 @@ KEYWORDS = frozenset({"true", "false", "null", "NaN", "True", "False", "None", "
 # Where months, hours, days, minutes, latitudes, percentages, longitudes and bytes end.
 _NATURAL_LIMITS = (1, 12, 23, 31, 59, 90, 100, 180, 255)
 _MOST_DECIMALS = 9
+# The detail of a histogram that a slot keeps for itself.
+_STEPS, _MOST_EXACT = 12, 32
 # From this many digits on, a piece of a personal value could tell whose it is.
 _DIGITS_OF_A_CODE = 4
 _MOST_COMMON_VALUES, _MOST_RARE_VALUES, _MOST_FLAGS = 500, 200, 24
@@ -80,7 +83,11 @@ def fit_number(examples: Examples) -> Numeral | Code:
 def fit_distribution(values: Array, examples: Examples) -> Knots:
     """`values` has a number for each example."""
     is_whole, min_rows = bool((values % 1 == 0).all()), examples.context.min_rows
-    return fit_knots(values, is_whole, min_rows, steps=12, most_exact=32, entities=examples.holders)
+    # Counted by rows, the shares would peak at each piece of a frequent address.
+    once_each = values[first_of_each_entity(values, examples.holders)]
+    if examples.personal or examples.context.withheld:
+        return fit_knots(once_each, is_whole, min_rows, _STEPS, _MOST_EXACT)
+    return fit_knots(values, is_whole, min_rows, _STEPS, _MOST_EXACT, examples.holders)
 
 
 def fit_words(examples: Examples) -> Words:

@@ -25,6 +25,7 @@ Case = Literal["lower", "upper", "title"]
 # Five letters tell 11 million rows apart.
 _SERIAL_LETTERS = 5
 _LETTERS_PER_WORD = 6
+_LATIN_WORD = re.compile(r"[A-Za-z]+")
 # In seconds since 1970: the years 2000 to 2019.
 _SOME_YEARS = (946_684_800, 1_577_836_800)
 
@@ -280,6 +281,6 @@ def in_case(text: str, case: Case) -> str:
 
 
 def _with_word(text: str, word: str) -> str:
-    """The text with `word` in place of its longest, which is the likeliest to be a rare one anyway."""
-    old = max(LETTERS.finditer(text), key=lambda match: len(match[0]), default=None)
+    """The text with `word` in place of its longest Latin one, which is the likeliest to be rare, or at its end."""
+    old = max(_LATIN_WORD.finditer(text), key=lambda match: len(match[0]), default=None)
     return text[: old.start()] + in_case(word, case_of(old[0])) + text[old.end() :] if old else text + word
