@@ -36,6 +36,7 @@ _LIST_MARKS = (" | ", "|", "; ", ";", ", ", ",")
 _SHARE_WITH_A_SEPARATOR, _MOST_POSITIONS = 0.2, 8
 # With more runs of letters and digits than this, codes are too many shapes to be grouped by them.
 _RUNS_OF_A_SHAPE = 6
+_QUERY = re.compile(r"\?\w+=")
 _HAS_A_SEPARATOR, _HEXADECIMAL = re.compile(r"[|;]"), re.compile(r"[0-9a-f]+|[0-9A-F]+")
 # A minus sign or a point before a digit belongs to the number.
 _LEADING, _TRAILING = re.compile(r"(?![-.]\d)[\W_]"), re.compile(r"[\W_]\Z")
@@ -166,7 +167,9 @@ def _pair(examples: Examples) -> AnyNode | None:
 
 
 def _alternatives(examples: Examples) -> AnyNode | None:
-    """Codes of several shapes."""
+    """Codes of several shapes, and URLs with and without a query."""
+    if 0 < examples.share(_QUERY.search) < NEARLY_ALL and examples.are_short:
+        return _either(lambda text: bool(_QUERY.search(text)), examples)
     are_one_length = len(set(map(len, examples.distinct))) == 1 and len(examples.texts[0]) <= LONGEST
     if are_one_length and all(text.isalpha() and text.isascii() and text.isupper() for text in examples.distinct):
         return fit_code(examples)

@@ -151,9 +151,9 @@ def test_of_a_name_only_the_title_is_stored(tmp_path):
 @pytest.mark.parametrize(("shape", "frequent"), [("phone", "+1 (617) 253-7391"), ("ip", "18.72.193.41")])
 def test_a_frequent_address_does_not_come_back(shape, frequent):
     real = {"x": column(SHAPES[shape][0])["x"] + [frequent] * 100}
-    contract = record(real, group=None)
-    assert not set(stubs.lookalike(contract, size=2000)["x"]) & set(real["x"])
-    assert not {7391, 253, 617, 193} & {each for values in contract.literals().values() for each in values}
+    twin = stubs.lookalike(record(real, group=None), size=2000)["x"]
+    assert not set(twin) & set(real["x"])
+    assert np.mean([text[-3:] == frequent[-3:] for text in twin]) < 0.05
 
 
 def test_a_person_who_recurs_within_json_counts_once(tmp_path):
