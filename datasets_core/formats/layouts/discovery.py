@@ -22,7 +22,7 @@ from .pairs import look_like_masks
 from .plan import Plan, is_shared
 from .recognition import pairs_in, sort_of_sample, usual_sort
 from .record_files import LISTS, TABLES
-from .templates import FOLDER, STEM
+from .templates import FOLDER, STEM, without_fields
 
 #: What the samples in no split's folder are called, beside a split for training.
 _OTHER_SPLIT = "other"
@@ -134,7 +134,7 @@ def _split_of_file(path: str) -> str | None:
 
 
 def _name_of_file(template: str) -> str:
-    words = re.findall(r"[a-z]+", stem_of(template.rpartition("/")[2]).replace(FOLDER, "").lower())
+    words = re.findall(r"[a-z]+", without_fields(stem_of(template.rpartition("/")[2])).lower())
     return "_".join(word for word in words if word not in SPLIT_NAMES) or "table"
 
 

@@ -13,7 +13,7 @@ from ..codecs.sample_files import SUFFIXES
 from ..image_folder.inventory import stem_of
 from ..splits import in_order, plain_spelling, split_named_in
 from .pairs import WORD_BREAK, Pair
-from .templates import FOLDER, STEM, Key, any_of, template_of
+from .templates import FOLDER, JOINED_FOLDERS, STEM, Key, any_of, template_of
 
 #: The samples of a split's folder, or under "" of no split's: their template, and their files by key.
 Pools = dict[str, tuple[str, dict[Key, str]]]
@@ -141,7 +141,11 @@ def _by_stem(folder: str, name: str, samples: Mapping[str, list[tuple[str, Key]]
 def _by_folder(folder: str, name: str, samples: Mapping[str, list[tuple[str, Key]]]) -> tuple[str, str] | None:
     for each in reversed(folder.split("/")):
         if found := _likeliest(folder, samples.get(each, ()), needs_folder=True):
-            return found[0], found[1] + stem_of(name).replace(found[2].replace("/", "-"), FOLDER, 1)
+            pool, start, own = found
+            for field, separator in JOINED_FOLDERS.items():
+                if (joined := own.replace("/", separator)) in stem_of(name):
+                    return pool, start + stem_of(name).replace(joined, field, 1)
+            return pool, start + stem_of(name)
     return None
 
 

@@ -11,6 +11,8 @@ from ...errors import ArgumentError
 from ..layout import check_relative
 
 FOLDER, STEM, SPLIT = "{folder}", "{stem}", "{split}"
+#: In a name: each way to write `{folder}`, and what then stands between the folders.
+JOINED_FOLDERS = {FOLDER: "-", "{folder:_}": "_"}
 _SUFFIXES = re.compile(r"\.\{(\w+(?:,\w+)+)\}\Z")
 
 
@@ -32,7 +34,7 @@ class Key(NamedTuple):
 class Template:
     """`{folder}` stands for one or more folders, `{stem}` for a part of the name, and `.{jpg,png}` for either suffix.
 
-    In the name itself, `{folder}` stands for those folders with "-" between them.
+    In the name itself, `{folder}` stands for those folders with "-" between them, and `{folder:_}` with "_".
 
     >>> template_of("masks/{folder}/{stem}_gt.{png,gif}").match("masks/day/17_gt.png")
     Key(folder='day', stem='17')
@@ -51,7 +53,8 @@ class Template:
         self._suffixes = [f".{each}" for each in listed[1].split(",")] if listed else [""]
         pattern = re.escape(self._body).replace(re.escape(STEM), "(?P<stem>[^/]+)")
         pattern = pattern.replace(re.escape(FOLDER), "(?P<folder>.+)", self.has_folder)
-        pattern = pattern.replace(re.escape(FOLDER), "[^/]+")
+        for each in JOINED_FOLDERS:
+            pattern = pattern.replace(re.escape(each), "[^/]+")
         self._pattern = re.compile(f"{pattern}(?:{'|'.join(map(re.escape, self._suffixes))})", re.DOTALL)
 
     @property
@@ -62,7 +65,7 @@ class Template:
     @property
     def fixed_length(self) -> int:
         """Of two templates that match a path, the one with more fixed text takes it."""
-        return len(self._body.replace(FOLDER, "").replace(STEM, ""))
+        return len(without_fields(self._body))
 
     def match(self, path: str) -> Key | None:
         found = self._pattern.fullmatch(path)
@@ -75,7 +78,9 @@ class Template:
     def fill(self, key: Key, suffix: str = "") -> str:
         """The path for a key. It has `suffix` if that is one of the template's."""
         folders, slash, name = self._body.rpartition("/")
-        name = name.replace(FOLDER, key.folder.replace("/", "-")).replace(STEM, key.stem)
+        for field, separator in JOINED_FOLDERS.items():
+            name = name.replace(field, key.folder.replace("/", separator))
+        name = name.replace(STEM, key.stem)
         ending = suffix if suffix in self._suffixes else self._suffixes[0]
         check_relative(path := f"{folders.replace(FOLDER, key.folder)}{slash}{name}{ending}")
         return path
@@ -84,6 +89,12 @@ class Template:
 @cache
 def template_of(text: str) -> Template:
     return Template(text)
+
+
+def without_fields(text: str) -> str:
+    for field in (*JOINED_FOLDERS, STEM):
+        text = text.replace(field, "")
+    return text
 
 
 def any_of(suffixes: Iterable[str]) -> str:
