@@ -79,7 +79,7 @@ class StoredLines(StoredPart[list[str]]):
         with closing(self._lines()) as lines:
             above = list(islice(lines, top))
             below = list(islice(lines, end - len(above), None)) if len(self) and self._whole else []
-        *inner, last = [*above, *(row for piece in pieces for row in piece), *below]
+        *inner, last = [*above, *(row for piece in pieces for row in piece), *below] or [""]
         # A file's last line may lack its end, and be followed by rows of the next file.
         text = "".join(line if line.endswith(("\n", "\r")) else line + "\n" for line in inner) + last
         with self.file.open("rb") as real:
