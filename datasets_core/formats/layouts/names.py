@@ -184,7 +184,7 @@ def _cut(texts: Sequence[str], earlier: Sequence[Sequence[str]]) -> list[tuple[s
             separator, count = Counter(each and each[2] for each in found).most_common(1)[0]
             heads = {each[1] for each in found if each}
             # The digits at the end of a hash are no word, and neither is the 1 in every "t1".
-            is_word = pattern is _LAST_WORD or len(heads) * _SAMPLES_PER_VALUE <= len(texts) >= len(set(texts)) > 1
+            is_word = pattern is _LAST_WORD or len(heads) < min(len(set(texts)), len(texts) // _SAMPLES_PER_VALUE + 1)
             if separator is not None and count >= _NEARLY_ALL * len(texts) and is_word:
                 break
         else:
