@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...forms.nested.guide import current_hints
 from ...schema.blocks import Array
 from ..base.kind import Kind
 from ..base.personal_text import SHORT_VOCABULARY, looks_personal
+from ..stats.pattern import look_like_codes
 
 if TYPE_CHECKING:
     from ..base.field import Field
@@ -38,7 +40,10 @@ def classes_to_rename(recording: Recording, rows: int) -> list[str]:
         is_taxonomy = isinstance(kind := recording.kinds.get(column), Kind) and kind.annotates
         is_long = len(classes) > SHORT_VOCABULARY and not is_taxonomy
         are_rare = is_long and (not field or _are_mostly_rare(_entities_per_class(field, classes), recording, rows))
-        if _are_private(column, classes, are_rare or column in keys, options):
+        # Beside the label, a code in the names of files is as a rule a speaker's or a patient's.
+        is_group = column in current_hints().from_names and column != recording.choice.label
+        are_ids = column in keys or (is_group and look_like_codes(np.array(classes)))
+        if _are_private(column, classes, are_rare or are_ids, options):
             private[key] = frozenset(classes)
         else:
             stored.add(frozenset(classes))

@@ -130,6 +130,14 @@ def test_names_keep_their_pattern_but_not_their_people(twin):
     assert not re.search("george|lucas|nicole", " ".join(names))
 
 
+def test_the_codes_of_a_few_speakers_are_not_stored(build):
+    for file in (root := build("labels_in_names")).rglob("*.wav"):
+        name = file.name.replace("george", "3ab9f2c1").replace("lucas", "e77d0b4a").replace("nicole", "c5d41f08")
+        file.rename(file.with_name(name))
+    contract = dc.Contract.record(root)
+    assert not re.search("3ab9|e77d|c5d4", str(contract.literals())) and contract.differences(root) == []
+
+
 def test_a_manifest_tells_the_truth_of_the_twins_clips(twin):
     root = twin("manifest")
     for record in map(json.loads, (root / "val_manifest.json").read_text().splitlines()):
