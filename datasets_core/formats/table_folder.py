@@ -1,0 +1,71 @@
+"""Which files of a folder hold which of its tables, as far as their names and columns tell."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .format import Format
+from .parts import PartsFormat
+from .split_files import COMPRESSION_SUFFIXES
+from .splits import ONLY_SPLIT, SPLIT_NAMES, in_order, split_named_in
+
+#: The files of each split of one table.
+TableFiles = dict[str, tuple[Path, ...]]
+
+_FORMATS = ("csv", "jsonl", "parquet")
+# With more files than this to tell apart, they are samples or parts, and no tables.
+_MOST_TABLES = 200
+_SPLIT_OR_NUMBER = re.compile(rf"(?i)(^|[\W_]+)({'|'.join(SPLIT_NAMES)}|(part[\W_]?)?\d+(-of-\d+)?)(?=$|[\W_])")
+
+
+def tables_in(folder: Path, format: Format[Any]) -> dict[str, TableFiles]:
+    """Each table by its name. Empty unless there are several, and not all with the same columns.
+
+    A table is a file, a folder of parts, or files whose names differ only by a split or a number. It is named by the
+    rest: `orders` for `train/orders.csv` and for `orders_2024.csv`, and `train` for `train.csv` with `test.csv`.
+    """
+    if not (folder.is_dir() and isinstance(format, PartsFormat) and format.name in _FORMATS):
+        return {}
+    # A competition's sample answer is no table.
+    files = [file for file in _files(folder, format) if "submission" not in file.name.lower()]
+    data = [file for file in files if format.is_data(file)] or [file for file in files if format.claims(file)]
+    named: dict[str, list[Path]] = defaultdict(list)
+    for file in data:
+        named[_table_of(file.relative_to(folder))].append(file)
+    if not 1 < len(named) <= _MOST_TABLES or len({format.columns_in(each[0]) for each in named.values()}) < 2:
+        return {}
+    tables = {name: _by_split(folder, each) for name, each in sorted(named.items())}
+    return {name or next(iter(splits)): splits for name, splits in tables.items()}
+
+
+def _files(folder: Path, format: PartsFormat[Any], depth: int = 2) -> Iterator[Path]:
+    """Those in the folder, and in the folders of a split or a table."""
+    for entry in format.entries(folder):
+        if not entry.is_dir():
+            yield entry
+        elif depth:
+            yield from _files(entry, format, depth - 1)
+
+
+def _table_of(file: Path) -> str:
+    plain = file.with_suffix("") if file.suffix.lower() in COMPRESSION_SUFFIXES else file
+    folders = [name for name in map(_without_split_or_number, file.parts[:-1]) if name]
+    stem = _without_split_or_number(plain.stem.removesuffix(".snappy"))
+    # The parts in a table's folder may have any names, but they are numbered.
+    is_a_part = folders and (not stem or re.search(r"\d", plain.stem))
+    return folders[-1] if is_a_part else "/".join([*folders, stem])
+
+
+def _without_split_or_number(name: str) -> str:
+    return _SPLIT_OR_NUMBER.sub("", name).strip("_-. ")
+
+
+def _by_split(folder: Path, files: list[Path]) -> TableFiles:
+    splits: dict[str, list[Path]] = defaultdict(list)
+    for file in files:
+        splits[split_named_in(file.relative_to(folder).as_posix()) or ONLY_SPLIT].append(file)
+    return {split: tuple(splits[split]) for split in in_order(splits)}
