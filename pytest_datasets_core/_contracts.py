@@ -13,7 +13,7 @@ import pytest
 
 import datasets_core as dc
 from datasets_core.catalogue.load import FAKE_SIZE
-from datasets_core.contracts.api.contract import profile_of
+from datasets_core.contracts.api.contract import profile_of, tables_of
 from datasets_core.display.text import one_line
 from datasets_core.engine.operations.strata import read_strata
 from datasets_core.engine.operations.subset import Subset
@@ -25,7 +25,18 @@ from datasets_core.schema import arguments
 from ._recorded import Outcome
 from ._recording import other_options, record
 
-_OPTIONS = ("label", "target", "roles", "ordered", "group", "text_values", "min_class_rows", "max_rows", "keep")
+_OPTIONS = (
+    "label",
+    "target",
+    "roles",
+    "ordered",
+    "group",
+    "text_values",
+    "min_class_rows",
+    "max_rows",
+    "keep",
+    "references",
+)
 
 
 class Contracts:
@@ -51,11 +62,18 @@ class Contracts:
         *,
         columns: Mapping[str, Any] | None = None,
         **recording: Any,
-    ) -> Pipeline:
-        """`columns` overrides columns of the twin. Other options go to `Contract.record`."""
+    ) -> Any:
+        """A pipeline, or a dict of them for related tables.
+
+        `columns` overrides columns of the twin. Other options go to `Contract.record`.
+        """
         __tracebackhide__ = True
-        load = cache(lambda: dc.from_dataset(loader()))
-        contract = self._contract(name, split, size, loader, load, recording)
+        held = cache(lambda: loader())
+        load = cache(lambda: dc.from_dataset(held()))
+        contract = self._contract(name, split, size, loader, lambda: _if_tables(held(), recording) or load(), recording)
+        if tables_of(contract):
+            tables = self.lookalike(mode, name, held, split, size, columns=columns, **recording)
+            return {table: dc.from_dataset(rows) for table, rows in tables.items()}
         if mode == "fake":
             fake: Pipeline = self._fake(self._stubs.twin, contract, name, split, size, columns)
             return fake
@@ -90,6 +108,10 @@ class Contracts:
         if mode == "fake":
             return self._fake(self._stubs.lookalike, contract, name, split, size, columns)
         self._check(contract, name, split, load())
+        if related := tables_of(contract):
+            from datasets_core.contracts.api.tables.real import cut_frames
+
+            return load() if size is None else cut_frames(related, load(), size, self._seed)
         return cut(load(), size, seed=self._seed, ordered=_is_ordered(contract))
 
     def of_files(self, name: str, load: Callable[[], Any], recording: dict[str, Any]) -> dc.Contract:
@@ -193,6 +215,14 @@ class Contracts:
         rows = node_of(data).unshuffled()
         strata = read_strata(rows, label) if label and data.spec[label].shape == () else np.zeros(len(data))
         return with_node(data, Subset(rows, strata, size, self._seed))
+
+
+def _if_tables(data: Any, recording: Mapping[str, Any]) -> Any:
+    """The data if it is related tables, which make no one pipeline. Otherwise None."""
+    from datasets_core.contracts.api.tables.discovery import find_tables
+    from datasets_core.contracts.base.options import Options
+
+    return data if find_tables(data, Options.checked(**recording)) else None
 
 
 def _is_ordered(contract: dc.Contract) -> bool:

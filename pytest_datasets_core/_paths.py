@@ -96,6 +96,11 @@ class Paths:
     def _write_twin(
         self, contract: dc.Contract, files: Files, size: int | None, folder: Path
     ) -> tuple[Path, Sequence[str]]:
+        from datasets_core.contracts.api.contract import tables_of
+
+        if tables_of(contract):
+            size = min(size or FAKE_SIZE, contract.rows)
+            return our_stubs().write_files(contract, folder, size=size, seed=self._data.seed), contract.warnings
         # Some loaders refuse an empty class folder, and the real data has none.
         classes = len(contract.spec[contract.label].classes or ()) if contract.label else 0
         sizes = {split: min(size or max(FAKE_SIZE, classes), each.rows) for split, each in files.splits.items()}
@@ -103,6 +108,8 @@ class Paths:
 
     def _checked_real(self, name: str, path: Path, contract: dc.Contract, files: Files, size: int | None) -> Path:
         __tracebackhide__ = True
+        from datasets_core.contracts.api.contract import tables_of
+        from datasets_core.contracts.api.tables import real
         from datasets_core.formats.opening import DataFiles
         from datasets_core.formats.writing import write_subset
 
@@ -111,6 +118,9 @@ class Paths:
             self._checked.add((name, path))
         if size is None:
             return path
+        if related := tables_of(contract):
+            write = partial(real.write_subset, related, path, size=size, seed=self._data.seed)
+            return self._folders.subset(name, (str(path), self._data.seed, size), write)
         data = DataFiles(path, files.format.name, files.subset_options(), files.first.options.keep)
         seed, ordered = self._data.seed, not files.first.row_model.exchangeable
         folder = self._folders.subset(

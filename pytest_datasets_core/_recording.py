@@ -8,7 +8,7 @@ from typing import Any
 
 import datasets_core as dc
 from datasets_core.contracts.api.checking import changes_between, findings_of
-from datasets_core.contracts.api.contract import files_of, profile_of
+from datasets_core.contracts.api.contract import files_of, profile_of, tables_of
 from datasets_core.contracts.base.options import Options
 from datasets_core.display.text import one_line
 
@@ -49,7 +49,7 @@ def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
     held = profile_of(contract)
     asked = Options.checked(**given, of_a_path=files_of(contract) is not None)
     names = list(Options.__struct_fields__)
-    recorded = held.options
+    recorded = (tables_of(contract) or held).options
     if held.recorded_in == 1:
         names = [name for name in names if name not in _OPTIONS_OF_RELEASE_1]
     # A version 2 file holds True for a path whose `text_values` was left out.
@@ -83,6 +83,12 @@ def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
 
 def _sources(contract: dc.Contract) -> object:
     """All that a recording was made from, and the version of its file: an older one may hold what a newer does not."""
+    if related := tables_of(contract):
+        return (
+            related.options,
+            [_sources(dc.Contract(each.content)) for each in related.tables.values()],
+            related.digest,
+        )
     held, files = profile_of(contract), files_of(contract)
     splits = files and (
         [(each.name, each.rows, each.lacks, each.complete, each.gaps) for each in files.splits.values()],

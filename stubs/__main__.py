@@ -8,7 +8,7 @@ from pathlib import Path
 
 from datasets_core.catalogue.layouts import LAYOUTS
 from datasets_core.cli import run
-from datasets_core.contracts.api.contract import files_of
+from datasets_core.contracts.api.contract import files_of, tables_of
 from datasets_core.errors import ArgumentError
 from datasets_core.formats.registry import formats
 
@@ -41,6 +41,8 @@ def _write(options: argparse.Namespace) -> Path:
     shared = {"seed": options.seed, "layout": options.layout, "damage": options.damage}
     contract = as_contract(options.name) if names_a_contract(options.name) else None
     source, files = contract or options.name, contract and files_of(contract)
+    if contract and tables_of(contract):
+        return write_files(contract, options.folder, size=train, **shared)
     if not files and options.layout not in formats():
         flags = {"compress": options.compress, "overwrite": options.overwrite}
         return write_idx_folder(options.folder, source, train_size=train, test_size=test, **flags, **shared)

@@ -60,6 +60,8 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(
                 "--option", action="append", default=[], metavar="NAME=VALUE", help="one of the format's own options"
             )
+        if name in ("info", "show", "verify"):
+            sub.add_argument("--table", help="in a folder of several tables, the name of one")
         if split:
             sub.add_argument("--split", help=f"default: {split}")
         return sub
@@ -103,6 +105,13 @@ def _parser() -> argparse.ArgumentParser:
     record.add_argument("--max-rows", type=int, metavar="N", help="the most rows to read of a split")
     record.add_argument(
         "--keep", action="append", metavar="PATTERN", help="store these files as they are; '!PATTERN' if none is read"
+    )
+    record.add_argument(
+        "--reference",
+        action="append",
+        default=[],
+        metavar="COLUMN=KEY",
+        help="correct a foreign key, as in orders.user=users.id; no KEY removes one",
     )
     record.add_argument("--force", action="store_true", help="record though a split has gone or shrunk to under half")
 

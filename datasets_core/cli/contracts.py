@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..contracts.api.checking import findings_of, refuse
-from ..contracts.api.contract import Contract, files_of
+from ..contracts.api.contract import Contract, files_of, tables_of
 from ..contracts.api.old_file import refuse_another_file
 from ..contracts.api.replacement import replacement
 from ..display.text import printable
@@ -47,6 +47,7 @@ def record(options: Namespace) -> None:
             min_class_rows=options.min_class_rows,
             max_rows=options.max_rows,
             keep=options.keep,
+            references=dict(map(_reference, options.reference)),
             **({"split": options.split} if with_layout else {}),
         )
     for other in (each for each in caught if not issubclass(each.category, TwinWarning)):
@@ -68,7 +69,7 @@ def record(options: Namespace) -> None:
 def check(options: Namespace) -> None:
     """Check a dataset against a contract."""
     contract, path = Contract.load(options.contract), targets.path_of(options.target, options)
-    if path is not None and files_of(contract):
+    if path is not None and (files_of(contract) or tables_of(contract)):
         if options.format or options.option:
             print("The files are read as they were when recorded, not as --format or --option say.", file=sys.stderr)
         found = findings_of(contract, path, options.ignore, options.split)
@@ -83,6 +84,13 @@ def diff(options: Namespace) -> int:
     changes = Contract.load(options.old).compare(options.new)
     print("\n".join(changes) or printable(f"ok: only chance separates {options.old} and {options.new}"))
     return 1 if changes else 0
+
+
+def _reference(text: str) -> tuple[str, str | None]:
+    column, equals, key = text.partition("=")
+    if not equals:
+        raise ArgumentError(f"--reference takes COLUMN=KEY, as in orders.user=users.id, but got {text!r}.")
+    return column, key or None
 
 
 def _role(text: str) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from ..catalogue.entry import CatalogueEntry
 from ..catalogue.locate import find_files
 from ..catalogue.registry import entries, named_by
 from ..catalogue.source import CatalogueSource, owner_of
-from ..errors import ArgumentError, DamagedFileError, DatasetNotFoundError
+from ..errors import ArgumentError, DamagedFileError, DatasetError, DatasetNotFoundError
 from ..formats.opening import DataFiles
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
@@ -47,10 +47,36 @@ def splits(target: str, options: Namespace) -> list[Split]:
             f"There is no file or folder {target}. {arguments.unknown('dataset', target, entries)}"
         )
     data = data_files(path, options)
-    names = [data.split_meant_by(options.split)] if options.split else data.splits
+    if tables := _linked_tables(data):
+        # A table that has no splits belongs to each of them.
+        asked = [(each, options.split if len(each.splits) > 1 else None) for each in tables]
+        return [split for each, name in asked for split in _of_files(each, name)]
+    return _of_files(data, options.split)
+
+
+def _linked_tables(data: DataFiles) -> list[DataFiles]:
+    """Empty unless keys link the tables of a folder, or a damaged one hides that."""
+    if not data.tables:
+        return []
+    from ..contracts.api.tables.discovery import find_tables
+    from ..contracts.base.options import Options
+
+    with suppress(DatasetError):
+        if not find_tables(data, Options()):
+            return []
+    return list(map(data.of_table, data.tables))
+
+
+def _of_files(data: DataFiles, split: str | None) -> list[Split]:
+    def title(name: str) -> str:
+        if data.table:
+            return data.table if len(data.splits) == 1 else f"{data.table}/{name}"
+        return name if data.path.is_dir() else data.path.name
+
+    names = [data.split_meant_by(split)] if split else data.splits
     return [
         Split(
-            name if path.is_dir() else path.name,
+            title(name),
             partial(data.files, name),
             partial(_identified, data, name),
             partial(data.verify, name),
@@ -62,7 +88,8 @@ def splits(target: str, options: Namespace) -> list[Split]:
 
 def data_files(path: Path, options: Namespace) -> DataFiles:
     """A path with what --format and --option say of it."""
-    return DataFiles(path, options.format, dict(map(_option, options.option)), getattr(options, "keep", None))
+    keep, table = getattr(options, "keep", None), getattr(options, "table", None)
+    return DataFiles(path, options.format, dict(map(_option, options.option)), keep, table)
 
 
 def path_of(target: str, options: Namespace) -> Path | None:

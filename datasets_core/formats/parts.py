@@ -128,4 +128,5 @@ def naming_file(file: Path, advice: str) -> Iterator[None]:
 def not_one_dataset(first: Path, other: Path, difference: str) -> ArgumentError:
     return ArgumentError(
         f"{other} and {first.name} cannot be parts of one dataset: {difference}. Name one file, and not the folder."
+        " If they are tables that keys link, from_path takes table=, and recording takes references=."
     )

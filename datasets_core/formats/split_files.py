@@ -120,15 +120,15 @@ class SplitFiles(ABC):
             return []
         # One file stands for all that differ from it only in their numbers.
         examples = {re.sub(r"\d+", "", file.name): file for each in placed.values() for file in each}
-        wanted = {self._columns(file) for file in examples.values()}
+        wanted = {self.columns_in(file) for file in examples.values()}
 
         def has_them(file: Path) -> bool:
-            columns = self._columns(file)
+            columns = self.columns_in(file)
             return any(if_unknown if columns is None or each is None else columns >= each for each in wanted)
 
         return list(filter(has_them, files))
 
-    def _columns(self, file: Path) -> frozenset[str] | None:
+    def columns_in(self, file: Path) -> frozenset[str] | None:
         try:
             names = self.column_names(file)
         except DatasetError:
@@ -137,7 +137,7 @@ class SplitFiles(ABC):
 
     def _plain_files(self, folder: Path, depth: int = 0) -> Iterator[Path]:
         """The files in the folder itself, in its split folders and in partitions."""
-        for entry in self._entries(folder):
+        for entry in self.entries(folder):
             if not entry.is_dir():
                 yield entry
             elif depth < _DEEPEST and (self._is_partition(entry) or (not depth and split_named_in(entry.name))):
@@ -145,7 +145,7 @@ class SplitFiles(ABC):
 
     def _deeper_files(self, folder: Path, known: set[Path], depth: int = 0) -> Iterator[list[Path]]:
         """The data files that are not `known`, for this folder and each below it that has any."""
-        entries = self._entries(folder)
+        entries = self.entries(folder)
         subfolders = {entry: None for entry in entries if entry.is_dir()}
         further = [entry for entry in entries if entry not in subfolders and entry not in known]
         if files := list(filter(self.is_data, further)):
@@ -156,7 +156,7 @@ class SplitFiles(ABC):
     def _is_partition(self, folder: Path) -> bool:
         return self.reads_subfolders and "=" in folder.name
 
-    def _entries(self, folder: Path) -> list[Path]:
+    def entries(self, folder: Path) -> list[Path]:
         try:
             return sorted(
                 each for each in folder.iterdir() if not (self.is_skipped(each.name) or each in self.left_out)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,19 @@ from .splits import ONLY_SPLIT, SPLIT_NAMES, in_order, split_named_in
 #: The files of each split of one table.
 TableFiles = dict[str, tuple[Path, ...]]
 
-_FORMATS = ("csv", "jsonl", "parquet")
+TABLE_FORMATS = ("csv", "jsonl", "parquet")
 # With more files than this to tell apart, they are samples or parts, and no tables.
 _MOST_TABLES = 200
 _SPLIT_OR_NUMBER = re.compile(rf"(?i)(^|[\W_]+)({'|'.join(SPLIT_NAMES)}|(part[\W_]?)?\d+(-of-\d+)?)(?=$|[\W_])")
 
 
 def tables_in(folder: Path, format: Format[Any]) -> dict[str, TableFiles]:
-    """Each table by its name. Empty unless there are several, and not all with the same columns.
+    """Each table by its name. Empty for a format that has no tables.
 
     A table is a file, a folder of parts, or files whose names differ only by a split or a number. It is named by the
     rest: `orders` for `train/orders.csv` and for `orders_2024.csv`, and `train` for `train.csv` with `test.csv`.
     """
-    if not (folder.is_dir() and isinstance(format, PartsFormat) and format.name in _FORMATS):
+    if not (folder.is_dir() and isinstance(format, PartsFormat) and format.name in TABLE_FORMATS):
         return {}
     # A competition's sample answer is no table.
     files = [file for file in _files(folder, format) if "submission" not in file.name.lower()]
@@ -36,10 +36,16 @@ def tables_in(folder: Path, format: Format[Any]) -> dict[str, TableFiles]:
     named: dict[str, list[Path]] = defaultdict(list)
     for file in data:
         named[_table_of(file.relative_to(folder))].append(file)
-    if not 1 < len(named) <= _MOST_TABLES or len({format.columns_in(each[0]) for each in named.values()}) < 2:
+    if len(named) > _MOST_TABLES:
         return {}
     tables = {name: _by_split(folder, each) for name, each in sorted(named.items())}
     return {name or next(iter(splits)): splits for name, splits in tables.items()}
+
+
+def differ_in_columns(tables: Mapping[str, TableFiles], format: Format[Any]) -> bool:
+    """Files that all have the same columns are parts of one table, whatever they are called."""
+    firsts = [next(iter(splits.values()))[0] for splits in tables.values()]
+    return len(firsts) > 1 and isinstance(format, PartsFormat) and len(set(map(format.columns_in, firsts))) > 1
 
 
 def _files(folder: Path, format: PartsFormat[Any], depth: int = 2) -> Iterator[Path]:

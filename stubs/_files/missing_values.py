@@ -16,6 +16,7 @@ from datasets_core.contracts.base.twin import Twin
 from datasets_core.contracts.tabular.kinds.vector import position_of
 from datasets_core.engine.node import Elementwise, Node
 from datasets_core.engine.request import Request
+from datasets_core.formats.columns import rows_with_missing
 from datasets_core.formats.subsets import picked
 from datasets_core.pipeline.dataset import node_of
 from datasets_core.pipeline.pipeline import Pipeline, with_node
@@ -40,6 +41,19 @@ def rows_with_missing_values(profile: DatasetProfile, split: Split, size: int, s
     if not missing:
         return rows
     return with_node(rows, _WithMissingValues(node_of(rows), profile, missing, size, hashing.key(seed, split.name)))
+
+
+def with_the_missing_values_of(
+    split: Split, rows: Pipeline, profile: DatasetProfile, key: int, keys: Collection[str]
+) -> Pipeline:
+    """For the rows of a related table, which cannot be exchanged for others. Their `keys` stay as they are."""
+    incomplete = [name for name in profile.spec if profile.entries[name].missing and not profile.spec[name].shape]
+    sought = [name for name in incomplete if name not in split.complete]
+    found = rows_with_missing(rows.project(sought)) if sought else {}
+    lacking = [name for name in sought if not len(found.get(name, ()))]
+    missing = {name: MissingValues(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
+    missing = {name: each for name, each in missing.items() if name not in keys}
+    return with_node(rows, _WithMissingValues(node_of(rows), profile, missing, len(rows), key)) if missing else rows
 
 
 def _drawn_rows(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import datasets_core as dc
 from datasets_core.catalogue.layouts import LAYOUTS, usual_splits
 from datasets_core.catalogue.registry import lookup
-from datasets_core.contracts.api.contract import files_of, profile_of
+from datasets_core.contracts.api.contract import files_of, profile_of, tables_of
 from datasets_core.contracts.base.file_errors import wrap_errors
 from datasets_core.formats.disk_names import check_disk_takes
 from datasets_core.formats.layout import Layout
@@ -26,6 +26,7 @@ from .._twins.twin import as_contract, names_a_contract, twin, twin_rows
 from .damage import damage_splits
 from .folder import write_catalogue_twin
 from .missing_values import rows_with_missing_values
+from .related import write_tables
 
 if TYPE_CHECKING:
     from .._twins.twin import ContractLike
@@ -53,6 +54,7 @@ def write_files(
         source: A catalogue name, a contract or its path, or data or its path, which is recorded first.
         folder: Where to write. All the files appear, or none.
         size: The rows of each split, or a number for each by its name. Files of a fixed length get more.
+            Of related tables, about the rows of the largest.
         seed: Another seed gives other rows.
         layout: A format's name, for plain files of it. For a catalogue name also "mindspore" or "torchvision".
         damage: Breaks every split in this way, as `damage` does.
@@ -68,6 +70,8 @@ def write_files(
             _damage(DataFiles(stage, format.name), damage)
         return folder
     contract = None if name else as_contract(source)
+    if contract and (related := tables_of(contract)):
+        return write_tables(related, folder, size, seed, layout, damage, {})
     rows, files = _contract_rows(contract, seed, layout) if contract else _catalogue_rows(str(name), seed, str(layout))
     if isinstance(size, Mapping) and size.keys() != files.splits.keys():
         raise dc.ArgumentError(f"size needs a number for each of the splits {list(files.splits)}, but got {size!r}.")

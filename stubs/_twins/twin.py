@@ -31,10 +31,13 @@ from .._columns.numbers import Distribution
 from .._columns.synthetic import DEFAULT_SIZE, ColumnLike, SyntheticSource, as_generator
 
 if TYPE_CHECKING:
+    from datasets_core.contracts.api.tables.stored import RelatedTables
     from datasets_core.contracts.base.kind import Kind
     from datasets_core.contracts.base.profile import DatasetProfile
     from datasets_core.forms.wrap import DatasetLike
     from datasets_core.host.paths import PathLike
+
+    from .related import TableTwins
 
     ContractLike: TypeAlias = dc.Contract | PathLike | DatasetLike
 
@@ -66,9 +69,12 @@ def twin(
         return catalogue_twin(LoadArguments.checked(source, split, size, seed), columns or {})
     if isinstance(source, Spec):
         return _from_spec(source, size, seed, split, columns or {})
-    from datasets_core.contracts.api.contract import profile_of
+    from datasets_core.contracts.api.contract import profile_of, tables_of
 
-    profile = profile_of(as_contract(source))
+    contract = as_contract(source)
+    if tables_of(contract):
+        raise dc.ArgumentError("Related tables are not one pipeline. Use lookalike, which gives a dict of them.")
+    profile = profile_of(contract)
     return _batched_alike(profile, profile.drop_remainder, split, size, seed, columns or {})
 
 
@@ -83,6 +89,7 @@ def lookalike(
     """The twin, held as the recorded data was: a DataFrame, a dict of arrays, a list of rows, a PyTorch dataset...
 
     The arguments are those of `twin`. A catalogue name, and a contract that release 1 recorded, give a pipeline.
+    Related tables give a dict. `size` is then about the rows of the largest, and `columns` takes "table.column".
 
     >>> real = {"age": np.arange(200) % 60 + 20, "income": np.arange(200) * 10.5}
     >>> fake = lookalike(real, size=5)
@@ -91,10 +98,14 @@ def lookalike(
     """
     if isinstance(source, Spec) or (isinstance(source, str) and not names_a_contract(source)):
         return twin(source, split, size=size, seed=seed, columns=columns)
-    from datasets_core.contracts.api.contract import profile_of
+    from datasets_core.contracts.api.contract import profile_of, tables_of
     from datasets_core.contracts.base.file_errors import wrap_errors
 
-    profile = profile_of(as_contract(source))
+    contract = as_contract(source)
+    profile = profile_of(contract)
+    if related := tables_of(contract):
+        with wrap_errors(None if columns else profile.file, "making its lookalike"):
+            return table_twins(related, split, size, seed, columns or {}).lookalike()
     # Batches that were all full may have been so by chance, and then the form knows better.
     drops = profile.drop_remainder and profile.form.drops_remainder is not False
     rows = _batched_alike(profile, drops, split, size, seed, columns or {})
@@ -120,6 +131,14 @@ def _holds_data(path: Path) -> bool:
 def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
     """Unbatched, however the recorded rows came."""
     return _from_contract(profile, "twin", size, seed, split, {})
+
+
+def table_twins(
+    related: RelatedTables, split: str, size: int, seed: int, columns: Mapping[str, ColumnLike]
+) -> TableTwins:
+    from .related import TableTwins
+
+    return TableTwins(related, _from_contract, split, size, seed, columns)
 
 
 def fake_datasets(*, size: int = DEFAULT_SIZE, seed: int = 0) -> AbstractContextManager[None]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..base.profile import DatasetProfile
     from ..base.splits import Files
     from ..drift.reading import Reading
+    from .tables.stored import RelatedTables
 
 _DIFFERENCES_SHOWN = 40
 
@@ -30,6 +31,9 @@ class _Contract(Protocol):
     _profile: DatasetProfile
 
     @property
+    def _tables(self) -> RelatedTables | None: ...
+
+    @property
     def _files(self) -> Files | None: ...
 
 
@@ -38,6 +42,10 @@ def findings_of(
 ) -> list[Finding]:
     """`Contract.differences`, each with its column and its first rows. Of a path, one `split` can be checked alone."""
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
+    if contract._tables:
+        from .tables import checking
+
+        return checking.findings(contract._tables, dataset, ignored, split, findings_of)
     if is_path(dataset) and contract._files:
         from ..drift.files import findings
 
@@ -69,6 +77,10 @@ def changes_between(old: _Contract, new: _Contract) -> list[Finding]:
     from ..drift.contract_diff import changes
 
     with wrap_errors(" or ".join(filter(None, (old._profile.file, new._profile.file))) or None, "the comparison"):
+        if old._tables or new._tables:
+            from .tables import checking
+
+            return checking.changes_between(old._tables, new._tables)
         return [] if old == new else changes(old._profile, new._profile, old._files, new._files)
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..base.fidelity import Fidelity
     from ..base.profile import DatasetProfile
     from ..base.splits import Files
+    from .tables.stored import RelatedTables
 
 
 class Contract:
@@ -39,7 +40,9 @@ class Contract:
         """Use `record` or `load`."""
         from .storing import from_document
 
-        self._content, self._profile = content, from_document(content)
+        self._content, self._tables = content, _related_tables(content)
+        #: Of related tables, that of the main one.
+        self._profile = self._tables.tables[self._tables.main].profile if self._tables else from_document(content)
 
     @classmethod
     def record(
@@ -55,6 +58,7 @@ class Contract:
         min_class_rows: int = 10,
         max_rows: int | None = None,
         keep: Sequence[str] | None = None,
+        references: Mapping[str, str | None] | None = None,
         **reading: Any,
     ) -> Contract:
         """Read a dataset in bounded memory. The same rows give the same contract, in any order.
@@ -63,7 +67,8 @@ class Contract:
 
         Args:
             dataset: Anything that `from_dataset` takes, or a path that `from_path` does. Of a path, the layout
-                and every split are recorded.
+                and every split are recorded. Or related tables, as a dict of DataFrames or a folder, whose columns
+                the other arguments name as "table.column".
             label: The column that holds a class to predict. `True` guesses it, and `None` says that there is none.
             target: The column that holds a number to predict.
             roles: Corrects the guess of what a column is, as in `{"order": "id", "notes": "ignore"}`.
@@ -77,16 +82,14 @@ class Contract:
             max_rows: The most rows to read.
             keep: For a folder: files to store in the contract as they are, for the twin, as in `["vocab.txt",
                 "meta/*.json"]`. A pattern that starts with "!" names files that your code does not read.
+            references: Of related tables: corrects the guess of foreign keys, as in `{"orders.user": "users.id"}`.
+                `None` for a key removes one.
             reading: For a path: `format`, that format's options such as `sep=";"`, and the `split` to model.
         """
         import logging
 
-        from ...forms.nested.guide import Guide, guided
-        from ...forms.registry import take_in
         from ..base.options import Options
-        from .record import record
-        from .redaction import redacted
-        from .storing import to_document
+        from .recording_choice import recorded
 
         options = Options.checked(
             label,
@@ -98,23 +101,17 @@ class Contract:
             max_rows,
             group,
             keep,
+            references,
             of_a_path=is_path(dataset),
         )
-        if is_path(dataset):
-            from .files.record import record as record_files
-
-            split = reading.pop("split", None)
-            with guided(Guide(options.min_class_rows)):
-                data = data_files(dataset, reading, options.keep)
-                profile = redacted(record_files(data, options, split), data)
-        else:
-            if reading:
-                raise ArgumentTypeError(f"record has no option {next(iter(reading))!r} for data that is not a path.")
-            with guided(Guide(options.min_class_rows)):
-                profile = redacted(record(take_in(dataset, options.ordered), options))
+        split = reading.pop("split", None) if is_path(dataset) else None
+        if reading and not is_path(dataset):
+            raise ArgumentTypeError(f"record has no option {next(iter(reading))!r} for data that is not a path.")
+        data = data_files(dataset, reading, options.keep) if is_path(dataset) else dataset
+        content, unstored_details = recorded(data, options, split)
         # Through its text, so that this contract is exactly the one that loading its file would give.
         try:
-            contract = cls(document.as_if_saved(to_document(profile)))
+            contract = cls(document.as_if_saved(content))
         except BadValueError as error:
             raise ContractError(
                 f"The data makes no sound contract: {error}. Give its column the role 'ignore'."
@@ -122,7 +119,7 @@ class Contract:
         for note in contract.notes:
             logging.getLogger("datasets_core").warning(note)
         for warning in contract.warnings:
-            warnings.warn(warning + profile.unstored_details.get(warning, ""), TwinWarning, stacklevel=2)
+            warnings.warn(warning + unstored_details.get(warning, ""), TwinWarning, stacklevel=2)
         return contract
 
     @classmethod
@@ -134,7 +131,7 @@ class Contract:
             contract = cls._validated(up_to_date(version, content))
         except BadValueError as error:
             raise document.damaged(path, error) from error
-        for profile in (contract._profile, *_own_profiles(contract)):
+        for profile in _all_profiles(contract):
             profile.file = str(path)
         return contract
 
@@ -144,7 +141,7 @@ class Contract:
 
         with at(""):
             contract = cls(content)
-            for profile in (contract._profile, *_own_profiles(contract)):
+            for profile in _all_profiles(contract):
                 validate(profile)
         return contract
 
@@ -221,45 +218,45 @@ class Contract:
         """
         from ..privacy.literals import literals
 
-        return literals(self._profile, self._files)
+        return self._tables.literals() if self._tables else literals(self._profile, self._files)
 
     @property
     def fidelity(self) -> Fidelity | None:
         """How true the twin is. None if there was nothing to learn from the rows, or if release 1 recorded them."""
-        return self._profile.fidelity
+        return (self._tables or self._profile).fidelity
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What recording warned of."""
-        return tuple(self._profile.warnings)
+        return tuple((self._tables or self._profile).warnings)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What recording guessed or left out."""
-        return tuple(self._profile.notes)
+        return tuple((self._tables or self._profile).notes)
 
     @property
     def target(self) -> str | None:
         """The column that holds the number to predict."""
-        return self._profile.target
+        return self._tables.named(lambda each: each.target) if self._tables else self._profile.target
 
     @property
     def spec(self) -> Spec:
         """The columns of one row."""
-        return self._profile.stored_spec
+        return self._tables.spec if self._tables else self._profile.stored_spec
 
     @property
     def rows(self) -> int:
-        return self._profile.rows
+        return (self._tables or self._profile).rows
 
     @property
     def label(self) -> str | None:
-        return self._profile.label
+        return self._tables.named(lambda each: each.label) if self._tables else self._profile.label
 
     @property
     def digest(self) -> str:
         """A hash of the recorded rows, whatever their order."""
-        return self._profile.digest
+        return (self._tables or self._profile).digest
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Contract) and self._content == other._content
@@ -290,5 +287,20 @@ def files_of(contract: Contract) -> Files | None:
     return contract._files
 
 
-def _own_profiles(contract: Contract) -> list[DatasetProfile]:
-    return list(contract._files.own.values()) if contract._files else []
+def tables_of(contract: Contract) -> RelatedTables | None:
+    """If it is of related tables. `profile_of` and `files_of` then give those of the main one."""
+    return contract._tables
+
+
+def _related_tables(content: dict[str, Any]) -> RelatedTables | None:
+    if "tables" not in content:
+        return None
+    from .tables.stored import RelatedTables
+
+    return RelatedTables(content)
+
+
+def _all_profiles(contract: Contract) -> list[DatasetProfile]:
+    if contract._tables:
+        return [profile for table in contract._tables.tables.values() for profile in table.profiles]
+    return [contract._profile, *(contract._files.own.values() if contract._files else ())]

@@ -22,7 +22,7 @@ MOST_BYTES = 64 * 2**20
 _FIRST_KEYS = (
     *("format", "version", "name", "kind", "dtype", "shape", "missing", "missing_as", "rows", "label", "target"),
     *("fidelity", "task", "metric", "real", "twin", "transfer", "chance", "trusted"),
-    *("warnings", "notes", "columns", "rules", "recorded_with"),
+    *("warnings", "notes", "columns", "rules", "recorded_with", "tables"),
 )
 _RANKS = {key: rank for rank, key in enumerate(_FIRST_KEYS)} | {"model": len(_FIRST_KEYS) + 1}
 # Up to here a float's whole values are all different, and Python spells it without an exponent.

@@ -60,14 +60,14 @@ def choose(fields: dict[str, Field], options: Options) -> OutcomeChoice:
     candidates = {name: field for name, field in fields.items() if options.roles.get(name, "category") == "category"}
     if options.ordered:
         # A series is there to be forecast, unless a name says otherwise. Its last column may well be the month.
-        candidates = {name: field for name, field in candidates.items() if _is_telling(name)}
+        candidates = {name: field for name, field in candidates.items() if is_telling(name)}
     if any(map(is_a_list_of_boxes, fields.values())):
         # So are objects to be found. The other columns may well be an image's licence, or a field of a side table.
-        candidates = {name: field for name, field in candidates.items() if _is_telling(name) and "." not in name}
+        candidates = {name: field for name, field in candidates.items() if is_telling(name) and "." not in name}
     return _guess(candidates, fields)
 
 
-def _is_telling(name: str) -> bool:
+def is_telling(name: str) -> bool:
     return is_named_as_a_label(name) or bool(_OUTCOME_WORDS.search(name))
 
 
@@ -77,7 +77,7 @@ def _guess(candidates: dict[str, Field], fields: dict[str, Field]) -> OutcomeCho
     ranked = []
     for position, (name, field) in enumerate(candidates.items()):
         usual = name.lower().rpartition(".")[2] in LABEL_NAMES
-        telling = _is_telling(name)
+        telling = is_telling(name)
         many = (beside_arrays and not field.is_text) or (
             usual and (name.lower() not in ("y", "target") or field.is_text)
         )

@@ -94,6 +94,8 @@ def _fit(sample: Sample, options: Options, reader: RowReader, threshold: int) ->
     recording = Recorder(sample, options, reader.form, threshold)
     profile = _describe(recording, reader)
     profile.rules, passed_over = discover_rules(recording)
+    if recording.links:
+        recording.links.enter_given_fields(recording)
     trial = profile.row_model.fit(recording, profile)
     _drop_rules_that_cannot_be_kept(profile, trial)
     profile.notes += _lost_rules(passed_over, trial)

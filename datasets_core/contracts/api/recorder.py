@@ -25,6 +25,7 @@ from ..base.table_model import Entry
 from ..privacy.text_policy import TextPolicy
 from ..relational.row_model import RowsOfParents
 from ..relational.sampled_entities import constants_of_one_person, find_duplicates, find_entities, find_people_in_lists
+from ..relational.tables.linking import current_links
 from ..series.row_model import RowsInTime
 from ..tabular.kinds.category import Category
 from ..tabular.kinds.identifier import Identifier
@@ -44,6 +45,8 @@ class Recorder(Recording):
     def __init__(self, sample: Sample, options: Options, form: Form, min_rows: int) -> None:
         super().__init__(sample, options, form, min_rows)
         self._samples: dict[str, Sample] = {}
+        self.links = current_links()
+        self.given = self.links.decided_fields() if self.links else set()
         self._check_names()
         self.choice = choose(sample.fields, options)
         self.row_model, self.hierarchy = self._choose_row_model()
@@ -132,6 +135,9 @@ class Recorder(Recording):
 
     def _choose_row_model(self) -> tuple[RowModel, Hierarchy]:
         """How the rows depend on each other, and the entities that they repeat. The row model is not fitted yet."""
+        if self.links and self.links.schema.references_of(self.links.table):
+            hierarchy = self.links.hierarchy(self, self._looks_for_entities)
+            return RowsOfParents(parents=hierarchy.parents), hierarchy
         rows, groupings = len(self.sample), find_entities(self) if self._looks_for_entities else []
         if self.options.ordered:
             # A series holds its level for a while, which looks like an entity's attribute.

@@ -65,8 +65,11 @@ def replacement(
             with at(""):
                 if version := content["model"].get("recorded_in"):
                     sentences.append(f"The old file was of version {version}.{_LOST_LIMITS if version == 1 else ''}")
-                edits += [each for each in _placed_edits(content, new._content) if each not in edits]
-                sentences += _doubts(content, new._content)
+                for table, old in _tables(content).items():
+                    if now := _tables(new._content).get(table):
+                        placed = (each._replace(table=table) for each in _placed_edits(old, now))
+                        edits += [each for each in placed if each not in edits]
+                        sentences += _doubts(old, now)
         except BadValueError:
             sentences.append(_UNREADABLE)
     contract, results = _Editor(new, load).carry_over(edits)
@@ -98,13 +101,20 @@ class _Placed(NamedTuple):
     split: str | None
     #: Whether it stood at the top of the old file, which checked this split too.
     inherited: bool = False
+    table: str | None = None
 
     def sentence(self, result: str) -> str | None:
         if (result == "same" and not self.edit.certain) or (self.inherited and result not in ("made", "failed")):
             return None
         place = f" of the {self.split} split" if self.split else ""
+        place += f" in the table {self.table!r}" if self.table else ""
         doubt = "" if self.edit.certain else " Version 2 does not tell whether that was an edit."
         return f"{_WORDS[result]}: {self.edit}{place}.{doubt}"
+
+
+def _tables(content: Document) -> dict[str | None, Document]:
+    """The contract of each related table by its name, or the only one under None."""
+    return {table.get("name"): table for table in content.get("tables", [content])}
 
 
 def _own_profiles(content: Document) -> dict[str, Document]:
@@ -161,11 +171,12 @@ class _Editor:
     def _edited(self, edits: list[_Placed]) -> tuple[Document, list[Result]]:
         model = self._new._content["model"]
         content = deepcopy({**self._new._content, "model": None}) | {"model": model}
-        owns = _own_profiles(content)
         results: list[Result] = []
-        for edit, split, _ in edits:
+        for edit, split, _, table in edits:
+            top = _tables(content)[table]
+            model, owns = top["model"], _own_profiles(top)
             if split is None:
-                results.append(edit.make(content, model))
+                results.append(edit.make(top, model))
             else:
                 results.append(edit.make(owns[split], model["splits"][split]) if split in owns else "impossible")
         return content, results

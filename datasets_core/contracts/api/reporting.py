@@ -13,6 +13,9 @@ from ..report.content import NewData, NewSample, Report
 from .checking import findings_of, read_rows
 from .contract import Contract, files_of, profile_of
 from .data_paths import is_path
+from .tables.checking import findings_between
+from .tables.real import sources_of
+from .tables.stored import RelatedTables
 
 if TYPE_CHECKING:
     from ...forms.wrap import DatasetLike
@@ -20,6 +23,31 @@ if TYPE_CHECKING:
 
 def report_on(contract: Contract, title: str, new: NewData | None = None) -> Report:
     return Report(title, profile_of(contract), contract.literals(), new)
+
+
+def reports_on_tables(
+    related: RelatedTables,
+    title: str,
+    data: object = None,
+    name: str = "",
+    split: str | None = None,
+    plots: bool = True,
+) -> list[Report]:
+    """A report on each table, with the references among its notes. With `data`, the rest is as for `read_new_data`."""
+    sources = {} if data is None else sources_of(related, data)
+    between = findings_between(related, sources, ())
+    reports = []
+    for table, stored in related.tables.items():
+        contract, new = Contract(stored.content), None
+        profile_of(contract).notes[:0] = related.notes_on_references(table)
+        if table in sources:
+            own_split = split if split in related.schema.by_name[table].splits and stored.files else None
+            new = read_new_data(contract, sources[table], name, own_split, plots)
+            new.findings += [each for each in between if each.table == table]
+        elif data is not None:
+            new = NewData(name, [Finding("table_missing", values={"name": table})])
+        reports.append(report_on(contract, f"{title}, table {table!r}", new))
+    return reports
 
 
 def read_new_data(

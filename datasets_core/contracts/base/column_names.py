@@ -28,6 +28,9 @@ _IDENTIFIER = re.compile(r"(^|_)(birth\w*|born|dob|phone|mobile|ssn|passport|iba
 # As in "fine_label", "label_ids" and "next_sentence_labels".
 _LABEL = re.compile(r"(^|[\W_])label(s|_?ids?|_?idx)?$", re.IGNORECASE)
 
+_SAY_ONLY_TABLE = ("dataset", "data", "table", "tbl", "dim", "list", "info")
+_PLURALS = (("ies$", "y"), ("es$", ""), ("s$", ""), ("people$", "person"))
+
 
 def is_named_as_a_label(name: str) -> bool:
     return name.lower().rpartition(".")[2] in LABEL_NAMES or bool(_LABEL.search(name))
@@ -50,6 +53,17 @@ def names_a_key(name: str) -> bool:
 def names_an_identifier(name: str) -> bool:
     """A number or a date by which a person can be found, such as a phone number or a birth date."""
     return bool(_IDENTIFIER.search(_words(name)))
+
+
+def singulars_of(table: str) -> set[str]:
+    """What one row of a table may be called, as words joined by "_".
+
+    >>> {"category", "product_category"} <= singulars_of("shop_ProductCategories_dataset")
+    True
+    """
+    words = [word for word in words_of(table) if word not in _SAY_ONLY_TABLE]
+    endings = {"_".join(words[start:]) for start in range(len(words))}
+    return endings | {re.sub(plural, singular, each) for each in endings for plural, singular in _PLURALS}
 
 
 def words_of(name: str) -> list[str]:

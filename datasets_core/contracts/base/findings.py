@@ -40,6 +40,7 @@ class Finding:
     #: Findings with the same cause, which are told after this one.
     remarks: tuple[Finding, ...] = ()
     #: Where it was found, if not in all of the data. A window is the first and the last row of a part of a series.
+    table: str | None = None
     file: str | None = None
     split: str | None = None
     window: tuple[int, int] | None = None
@@ -55,7 +56,7 @@ class Finding:
         texts = [self._text(f"Column {self.part or self.column!r}", self.contract)]
         texts += [each._text(f"Column {each.part!r}" if each.part else "It", self.contract) for each in self.remarks]
         places = (
-            self.file,
+            self.file or (self.table and f"Table {self.table!r}"),
             self.split and f"The {self.split} split",
             self.window and f"In rows {self.window[0]:,} to {self.window[1]:,}",
         )

@@ -106,6 +106,17 @@ TEMPLATES = {
     "columns has a correlation of " + _BUT_CORRELATION + " Was it shuffled or renumbered?",
     "predictability": "{subject} follows {direction} from the other columns: a quick model's guess has a correlation "
     "of {found:.2f} with it, but had {recorded:.2f}.",
+    # Related tables
+    "table_missing": "The table {name!r} is missing.",
+    "table_new": "The table {name!r} is not in {contract}.",
+    "orphans": "{subject} holds a value that {target!r} lacks in {offending}, but never does in {contract}.",
+    "orphan_share": "{subject} holds a value that {target!r} lacks in {change.found} of the rows, " + _BUT,
+    "reference_repeats": "{subject} repeats a value in {offending}, but has each only once in {contract}.",
+    "pair_repeats": "Columns {other!r} and {column!r} repeat a pair in {offending}, but never do in {contract}.",
+    "cycle": "{subject} leads in a circle from {offending}, but never does in {contract}.",
+    "children": "{subject} has other numbers of children: {change.found} of the {parents} have {most}, " + _BUT,
+    "reference_new": "{subject} refers to {target!r}, but does not in {contract}.",
+    "reference_lost": "{subject} no longer refers to {target!r}.",
     # Remarks, which follow another finding
     "unit": "Its values are about {factor:.15g} times the recorded ones: has the unit changed?",
     "never_holds": "It never holds {values:list3}.",

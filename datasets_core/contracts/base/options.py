@@ -23,6 +23,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     max_rows: int | None = None
     group: str | bool = True
     keep: list[str] = []
+    references: dict[str, str | None] = {}
 
     @classmethod
     def checked(
@@ -36,6 +37,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         max_rows: int | None = None,
         group: str | bool | None = True,
         keep: Sequence[str] | None = None,
+        references: Mapping[str, str | None] | None = None,
         *,
         of_a_path: bool = False,
     ) -> Options:
@@ -51,6 +53,10 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             raise ArgumentError(f"{target!r} is both label and target. A class is a label, and a number a target.")
         if not isinstance(roles, Mapping | None):
             raise ArgumentTypeError(f"roles must be a dict such as {{'order': 'id'}}, but got {roles!r}.")
+        if not isinstance(references, Mapping | None):
+            raise ArgumentTypeError(
+                f"references must be a dict such as {{'orders.user': 'users.id'}}, but got {references!r}."
+            )
         if not isinstance(text_values, bool | None):
             text_values = sorted(arguments.column_names("text_values", text_values)) if len(text_values) else False
         return cls(
@@ -63,6 +69,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             None if max_rows is None else arguments.integer("max_rows", max_rows, 1),
             group or False,
             checked_patterns(keep),
+            dict(sorted((references or {}).items(), key=str)),
         )
 
     def names_text_of(self, name: str) -> bool:

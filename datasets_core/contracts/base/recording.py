@@ -71,6 +71,8 @@ class Recording:
         self.table = Table(dict(sample.fields), self.kinds, len(sample))
         #: For each field, those that a twin must make first.
         self.needs: dict[str, list[str]] = defaultdict(list)
+        #: Of one of several related tables: the fields that a twin takes from the others, and so has before the rest.
+        self.given: set[str] = set()
         #: For each field that lacks values, the hidden field that tells where.
         self.flags: dict[str, str] = {}
         widths = (field.values.shape[1] if field.values.ndim == 2 else 1 for field in sample.fields.values())

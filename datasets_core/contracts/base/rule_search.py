@@ -49,7 +49,7 @@ class RuleSearch:
         self.table = recording.table.take(_without_duplicates(recording))
         #: Whether there are rows enough to tell a rule from chance.
         self.has_evidence = len(self.table) >= max(_LEAST_ROWS, recording.min_rows)
-        self._decided = {parent.key for parent in recording.parents if parent.key}
+        self._decided = {parent.key for parent in recording.parents if parent.key} | recording.given
         self._corrected: set[str] = set()
         self._links: set[frozenset[str]] = set()
 

@@ -73,7 +73,8 @@ def _outcome_residuals(recording: Recording, outcome: str) -> Array:
     An intercept of the outcome itself would stand in for all that the features tell about an entity.
     """
     table, scores = recording.table, _scores(recording.table, outcome)
-    rows = [input_rows(table, name) for name in _shown_scalars(recording) if name != outcome]
+    given = [name for name, each in recording.entries.items() if each.place == "hidden" and name in recording.given]
+    rows = [input_rows(table, name) for name in (*_shown_scalars(recording), *given) if name != outcome]
     if not rows:
         return scores
     features, known = np.concatenate(rows, dtype=np.float32).T, np.isfinite(scores)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,19 @@ from ...display.text import one_line
 from ...host.extras import require
 from ..base.file_errors import wrap_errors
 from . import plots, sentences
-from .cards import cards_of
+from .cards import Card, cards_of
 from .content import Report
-from .verdict import verdict_on
+from .verdict import Verdict, verdict_on
+
+
+class _Part(NamedTuple):
+    report: Report
+    verdict: Verdict
+    cards: list[Card]
+    #: Each card's place, by its column's name.
+    places: dict[str, int]
+    #: What the part's anchors start with.
+    prefix: str
 
 
 class Page:
@@ -30,18 +41,20 @@ class Page:
             lstrip_blocks=True,
         )
 
-    def html(self, report: Report) -> str:
-        cards = cards_of(report)
-        with wrap_errors(report.profile.file, "the report"), np.errstate(all="ignore"):
-            page: str = self._environment.get_template("page.html.jinja").render(
-                report=report,
-                profile=report.profile,
-                new=report.new,
-                verdict=verdict_on(report.profile),
-                cards=cards,
-                places={card.name: number for number, card in enumerate(cards)},
-                sentences=sentences,
-                plots=plots,
-                plotter=self._plotter,
-            )
+    def html(self, *reports: Report) -> str:
+        """Related tables have a report each."""
+        cards = list(map(cards_of, reports))
+        with wrap_errors(reports[0].profile.file, "the report"), np.errstate(all="ignore"):
+            parts = [
+                _Part(
+                    report,
+                    verdict_on(report.profile),
+                    own,
+                    {card.name: place for place, card in enumerate(own)},
+                    f"t{number}-" if number else "",
+                )
+                for number, (report, own) in enumerate(zip(reports, cards, strict=True))
+            ]
+            template = self._environment.get_template("page.html.jinja")
+            page: str = template.render(parts=parts, sentences=sentences, plots=plots, plotter=self._plotter)
         return page

@@ -193,4 +193,6 @@ def _names_table(column: str, table: str) -> bool:
     """As `user`, `userid` and `from_user_id` name `users`."""
     forms = column_names.singulars_of(table)
     stem = _stem(column)
-    return any(stem in (each, f"{each}id") or (_is_named_as_a_key(column) and stem.endswith(f"_{each}")) for each in forms)
+    return any(
+        stem in (each, f"{each}id") or (_is_named_as_a_key(column) and stem.endswith(f"_{each}")) for each in forms
+    )

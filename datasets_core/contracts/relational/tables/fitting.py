@@ -60,7 +60,7 @@ class SchemaFitter:
                 self.people[each.parent or each.name] = max(People.BY_NAME, self._of_parent(each))
         for table in self.schema.tables:
             self._fit_table(table)
-        groups = {each.parent for table in infos if (each := self.schema.group_of(table.name))}
+        groups = {group.parent for table in infos if (group := self.schema.group_of(table.name))}
         for table in self.schema.tables:
             is_lookup = table.group is None and table.name not in groups and not self.people[table.name]
             table.is_whole = is_lookup and table.rows <= WHOLE_ROWS and table is not self.schema.largest

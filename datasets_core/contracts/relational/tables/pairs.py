@@ -46,7 +46,7 @@ def without_clashes(entities: Array, unique_with: Array | None, differs_from: Ar
 
 
 def _give_free_entities(entities: Array, partners: Array, forbidden: Array, clashing: Array, seed: int) -> None:
-    """Where nearly all pairs are taken, swaps seldom find the last gaps. This bends the numbers of children a little."""
+    """Where nearly all pairs are taken, swaps seldom find the last gaps. This bends the counts a little."""
     pool = np.unique(entities[entities < MISSING])
     order = np.argsort(partners, kind="stable")
     ordered = partners[order]

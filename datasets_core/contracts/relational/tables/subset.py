@@ -30,9 +30,7 @@ def chosen_rows(
         turns[table.name] = _turns(schema, graph, table, turns, seed)
     largest = schema.largest.name
     last = _last_turn(turns[largest][graph.splits[largest] == 0], size)
-    firsts = [
-        turns[name][splits == each].min() for name, splits in graph.splits.items() for each in np.unique(splits)
-    ]
+    firsts = [turns[name][splits == each].min() for name, splits in graph.splits.items() for each in np.unique(splits)]
     kept = {name: (each <= last) | np.isin(each, firsts) for name, each in turns.items()}
     for table in schema.tables:
         kept[table.name][: graph.rows(table.name) if table.is_whole else (needed or {}).get(table.name, 0)] = True

@@ -20,6 +20,7 @@ from ...base.parent import Parent
 from ...base.profile import DatasetProfile
 from ...base.row_model import Step
 from ...base.twin import Twin
+from ...tabular.kinds.category import Category
 from ..row_model import RowsOfParents
 from .graph import MISSING, Graph
 from .levels import Level, as_input, count_name, joined, levels_of, sizes_of
@@ -62,6 +63,9 @@ class RelatedTwin:
             kinds[key] = _Keys(partial(self._keys.of_rows, table, key), self._keys.width(table, key))
         for reference in self._schema.references_to(table):
             given[count_name(reference)] = partial(self._count, reference)
+        for reference in self._schema.references:
+            if reference.table == table and isinstance(kind := kinds.get(reference.column), Category):
+                kinds[reference.column] = self._keys.listed_category(reference, kind) if reference.is_lookup else kind
         levels = {each.name: each for each in levels_of(self._schema, table)}
         for level in levels.values():
             reference = level.reference
@@ -71,7 +75,9 @@ class RelatedTwin:
                 given[flag_of(reference.column)] = partial(_is_missing, flag_of(reference.column))
                 width = self._keys.width(reference.parent or table, reference.key or reference.column)
                 kinds[reference.column] = _Keys(partial(self._keys.of_entities, reference), width)
-        row_model.steps = {name: _Given(given[name]) if name in given else each for name, each in row_model.steps.items()}
+        row_model.steps = {
+            name: _Given(given[name]) if name in given else each for name, each in row_model.steps.items()
+        }
         if isinstance(row_model, RowsOfParents):
             row_model.parents = [self._parent(each, levels.get(each.name)) for each in row_model.parents]
         entries = {name: dataclasses.replace(entry, kind=kinds[name]) for name, entry in profile.entries.items()}
@@ -87,7 +93,7 @@ class RelatedTwin:
     def _parent(self, parent: Parent, level: Level | None) -> Parent:
         if level is None:
             return parent
-        referred = _ReferredParent(**structs.asdict(parent) | {"closed": False})
+        referred = _ReferredParent(**structs.asdict(structs.replace(parent, closed=False)))
         referred.__dict__["parents_of"] = partial(self.graph.parents_of, level.reference)
         referred.__dict__["sizes_of"] = partial(sizes_of, self._graph_of_counts(level.reference), level.reference)
         return referred

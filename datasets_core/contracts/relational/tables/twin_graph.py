@@ -69,7 +69,7 @@ class _Block:
         parentless = np.concatenate([np.sort(orphans), MISSING + np.arange(reference.missing)])
         if reference.parent == table.name:
             return self._own_rows(reference, sizes, parentless)
-        entities = np.concatenate([np.repeat(np.arange(len(sizes)), sizes), parentless])
+        entities: Array = np.concatenate([np.repeat(np.arange(len(sizes)), sizes), parentless])
         if not (table.is_sorted and reference.column == table.group):
             entities = self._shuffled(entities, reference.name)
         if not (reference.unique_with or reference.differs_from):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -36,7 +37,8 @@ class TwinKeys:
         if reference := self._schema.reference(table, key):
             return self.of_entities(reference, self._graph.parents_of(reference, rows))
         blocks, places = np.divmod(rows, self._schema.by_name[table].rows)
-        return self._all(table, key).take(blocks * self._stride(table, key) + places, mode="clip")
+        keys: Array = self._all(table, key).take(blocks * self._stride(table, key) + places, mode="clip")
+        return keys
 
     def of_entities(self, reference: Reference, entities: Array) -> Array:
         """Any value stands for a missing one."""
@@ -50,6 +52,14 @@ class TwinKeys:
         stride = self._stride(table, key)
         unlisted = self._all(table, key).take((blocks + 1) * stride - 1 - places, mode="clip")
         return np.where(entities < ORPHAN, keys, unlisted)
+
+    def listed_category(self, reference: Reference, category: Category) -> Category:
+        """The kind of a lookup. It may have more stand-ins for rare values than the parent has rows to list."""
+        listed, fitting = self._listed(str(reference.parent), str(reference.key)), copy.copy(category)
+        fitting.__dict__["spellings"] = np.array(
+            [each if each in listed else listed[-1] for each in category.spellings], object
+        )
+        return fitting
 
     def width(self, table: str, key: str) -> int:
         """The length of the longest key. 0 for numbers."""
@@ -72,7 +82,10 @@ class TwinKeys:
     def _listed(self, table: str, key: str) -> list[object]:
         lookups = [each for each in self._schema.references if each.is_lookup and each.target == f"{table}.{key}"]
         kinds = [profile.kinds.get(each.column) for each in lookups for profile in self._profiles[each.table]]
-        return list(dict.fromkeys(value for each in kinds if isinstance(each, Category) for value in each.spellings))
+        categories = [each for each in kinds if isinstance(each, Category)]
+        common = [value for each in categories for value in each.spellings[: len(each.counts)]]
+        values = dict.fromkeys([*common, *(value for each in categories for value in each.spellings)])
+        return list(values)[: self._schema.by_name[table].rows]
 
     def _make_all(self, table: str, key: str) -> Array:
         profile, listed = self._profiles[table][0], self._listed(table, key)

@@ -52,7 +52,7 @@ class JointFitter:
         joint, recording = self._joint, self._recording
         if joint.exchangeable:
             _enter_clusters(recording, self._outcome)
-        taken = {*self.computed, *self.keys, *joint.steps, *self.intercepts, str(recording.outcome)}
+        taken = {*self.computed, *self.keys, *joint.steps, *self.intercepts, *recording.given, str(recording.outcome)}
         if wide := _wide_fields(recording, taken):
             _enter_factors(recording, joint, wide)
         joint.order = _order(recording, self._outcome, set(wide), self.keys, self.intercepts)
@@ -86,7 +86,7 @@ class JointFitter:
         # The features' own intercepts would take their place in the model, and no user's model sees those.
         unused = self.intercepts.keys() - own_intercepts
         known = [each for each in self._outcome_inputs if recording.may_depend(name, each) and each not in unused]
-        visible = [each for each in known if self._model.is_feature(each)]
+        visible = [each for each in known if self._model.is_feature(each) or each in recording.given]
         tuning = self._real_rows(recording.parent_of.get(name), recording.tuning)
         step = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, own_intercepts)
         if isinstance(step, Conditional) and (inputs := sorted(own_intercepts.intersection(known))):
@@ -200,6 +200,8 @@ def _order(
 
     def rank(name: str) -> tuple[int, float]:
         kind = recording.table.scalar(name)
+        if name in recording.given:
+            return -1, 0
         if outcome is not None and outcome in recording.needed_for([name]):
             return 4, name != outcome
         if name in wide or wide & recording.needed_for([name]):
