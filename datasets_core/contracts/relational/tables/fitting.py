@@ -9,6 +9,7 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...base.field import Field
 from ...base.personal_text import SHORT_VOCABULARY
 from ...base.row_hashing import are_repeats
 from ...stats.knots import fit_knots
@@ -24,6 +25,8 @@ from .schema import Reference, Schema, TableInfo
 WHOLE_ROWS = 256
 # A pattern is no accident if chance would have broken it this many times. It then does once in 150 datasets.
 _EXPECTED_BREAKS = 5
+# A key with fewer rows to each value is left to the table's own recording, which counts such entities too.
+_LEAST_MEAN_SIZE = 1.25
 
 
 class SchemaFitter:
@@ -76,7 +79,7 @@ class SchemaFitter:
             Reference(table, name)
             for table, columns in self._tables.items()
             for name, column in columns.items()
-            if f"{table}.{name}" not in taken and can_be_a_key(column) and column.distinct < len(column.present)
+            if f"{table}.{name}" not in taken and can_be_a_key(column) and _repeats(column)
             if f"{table}.{name}" in declared or keys.is_named_key(column, self._min_entities)
         ]
 
@@ -207,6 +210,10 @@ def _parents_first(infos: list[TableInfo], references: list[Reference]) -> list[
         order.append(next((each for each in waiting if each.name not in blocked), waiting[0]))
         waiting.remove(order[-1])
     return order
+
+
+def _repeats(column: Field) -> bool:
+    return len(column.present) > _LEAST_MEAN_SIZE * column.distinct
 
 
 def _pairs_within(sizes: Array) -> float:

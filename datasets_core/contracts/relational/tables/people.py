@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import IntEnum
 
 from ...base import column_names
+from ...base.field import Field
 from ..keys import has_personal_text
 from .graph import Columns
 
@@ -26,8 +28,13 @@ def looks_like_people(table: str, columns: Columns) -> People:
     names = [*column_names.singulars_of(table), *keys]
     if any(names_people(name) for name in names):
         return People.BY_NAME
-    is_personal = any(column_names.names_an_identifier(each.name) or has_personal_text(each) for each in own)
+    is_personal = any(column_names.names_an_identifier(each.name) or _has_personal_text(each) for each in own)
     return People.BY_VALUES if is_personal else People.NO
+
+
+def _has_personal_text(column: Field) -> bool:
+    """Genres and airports have a "name" too, so that word alone tells nothing."""
+    return has_personal_text(replace(column, name="") if column.name.lower() == "name" else column)
 
 
 def names_people(name: str) -> bool:

@@ -86,9 +86,11 @@ class JointFitter:
         # The features' own intercepts would take their place in the model, and no user's model sees those.
         unused = self.intercepts.keys() - own_intercepts
         known = [each for each in self._outcome_inputs if recording.may_depend(name, each) and each not in unused]
-        visible = [each for each in known if self._model.is_feature(each) or each in recording.given]
+        # With related tables, a user's model sees what it joins, and the mean outcome of each parent.
+        joined = recording.given | own_intercepts if recording.given else set()
+        visible = [each for each in known if self._model.is_feature(each) or each in joined]
         tuning = self._real_rows(recording.parent_of.get(name), recording.tuning)
-        step = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, own_intercepts)
+        step = fit_outcome(name, known, visible, tuning, trial, recording.min_rows, own_intercepts - joined)
         if isinstance(step, Conditional) and (inputs := sorted(own_intercepts.intersection(known))):
             # No feature tells anything, but an entity's other rows do.
             return fit_conditional(name, inputs, real, trial, recording.min_rows, None)
