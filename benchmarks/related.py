@@ -131,7 +131,9 @@ def growth():
         (few, _, small), (many, _, large) = (ours(related, related.read(share), seeds=1) for share in shares)
         times = (f"{before:.1f} s to {after:.1f} s" for before, after in zip(small, large, strict=True))
         rows.append([related.name, f"{few.rows:,} to {many.rows:,}", *times, f"{sum(large) / sum(small):.1f}"])
-    return report.table(["Ten times the rows", "Rows", "Recording", "Writing a twin of them all", "Times the cost"], rows)
+    return report.table(
+        ["Ten times the rows", "Rows", "Recording", "Writing a twin of them all", "Times the cost"], rows
+    )
 
 
 def section():
@@ -146,7 +148,9 @@ def section():
         wrong = sum(" refers to " in note for note in contract.notes) - found
         real_scores = " / ".join(f"{each:.2f}" for each in scores(related, real))
         rows.append([f"{related.name}, {contract.rows:,} rows", "real", "", "", "", real_scores, "", ""])
-        rows.append(["", OURS, f"{found} of {len(links)}, {wrong} wrong", *row_of(related, real, twins, f"{seconds:.1f}")])
+        rows.append(
+            ["", OURS, f"{found} of {len(links)}, {wrong} wrong", *row_of(related, real, twins, f"{seconds:.1f}")]
+        )
         rows.append(["", "SDV's HMA", "told", *sdv_row(related, real)])
     titles = ["Tables", "", "References found", "Orphans off by", "Repeated keys", "R²: linear / trees", "Given back"]
     return f"{report.table([*titles, 'Recording, s'], rows)}\n\n{growth()}"

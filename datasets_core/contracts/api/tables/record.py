@@ -33,7 +33,7 @@ def record_tables(
     predicted = {name for name in (options.label, options.target) if isinstance(name, str)}
     fitter = SchemaFitter(
         columns,
-        [TableInfo(name, table.splits) for name, table in found.tables.items()],
+        [TableInfo(name, list(table.splits.items())) for name, table in found.tables.items()],
         found.references,
         options.min_class_rows,
         declared=[options.group] if isinstance(options.group, str) else [],

@@ -26,6 +26,7 @@ class Graph:
     splits: dict[str, Array]
     #: By the name of a reference: the entity of each row of its table, shape (rows,).
     entities: dict[str, Array] = field(default_factory=dict)
+    _children: dict[str, Array] = field(default_factory=dict)
 
     def rows(self, table: str) -> int:
         return len(self.splits[table])
@@ -42,6 +43,11 @@ class Graph:
 
     def children(self, reference: Reference) -> Array:
         """The number of children of each parent, shape (parents,). A row is not its own child."""
+        if reference.name not in self._children:
+            self._children[reference.name] = self._count_children(reference)
+        return self._children[reference.name]
+
+    def _count_children(self, reference: Reference) -> Array:
         entities = self.entities[reference.name]
         has_parent = entities < ORPHAN
         if reference.parent == reference.table:

@@ -45,9 +45,14 @@ def levels_of(schema: Schema, table: str) -> Iterator[Level]:
             child = name
 
 
-def count_name(reference: Reference) -> str:
-    """The parent's field that holds its number of children."""
-    return f"[children in {reference.name}]"
+def count_names(reference: Reference) -> tuple[str, str]:
+    return f"[children in {reference.name}]", f"[childless in {reference.name}]"
+
+
+def count_fields(reference: Reference, children: Array) -> list[Field]:
+    """A parent's number of children, and whether it has none. Those without are seldom just like those with few."""
+    count, is_childless = count_names(reference)
+    return [Field.numbers(count, children), Field.numbers(is_childless, children == 0)]
 
 
 def sizes_of(graph: Graph, reference: Reference, entities: Array) -> Array:

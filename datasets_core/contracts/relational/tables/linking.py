@@ -23,7 +23,7 @@ from ...stats.knots import fit_knots
 from ..agreement import AgreementMeter
 from ..sampled_entities import find_entities
 from .graph import MISSING, Columns, Graph, row_by_value
-from .levels import Level, as_input, count_name, joined, levels_of, sizes_of
+from .levels import Level, as_input, count_fields, count_names, joined, levels_of, sizes_of
 from .people import People
 from .schema import Schema
 
@@ -71,14 +71,16 @@ class Links:
         for reference in self.schema.references_to(self.table):
             if reference.key in recording.sample.fields:
                 counts = self.graph.children(reference)[self._rows(recording, str(reference.key))]
-                _give(recording, Field.numbers(count_name(reference), counts), None)
+                for field in count_fields(reference, counts):
+                    if field.distinct > 1:
+                        _give(recording, field, None)
         parents = {each.name: each for each in recording.parents}
         for level, entities in self._entities(recording):
             # Fewer parents could not fill two leaves of a tree.
             if level.reference.parents >= 2 * recording.min_rows:
                 for field in self.parents.get(str(level.reference.parent), ()):
                     # The parent's own size is that count.
-                    if field.name != count_name(level.reference):
+                    if field.name not in count_names(level.reference):
                         _give(recording, joined(field, level.joined_name(field.name), entities), parents[level.name])
 
     def decided_fields(self) -> set[str]:
@@ -90,8 +92,9 @@ class Links:
         """What the children of this table may follow, for all its rows. `profile` is its recording."""
         table = Table({}, profile.kinds, self.graph.rows(self.table))
         for reference in self.schema.references_to(self.table):
-            if count_name(reference) in profile.kinds:
-                table.add(Field.numbers(count_name(reference), self.graph.children(reference)))
+            for field in count_fields(reference, self.graph.children(reference)):
+                if field.name in profile.kinds:
+                    table.add(field)
         for name in sorted(profile.spec, key=lambda name: name != profile.outcome):
             if name in self.columns and isinstance(profile.kinds[name], Scalar):
                 table.add(self.columns[name])

@@ -15,8 +15,8 @@ Count = Annotated[int, Meta(ge=0, le=2**31)]
 
 class TableInfo(Struct, omit_defaults=True, forbid_unknown_fields=True):
     name: str
-    #: The rows of each split. All else describes the splits end to end.
-    splits: dict[str, Annotated[int, Meta(ge=1, le=2**31)]]
+    #: Each split with its rows, the one for training first. All else describes the splits end to end.
+    split_rows: Annotated[list[tuple[str, Annotated[int, Meta(ge=1, le=2**31)]]], Meta(min_length=1)]
     #: The reference whose parents are the table's groups: a subset has all the rows of one, or none.
     group: str | None = None
     #: Whether the rows of a group stand together, and whether they lie in one split.
@@ -26,6 +26,10 @@ class TableInfo(Struct, omit_defaults=True, forbid_unknown_fields=True):
     is_whole: bool = False
     #: The keys that a DataFrame held as categoricals.
     categorical: list[str] = []
+
+    @property
+    def splits(self) -> dict[str, int]:
+        return dict(self.split_rows)
 
     @property
     def rows(self) -> int:

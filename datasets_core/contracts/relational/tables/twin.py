@@ -23,7 +23,7 @@ from ...base.twin import Twin
 from ...tabular.kinds.category import Category
 from ..row_model import RowsOfParents
 from .graph import MISSING, Graph
-from .levels import Level, as_input, count_name, joined, levels_of, sizes_of
+from .levels import Level, as_input, count_fields, count_names, joined, levels_of, sizes_of
 from .schema import Reference, Schema
 from .subset import chosen_rows
 from .twin_graph import twin_graph
@@ -62,7 +62,8 @@ class RelatedTwin:
         for key in self._schema.keys_of(table):
             kinds[key] = _Keys(partial(self._keys.of_rows, table, key), self._keys.width(table, key))
         for reference in self._schema.references_to(table):
-            given[count_name(reference)] = partial(self._count, reference)
+            for place, name in enumerate(count_names(reference)):
+                given[name] = partial(self._count, reference, place)
         for reference in self._schema.references:
             if reference.table == table and isinstance(kind := kinds.get(reference.column), Category):
                 kinds[reference.column] = self._keys.listed_category(reference, kind) if reference.is_lookup else kind
@@ -98,9 +99,9 @@ class RelatedTwin:
         referred.__dict__["sizes_of"] = partial(sizes_of, self._graph_of_counts(level.reference), level.reference)
         return referred
 
-    def _count(self, reference: Reference, draw: Draw) -> Field:
+    def _count(self, reference: Reference, place: int, draw: Draw) -> Field:
         children = self._graph_of_counts(reference).children(reference)
-        return Field.numbers(count_name(reference), children.take(draw.places.astype(np.int64), mode="clip"))
+        return count_fields(reference, children.take(draw.places.astype(np.int64), mode="clip"))[place]
 
     def _joined(self, level: Level, name: str, draw: Draw) -> Field:
         """Of a draw of a level's entities."""
