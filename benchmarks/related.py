@@ -19,6 +19,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
+from threadpoolctl import threadpool_limits
 
 import datasets_core as dc
 import stubs
@@ -139,6 +140,7 @@ def growth():
 def section():
     warnings.simplefilter("ignore")
     logging.disable()
+    threadpool_limits(1)
     rows = []
     for related in SETS:
         real = related.read(SHARES[related.name])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -21,8 +20,9 @@ from .schema import Reference
 
 # The share of a column's values that the key must include: where the names agree, and where only the values tell.
 _INCLUDED_IF_NAMED, _INCLUDED = 0.3, 0.9
-# Minus the logarithm of the chance that so many numbers hit sparse keys. No search of many columns reaches it.
-_LEAST_EVIDENCE = 20
+# Minus the logarithm of the chance that so many numbers hit sparse keys, which no search of many columns reaches.
+# How sparse they are is measured within this distance of each number.
+_LEAST_EVIDENCE, _NEAR = 20, 50
 # Keys that count up include any small numbers. A column must then use half of many keys, up to nearly the last.
 _LEAST_COVERAGE, _LEAST_KEYS, _NEARLY_THE_LAST = 0.5, 20, 0.95
 # Two texts may be a yes and a no.
@@ -158,9 +158,9 @@ def _values_tell(column: Field, key: Field, used: int, parent_columns: Columns, 
     """Whether a column that is named after neither the table nor its key refers to it. It has `used` of its values."""
     if column.is_text:
         return used >= _LEAST_TEXTS
-    low, high = int(key.present.min()), int(key.present.max())
-    if used * math.log((high - low + 1) / len(key)) > _LEAST_EVIDENCE:
+    if _evidence(column, key) > _LEAST_EVIDENCE:
         return True
+    low, high = int(key.present.min()), int(key.present.max())
     words = _words(column.name)
     if parent == table:
         return bool(_OF_THE_SAME_TABLE.search(words))
@@ -174,6 +174,15 @@ def _values_tell(column: Field, key: Field, used: int, parent_columns: Columns, 
     may_be_a_key = _is_named_as_a_key(column.name) or bool(_NO_NAME.fullmatch(words))
     names_others = column_names.names_a_person(column.name) and not looks_like_people(parent, parent_columns)
     return may_be_a_key and not names_others and spans_the_keys and used > max(_LEAST_KEYS, _LEAST_COVERAGE * len(key))
+
+
+def _evidence(column: Field, key: Field) -> float:
+    """The log-likelihood ratio of a column's hitting keys, against chance. Keys may be dense in some stretch."""
+    values, keys = np.unique(column.present).astype(np.float64), np.sort(key.present).astype(np.float64)
+    neighbours = np.searchsorted(keys, values + _NEAR, "right") - np.searchsorted(keys, values - _NEAR)
+    # As if all the neighbours lay on one side, which they do at an end of the keys.
+    chances = (neighbours / (_NEAR + 1)).clip(1 / (_NEAR + 1), 1)
+    return float(-np.log(chances[np.isin(values, keys)]).sum())
 
 
 def _words(name: str) -> str:

@@ -43,6 +43,11 @@ def test_sparse_keys_need_no_telling_name():
     assert found({"a": {"k": keys, "x": IDS % 3}, "b": {"seen": picks(keys)}}) == {"b.seen": "a.k"}
 
 
+def test_years_are_no_reference_to_keys_that_are_dense_among_them():
+    films = {"id": np.r_[1:2100, 10_000:500_000:500], "year": picks(np.arange(1900, 2020), 3079)}
+    assert found({"films": films, "other": {"x": IDS % 3}}) == {}
+
+
 def test_a_copied_attribute_is_no_second_reference():
     users = pd.DataFrame({"id": IDS, "email": [f"u{n}@example.org" for n in IDS]})
     orders = users.sample(300, replace=True, random_state=0, ignore_index=True).rename(columns={"id": "user_id"})
