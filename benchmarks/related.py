@@ -2,11 +2,11 @@
 
 import logging
 import multiprocessing
+import signal
 import tempfile
 import time
 import warnings
 from pathlib import Path
-from queue import Empty
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,9 @@ import stubs
 
 #: The share of the users and of the planes, so that all of this takes under five minutes.
 SHARES = {"MovieLens": 0.2, "nycflights13": 0.05, "Chinook": 1}
-SDV_SECONDS, SEEDS = 45, 3
+#: SDV gets this much processor time to fit and to sample.
+SDV_SECONDS = 30
+SEEDS = 3
 
 
 def scores(related, tables):
@@ -80,12 +82,14 @@ def ours(related, real, seeds=SEEDS):
         return contract, [{name: pd.read_csv(each / f"{name}.csv") for name in real} for each in written], seconds
 
 
-def fit_sdv(related, real, results):
+def fit_sdv(related, real, folder):
     """It is told the true keys. It takes no orphans and no table that refers to itself, so those are left out."""
     from sdv.metadata import Metadata
     from sdv.multi_table import HMASynthesizer
     from sdv.utils import drop_unknown_references
 
+    warnings.simplefilter("ignore")
+    threadpool_limits(1)
     metadata = Metadata.detect_from_dataframes(real, infer_keys=None)
     for table, key in related.keys.items():
         if len(key) == 1:
@@ -96,39 +100,35 @@ def fit_sdv(related, real, results):
         if child != parent:
             metadata.update_column(foreign, child, sdtype="id")
             metadata.add_relationship(parent, child, primary, foreign)
+    outcome = folder / "outcome"
     try:
         real = drop_unknown_references(real, metadata, verbose=False)
-        results.put("started")
+        outcome.write_text(f"over {SDV_SECONDS}")
+        # The signal ends this process.
+        signal.setitimer(signal.ITIMER_PROF, SDV_SECONDS)
         start = time.process_time()
         synthesizer = HMASynthesizer(metadata, verbose=False)
         synthesizer.fit(real)
-        results.put(time.process_time() - start)
-        results.put(synthesizer.sample())
+        outcome.write_text(f"{time.process_time() - start:.1f}")
+        pd.to_pickle(synthesizer.sample(), folder / "tables")
     except Exception as error:
-        results.put(f"refuses: {type(error).__name__}")
+        outcome.write_text(f"refuses: {type(error).__name__}")
 
 
 def sdv_row(related, real):
-    """Fitting and sampling each get `SDV_SECONDS`."""
-    context = multiprocessing.get_context("spawn")
-    results, got = context.Queue(), []
-    process = context.Process(target=fit_sdv, args=(related, real, results))
-    process.start()
-    try:
-        while len(got) < 3 and not any(isinstance(each, str) for each in got[1:]):
-            got.append(results.get(timeout=SDV_SECONDS))
-    except Empty:
-        pass
-    process.kill()
-    _, seconds, fake = [*got, None, None, None][:3]
-    if isinstance(fake, dict):
-        return row_of(related, real, [fake], f"{seconds:.1f}")
-    return ["", "", "", "", f"{seconds:.1f}" if isinstance(seconds, float) else seconds or f"over {SDV_SECONDS}"]
+    with tempfile.TemporaryDirectory() as folder:
+        process = multiprocessing.get_context("spawn").Process(target=fit_sdv, args=(related, real, Path(folder)))
+        process.start()
+        process.join()
+        outcome = Path(folder, "outcome").read_text()
+        if Path(folder, "tables").exists():
+            return row_of(related, real, [pd.read_pickle(Path(folder, "tables"))], outcome)
+        return ["", "", "", "", outcome]
 
 
 def growth():
     rows = []
-    for related, shares in ((SETS[0], (0.1, 1)), (SETS[1], (0.02, 0.2))):
+    for related, shares in ((SETS[0], (0.1, 1)), (SETS[1], (0.01, 0.1))):
         (few, _, small), (many, _, large) = (ours(related, related.read(share), seeds=1) for share in shares)
         times = (f"{before:.1f} s to {after:.1f} s" for before, after in zip(small, large, strict=True))
         rows.append([related.name, f"{few.rows:,} to {many.rows:,}", *times, f"{sum(large) / sum(small):.1f}"])

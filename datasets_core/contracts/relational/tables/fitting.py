@@ -9,6 +9,7 @@ import numpy as np
 
 from ....randomness import hashing
 from ....schema.blocks import Array
+from ...base.column_names import names_a_key
 from ...base.field import Field
 from ...base.personal_text import SHORT_VOCABULARY
 from ...base.row_hashing import are_repeats
@@ -80,8 +81,13 @@ class SchemaFitter:
             for table, columns in self._tables.items()
             for name, column in columns.items()
             if f"{table}.{name}" not in taken and can_be_a_key(column) and _repeats(column)
-            if f"{table}.{name}" in declared or keys.is_named_key(column, self._min_entities)
+            if f"{table}.{name}" in declared or self._is_named_key(column)
         ]
+
+    def _is_named_key(self, column: Field) -> bool:
+        """An address that rows repeat is rather an attribute of some parent."""
+        has_the_name = names_a_key(column.name) or names_people(column.name)
+        return has_the_name and keys.is_named_key(column, self._min_entities)
 
     def _is_personal(self, reference: Reference) -> bool:
         return keys.is_personal(self._tables[reference.table][reference.column], self._min_entities)
