@@ -12,6 +12,7 @@ nav:
       - Contracts and twins: contracts.md
       - What a contract reveals: privacy.md
       - Tables: kinds/tables.md
+      - Related tables: kinds/related.md
       - Text and tokens: kinds/text.md
       - Signals and series: kinds/signals.md
       - Audio: kinds/audio.md

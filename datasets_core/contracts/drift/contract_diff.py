@@ -22,7 +22,7 @@ from .significance import Shares, bonferroni_threshold, correlation_drop, larges
 
 # A count of rows is news once it is this many times as large, or as small.
 _ROWS_FACTOR = 10
-_OPTIONS = ("roles", "ordered", "group", "text_values", "min_class_rows", "max_rows", "keep")
+_OPTIONS = ("roles", "ordered", "group", "text_values", "min_class_rows", "max_rows", "keep", "references")
 
 
 def changes(

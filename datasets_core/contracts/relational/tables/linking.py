@@ -131,8 +131,11 @@ class Links:
         """Whom the rows' own values belong to: the nearest people, or else the topmost group. None is each row."""
         group = next((each for each in direct if each.key == self.schema.by_name[self.table].group), None)
         above = list(group.with_ancestors()) if group and not self.people[self.table] else []
-        people = [each for each in (*above, *others) if each.personal]
-        return next(iter([*people, *reversed(above), *others]), None)
+        if person := next((each for each in above if each.personal), None):
+            return person
+        # Either may be people, and the fewer entities ask for the coarser model.
+        candidates = [*above[-1:], *[each for each in others if each.personal][:1]] or others[:1]
+        return min(candidates, key=lambda each: len(each.sizes), default=None)
 
 
 class _Referred(Grouping):

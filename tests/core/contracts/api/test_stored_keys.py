@@ -14,6 +14,7 @@ from msgspec import inspect
 import datasets_core.forms
 import datasets_core.frames
 from datasets_core.contracts.api import storing
+from datasets_core.contracts.api.tables import stored
 from datasets_core.contracts.base.kind import kinds
 from datasets_core.contracts.base.row_model import row_models, steps
 from datasets_core.contracts.base.rule import rules
@@ -41,6 +42,7 @@ def roots():
     forms = [each for each in subclasses(Form) if isinstance(each.__struct_config__.tag, str)]
     members = {
         "top": [storing._Document],
+        "tables": [stored._Document],
         "split": [Split],
         "model": [storing._Model],
         "kind": kinds.by_tag().values(),
