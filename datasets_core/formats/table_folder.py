@@ -59,7 +59,8 @@ def _files(folder: Path, format: PartsFormat[Any], depth: int = 2) -> Iterator[P
 
 def _table_of(file: Path) -> str:
     plain = file.with_suffix("") if file.suffix.lower() in COMPRESSION_SUFFIXES else file
-    folders = [name for name in map(_without_split_or_number, file.parts[:-1]) if name]
+    # A partition such as `year=2024` is a value of a column.
+    folders = [name for part in file.parts[:-1] if "=" not in part and (name := _without_split_or_number(part))]
     stem = _without_split_or_number(plain.stem.removesuffix(".snappy"))
     # The parts in a table's folder may have any names, but they are numbered.
     is_a_part = folders and (not stem or re.search(r"\d", plain.stem))

@@ -22,7 +22,8 @@ def test_frames(dataset_lookalike):
 
 def test_pipelines(dataset_contract):
     pipelines = dataset_contract("frames", tables, size=100, **LINK)
-    assert_joins(**{name: pd.DataFrame(map(tuple, rows), columns=list(rows.spec)).astype(float) for name, rows in pipelines.items()})
+    frames = {name: pd.DataFrame(map(tuple, rows), columns=list(rows.spec)) for name, rows in pipelines.items()}
+    assert_joins(**{name: frame.astype(float) for name, frame in frames.items()})
 
 def test_files(dataset_path, tmp_path):
     for name, frame in tables().items():

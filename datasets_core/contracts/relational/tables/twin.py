@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from msgspec import structs
@@ -47,7 +47,7 @@ class RelatedTwin:
         self._keys = TwinKeys(schema, self.graph, profiles, seed, split)
         #: The numbers of each table's rows.
         self.rows = chosen_rows(schema, self.graph, size, None, self._keys.listed_rows)
-        self._parent_rows = cache(self._draw_parent_rows)
+        self._drawn: dict[str, Draw] = {}
         # A whole table is the same at any size, so it counts only its children in the first block.
         self._first_block = Graph(
             {name: each[: schema.by_name[name].rows] for name, each in self.graph.splits.items()},
@@ -94,10 +94,11 @@ class RelatedTwin:
     def _parent(self, parent: Parent, level: Level | None) -> Parent:
         if level is None:
             return parent
-        referred = _ReferredParent(**structs.asdict(structs.replace(parent, closed=False)))
-        referred.__dict__["parents_of"] = partial(self.graph.parents_of, level.reference)
-        referred.__dict__["sizes_of"] = partial(sizes_of, self._graph_of_counts(level.reference), level.reference)
-        return referred
+        return _ReferredParent(
+            **structs.asdict(structs.replace(parent, closed=False)),
+            parents_of=partial(self.graph.parents_of, level.reference),
+            sizes_of=partial(sizes_of, self._graph_of_counts(level.reference), level.reference),
+        )
 
     def _count(self, reference: Reference, place: int, draw: Draw) -> Field:
         children = self._graph_of_counts(reference).children(reference)
@@ -109,21 +110,24 @@ class RelatedTwin:
         places = np.searchsorted(self.rows[parent], draw.places)
         return joined(as_input(self._parent_rows(parent), name), level.joined_name(name), places)
 
-    def _draw_parent_rows(self, table: str) -> Draw:
-        profile = self.linked(table, self._profiles[table][0])
-        return Twin(profile, self._seed, f"{table}/{self._split}", 1).draw(self.rows[table])
+    def _parent_rows(self, table: str) -> Draw:
+        if table not in self._drawn:
+            profile = self.linked(table, self._profiles[table][0])
+            self._drawn[table] = Twin(profile, self._seed, f"{table}/{self._split}", 1).draw(self.rows[table])
+        return self._drawn[table]
 
 
-class _ReferredParent(Parent):
+class _ReferredParent(Parent, kw_only=True):
     """Its entities are those of the graph, also for a row that is drawn again."""
 
+    parents_of: Callable[[Array], Array]
+    sizes_of: Callable[[Array], Array]
+
     def entities(self, places: Array, attempts: Array, seed: int) -> Array:
-        entities: Array = self.__dict__["parents_of"](places.astype(np.int64))
-        return entities
+        return self.parents_of(places.astype(np.int64))
 
     def size_of(self, entities: Array) -> Array:
-        sizes: Array = self.__dict__["sizes_of"](entities)
-        return sizes
+        return self.sizes_of(entities)
 
 
 class _Given(Step):

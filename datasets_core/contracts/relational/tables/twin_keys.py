@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -25,7 +24,7 @@ class TwinKeys:
     ) -> None:
         self._schema, self._graph, self._profiles, self._seed, self._split = schema, graph, profiles, seed, split
         self._blocks = graph.rows(schema.largest.name) // schema.largest.rows
-        self._all = cache(self._make_all)
+        self._made: dict[tuple[str, str], Array] = {}
         #: For each table that is looked up, the first rows, whose keys are the values of its children's categories.
         self.listed_rows = {
             str(each.parent): len(self._listed(str(each.parent), str(each.key)))
@@ -86,6 +85,11 @@ class TwinKeys:
         common = [value for each in categories for value in each.spellings[: len(each.counts)]]
         values = dict.fromkeys([*common, *(value for each in categories for value in each.spellings)])
         return list(values)[: self._schema.by_name[table].rows]
+
+    def _all(self, table: str, key: str) -> Array:
+        if (table, key) not in self._made:
+            self._made[table, key] = self._make_all(table, key)
+        return self._made[table, key]
 
     def _make_all(self, table: str, key: str) -> Array:
         profile, listed = self._profiles[table][0], self._listed(table, key)
