@@ -44,15 +44,15 @@ def rows_with_missing_values(profile: DatasetProfile, split: Split, size: int, s
 
 
 def with_the_missing_values_of(
-    split: Split, rows: Pipeline, profile: DatasetProfile, key: int, keys: Collection[str]
+    split: Split, rows: Pipeline, profile: DatasetProfile, key: int, fixed: Collection[str]
 ) -> Pipeline:
-    """For the rows of a related table, which cannot be exchanged for others. Their `keys` stay as they are."""
+    """For the rows of a related table, which cannot be exchanged for others. The `fixed` columns get none."""
     incomplete = [name for name in profile.spec if profile.entries[name].missing and not profile.spec[name].shape]
     sought = [name for name in incomplete if name not in split.complete]
     found = rows_with_missing(rows.project(sought)) if sought else {}
     lacking = [name for name in sought if not len(found.get(name, ()))]
     missing = {name: MissingValues(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
-    missing = {name: each for name, each in missing.items() if name not in keys}
+    missing = {name: each for name, each in missing.items() if name not in fixed}
     return with_node(rows, _WithMissingValues(node_of(rows), profile, missing, len(rows), key)) if missing else rows
 
 

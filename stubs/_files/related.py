@@ -48,11 +48,12 @@ def write_tables(
         for name, table in related.tables.items():
             if format is None and table.files:
                 layout, rows = table.files.layout, {}
-                keys = [each.column for each in related.schema.references_of(name)]
+                fixed = [each.column for each in related.schema.references_of(name)]
+                fixed += [each.removeprefix(f"{name}.") for each in columns if each.startswith(f"{name}.")]
                 for split in table.files.splits.values():
                     profile, key = table.files.twin_of(split.name), hashing.key(seed, name, split.name)
                     rows[split.name] = with_the_missing_values_of(
-                        split, twins.rows(name, split.name), profile, key, keys
+                        split, twins.rows(name, split.name), profile, key, fixed
                     )
             else:
                 check_name(name)
