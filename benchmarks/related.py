@@ -84,6 +84,7 @@ def ours(related, real, seeds=SEEDS):
 
 def fit_sdv(related, real, folder):
     """It is told the true keys. It takes no orphans and no table that refers to itself, so those are left out."""
+    from sdv.errors import SynthesizerInputError
     from sdv.metadata import Metadata
     from sdv.multi_table import HMASynthesizer
     from sdv.utils import drop_unknown_references
@@ -110,9 +111,10 @@ def fit_sdv(related, real, folder):
         synthesizer = HMASynthesizer(metadata, verbose=False)
         synthesizer.fit(real)
         outcome.write_text(f"{time.process_time() - start:.1f}")
-        pd.to_pickle(synthesizer.sample(), folder / "tables")
-    except Exception as error:
-        outcome.write_text(f"refuses: {type(error).__name__}")
+        main = related.target.partition(".")[0]
+        pd.to_pickle(synthesizer.sample(len(real[main]), main), folder / "tables")
+    except SynthesizerInputError:
+        outcome.write_text("refuses over 5 tables")
 
 
 def sdv_row(related, real):
@@ -128,12 +130,12 @@ def sdv_row(related, real):
 
 def growth():
     rows = []
-    for related, shares in ((SETS[0], (0.1, 1)), (SETS[1], (0.01, 0.1))):
+    for related, shares in ((SETS[0], (0.07, 1)), (SETS[1], (0.01, 0.115))):
         (few, _, small), (many, _, large) = (ours(related, related.read(share), seeds=1) for share in shares)
         times = (f"{before:.1f} s to {after:.1f} s" for before, after in zip(small, large, strict=True))
         rows.append([related.name, f"{few.rows:,} to {many.rows:,}", *times, f"{sum(large) / sum(small):.1f}"])
     return report.table(
-        ["Ten times the rows", "Rows", "Recording", "Writing a twin of them all", "Times the cost"], rows
+        ["About ten times the rows", "Rows", "Recording", "Writing a twin of them all", "Times the cost"], rows
     )
 
 
