@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -12,6 +13,7 @@ from datasets_core.contracts.base.memory_limits import check_memory
 from datasets_core.contracts.base.packing import Packing
 from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.contracts.base.twin import Twin
+from datasets_core.errors import TwinWarning
 from datasets_core.schema import blocks
 from datasets_core.schema.blocks import Array, Block
 
@@ -28,6 +30,7 @@ class RecordedColumns:
     def __init__(self, profile: DatasetProfile, size: int, overrides: Mapping[str, object]) -> None:
         self.profile, self.packing = profile, profile.packing or Packing()
         self._size = size * self.packing.samples
+        self._twins: dict[tuple[int, str], Twin] = {}
         self._sample_spec = Twin(profile, 0, "", self._size).spec
         self.spec = self.packing.packed_spec(self._sample_spec)
         # The other columns follow an overridden label, unless it is computed from them.
@@ -66,7 +69,18 @@ class RecordedColumns:
         return blocks.join_blocks([twin.read(numbers[run], None if labels is None else labels[run]) for run in runs])
 
     def _twin(self, rows: Rows) -> Twin:
-        return Twin(self.profile, rows.seed, rows.split, self._size, self._sample_spec)
+        """One serves all batches, since it remembers which keys are taken."""
+        if (key := (rows.seed, rows.split)) not in self._twins:
+            self._twins[key] = Twin(self.profile, rows.seed, rows.split, self._size, self._sample_spec)
+        twin, wanted = self._twins[key], (int(rows.indices.max(initial=-1)) + 1) * self.packing.samples
+        if (room := twin.distinct_among(wanted)) < wanted:
+            warnings.warn(
+                f"The columns {self.profile.distinct} are a key, but have only about {room:,} combinations, so later "
+                "rows of the twin repeat some. Ask for no more rows than that.",
+                TwinWarning,
+                stacklevel=1,
+            )
+        return twin
 
     def _labels(self, rows: Rows) -> Array | None:
         """One for each sample, where the other columns follow an overridden label."""

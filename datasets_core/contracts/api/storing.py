@@ -206,7 +206,8 @@ def validate(profile: DatasetProfile) -> None:
             )
         spec = Spec({name: profile.twin_column(name, 1) for name in profile.stored_spec})
         twin = Twin(profile, 0, "train", 1, spec)
-        draw = twin.draw(np.array([2**20 if profile.row_model.exchangeable else 0]))
+        needs_earlier_rows = profile.distinct or not profile.row_model.exchangeable
+        draw = twin.draw(np.array([0 if needs_earlier_rows else 2**20]))
     for name in [name for name, column in spec.items() if not column.shape]:
         with at(f"columns[{name!r}]"), np.errstate(all="ignore"):
             twin.column(draw, name)

@@ -30,6 +30,8 @@ class Draw(Table):
         self._row_keys = hashing.mix(indices, hashing.key(seed, split))
         #: The rows' own numbers. A row that is drawn again has another entry in `indices`, but keeps its place.
         self.places = indices
+        #: Where the rows stand in the twin. That is not their place if it is sorted, or leaves out repeated keys.
+        self.positions = indices
         #: Codes that the outcome must have, and NaN where it is free, shape (rows,).
         self.forced: Array | None = None
         #: By the name of a parent: the number of the entity that each row belongs to, shape (rows,).

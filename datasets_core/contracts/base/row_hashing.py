@@ -130,6 +130,18 @@ def hash_rows(identities: Iterable[Array]) -> Array:
     return reduce(lambda hashes, each: hashing.mix(hashes ^ each.astype(np.uint64)), identities, np.zeros(1, np.uint64))
 
 
+def key_hashes(fields: Iterable[Field]) -> Array:
+    """A uint64 for each row's single values in some fields, shape (rows,). It is the same in any block of rows."""
+    return hash_rows(map(_value_hashes, fields))
+
+
+def _value_hashes(field: Field) -> Array:
+    if not field.is_text:
+        return row_hashes(field.values) if len(field) else np.empty(0, np.uint64)
+    known = {text: hashing.key(text) for text in set(field.values)}
+    return np.array([known[text] for text in field.values], np.uint64)
+
+
 def are_repeats(values: Array) -> Array:
     """Which values equal an earlier one, shape (rows,)."""
     repeats = np.ones(len(values), bool)

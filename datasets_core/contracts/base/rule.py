@@ -60,6 +60,11 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
         """A field on whose value alone the draw of the outputs must depend."""
         return None
 
+    @property
+    def distinct(self) -> list[str]:
+        """Columns for which a twin must draw a row again if an earlier row has the same values in them all."""
+        return []
+
     @cached_property
     def id(self) -> str:
         """What a contract knows the rule by: its tag and its columns, as in `at_most('paid', 'price')`."""
@@ -96,6 +101,25 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
     def violations(self, table: Table) -> Array:
         """Which rows break the rule. The table lacks the rule's own `parts`."""
         raise NotImplementedError
+
+
+class AcrossRows(Rule):
+    """A rule that takes two rows to break, however far apart. A check keeps a few numbers of every row to test it."""
+
+    by_row: ClassVar[bool] = False
+    exact: ClassVar[bool] = True
+    #: Whether leaving rows out can break it, so that a sample tells nothing.
+    needs_all_rows: ClassVar[bool] = False
+
+    def marks(self, table: Table) -> Array:
+        """All that the rule needs to know of each row, shape (rows, marks). They do not depend on the other rows."""
+        raise NotImplementedError
+
+    def violations_among(self, marks: Array) -> Array:
+        raise NotImplementedError
+
+    def violations(self, table: Table) -> Array:
+        return self.violations_among(self.marks(table))
 
 
 @cache

@@ -72,6 +72,11 @@ class TableModel:
     def spec(self) -> Spec:
         return Spec({name: entry.column for name, entry in self.entries.items() if entry.place == "column"})
 
+    @cached_property
+    def distinct(self) -> list[str]:
+        """The columns of a composite key that a twin keeps by drawing rows again. Empty if there is none."""
+        return next((rule.distinct for rule in self.rules if rule.distinct and rule.kept), [])
+
     def column_of(self, name: str) -> str:
         """The column that a field is, or is a part of."""
         whole = name

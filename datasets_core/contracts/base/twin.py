@@ -10,15 +10,18 @@ from ...randomness import hashing
 from ...randomness.permutation import permute
 from ...schema.blocks import Array, Block
 from ...schema.spec import Spec
+from .distinct_rows import DistinctRows
 from .draw import Draw
 from .field import Field
 from .file_errors import wrap_errors
 from .memory_limits import check_memory
 from .profile import DatasetProfile
+from .row_hashing import key_hashes
 
 # A row's single values are drawn again until it keeps the rules, and has the label that it was told to have.
 # These are the tries of each round, for a row with any label and for a row with a given one.
 _TRIES = ((1, 24), (6, 96), (24, 512), (64, 1))
+_TRIES_PER_VARIANT = sum(map(max, _TRIES))
 
 
 class _Round(NamedTuple):
@@ -32,6 +35,7 @@ class Twin:
     def __init__(self, profile: DatasetProfile, seed: int, split: str, size: int, spec: Spec | None = None) -> None:
         self.profile, self._seed, self._split = profile, seed, split
         self.spec = spec or Spec({name: profile.twin_column(name, size) for name in profile.spec})
+        self._distinct = DistinctRows()
 
     def read(self, indices: Array, labels: Array | None = None) -> Block:
         draw = self.draw(indices, labels)
@@ -46,17 +50,34 @@ class Twin:
     def draw(self, indices: Array, labels: Array | None = None) -> Draw:
         """Rows whose single values are settled. With `labels`, a column of the label, the others follow that."""
         with wrap_errors(self.profile.file, "making its twin"):
-            return self._settled(indices, labels)
+            if not self.profile.distinct:
+                return self._settled(indices, np.zeros(len(indices), np.int64), labels)
+            rows = indices.astype(np.int64)
+            draw = self._settled(*self._distinct_rows(int(rows.max(initial=-1)) + 1).draws_of(rows), labels)
+            draw.positions = indices
+            return draw
+
+    def distinct_among(self, rows: int) -> int:
+        """How many of the first rows come before any that may repeat a composite key, for want of other values."""
+        return min(len(self._distinct_rows(rows).numbers), rows) if self.profile.distinct else rows
+
+    def _distinct_rows(self, rows: int) -> DistinctRows:
+        def keys_of(numbers: Array, variants: Array) -> Array:
+            return key_hashes(map(self._settled(numbers, variants, None).field, self.profile.distinct))
+
+        # Threads may do the same work twice, but each sees a whole result.
+        found = self._distinct = self._distinct.reaching(rows, keys_of)
+        return found
 
     def _sample(self, indices: Array) -> Draw:
         return self.profile.row_model.sample(self.profile, self._seed, self._split, indices)
 
-    def _settled(self, indices: Array, labels: Array | None) -> Draw:
+    def _settled(self, indices: Array, variants: Array, labels: Array | None) -> Draw:
         """Rejection sampling: each round draws several attempts at every pending row, and keeps the first sound one."""
         wanted = self._first_classes(indices) if labels is None else self._codes_of(labels)
         if not self.profile.row_model.order:
             return self._sample(indices)
-        pending, tried, rounds = np.arange(len(indices)), np.zeros(len(indices), np.int64), []
+        pending, tried, rounds = np.arange(len(indices)), variants * _TRIES_PER_VARIANT, []
         can_set_label = self._can_set_label()
         for number, (few, many) in enumerate(_TRIES):
             is_last = number == len(_TRIES) - 1

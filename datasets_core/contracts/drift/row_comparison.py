@@ -13,7 +13,7 @@ from ..base.categorical import Categorical
 from ..base.findings import Finding
 from ..base.kind import Key, Quantity, is_number
 from ..base.profile import DatasetProfile, Entry
-from ..base.rule import Rule
+from ..base.rule import AcrossRows, Rule
 from ..base.sample import Sample
 from ..base.table import Table
 from ..base.violations import NO_VALUE, UNLISTED, Violation
@@ -161,6 +161,8 @@ class RowComparison(Comparison):
         broken = rule.violations(self.table)
         for name in names:
             broken = broken & ~self.excused(name)
+        if self.sampled and isinstance(rule, AcrossRows) and rule.needs_all_rows:
+            broken = np.zeros_like(broken)
         rows = (self.all_rows.of_rule(rule) if self.all_rows else None) or self.offending(broken)
         if not rows.total:
             return None

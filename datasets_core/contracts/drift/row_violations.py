@@ -9,7 +9,6 @@ from typing import TypeVar
 import numpy as np
 
 from ...forms.row_reader import RowReader
-from ...randomness import hashing
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.spec import Column
@@ -17,8 +16,8 @@ from ..base.categorical import Categorical
 from ..base.field import Field
 from ..base.kind import Key, Quantity, is_number
 from ..base.profile import DatasetProfile
-from ..base.row_hashing import are_repeats, row_hashes
-from ..base.rule import Rule
+from ..base.row_hashing import are_repeats, key_hashes
+from ..base.rule import AcrossRows, Rule
 from ..base.table import Table
 from ..base.violations import NO_VALUE, REPEATED_KEY, UNLISTED, Violation, any_of
 from . import category_drift, missing_values, schema
@@ -40,6 +39,7 @@ class RowViolations:
         self._of_fields: dict[str, dict[Violation, RowCount]] = defaultdict(dict)
         self._of_rules: dict[str, RowCount] = {}
         self._keys: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
+        self._marks: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
         self._names = [name for name in profile.spec if not is_heavy(profile, name)]
         self._rules = [rule for rule in checked_rules(profile) if self._can_test(rule)]
         # Parts are slow to compute, and only rules need them.
@@ -65,6 +65,11 @@ class RowViolations:
 
     def of_rule(self, rule: Rule) -> RowCount | None:
         """None for a rule that cannot be tested block by block."""
+        if isinstance(rule, AcrossRows) and rule.id in self._marks:
+            if rule.needs_all_rows and (self.rows > MOST_KEYS or self.rows < (self._reader.length or 0)):
+                return None
+            marks, row_numbers = map(np.concatenate, zip(*self._marks[rule.id], strict=True))
+            return RowCount.where(rule.violations_among(marks), row_numbers)
         return self._of_rules.get(rule.id)
 
     def counts(self) -> Iterator[tuple[str, int]]:
@@ -73,11 +78,12 @@ class RowViolations:
             for violation, rows in self.of_field(name).items():
                 if violation != NO_VALUE:
                     yield violation.id_in(name), rows.total
-        yield from ((key, rows.total) for key, rows in self._of_rules.items())
+        yield from ((rule.id, broken.total) for rule in self._rules if (broken := self.of_rule(rule)))
 
     def _can_test(self, rule: Rule) -> bool:
         columns = {self.profile.column_of(name) for name in fields_of(self.profile, rule)}
-        return rule.by_row and columns <= set(self._names) and not self._lacks_names(rule.fixed_to or "")
+        is_testable = rule.by_row or isinstance(rule, AcrossRows)
+        return is_testable and columns <= set(self._names) and not self._lacks_names(rule.fixed_to or "")
 
     def _lacks_names(self, name: str) -> bool:
         """Whether a category is known by its ranks or by stand-ins, which one block cannot pair with its values."""
@@ -109,7 +115,7 @@ class RowViolations:
             found[UNLISTED] = np.zeros(len(field), bool)
             found[UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]
         if isinstance(kind, Key) and kind.is_unique and self.rows < MOST_KEYS:
-            self._keys[name].append((_hashes(field), row_numbers[~field.missing]))
+            self._keys[name].append((key_hashes([field])[~field.missing], row_numbers[~field.missing]))
         for violation, rows in found.items():
             _count(self._of_fields[name], violation, RowCount.where(rows, row_numbers))
         return beyond
@@ -117,7 +123,12 @@ class RowViolations:
     def _add_rules(self, table: Table, row_numbers: Array, beyond_limits: dict[str, Array]) -> None:
         for rule in self._rules:
             names = fields_of(self.profile, rule)
-            if all(name in table.fields for name in names):
+            if not all(name in table.fields for name in names):
+                continue
+            if isinstance(rule, AcrossRows):
+                if self.rows < MOST_KEYS:
+                    self._marks[rule.id].append((rule.marks(table), row_numbers))
+            else:
                 broken = rule.violations(table)
                 # A row with a fault of its own, or one that an edit lets pass, is not held to the rules.
                 for name in names if broken.any() else ():
@@ -161,9 +172,3 @@ def _column_of(values: Array, declared: Column | None) -> Column:
 
 def _count(counts: dict[K, RowCount], key: K, rows: RowCount) -> None:
     counts[key] = counts[key].joined(rows) if key in counts else rows
-
-
-def _hashes(field: Field) -> Array:
-    if field.is_text:
-        return np.array([hashing.key(text) for text in field.present], np.uint64)
-    return row_hashes(field.present) if len(field.present) else np.empty(0, np.uint64)

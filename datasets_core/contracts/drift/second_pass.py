@@ -9,6 +9,7 @@ from ...schema import blocks
 from ..base.messages import some
 from ..base.profile import DatasetProfile
 from ..base.row_hashing import gathered
+from ..base.rule import AcrossRows
 from ..base.sample import Sample
 from . import duplicates, sample_check
 from .comparison import checked_rules
@@ -41,6 +42,10 @@ def test_all_rows(profile: DatasetProfile, reader: RowReader, sample: Sample) ->
     windows.finish(0)
     profile.baseline.tested_rows = all_rows.rows
     profile.baseline.exceptions = {key: count for key, count in all_rows.counts() if count}
+    for rule in profile.rules:
+        if isinstance(rule, AcrossRows) and rule.id in profile.baseline.exceptions:
+            # A sample seldom holds both rows of a pair, so the rule only seemed to hold.
+            rule.kept = False
     if unsteady:
         profile.notes.append(
             f"Later in the series, {some(sorted(unsteady))} differ from its start. The twin has none of that, and "

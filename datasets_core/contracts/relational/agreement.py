@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ..base.field import Field
+from ..base.row_hashing import hash_rows
 from ..stats.counting import repeated_pairs
 
 #: An attribute agrees among an entity's rows this much of the way from chance to always. The rest is room for
@@ -16,7 +18,7 @@ from ..stats.counting import repeated_pairs
 LEAST_KAPPA = 0.9
 # Minus the logarithm of the chance of that agreement. Among a million pairs of columns none reaches it.
 _LEAST_EVIDENCE = 20
-_MOST_PAIRS = 4000
+_MOST_PAIRS, _PROBE_ROWS = 4000, 1000
 
 
 class Agreement(NamedTuple):
@@ -49,6 +51,22 @@ class AgreementMeter:
         same, shares = both_known & (later == earlier), self._shares[name]
         observed, by_chance = same.sum() / both_known.sum(), float(shares[later[both_known]].mean())
         return Agreement((observed - by_chance) / (1 - by_chance), float(-np.log(shares[later[same]]).sum()))
+
+
+def is_a_key(fields: list[Field]) -> bool:
+    """Whether no two rows agree in all the fields, though many pairs would if the fields were independent."""
+    rows = len(fields[0])
+    if math.prod(each.distinct for each in fields) < rows or not are_distinct(fields, _PROBE_ROWS):
+        return False
+    chances = (float(np.square(np.bincount(each.identities + 1) / rows).sum()) for each in fields)
+    # The pairs that agree by chance are Poisson distributed, so this is minus the logarithm of the chance of none.
+    return rows * (rows - 1) / 2 * math.prod(chances) > _LEAST_EVIDENCE and are_distinct(fields)
+
+
+def are_distinct(fields: list[Field], rows: int | None = None) -> bool:
+    """Whether no two of the first `rows` rows agree in all the fields."""
+    hashes = np.sort(hash_rows(each.identities[:rows] for each in fields))
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 def combined(columns: list[Array]) -> Array:

@@ -182,6 +182,11 @@ RULES = {
     "one_hot_group": one_hot_group,
     "resized": halved,
     "sum": sum_of,
+    "unique": lambda rng, n: {
+        "user": (a := rng.permutation(480)[:n]) // 12,
+        "x": np.array(list("abcdefghijkl"))[a % 12],
+        "b": rng.random(n),
+    },
     "token_count": lambda rng, n: {"ids": (a := ids(rng, n)), "x": (a > 0).sum(axis=1) + 1},
     "token_labels": lambda rng, n: {"ids": (a := ids(rng, n)), "x": np.where(a, a, -100)},
     "token_mask": lambda rng, n: {"ids": (a := ids(rng, n)), "x": a > 0},

@@ -121,7 +121,7 @@ class Identifier(Key, tag="id"):
         if self.counts_up and pattern is None:
             # Splits lie four recorded spans apart, where the type has room for that.
             room = _largest_exact_integer(column) - self.start
-            numbers = draw.indices + (slot * 4 * self.span if room > 8 * _SPLIT_SLOTS * self.span else 0)
+            numbers = draw.positions + (slot * 4 * self.span if room > 8 * _SPLIT_SLOTS * self.span else 0)
         else:
             shift = capacity // 2 + capacity // (2 * _SPLIT_SLOTS) * (slot - 1) if slot else 0
             numbers = draw.indices.astype(np.int64)

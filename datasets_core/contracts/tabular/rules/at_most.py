@@ -12,6 +12,7 @@ from ....schema.blocks import Array
 from ...base.field import Field
 from ...base.rule import ROWS_OF_A_CERTAIN_RULE, Rule, rules
 from ...base.rule_search import EVIDENCE
+from ..kinds.time import DAY
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -38,6 +39,8 @@ class AtMost(Rule, tag="at_most"):
     #: Whether the twin draws `high - low`, and computes the moved column from that.
     by_difference: bool = field(name="by_gap", default=False)
     often_equal: bool = field(name="often_level", default=False)
+    #: Whether `high` is a date that stands for its whole day, as a due date does for the times of handing in.
+    whole_day: bool = False
 
     def __post_init__(self) -> None:
         if self.moved not in (None, self.low, self.high):
@@ -48,7 +51,8 @@ class AtMost(Rule, tag="at_most"):
         table = search.table
         for names in search.windows(search.varying(search.quantities)):
             probe = np.array([table.amounts(name)[:_PROBE_ROWS] for name in names])
-            exceeds = (probe[:, None] > probe).any(axis=2)
+            are_times = np.array([table.quantity(name).family == "time" for name in names])
+            exceeds = (probe[:, None] > probe + DAY * are_times[:, None]).any(axis=2)
             pairs = [(names[a], names[b]) for a, b in np.argwhere(~exceeds) if a != b]
             found = [(_expected_violations(table, *pair), *pair) for pair in pairs if not search.linked(*pair)]
             for expected, low, high in sorted(found, reverse=True):
@@ -58,7 +62,8 @@ class AtMost(Rule, tag="at_most"):
     @classmethod
     def _with_enforcement(cls, search: RuleSearch, low: str, high: str) -> Rule:
         """The rule, with the first method of enforcing it that the rules found so far allow."""
-        below, above = search.table.amounts(low), search.table.amounts(high)
+        grace = _grace(search.table, low, high)
+        below, above = search.table.amounts(low), search.table.amounts(high) + grace
         both = np.isfinite(below) & np.isfinite(above)
         differences = above[both] - below[both]
         equal_share = float(np.mean(differences == 0))
@@ -77,6 +82,7 @@ class AtMost(Rule, tag="at_most"):
             rule = cls(
                 low, high, not equal_share, moved, by_difference, equal_share > _SELDOM_EQUAL, support=int(both.sum())
             )
+            rule.whole_day = bool(grace)
             if search.allows(rule):
                 break
         return rule
@@ -96,6 +102,8 @@ class AtMost(Rule, tag="at_most"):
 
     @property
     def sentence(self) -> str:
+        if self.whole_day:
+            return f"{self.low!r} is never after the day of {self.high!r}."
         return f"{self.low!r} is {'always less than' if self.strict else 'never more than'} {self.high!r}."
 
     @property
@@ -115,7 +123,7 @@ class AtMost(Rule, tag="at_most"):
         if drawn is None:
             bound = draw.quantity(other).amounts(draw.field(other))
             return kind.from_amounts(bound + direction * draw.field(self._difference).values, draw.column(name))
-        bound = draw.amounts(other)
+        bound = draw.amounts(other) - direction * DAY * self.whole_day
         excess = direction * (bound - kind.amounts(drawn))
         wrong = np.flatnonzero(excess >= 0 if self.strict else excess > 0)
         if not len(wrong):
@@ -130,13 +138,22 @@ class AtMost(Rule, tag="at_most"):
         return table.quantity(self.low).family == "time" and self.support >= ROWS_OF_A_CERTAIN_RULE
 
     def violations(self, table: Table) -> Array:
-        below, above = table.amounts(self.low), table.amounts(self.high)
+        below, above = table.amounts(self.low), table.amounts(self.high) + DAY * self.whole_day
         return below >= above if self.strict else below > above
+
+
+def _grace(table: Table, low: str, high: str) -> float:
+    """A day, if `high` is a date and `low` a time that may lie on that day but never after it. Otherwise 0."""
+    time, date = table.quantity(low), table.quantity(high)
+    if not time.family == date.family == "time" or not time.least_change < date.least_change == DAY:
+        return 0
+    latest = np.nanmax(table.amounts(low) - table.amounts(high), initial=0)
+    return DAY if 0 < latest < DAY else 0
 
 
 def _expected_violations(table: Table, low: str, high: str) -> float:
     """How many rows would break the rule if the two columns were independent. 0 if any row does break it."""
-    below, above = table.amounts(low), table.amounts(high)
+    below, above = table.amounts(low), table.amounts(high) + _grace(table, low, high)
     if table.quantity(low).family != table.quantity(high).family or (below > above).any():
         return 0
     both = np.isfinite(below) & np.isfinite(above)

@@ -1,0 +1,1 @@
+"""Rules across rows: keys of several columns, and the clock of a panel."""
