@@ -62,8 +62,10 @@ class Contracts:
         self._check(contract, name, split, load())
         # A new pipeline, and without any backend that the loader chose, as the twin is.
         data = Pipeline(plan_of(load())._replace(backend=None))
-        if size is not None and _is_ordered(contract) and not node_of(data).batch_axes:
-            return data.take(size)
+        rows = profile_of(contract).row_model
+        if (rows.group_columns or not rows.exchangeable) and not node_of(data).batch_axes:
+            some: Pipeline = _cut(data, size, self._seed, contract)
+            return some
         return data if size is None else self._subset(data, size, contract.label)
 
     def lookalike(
@@ -90,7 +92,7 @@ class Contracts:
         if mode == "fake":
             return self._fake(self._stubs.lookalike, contract, name, split, size, columns)
         self._check(contract, name, split, load())
-        return cut(load(), size, seed=self._seed, ordered=_is_ordered(contract))
+        return _cut(load(), size, self._seed, contract)
 
     def of_files(self, name: str, load: Callable[[], Any], recording: dict[str, Any]) -> dc.Contract:
         """For `dataset_path`. One contract holds all the splits."""
@@ -195,6 +197,9 @@ class Contracts:
         return with_node(data, Subset(rows, strata, size, self._seed))
 
 
-def _is_ordered(contract: dc.Contract) -> bool:
-    options = getattr(profile_of(contract), "options", None)
-    return bool(options and options.ordered)
+def _cut(data: Any, size: int | None, seed: int, contract: dc.Contract) -> Any:
+    """Real rows that are chosen and ordered as the twin's are."""
+    profile = profile_of(contract)
+    rows = profile.row_model
+    in_order = bool(profile.sorted_by) or rows.groups_are_in_order
+    return cut(data, size, seed=seed, ordered=not rows.exchangeable, in_order=in_order, group=rows.group_columns)

@@ -112,9 +112,10 @@ class Paths:
         if size is None:
             return path
         data = DataFiles(path, files.format.name, files.subset_options(), files.first.options.keep)
-        seed, ordered = self._data.seed, not files.first.row_model.exchangeable
+        seed, row_model = self._data.seed, files.first.row_model
+        choice = contract.label, not row_model.exchangeable, row_model.group_columns
         folder = self._folders.subset(
-            name, (str(path), seed, size), lambda to: write_subset(data, to, size, seed, contract.label, ordered)
+            name, (str(path), seed, size), lambda to: write_subset(data, to, size, seed, *choice)
         )
         return folder if path.is_dir() else folder / path.name
 

@@ -73,6 +73,8 @@ class Format(ABC, Generic[L]):
     #: A frozen struct whose tag is the format's name.
     layout_type: type[L]
     precedence: ClassVar[Precedence] = Precedence.TABLES
+    #: Whether a split's rows are stored in an order. Those that are a file each are only listed in one.
+    has_order: ClassVar[bool] = True
     #: The optional packages without which it can neither read nor write.
     requires: ClassVar[tuple[str, ...]] = ()
     #: The keyword arguments that `open`, `layout` and `verify` take. The registry refuses others.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..engine.groups import whole_groups
 from ..engine.operations.select import Select
 from ..engine.operations.strata import stratified
 from ..pipeline.dataset import node_of
@@ -25,18 +26,23 @@ class Choice:
     seed: int = 0
     label: str | None = None
     ordered: bool = False
+    #: The columns that name a group. The rows of one are kept or left out together.
+    group: tuple[str, ...] = ()
 
     def numbers(self, rows: Pipeline, count: int, groups: Sequence[Array] = ()) -> Array:
         """Those of the rows to keep, in order. The classes keep their shares.
 
         As far as `count` allows, each class has a row, each column with gaps a gap, and each of the `groups` of row
-        numbers a member.
+        numbers a member. Whole groups come to a little more than `count`, and keep no shares.
         """
         if self.ordered or count >= len(rows):
             return np.arange(min(count, len(rows)))
         seed, candidates = self.seed % 2**32, np.arange(len(rows))
         name = self.label if self.label in rows.spec else None
         name = name if name and not rows.spec[name].shape else label_name(rows.spec)
+        if self.group and all(each in rows.spec for each in self.group):
+            wanted = [*(_rows_of_classes(labels_of(rows, name)) if name else ()), *rows_with_missing(rows).values()]
+            return whole_groups([labels_of(rows, each) for each in self.group], count, seed, [*wanted, *groups])
         has_arrays, most = any(column.shape for column in rows.spec.values()), max(_CANDIDATES, 4 * count)
         if has_arrays and len(rows) > most and not knows_labels(rows):
             members = np.array([group[seed % len(group)] for group in groups if len(group)], np.int64)
@@ -55,6 +61,11 @@ class Choice:
 
 def picked(rows: Pipeline, numbers: Array) -> Pipeline:
     return with_node(rows, Select(node_of(rows), f"subset({len(numbers)})", numbers))
+
+
+def _rows_of_classes(labels: Array) -> list[Array]:
+    classes = np.unique(labels, return_inverse=True)[1]
+    return np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1])
 
 
 def _with_one_of_each(kept: list[int], groups: Sequence[Array], classes: Array, seed: int) -> list[int]:

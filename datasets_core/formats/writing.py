@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -40,15 +40,23 @@ def write_drawn(
 
 
 def write_subset(
-    files: DataFiles, folder: Path, size: int, seed: int = 0, label: str | None = None, ordered: bool = False
+    files: DataFiles,
+    folder: Path,
+    size: int,
+    seed: int = 0,
+    label: str | None = None,
+    ordered: bool = False,
+    group: Sequence[str] = (),
 ) -> Path:
     """Write `size` rows of each split of real files in their own layout. Returns the path that opens them.
 
     The rows keep their order, and the classes of `label` their shares, with a row at least. A split with fewer rows
-    is written whole. Of `ordered` rows, which are one series, the first are kept. The folder's other files come along.
+    is written whole. Of `ordered` rows, which are one series, the first are kept. Rows that agree in the
+    columns `group` stay together. The folder's other files come along.
     """
     size, seed = arguments.integer("size", size, 1), arguments.integer("seed", seed)
     with staged(folder) as stage:
-        written = files.format.write_subset(files.path, Choice(seed, label, ordered), size, stage, **files.options)
+        choice = Choice(seed, label, ordered, tuple(group))
+        written = files.format.write_subset(files.path, choice, size, stage, **files.options)
         copy_other_files(files, stage)
     return folder / written.relative_to(stage)

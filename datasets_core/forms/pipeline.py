@@ -48,7 +48,8 @@ class PipelineForm(ReadableForm, frozen=True, tag="pipeline"):
         if excerpt.ordered:
             return pipeline.take(excerpt.size)
         positions = excerpt.positions(node.finite("Drawing a sample"))
-        return with_node(pipeline, Select(node.unshuffled(), f"sample({excerpt.size}, seed={excerpt.seed})", positions))
+        rows = node.unshuffled() if excerpt.chosen is None else node
+        return with_node(pipeline, Select(rows, f"sample({excerpt.size}, seed={excerpt.seed})", positions))
 
 
 def _as_pipeline(data: Pipeline | Source) -> Pipeline:

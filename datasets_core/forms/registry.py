@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -82,15 +82,24 @@ def rereadable(data: Any) -> Any:
     return Replay(data) if one_pass else data
 
 
-def cut(data: Any, size: int | None, *, seed: int = 0, ordered: bool = False) -> Any:
+def cut(
+    data: Any,
+    size: int | None,
+    *,
+    seed: int = 0,
+    ordered: bool = False,
+    in_order: bool = False,
+    group: Sequence[str] = (),
+) -> Any:
     """At most `size` of the data's rows, held as the data is, or all of the data if `size` is None.
 
-    The rows are a shuffled sample that `seed` picks or, if they are `ordered`, the first ones.
+    The rows are a shuffled sample that `seed` picks or, if they are `ordered`, the first ones. With `in_order` the
+    sample keeps the data's order. Rows that agree in the columns `group` stay together, and may come to a few more.
     """
     if size is None:
         return iter(data) if isinstance(data, Replay) else data
-    excerpt = Excerpt(arguments.integer("size", size, 1), arguments.integer("seed", seed), ordered)
-    return form_of(data).cut(data, excerpt)
+    excerpt = Excerpt(arguments.integer("size", size, 1), arguments.integer("seed", seed), ordered, in_order)
+    return form_of(data).cut(data, excerpt.in_groups(take_in(data), group) if group else excerpt)
 
 
 def parse_form(document: Mapping[str, object]) -> Form:

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from datasets_core.contracts.base.arrangement import Arrangement
 from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.contracts.base.splits import MissingValues, Split
 from datasets_core.contracts.base.twin import Twin
 from datasets_core.contracts.tabular.kinds.vector import position_of
 from datasets_core.engine.node import Elementwise, Node
 from datasets_core.engine.request import Request
-from datasets_core.formats.subsets import picked
 from datasets_core.pipeline.dataset import node_of
 from datasets_core.pipeline.pipeline import Pipeline, with_node
 from datasets_core.randomness import hashing
@@ -54,15 +54,15 @@ def _drawn_rows(
     if not incomplete or (profile.packing and profile.packing.samples > 1):
         return twin_rows(profile, split, size, seed), []
     twin, sought = Twin(profile, seed, split, size), [name for name in incomplete if name not in complete]
-    if not profile.row_model.exchangeable:
-        # No row of a series can be left out.
-        draw = twin.draw(np.arange(size))
+    arrangement = Arrangement(twin, size, sort=False)
+    if not profile.row_model.are_rows_free:
+        draw = arrangement.draw(np.arange(size))
         return twin_rows(profile, split, size, seed), [name for name in sought if not draw.missing(name).any()]
     allowed: list[int] = []
     first_missing: dict[str, int] = {}
     start, step = 0, min(size, _ROWS_PER_DRAW)
     while (len(allowed) < size or len(first_missing) < len(sought)) and start < 2 * size + _FURTHER_ROWS:
-        numbers = np.arange(start, start + step)
+        numbers = _numbers(arrangement, size, start, start + step)
         draw, whole = twin.draw(numbers), np.ones(step, bool)
         for name in complete:
             whole &= ~draw.missing(name)
@@ -77,7 +77,13 @@ def _drawn_rows(
     needed -= set(sorted(needed.difference(allowed[:size]))[size // _ROWS_PER_SWAP :])
     kept = sorted([*needed, *(number for number in allowed[:size] if number not in needed)][:size])
     lacking = [name for name in sought if name not in first_missing]
-    return picked(twin_rows(profile, split, kept[-1] + 1, seed), np.array(kept)), lacking
+    return twin_rows(profile, split, size, seed, np.array(kept)), lacking
+
+
+def _numbers(arrangement: Arrangement, size: int, start: int, end: int) -> Array:
+    """The numbers of some rows: first those that a twin of this size has, and then those of later blocks."""
+    later = np.arange(max(start, size), end) + -size % arrangement.twin.profile.row_model.block_rows
+    return np.concatenate([arrangement.numbers(np.arange(start, min(end, size))), later])
 
 
 class _WithMissingValues(Elementwise):

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from datasets_core.contracts.base.arrangement import Arrangement
 from datasets_core.contracts.base.draw import Draw
 from datasets_core.contracts.base.memory_limits import check_memory
 from datasets_core.contracts.base.packing import Packing
@@ -27,15 +28,19 @@ _SAMPLES_PER_DRAW = 16_384
 class RecordedColumns:
     """The generators and axes of one twin. All of them read one draw."""
 
-    def __init__(self, profile: DatasetProfile, size: int, overrides: Mapping[str, object]) -> None:
+    def __init__(
+        self, profile: DatasetProfile, size: int, overrides: Mapping[str, object], chosen: Array | None = None
+    ) -> None:
+        """`chosen` is as for an `Arrangement`."""
         self.profile, self.packing = profile, profile.packing or Packing()
         self._size = size * self.packing.samples
-        self._twins: dict[tuple[int, str], Twin] = {}
-        self._sample_spec = Twin(profile, 0, "", self._size).spec
+        self._chosen, self._arrangements = chosen, dict[tuple[int, str], Arrangement]()
+        self._sample_spec = Twin(profile, 0, "", self._size if chosen is None else int(chosen.max()) + 1).spec
         self.spec = self.packing.packed_spec(self._sample_spec)
         # The other columns follow an overridden label, unless it is computed from them.
         label = overrides.get(profile.label or "") if profile.target is None else None
         self._follows_the_label = label is not None and not isinstance(label, Computed)
+        self._is_sorted = not self._follows_the_label and not any(key.column in overrides for key in profile.sorted_by)
 
     def generators(self) -> dict[str, ColumnGenerator]:
         return {name: _Recorded(self, name) for name in self.spec}
@@ -51,7 +56,12 @@ class RecordedColumns:
 
     def draw(self, rows: Rows) -> tuple[Twin, Draw]:
         """Of rows that are one sample each."""
-        return rows.once("draw", lambda: (twin := self._twin(rows), twin.draw(rows.indices, self._labels(rows))))
+
+        def draw() -> tuple[Twin, Draw]:
+            arrangement = self._arrangement(rows)
+            return arrangement.twin, arrangement.draw(rows.indices, self._labels(rows))
+
+        return rows.once("draw", draw)
 
     def column(self, rows: Rows, name: str) -> Array:
         if self.packing.samples > 1:
@@ -61,26 +71,28 @@ class RecordedColumns:
 
     def _samples(self, rows: Rows) -> Block:
         """Sample `j` of row `i` is the twin's sample number `i * samples + j`."""
-        twin, labels, count = self._twin(rows), self._labels(rows), self.packing.samples
+        twin, labels, count = self._arrangement(rows).twin, self._labels(rows), self.packing.samples
         for name, shape in self.packing.shapes.items():
             check_memory(name, len(rows), math.prod(shape) * self.spec[name].dtype.itemsize)
         numbers = (rows.indices[:, None].astype(np.int64) * count + np.arange(count)).ravel()
         runs = [slice(start, start + _SAMPLES_PER_DRAW) for start in range(0, len(numbers) or 1, _SAMPLES_PER_DRAW)]
         return blocks.join_blocks([twin.read(numbers[run], None if labels is None else labels[run]) for run in runs])
 
-    def _twin(self, rows: Rows) -> Twin:
-        """One serves all batches, since it remembers which keys are taken."""
-        if (key := (rows.seed, rows.split)) not in self._twins:
-            self._twins[key] = Twin(self.profile, rows.seed, rows.split, self._size, self._sample_spec)
-        twin, wanted = self._twins[key], (int(rows.indices.max(initial=-1)) + 1) * self.packing.samples
-        if (room := twin.distinct_among(wanted)) < wanted:
+    def _arrangement(self, rows: Rows) -> Arrangement:
+        """One serves all batches, since it remembers the order of the rows and which keys are taken."""
+        if (key := (rows.seed, rows.split)) not in self._arrangements:
+            twin = Twin(self.profile, rows.seed, rows.split, self._size, self._sample_spec)
+            self._arrangements[key] = Arrangement(twin, self._size, self._chosen, sort=self._is_sorted)
+        arrangement = self._arrangements[key]
+        wanted = (int(rows.indices.max(initial=-1)) + 1) * self.packing.samples
+        if (room := arrangement.twin.distinct_among(wanted)) < wanted:
             warnings.warn(
                 f"The columns {self.profile.distinct} are a key, but have only about {room:,} combinations, so later "
                 "rows of the twin repeat some. Ask for no more rows than that.",
                 TwinWarning,
                 stacklevel=1,
             )
-        return twin
+        return arrangement
 
     def _labels(self, rows: Rows) -> Array | None:
         """One for each sample, where the other columns follow an overridden label."""

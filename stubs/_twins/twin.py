@@ -21,7 +21,7 @@ from datasets_core.pipeline.dataset import node_of
 from datasets_core.pipeline.pipeline import Pipeline, with_node
 from datasets_core.randomness import hashing
 from datasets_core.schema import arguments
-from datasets_core.schema.blocks import Block
+from datasets_core.schema.blocks import Array, Block
 from datasets_core.schema.spec import Spec
 
 from .._columns.computed import Computed
@@ -117,9 +117,9 @@ def _holds_data(path: Path) -> bool:
     return path.is_dir() or any(each.claims(path) for each in formats().values())
 
 
-def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
-    """Unbatched, however the recorded rows came."""
-    return _from_contract(profile, "twin", size, seed, split, {})
+def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int, chosen: Array | None = None) -> Pipeline:
+    """Unbatched, however the recorded rows came. `chosen` is as for an `Arrangement`."""
+    return _from_contract(profile, "twin", size, seed, split, {}, chosen)
 
 
 def fake_datasets(*, size: int = DEFAULT_SIZE, seed: int = 0) -> AbstractContextManager[None]:
@@ -174,11 +174,12 @@ def _from_contract(
     seed: int,
     split: str,
     columns: Mapping[str, ColumnLike],
+    chosen: Array | None = None,
 ) -> Pipeline:
 
     from .recorded import RecordedColumns
 
-    recorded = RecordedColumns(profile, arguments.integer("size", size, 0), columns)
+    recorded = RecordedColumns(profile, arguments.integer("size", size, 0), columns, chosen)
     generators = _overridden(recorded.generators(), columns)
     source = SyntheticSource(generators, size, seed, split, recorded.axes(), title=title)
     source.varies_by_release = True

@@ -57,7 +57,7 @@ def read_rows(
         if is_path(dataset):
             data = data_files(dataset, {})
             dataset = data.open(data.split_meant_by(split))
-        sample = Reading(profile, take_in(dataset, not profile.row_model.exchangeable), ignore)
+        sample = Reading(profile, take_in(dataset, profile.options.ordered), ignore)
     for name in ignore:
         arguments.one_of("column", name, {**profile.spec, **sample.spec})
     sample.tell_what_was_left_out()

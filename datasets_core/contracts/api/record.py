@@ -9,8 +9,11 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from ...forms.row_reader import RowReader
+from ...randomness.permutation import permute
 from ...schema.blocks import Array
+from ..base.arrangement import sort_values
 from ..base.draw import Draw
+from ..base.kind import Scalar
 from ..base.messages import some
 from ..base.options import Options
 from ..base.profile import DatasetProfile, Entry
@@ -18,6 +21,7 @@ from ..base.recording import Recording
 from ..base.rule import Rule
 from ..base.rule_discovery import discover_rules
 from ..base.sample import Sample
+from ..base.sort_order import SortKey, find_sort_keys, sentence_of
 from ..drift.baseline_fitting import measure
 from ..drift.second_pass import test_all_rows
 from ..evaluation.fidelity import evaluate
@@ -39,14 +43,18 @@ _MOST_REDRAWN = 0.25
 _LOST_RULES_SHOWN = 3
 
 
-def record(reader: RowReader, options: Options) -> DatasetProfile:
+def record(reader: RowReader, options: Options, *, has_order: bool = True) -> DatasetProfile:
+    """Without `has_order`, the rows come as their files are listed, which is no order of their own."""
     sample = Sample(reader, ordered=options.ordered, max_rows=options.max_rows)
     # With one thread, sums come out the same every time. The limit reaches only libraries that are loaded.
     import sklearn.ensemble  # noqa: F401
 
     with threadpool_limits(1), np.errstate(all="ignore"):
         sample.unpack(packing := choose_packing(sample.fields, options))
+        if options.ordered and Recorder(sample, options, reader.form, options.min_class_rows).exchangeable:
+            sample = _of_a_panel(sample, options, reader)
         profile, recording = _audited(sample, options, reader)
+        profile.sorted_by = _sort_keys(profile, sample) if has_order else []
         profile.packing = packing
         profile.row_model.relax_checks(profile, recording.table)
         allow_for_entities(profile, recording)
@@ -65,11 +73,29 @@ def record(reader: RowReader, options: Options) -> DatasetProfile:
     return profile
 
 
+def _of_a_panel(start: Sample, options: Options, reader: RowReader) -> Sample:
+    """A fair sample in place of the first rows, which may be of a few groups. A stream may not be readable twice."""
+    if start.is_whole or reader.length is None:
+        return start.take(permute(np.arange(len(start)), len(start), 0))
+    return Sample(reader, max_rows=options.max_rows)
+
+
+def _sort_keys(profile: DatasetProfile, sample: Sample) -> list[SortKey]:
+    """A key that counts the rows does so in any twin, and tells nothing of their order."""
+    if not profile.row_model.exchangeable or (profile.packing and profile.packing.samples > 1):
+        return []
+    in_order, keys = np.argsort(sample.row_numbers), {each.key for each in profile.parent_of.values()}
+    names = [name for name in profile.spec if isinstance(profile.kinds[name], Scalar) or name in keys]
+    fields = {name: sample.fields[name].take(in_order) for name in names}
+    columns = {name: (field, sort_values(profile.kinds[name], field)) for name, field in fields.items()}
+    return find_sort_keys(columns, profile.label)
+
+
 def _audited(sample: Sample, options: Options, reader: RowReader) -> tuple[DatasetProfile, Recording]:
     """The model, made coarser until its twin matches recorded entities no more often than others."""
     threshold = options.min_class_rows
     while True:
-        profile, recording = _fit(sample, options, reader, threshold)
+        profile, recording = _fit(sample, options, reader, threshold, is_of_all=True)
         if not profile.row_model.exchangeable:
             return profile, recording
 
@@ -89,9 +115,11 @@ def _audited(sample: Sample, options: Options, reader: RowReader) -> tuple[Datas
     return profile, recording
 
 
-def _fit(sample: Sample, options: Options, reader: RowReader, threshold: int) -> tuple[DatasetProfile, Recording]:
-    """The kinds, the rules and the row model."""
-    recording = Recorder(sample, options, reader.form, threshold)
+def _fit(
+    sample: Sample, options: Options, reader: RowReader, threshold: int, *, is_of_all: bool = False
+) -> tuple[DatasetProfile, Recording]:
+    """The kinds, the rules and the row model. `is_of_all` says that the sample stands for all the reader's rows."""
+    recording = Recorder(sample, options, reader.form, threshold, reader if is_of_all else None)
     profile = _describe(recording, reader)
     profile.rules, passed_over = discover_rules(recording)
     trial = profile.row_model.fit(recording, profile)
@@ -138,7 +166,8 @@ def _drop_rules_that_cannot_be_kept(profile: DatasetProfile, trial: Draw) -> Non
     broken = [(rule.violations(trial), rule) for rule in among_scalars if not rule.exact]
     redrawn = np.zeros(len(trial), bool)
     for rows, rule in sorted(broken, key=lambda each: each[0].sum()):
-        rule.kept = bool((redrawn | rows).mean() <= _MOST_REDRAWN if rule.by_row else not rows.any())
+        is_redrawn = rule.by_row and profile.row_model.redraws(rule.inputs + rule.outputs, profile)
+        rule.kept = bool((redrawn | rows).mean() <= _MOST_REDRAWN if is_redrawn else not rows.any())
         if rule.kept:
             redrawn |= rows
         else:
@@ -190,6 +219,7 @@ def _notes(profile: DatasetProfile, recording: Recording) -> list[str]:
             )
     with_stand_ins = {profile.column_of(name) for name, kind in profile.kinds.items() if kind.gains_from_text()}
     hidden = [name for name in profile.spec if name in with_stand_ins]
+    notes += [sentence_of(profile.sorted_by)] if profile.sorted_by else []
     if hidden:
         advice = "text_values=True, or a list of columns, would keep it."
         notes.append(f"The twin has stand-ins for the text of {some(hidden)}. {advice}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import ArgumentError
 from ...forms.form import Form
+from ...forms.row_reader import RowReader
 from ...schema import arguments
 from ..base.draw import groups_of
 from ..base.field import Field, flag_of
@@ -23,6 +24,8 @@ from ..base.sample import Sample
 from ..base.table import Table
 from ..base.table_model import Entry
 from ..privacy.text_policy import TextPolicy
+from ..relational.panel_row_model import RowsOfPanel
+from ..relational.panel_search import with_panel
 from ..relational.row_model import RowsOfParents
 from ..relational.sampled_entities import constants_of_one_person, find_duplicates, find_entities, find_people_in_lists
 from ..series.row_model import RowsInTime
@@ -32,6 +35,7 @@ from ..tabular.kinds.number import Number
 from ..tabular.kinds.one_hot import OneHot, class_of
 from ..tabular.kinds.sequence import Sequence
 from ..tabular.kinds.template import Template
+from ..tabular.kinds.time import Time
 from ..tabular.row_model import IndependentRows
 from ..text.kinds.text import Text
 from .outcome_choice import choose
@@ -41,17 +45,22 @@ class Recorder(Recording):
     kinds: dict[str, Kind]
     entries: dict[str, Entry]
 
-    def __init__(self, sample: Sample, options: Options, form: Form, min_rows: int) -> None:
+    def __init__(
+        self, sample: Sample, options: Options, form: Form, min_rows: int, reader: RowReader | None = None
+    ) -> None:
+        """With a `reader` of the data that was sampled, a panel is laid out as all its rows are."""
         super().__init__(sample, options, form, min_rows)
         self._samples: dict[str, Sample] = {}
         self._check_names()
         self.choice = choose(sample.fields, options)
-        self.row_model, self.hierarchy = self._choose_row_model()
+        self.row_model, self.hierarchy = self._choose_row_model(reader)
         self.exchangeable = self.row_model.exchangeable
         if self._looks_for_entities:
             self.people_in_lists = find_people_in_lists(self)
         self.tuning = self.row_model.folds(len(sample)) != 0
         keys = {each.key for each in self.hierarchy.groupings}
+        if panel := self.hierarchy.panel:
+            keys |= {*panel.keys, *panel.clock}
         if self.choice.label in keys and not self.choice.names_may_stay:
             self.choice = choose({name: each for name, each in sample.fields.items() if name not in keys}, options)
         self._assign_entities()
@@ -84,6 +93,10 @@ class Recorder(Recording):
             return Category if field.single else OneHot
         if field.name in self.people_in_lists and not field.is_text:
             return Sequence
+        if (panel := self.hierarchy.panel) and field.name in panel.clock:
+            return Time if Time.accepts(field) else Number
+        if panel and panel.public and field.name in panel.keys:
+            return Category
         parent = self.parent_of.get(field.name)
         if parent and parent.key == field.name:
             # Each entity needs a value of its own.
@@ -130,9 +143,12 @@ class Recorder(Recording):
     def _looks_for_entities(self) -> bool:
         return bool(self.options.group) and self.min_rows > 1
 
-    def _choose_row_model(self) -> tuple[RowModel, Hierarchy]:
+    def _choose_row_model(self, reader: RowReader | None) -> tuple[RowModel, Hierarchy]:
         """How the rows depend on each other, and the entities that they repeat. The row model is not fitted yet."""
         rows, groupings = len(self.sample), find_entities(self) if self._looks_for_entities else []
+        if self.options.group and (of_a_panel := with_panel(self, groupings, reader)):
+            hierarchy = Hierarchy(of_a_panel, rows, self.min_rows, modelled=True)
+            return RowsOfPanel(parents=hierarchy.parents), hierarchy
         if self.options.ordered:
             # A series holds its level for a while, which looks like an entity's attribute.
             people = [each for each in groupings if each.personal]
@@ -140,7 +156,10 @@ class Recorder(Recording):
         if self._looks_for_entities and not groupings:
             groupings = find_duplicates(self.sample.fields)
         hierarchy = Hierarchy(groupings, rows, self.min_rows, modelled=True)
-        return RowsOfParents(parents=hierarchy.parents) if hierarchy.parents else IndependentRows(), hierarchy
+        if not hierarchy.parents:
+            return IndependentRows(), hierarchy
+        main = hierarchy.main_parent
+        return RowsOfParents(parents=hierarchy.parents, main=main.name if main else None), hierarchy
 
     def _assign_entities(self) -> None:
         fields, rows = self.sample.fields, len(self.sample)

@@ -26,6 +26,7 @@ from ..base.profile import Audit, DatasetProfile, Entry, Place, Summary
 from ..base.registry import tag_of
 from ..base.row_model import parse_row_model
 from ..base.rule import Rule, rules
+from ..base.sort_order import SortKey
 from ..base.twin import Twin
 from . import edits
 
@@ -81,6 +82,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     renamed_classes: list[str] = []
     renamed_files: bool = False
     packing: Packing | None = None
+    sorted_by: list[SortKey] = []
     recorded_in: int | None = None
     unknown: list[str] = []
 
@@ -135,6 +137,7 @@ def to_document(profile: DatasetProfile) -> dict[str, Any]:
         renamed_classes=profile.renamed_classes,
         renamed_files=profile.renamed_files,
         packing=profile.packing,
+        sorted_by=profile.sorted_by,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -182,6 +185,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         row_model=row_model,
         baseline=model.baseline,
         packing=model.packing,
+        sorted_by=model.sorted_by,
         recorded_in=model.recorded_in,
         unknown=model.unknown,
         audit=model.audit,
@@ -194,6 +198,9 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
     for key, name in (("label", profile.label), ("target", profile.target)):
         if name is not None and (name not in entries or entries[name].place != "column"):
             raise BadValueError(key, f"{name!r} is no column")
+    for name in (key.column for key in profile.sorted_by):
+        if name not in profile.spec or profile.spec[name].shape:
+            raise BadValueError("model.sorted_by", f"{name!r} is no column of single values")
     return profile
 
 
@@ -207,7 +214,7 @@ def validate(profile: DatasetProfile) -> None:
         spec = Spec({name: profile.twin_column(name, 1) for name in profile.stored_spec})
         twin = Twin(profile, 0, "train", 1, spec)
         needs_earlier_rows = profile.distinct or not profile.row_model.exchangeable
-        draw = twin.draw(np.array([0 if needs_earlier_rows else 2**20]))
+        draw = twin.draw(np.array([0 if needs_earlier_rows else profile.row_model.rows_like_recorded(2**20 + 1) - 1]))
     for name in [name for name, column in spec.items() if not column.shape]:
         with at(f"columns[{name!r}]"), np.errstate(all="ignore"):
             twin.column(draw, name)

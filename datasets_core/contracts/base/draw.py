@@ -48,6 +48,11 @@ class Draw(Table):
         """`Recording.groups`, for these rows."""
         raise NotImplementedError
 
+    @property
+    def periods(self) -> Array:
+        """In a panel: each row's time, counted from 0, shape (rows,)."""
+        raise NotImplementedError
+
     def key(self, name: str, stream: str = "") -> int:
         return hashing.key(self._seed, self.split, name, stream)
 

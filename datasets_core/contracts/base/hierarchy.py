@@ -11,6 +11,7 @@ import numpy as np
 from ...schema.blocks import Array
 from ..stats.counting import bounded_rows, repeated_pairs
 from ..stats.knots import fit_knots
+from .field import Field
 from .parent import Parent, child_of
 
 # A twin models entities that have more children than this on average.
@@ -18,6 +19,19 @@ _LEAST_MEAN_SIZE = 1.25
 # Among more than so many entities, a few dominate if two random rows have the same one this often.
 _MANY_ENTITIES, _DOMINATED = 50, 0.1
 _ATTRIBUTES_SHOWN = 4
+
+
+@dataclass
+class PanelRows:
+    """The columns that lay rows out as a panel."""
+
+    keys: list[str]
+    #: The coarsest first. Empty where only the order of a group's rows tells their time.
+    clock: list[str]
+    #: Both sorts, in all rows of the data if those could be read, and otherwise in the sampled ones.
+    fields: dict[str, Field]
+    #: Whether the groups are things such as towns, which thresholds do not count.
+    public: bool = False
 
 
 @dataclass(eq=False)
@@ -34,6 +48,12 @@ class Grouping:
     personal: bool = False
     #: The entities that these repeat in turn, as pupils do their schools.
     parents: list[Grouping] = field(default_factory=list)
+    #: Set if each entity has a series.
+    panel: PanelRows | None = None
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.panel and self.panel.public)
 
     @cached_property
     def sizes(self) -> Array:
@@ -54,7 +74,7 @@ class Grouping:
         """
         chance_of_the_same = float(np.square(self.sizes / len(self.numbers)).sum())
         is_dominated = len(self.sizes) > _MANY_ENTITIES and chance_of_the_same > _DOMINATED
-        return is_dominated and self.attributes == [self.key]
+        return is_dominated and self.attributes == [self.key] and not self.panel
 
     def with_ancestors(self) -> Iterator[Grouping]:
         yield self
@@ -66,7 +86,9 @@ class Hierarchy:
     """Every grouping decides what thresholds count. Those that a twin models get a `Parent` as well."""
 
     def __init__(self, groupings: list[Grouping], rows: int, min_entities: int, *, modelled: bool) -> None:
-        self.groupings = [each for grouping in groupings for each in grouping.with_ancestors()]
+        self.groupings = [each for grouping in groupings for each in grouping.with_ancestors() if not each.is_public]
+        #: A panel's groups are the entities of the first parent.
+        self.panel = groupings[0].panel if groupings else None
         #: Each stands before its own parents.
         self.parents: list[Parent] = []
         #: For the fields that have been entered as attributes.
@@ -79,7 +101,7 @@ class Hierarchy:
 
     def _add(self, grouping: Grouping, child: Parent | None) -> None:
         sizes = np.bincount(grouping.numbers[self.rows_of(child)])
-        if _is_worth_modelling(grouping, sizes, self._min_entities):
+        if grouping.panel or _is_worth_modelling(grouping, sizes, self._min_entities):
             name = f"[entity {len(self.parents) + 1}]"
             knots = fit_knots(sizes, True, self._min_entities)
             knots.values[:] = [max(each, 1) for each in knots.values]
@@ -89,6 +111,17 @@ class Hierarchy:
             self._firsts[name] = np.sort(grouping.first_rows)
         for parent in grouping.parents:
             self._add(parent, child)
+
+    @property
+    def protected_parents(self) -> list[Parent]:
+        """Those whose entities a twin invents. The public groups of a panel are the real ones."""
+        return [each for each in self.parents if not self._grouping_of[each.name].is_public]
+
+    @property
+    def main_parent(self) -> Parent | None:
+        """The one by which users would group the rows: one that has a key, and is of people if any is."""
+        keyed = [each for each in self.parents if each.key]
+        return max(keyed, key=lambda each: self._grouping_of[each.name].personal, default=None)
 
     def parent_for(self, column: str) -> Parent | None:
         """The last parent within whose entities a column is constant."""

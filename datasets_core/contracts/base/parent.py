@@ -31,6 +31,9 @@ class Parent(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     closed: bool = False
     #: The attributes, their parts and hidden fields.
     fields: list[str] = []
+    #: For a split that has the entities of another: that split, and in a panel the rows that each has in this one.
+    home: str | None = None
+    each: Annotated[int, Meta(ge=1, le=2**20)] | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.sizes.values[0] <= self.sizes.values[-1] <= 2**20:
@@ -44,11 +47,27 @@ class Parent(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
             attempts: `Draw.indices`. A child that is drawn again may get another entity of its block.
             seed: Scatters an entity's children over the block, so that the first rows are like a random sample.
         """
-        length = int(self._ends[-1])
-        slots = permute((attempts.astype(np.uint64) % np.uint64(length)).astype(np.int64), length, seed)
-        blocks = 0 if self.closed else places.astype(np.int64) // length
-        numbers: Array = blocks * self.count + np.searchsorted(self._ends, slots, "right")
+        blocks = 0 if self.closed else places.astype(np.int64) // self.children
+        numbers: Array = blocks * self.count + self.members_at(self.slots(attempts, seed))[0]
         return numbers
+
+    @property
+    def children(self) -> int:
+        """The length of a block."""
+        return int(self._ends[-1])
+
+    def slots(self, attempts: Array, seed: int) -> Array:
+        """Where each child would stand in its block, if those of each entity stood together."""
+        return permute((attempts.astype(np.uint64) % np.uint64(self.children)).astype(np.int64), self.children, seed)
+
+    def members_at(self, slots: Array) -> tuple[Array, Array]:
+        """For each slot: its entity's number within the block, and how many children of that stand before it."""
+        members = np.searchsorted(self._ends, slots, "right")
+        return members, slots - self._ends[members] + self.children_of(members)
+
+    def children_of(self, entities: Array) -> Array:
+        """In this split. `size_of` is what the entities' attributes depend on, in any split."""
+        return np.full(len(entities), self.each) if self.each else self.size_of(entities)
 
     def size_of(self, entities: Array) -> Array:
         sizes: Array = self._sizes[entities % self.count]
@@ -56,7 +75,7 @@ class Parent(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
 
     def entities_within(self, children: int) -> int:
         """The most entities that the first `children` can have, as the end of their numbers."""
-        return self.count * (1 if self.closed else -(-children // int(self._ends[-1])))
+        return self.count * (1 if self.closed else -(-children // self.children))
 
     @cached_property
     def _sizes(self) -> Array:
@@ -66,7 +85,7 @@ class Parent(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
 
     @cached_property
     def _ends(self) -> Array:
-        return self._sizes.cumsum()
+        return self.children_of(np.arange(self.count)).cumsum()
 
 
 def is_within(inner: Parent | None, outer: Parent | None, parents: list[Parent]) -> bool:

@@ -22,6 +22,7 @@ from .packing import Packing
 from .parent import Parent
 from .recording import Place
 from .row_model import RowModel
+from .sort_order import SortKey
 from .table_model import Entry, Summary, TableModel
 
 __all__ = ["Audit", "DatasetProfile", "Entry", "Place", "Summary"]
@@ -49,6 +50,8 @@ class DatasetProfile(TableModel):
     row_model: RowModel
     #: How a row of the data holds its samples, if it is not simply one. All else here describes a sample.
     packing: Packing | None = None
+    #: How the rows were sorted. A twin is sorted so too, but a check takes rows in any order.
+    sorted_by: list[SortKey] = field(default_factory=list)
     batch_size: int | None = None
     drop_remainder: bool = False
     #: The columns that a check leaves out, since their kind in the file is "ignore". The twin has them as recorded.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
@@ -38,10 +39,12 @@ class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, ta
 
 
 class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rows"):
-    """A subclass lies in `row_model.py` of its folder. Its fields and its `tag` are its part of the contract file."""
+    """A subclass lies in a `*row_model.py` of its folder. Its fields and its `tag` are its part of the file."""
 
     #: Whether the order of the rows means nothing, so that they may be shuffled.
     exchangeable: ClassVar[bool] = True
+    #: Whether a twin may leave a row out, or give it another class, with no harm to the others.
+    are_rows_free: ClassVar[bool] = True
 
     #: The single values, in the order in which they are drawn.
     order: list[str] = []
@@ -77,6 +80,38 @@ class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
         """For each field that is drawn once for an entity, and not for every row."""
         return {}
 
+    @property
+    def main_parent(self) -> Parent | None:
+        """The one whose entities a smaller dataset has whole."""
+        return None
+
+    @property
+    def block_rows(self) -> int:
+        """The rows after which a twin has had all the children of the `main_parent`'s entities, and starts on more."""
+        return 1
+
+    @property
+    def group_columns(self) -> list[str]:
+        """The columns that name those entities."""
+        return [self.main_parent.key] if self.main_parent and self.main_parent.key else []
+
+    @property
+    def groups_are_in_order(self) -> bool:
+        """Whether only the order of an entity's rows tells their time."""
+        return False
+
+    def rows_like_recorded(self, rows: int) -> int:
+        """How many of a twin's first `rows` rows come before it moves on to later times than were recorded."""
+        return rows
+
+    def redraws(self, names: Collection[str], model: TableModel) -> bool:
+        """Whether any of some fields may change when a row is drawn again."""
+        return True
+
+    def sharing(self, keys: Collection[str], split: str, rows: int) -> RowModel:
+        """The model of a split of `rows` rows that has the same entities as `split`, of those that `keys` name."""
+        return self
+
     def values_drawn(self, name: str, rows: int) -> int:
         """How many values of a field a twin of so many rows may draw."""
         return rows
@@ -91,6 +126,6 @@ def parse_row_model(content: dict[str, Any]) -> RowModel:
     return row_model
 
 
-row_models = Registry[RowModel]("row models", "rows", "*/row_model.py")
+row_models = Registry[RowModel]("row models", "rows", "*/*row_model.py")
 #: Each row model imports the steps that it uses.
-steps = Registry[Step]("steps", "step", "*/row_model.py")
+steps = Registry[Step]("steps", "step", "*/*row_model.py")

@@ -50,6 +50,7 @@ class RuleSearch:
         #: Whether there are rows enough to tell a rule from chance.
         self.has_evidence = len(self.table) >= max(_LEAST_ROWS, recording.min_rows)
         self._decided = {parent.key for parent in recording.parents if parent.key}
+        self._decided.update(recording.hierarchy.panel.keys if recording.hierarchy.panel else ())
         self._corrected: set[str] = set()
         self._links: set[frozenset[str]] = set()
 

@@ -35,6 +35,8 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     complete: list[str] = []
     #: Where this split lacks values and the first does not, by column or by position of a vector.
     gaps: dict[str, MissingValues] = {}
+    #: The keys, such as a patient's, of which this split has values that the first has too.
+    shares: list[str] = []
     #: The `nrows` that the files were recorded with. A number below `rows`, as older contracts have, means nothing.
     first_rows: Count | None = None
     #: Whether `own` makes the split's twin, and does not only check it.
@@ -86,7 +88,12 @@ class Files:
 
     def twin_of(self, split: str) -> DatasetProfile:
         """What the rows of a split's twin are drawn from."""
-        return self.own.get(split, self.first) if self.splits[split].own_twin else self.first
+        line, first = self.splits[split], self.first
+        if line.own_twin:
+            return self.own.get(split, first)
+        if not line.shares:
+            return first
+        return replace(first, row_model=first.row_model.sharing(line.shares, next(iter(self.splits)), line.rows))
 
     def subset_options(self) -> dict[str, object]:
         """With which to open the real files to draw from all the rows that were recorded."""

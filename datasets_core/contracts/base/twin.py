@@ -15,6 +15,7 @@ from .draw import Draw
 from .field import Field
 from .file_errors import wrap_errors
 from .memory_limits import check_memory
+from .parent import Parent
 from .profile import DatasetProfile
 from .row_hashing import key_hashes
 
@@ -56,6 +57,18 @@ class Twin:
             draw = self._settled(*self._distinct_rows(int(rows.max(initial=-1)) + 1).draws_of(rows), labels)
             draw.positions = indices
             return draw
+
+    def entities_of(self, parent: Parent, indices: Array) -> tuple[Array, Array]:
+        """For each row: its entity's number, and how many rows of that entity come before it."""
+        if self.profile.distinct or parent.child:
+            # Only the draw knows the entity of an entity, or of a row that found its key taken.
+            return self.draw(indices).entity_numbers[parent.name], np.zeros(len(indices), np.int64)
+        members, steps = parent.members_at(parent.slots(indices, hashing.key(self._seed, self._split, parent.name, "")))
+        return indices // parent.children * parent.count + members, steps
+
+    def are_first_of_their_class(self, indices: Array) -> Array:
+        firsts: Array = ~np.isnan(self._first_classes(indices))
+        return firsts
 
     def distinct_among(self, rows: int) -> int:
         """How many of the first rows come before any that may repeat a composite key, for want of other values."""
@@ -128,7 +141,7 @@ class Twin:
     def _first_classes(self, indices: Array) -> Array:
         """The first rows hold each class once, so that even a small twin has them all. NaN for the other rows."""
         wanted, outcome = np.full(len(indices), np.nan), self.profile.outcome
-        if outcome is not None and self.profile.target is None and self.profile.row_model.exchangeable:
+        if outcome is not None and self.profile.target is None and self.profile.row_model.are_rows_free:
             histogram = self.profile.scalar(outcome).scale.histogram
             classes = histogram.values[histogram.masses > 0]
             if (early := indices < len(classes)).any():

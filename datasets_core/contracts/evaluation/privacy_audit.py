@@ -55,6 +55,9 @@ def audit(profile: DatasetProfile, recording: Recording, refit: Callable[[Array]
 def _compared_fields(profile: DatasetProfile, recording: Recording) -> list[str]:
     """The fields with the most different values. A stand-in equals no real value, and so gives nothing away."""
     names = [name for name in profile.entries if _holds_real_values(profile, name)]
+    # A panel's twin has its dates, and the names of groups that need no protection.
+    shared = {name for rule in profile.rules if rule.exact and not rule.by_row for name in rule.outputs}
+    names = [name for name in names if name not in shared and name not in profile.row_model.group_columns]
     return sorted(names, key=lambda name: -recording.table.field(name).distinct)[:_MOST_COLUMNS]
 
 
@@ -66,7 +69,7 @@ def _holds_real_values(profile: DatasetProfile, name: str) -> bool:
 
 
 def _twin_of(profile: DatasetProfile, names: list[str], records: _Records) -> dict[str, Array]:
-    draw = Twin(profile, 0, "audit", 1).draw(np.arange(records.rows))
+    draw = Twin(profile, 0, "audit", 1).draw(np.arange(profile.row_model.rows_like_recorded(records.rows)))
     return {name: records.numbers_of(name, draw.field(name).values, draw.field(name).missing) for name in names}
 
 

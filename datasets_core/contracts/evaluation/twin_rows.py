@@ -28,7 +28,7 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
     extra = min((kind.extra_twin_rows for kind in arrays), default=MOST_TEST_ROWS)
     wanted = min(profile.sampled + extra, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
     wanted = profile.row_model.rows_to_score(profile.sampled, wanted, has_arrays=bool(arrays))
-    wanted = min(wanted, most or wanted)
+    wanted = profile.row_model.rows_like_recorded(min(wanted, most or wanted))
     twin, pieces = Twin(profile, 0, "judge", 1), []
     rows, size, step = 0, 0, _FIRST_ROWS_OF_ARRAYS if arrays else _ROWS_PER_READ
     while rows < wanted and (size < _MOST_BYTES or rows < _LEAST_ROWS):

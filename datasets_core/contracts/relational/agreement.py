@@ -58,7 +58,8 @@ def is_a_key(fields: list[Field]) -> bool:
     rows = len(fields[0])
     if math.prod(each.distinct for each in fields) < rows or not are_distinct(fields, _PROBE_ROWS):
         return False
-    chances = (float(np.square(np.bincount(each.identities + 1) / rows).sum()) for each in fields)
+    counts = (np.bincount(each.identities + 1) for each in fields)
+    chances = (float(each @ (each - 1)) / (rows * (rows - 1)) for each in counts)
     # The pairs that agree by chance are Poisson distributed, so this is minus the logarithm of the chance of none.
     return rows * (rows - 1) / 2 * math.prod(chances) > _LEAST_EVIDENCE and are_distinct(fields)
 

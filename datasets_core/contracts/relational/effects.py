@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -24,20 +25,21 @@ _MOST_INTERCEPTS, _LEVELS_MEASURED = 24, 10
 _NEARLY_INDEPENDENT = 0.8
 
 
-def enter_intercepts(recording: Recording) -> dict[str, str]:
+def enter_intercepts(recording: Recording, given: Collection[str]) -> dict[str, str]:
     """Give each parent a hidden attribute for each single value whose level differs between its entities.
 
     Of a number that is the entity's intercept, and of a category its most frequent value. Returns the name of each new
-    field, with that of the field whose level it is.
+    field, with that of the field whose level it is. The fields that are `given` are not drawn, and need none.
     """
     hierarchy, table, outcome = recording.hierarchy, recording.table, recording.outcome
-    names = [name for name in _shown_scalars(recording) if name not in hierarchy.parent_of]
+    names = [name for name in _shown_scalars(recording) if name not in hierarchy.parent_of and name not in given]
     scores = {name: _scores(table, name) for name in names}
     has_residuals = outcome in scores and _has_an_intercept(table, outcome)
     if outcome is not None and has_residuals:
         scores[outcome] = _outcome_residuals(recording, outcome)
     entered = {}
-    for parent in hierarchy.parents:
+    # The level of a panel's group drifts, so it is a part of the persistence of its rows.
+    for parent in hierarchy.parents[1:] if hierarchy.panel else hierarchy.parents:
         entities = hierarchy.numbers_of(parent)
         correlations = {name: _correlation(recording, name, entities) for name in names}
         if outcome is not None and has_residuals:
@@ -54,6 +56,14 @@ def enter_intercepts(recording: Recording) -> dict[str, str]:
             recording.enter(field, "hidden", parent=parent)
             entered[hidden] = name
     return entered
+
+
+def own_numbers(recording: Recording) -> list[str]:
+    """The numbers and categories of two values that vary, and describe no entity."""
+    names = (name for name in _shown_scalars(recording) if name not in recording.parent_of)
+    return [
+        name for name in names if recording.table.field(name).distinct > 1 and _has_an_intercept(recording.table, name)
+    ]
 
 
 def _shown_scalars(recording: Recording) -> list[str]:

@@ -5,10 +5,12 @@ An entity's attributes are drawn once for it, and each of its rows is drawn give
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...randomness import hashing
 from ...randomness.permutation import permute
@@ -23,6 +25,9 @@ from ..base.twin_draw import TwinDraw
 from ..tabular.joint.model import JointModel
 from ..tabular.kinds.category import Category
 
+if TYPE_CHECKING:
+    from ..tabular.joint.fitting import JointFitter
+
 # An integer key of no more bytes than this has no room for new entities in every block of a twin.
 _BYTES_OF_A_SMALL_KEY = 2
 
@@ -31,25 +36,35 @@ _BYTES_OF_A_SMALL_KEY = 2
 class RowsOfParents(JointModel, tag="parents"):
     #: Each stands after its child.
     parents: list[Parent] = []
+    #: The name of `main_parent`.
+    main: str | None = None
 
     def fit(self, recording: Recording, model: TableModel) -> Draw:
         # Making a twin should not wait for the code that fits it.
         from ..tabular.joint.fitting import JointFitter
-        from .effects import enter_intercepts
 
         fitter = JointFitter(self, recording, model)
-        for parent in self.parents:
-            recording.enter(Field.numbers(parent.name, recording.hierarchy.sizes_of(parent)), "hidden", parent=parent)
+        self._enter_parents(recording, model, fitter, {})
+        return fitter.run()
+
+    def _enter_parents(
+        self, recording: Recording, model: TableModel, fitter: JointFitter, sizes: Mapping[str, Array]
+    ) -> None:
+        """The hidden fields of the entities. `sizes` has, for some parents, what to take for `Hierarchy.sizes_of`."""
+        from .effects import enter_intercepts
+
+        for parent in recording.hierarchy.protected_parents:
+            own_sizes = sizes[parent.name] if parent.name in sizes else recording.hierarchy.sizes_of(parent)
+            recording.enter(Field.numbers(parent.name, own_sizes), "hidden", parent=parent)
             self.steps[parent.name] = EntitySize()
             if parent.key and isinstance(model.kinds[parent.key], Category):
                 self.steps[parent.key], parent.closed = EntityKey(), True
             elif parent.key and (dtype := model.entries[parent.key].column.dtype).kind in "iu":
                 parent.closed = dtype.itemsize <= _BYTES_OF_A_SMALL_KEY
-        fitter.intercepts = enter_intercepts(recording)
-        return fitter.run()
+        fitter.intercepts = enter_intercepts(recording, fitter.leading)
 
     def sample(self, model: TableModel, seed: int, split: str, indices: Array) -> Draw:
-        return _ChildDraw(model, self, seed, split, indices, None)
+        return ChildDraw(model, self, seed, split, indices, None)
 
     def rows_to_score(self, sampled: int, affordable: int, *, has_arrays: bool) -> int:
         """Further rows would be of new entities, where the real test rows are of those that a model has seen."""
@@ -58,6 +73,20 @@ class RowsOfParents(JointModel, tag="parents"):
     @cached_property
     def parent_of(self) -> dict[str, Parent]:
         return {name: parent for parent in self.parents for name in parent.fields}
+
+    @property
+    def main_parent(self) -> Parent | None:
+        return next((each for each in self.parents if each.name == self.main), None)
+
+    @property
+    def block_rows(self) -> int:
+        parent = self.main_parent
+        while parent and (child := child_of(parent, self.parents)):
+            parent = child
+        return parent.children if parent else 1
+
+    def sharing(self, keys: Collection[str], split: str, rows: int) -> RowsOfParents:
+        return replace(self, parents=[replace(each, home=split) if each.key in keys else each for each in self.parents])
 
     def values_drawn(self, name: str, rows: int) -> int:
         return self._entities_among(self.parent_of.get(name), rows)
@@ -68,7 +97,7 @@ class RowsOfParents(JointModel, tag="parents"):
         return parent.entities_within(self._entities_among(child_of(parent, self.parents), rows))
 
     def _trial_draw(self, model: TableModel, indices: Array, parent: Parent | None) -> Draw:
-        return _ChildDraw(model, self, 0, "trial", indices, parent)
+        return ChildDraw(model, self, 0, "trial", indices, parent)
 
 
 @steps.register
@@ -94,7 +123,7 @@ class EntityKey(Step, tag="entity_key"):
         return np.asarray(codes[draw.indices % len(codes)], np.float64)
 
 
-class _ChildDraw(TwinDraw):
+class ChildDraw(TwinDraw):
     """Rows that take the attributes of their entities."""
 
     _row_model: RowsOfParents
@@ -123,14 +152,16 @@ class _ChildDraw(TwinDraw):
 
     def _draw_entities(self, parent: Parent) -> Draw:
         if parent.name not in self.entity_numbers:
-            children = self._entities(child_of(parent, self._row_model.parents))
-            seed = children.key(parent.name)
-            self.entity_numbers[parent.name] = parent.entities(children.places, children.indices, seed)
-        split = "train" if parent.closed else self.split
+            self.entity_numbers[parent.name] = self._entity_numbers(parent)
+        split = "train" if parent.closed else parent.home or self.split
         return _EntityDraw(self._model, self._row_model, self._seed, split, self.entity_numbers[parent.name], parent)
 
+    def _entity_numbers(self, parent: Parent) -> Array:
+        children = self._entities(child_of(parent, self._row_model.parents))
+        return parent.entities(children.places, children.indices, children.key(parent.name))
 
-class _EntityDraw(_ChildDraw):
+
+class _EntityDraw(ChildDraw):
     """A Latin hypercube sample: even a dozen entities have the recorded shares of each attribute."""
 
     _level: Parent

@@ -35,20 +35,20 @@ _SMALL_ARRAY = 16
 _LONG_LIST = 1024
 
 
-def find_entities(recording: Recording) -> list[Grouping]:
-    """The entities that the single values of the sampled rows repeat."""
+def find_entities(recording: Recording, key: str | None = None) -> list[Grouping]:
+    """The entities that the single values of the sampled rows repeat. A `key` is known to name the first."""
     singles = _single_values(recording)
     group = recording.options.group
     return find_groupings(
         singles,
         recording.min_rows,
-        key=group if isinstance(group, str) else None,
-        no_keys=_no_keys(recording),
+        key=group if isinstance(group, str) else key,
+        no_keys=no_keys(recording),
         calendars=[name for name, each in singles.items() if _is_a_calendar(each)],
     )
 
 
-def _no_keys(recording: Recording) -> set[str]:
+def no_keys(recording: Recording) -> set[str]:
     """The columns that name no entity: those with another role, and what is predicted."""
     options, choice = recording.options, recording.choice
     # A label that is a mere guess may be a key after all, and so may one whose classes are people.
@@ -141,7 +141,7 @@ def find_people_in_lists(recording: Recording) -> dict[str, Array]:
     for columns in lists.values():
         if len(columns) > 1 or columns[0].is_text or _may_list_people(columns[0]):
             items = {each.name: _items(each) for each in columns}
-            for grouping in find_groupings(items, recording.min_rows, no_keys=_no_keys(recording)):
+            for grouping in find_groupings(items, recording.min_rows, no_keys=no_keys(recording)):
                 found |= dict.fromkeys(grouping.attributes if grouping.personal else (), grouping.numbers)
     return found
 

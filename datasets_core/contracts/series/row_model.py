@@ -23,6 +23,7 @@ _STRETCHES_PER_FOLD = 4
 @row_models.register
 class RowsInTime(JointModel, tag="series"):
     exchangeable: ClassVar[bool] = False
+    are_rows_free: ClassVar[bool] = False
 
     #: None if no single value varies.
     series: Series | None = None

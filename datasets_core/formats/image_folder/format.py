@@ -39,6 +39,7 @@ _DTYPES = ("uint16", "int32", "float32")
 class ImageFolder(Format[ImageFolderLayout]):
     layout_type = ImageFolderLayout
     precedence = Precedence.PICTURES
+    has_order = False
     options = ("decode", "shape", "dtype", "value_range", "shared_labels", "threads")
     damages = ANY_FILE
 

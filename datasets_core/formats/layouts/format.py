@@ -41,6 +41,7 @@ _TABLE_OPTIONS = tuple(name for name in Options.__struct_fields__ if name != "nr
 class Folder(Format[FolderLayout]):
     layout_type = FolderLayout
     precedence = Precedence.LINKED
+    has_order = False
     options = ("files", *_TABLE_OPTIONS)
     damages = ANY_FILE
 

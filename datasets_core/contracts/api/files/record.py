@@ -6,14 +6,17 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from ....formats.columns import label_name
+from ....formats.columns import label_name, labels_of
 from ....formats.format import Inspected
 from ....formats.kept import read_kept
 from ....formats.opening import DataFiles
 from ....forms.nested.guide import Guide, guided
+from ....formats.subsets import picked
 from ....forms.registry import take_in
 from ....pipeline.pipeline import Pipeline
+from ....randomness.permutation import permute
 from ....schema.spec import Column, Spec
+from ...base.field import Field
 from ...base.findings import Finding
 from ...base.ignored import Ignored
 from ...base.options import Options
@@ -31,6 +34,7 @@ from .other_files import warn_of_other_files
 _KEPT = ("nrows", "threads")
 #: Up to this share of values can go missing anywhere in the first split's twin. More may follow their own pattern.
 _FEW_MISSING = 0.05
+_MOST_ROWS_WITH_ARRAYS = 2000
 
 
 def record(data: DataFiles, options: Options, first_split: str | None = None) -> DatasetProfile:
@@ -42,10 +46,10 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
     data = data.with_options(reading)
     rows, total, _ = data.inspect(first)
     with guided(Guide(options.min_class_rows, hints=layout.hints())):
-        profile = record_rows(take_in(rows), options)
+        profile = record_rows(take_in(rows), options, has_order=data.format.has_order)
         profile.rows += total - len(rows)
         splits = [Split(first, total)]
-        splits += [_other_split(name, data.inspect(name), profile) for name in layout.splits if name != first]
+        splits += [_other_split(name, data.inspect(name), profile, rows, data.format.has_order) for name in layout.splits if name != first]
     if isinstance(nrows := data.options.get("nrows"), int):
         splits = [replace(split, first_rows=nrows) for split in splits]
     profile.layout = msgspec.to_builtins(layout)
@@ -56,31 +60,54 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
     return profile
 
 
-def _other_split(name: str, inspected: Inspected, first: DatasetProfile) -> Split:
+def _other_split(
+    name: str, inspected: Inspected, first: DatasetProfile, first_rows: Pipeline, has_order: bool
+) -> Split:
     """The split's line. Adds to the warnings and notes of `first`."""
     rows = inspected.rows
     split = Split(name, inspected.total, [column for column in first.spec if column not in rows.spec])
     sample, findings = row_findings(first, rows, split.lacks)
+    split.shares = _shared_keys(first, first_rows, rows)
     _note_missing(split, sample, first)
     if findings and split.gaps and all(gaps.share <= _FEW_MISSING for gaps in split.gaps.values()):
         _, findings = row_findings(split.allowing_its_missing(first), rows, split.lacks)
-    _describe_if_it_differs(split, rows, first, findings)
+    _describe_if_it_differs(split, rows, first, findings, has_order)
     if split.own_twin:
         split.complete, split.gaps = [], {}
     return split
 
 
-def _describe_if_it_differs(split: Split, rows: Pipeline, first: DatasetProfile, findings: list[Finding]) -> None:
+def _shared_keys(first: DatasetProfile, first_rows: Pipeline, rows: Pipeline) -> list[str]:
+    """The keys of the first split's groups of which another split has a value too."""
+    keys = [*first.row_model.group_columns, *(each.key for each in first.parent_of.values() if each.key)]
+    names = [name for name in dict.fromkeys(keys) if name in rows.spec]
+    return [name for name in names if _values_of(first_rows, name) & _values_of(rows, name)]
+
+
+def _values_of(rows: Pipeline, name: str) -> set[object]:
+    """With declared classes as their names. Rows that hold arrays are costly to read, so only some of those are."""
+    column = rows.spec[name]
+    if len(rows) > _MOST_ROWS_WITH_ARRAYS and any(each.shape for each in rows.spec.values()):
+        rows = picked(rows, np.sort(permute(np.arange(_MOST_ROWS_WITH_ARRAYS), len(rows), 0)))
+    values = set(Field.of(name, column, labels_of(rows, name)).present.tolist())
+    return {column.classes[each] for each in values} if column.classes else values
+
+
+def _describe_if_it_differs(
+    split: Split, rows: Pipeline, first: DatasetProfile, findings: list[Finding], has_order: bool
+) -> None:
     name = split.name
     if not findings and first.row_model.exchangeable:
         return
-    own = record_rows(take_in(rows), _options_for(rows.spec, first))
+    own = record_rows(take_in(rows), _options_for(rows.spec, first), has_order=has_order)
     if not findings:
         # Another stretch of a series passes the check, but has dates and a level of its own.
         if _own_twin_is_truer(own):
             split.own, split.own_twin = to_document(own), True
         return
-    split.own, split.own_twin = to_document(own), _needs_own_twin(own, first) or _own_twin_is_truer(own)
+    split.own, split.own_twin = to_document(own), _needs_own_twin(own, first)
+    # A twin of its own would invent other entities.
+    split.own_twin |= _own_twin_is_truer(own) and not first.parent_of.keys() & split.shares
     # These sentences are stored, and a finding's own may quote a single row.
     place = f" in {findings[0].column!r}" if findings[0].column else ""
     if split.own_twin:

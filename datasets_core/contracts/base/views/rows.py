@@ -45,6 +45,7 @@ class PlottedRows:
         if not profile.row_model.exchangeable:
             # A series may drift, so its twin is compared over as long a stretch as was recorded.
             rows = min(rows, max(profile.sampled, EXAMPLES))
+        rows = profile.row_model.rows_like_recorded(rows)
         self.twin = Twin(profile, 0, "train", rows)
         #: It makes a field only when asked. Ask for single values alone: so many images would not fit in memory.
         self.draw = self.twin.draw(np.arange(rows))

@@ -28,10 +28,16 @@ class UniqueKey(AcrossRows, tag="unique"):
     priority: ClassVar[int] = 10
 
     columns: Annotated[list[str], Meta(min_length=2)]
+    #: Whether it is a panel's group and time, which never repeat by the way in which a twin lays them out.
+    of_a_panel: bool = False
 
     @classmethod
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         recording, table = search.recording, search.recording.table
+        if panel := recording.hierarchy.panel:
+            if panel.clock:
+                yield cls([*panel.keys, *panel.clock], of_a_panel=True, support=len(table))
+            return
         names = _candidates(search) if recording.exchangeable else []
         for length, most in _COLUMNS_SEARCHED.items():
             for columns in combinations(names[:most], length):
@@ -49,7 +55,7 @@ class UniqueKey(AcrossRows, tag="unique"):
 
     @property
     def distinct(self) -> list[str]:
-        return self.columns
+        return [] if self.of_a_panel else self.columns
 
     @property
     def sentence(self) -> str:

@@ -147,7 +147,7 @@ class Clock(Rule, tag="clock"):
         kind, column = draw.quantity(self.column), draw.column(self.column)
         if name != self.column:
             return next(part.values for part in kind.parts(draw.field(self.column)))
-        amounts = self.ticks.amounts(self.ticks.of_rows(draw.places, series_key(draw)))
+        amounts = self.ticks.amounts(self._ticks_in(draw))
         low, high = _RANGE_OF_NANOSECONDS if column.dtype.str.endswith("[ns]") else _RANGE_OF_DATES
         if isinstance(kind, Number):
             limits = np.iinfo(column.dtype) if column.dtype.kind in "iu" else np.finfo(column.dtype)
@@ -160,6 +160,9 @@ class Clock(Rule, tag="clock"):
         return (
             kind.exactly(amounts, column, self.local) if isinstance(kind, Time) else kind.from_amounts(amounts, column)
         )
+
+    def _ticks_in(self, draw: Draw) -> Array:
+        return self.ticks.of_rows(draw.places, series_key(draw))
 
     def violations(self, table: Table) -> Array:
         amounts = self.amounts(table)

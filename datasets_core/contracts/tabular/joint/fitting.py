@@ -43,6 +43,8 @@ class JointFitter:
         self.computed = {name for rule in model.rules if rule.replaces for name in rule.outputs}
         #: For each hidden field that holds an entity's level of another field, that other field.
         self.intercepts: dict[str, str] = {}
+        #: Fields of the rows that are drawn before all others, since they are not drawn from any.
+        self.leading: list[str] = []
         # Of the fields that have been fitted, those that the outcome may follow, and those that any other may.
         self._outcome_inputs: list[str] = []
         self._inputs: list[str] = []
@@ -55,7 +57,7 @@ class JointFitter:
         taken = {*self.computed, *self.keys, *joint.steps, *self.intercepts, str(recording.outcome)}
         if wide := _wide_fields(recording, taken):
             _enter_factors(recording, joint, wide)
-        joint.order = _order(recording, self._outcome, set(wide), self.keys, self.intercepts)
+        joint.order = _order(recording, self._outcome, set(wide), self.keys, self.intercepts, self.leading)
         # The rows of the table, and the entities of each parent: the real ones, and a trial twin's.
         levels = (None, *recording.parents)
         reals = {_name_of(each): self._real_rows(each) for each in levels}
@@ -184,7 +186,12 @@ def _wide_fields(recording: Recording, taken: set[str]) -> list[str]:
 
 
 def _order(
-    recording: Recording, outcome: str | None, wide: set[str], keys: dict[str, str], intercepts: Mapping[str, str]
+    recording: Recording,
+    outcome: str | None,
+    wide: set[str],
+    keys: dict[str, str],
+    intercepts: Mapping[str, str],
+    leading: list[str],
 ) -> list[str]:
     """Categories come first, those with most values before the others, and each field after all that it needs.
 
@@ -194,7 +201,7 @@ def _order(
 
     def place(name: str) -> tuple[int, int, tuple[int, float]]:
         if (parent := recording.parent_of.get(name)) is None:
-            return 0, 0, rank(name)
+            return 0, -(name in leading), rank(name)
         stage = 0 if name == parent.name else 2 if name in intercepts else 1
         return -1 - recording.parents.index(parent), stage, rank(name)
 

@@ -124,7 +124,7 @@ class Identifier(Key, tag="id"):
             numbers = draw.positions + (slot * 4 * self.span if room > 8 * _SPLIT_SLOTS * self.span else 0)
         else:
             shift = capacity // 2 + capacity // (2 * _SPLIT_SLOTS) * (slot - 1) if slot else 0
-            numbers = draw.indices.astype(np.int64)
+            numbers = draw.positions.astype(np.int64)
             within = numbers < capacity
             if capacity > 1:
                 numbers[within] = computed((numbers[within] + shift) % capacity, capacity, draw.key_of_all_splits(name))
