@@ -66,7 +66,7 @@ class Contracts:
         if (rows.group_columns or not rows.exchangeable) and not node_of(data).batch_axes:
             some: Pipeline = _cut(data, size, self._seed, contract)
             return some
-        return data if size is None else self._subset(data, size, contract.label)
+        return data if size is None else self._subset(data, size, contract)
 
     def lookalike(
         self,
@@ -189,12 +189,12 @@ class Contracts:
             error.args = (f"{name!r} has drifted from {path}; pytest --dataset-record records it again.\n{error}",)
             raise
 
-    def _subset(self, data: Pipeline, size: int, label: str | None) -> Pipeline:
+    def _subset(self, data: Pipeline, size: int, contract: dc.Contract) -> Pipeline:
         if node_of(data).batch_axes:
             return data.take(-(-size // data.get_batch_size()))
-        rows = node_of(data).unshuffled()
+        rows, label = node_of(data).unshuffled(), contract.label
         strata = read_strata(rows, label) if label and data.spec[label].shape == () else np.zeros(len(data))
-        return with_node(data, Subset(rows, strata, size, self._seed))
+        return with_node(data, Subset(rows, strata, size, self._seed, in_order=bool(profile_of(contract).sorted_by)))
 
 
 def _cut(data: Any, size: int | None, seed: int, contract: dc.Contract) -> Any:

@@ -17,6 +17,7 @@ from ...randomness import hashing
 from ...schema.blocks import Array
 from ..base.draw import Draw
 from ..base.field import Field
+from ..base.kind import Scalar
 from ..base.parent import Parent
 from ..base.recording import Recording
 from ..base.row_model import Step, row_models, steps
@@ -32,7 +33,7 @@ from .rules.panel_clock import PanelClock
 if TYPE_CHECKING:
     from ..tabular.joint.fitting import JointFitter
 
-_MOST_COURSES = 24
+_MOST_COURSES, _FEW_VALUES = 24, 8
 # Persistence is calibrated on about this many rows, in runs of consecutive ones.
 _TRIAL_ROWS, _ROWS_PER_RUN = 6400, 64
 
@@ -59,6 +60,7 @@ class RowsOfPanel(RowsOfParents, tag="panel"):
         fitter.leading = [*self.panel.keys, *(clock.outputs if clock else ())]
         self._enter_parents(recording, model, fitter, {parent.name: rows_of_each_group(recording, rows)})
         self._enter_courses(recording, fitter, cells, 1 if rows.public else recording.min_rows)
+        fitter.leading += _target_and_its_causes(recording, fitter)
         trial = fitter.run()
         self._fit_persistence(recording, model, cells)
         return trial
@@ -144,6 +146,25 @@ class RowsOfPanel(RowsOfParents, tag="panel"):
             step = self.steps.get(name)
             if step and name not in self.parent_of and not isinstance(step, GroupKey | SharedCourse):
                 fit_persistence(self.panel, name, step, recording.table, real_pairs, trial, trial_pairs)
+
+
+def _target_and_its_causes(recording: Recording, fitter: JointFitter) -> list[str]:
+    """A target is drawn before the other measurements, whose noise would make its series too rough.
+
+    Before it come settings such as a promotion, and what the date or the group decides, which cannot follow it.
+    """
+    target, table = recording.choice.target, recording.table
+    if target is None or target in recording.parent_of:
+        return []
+    shown = [name for name, entry in recording.entries.items() if entry.place != "hidden"]
+    names = [name for name in shown if isinstance(table.kinds[name], Scalar) and name not in recording.parent_of]
+    settings = [name for name in names if table.scalar(name).unordered or table.field(name).distinct <= _FEW_VALUES]
+    decided = [name for name in names if name in fitter.keys or name in fitter.computed]
+    given = {*fitter.leading, *recording.parent_of, *settings, *decided}
+    causes = [
+        name for name in decided + settings if recording.needed_for([name]) <= given | {*recording.flags.values()}
+    ]
+    return [*(name for name in causes if target not in recording.needed_for([name])), target]
 
 
 @steps.register

@@ -181,6 +181,11 @@ RULES = {
     },
     "one_hot_group": one_hot_group,
     "resized": halved,
+    "panel_clock": lambda rng, n: {
+        "user": (a := rng.permutation(n)) // 8,
+        "x": np.datetime64("2024-01-01") + a % 8,
+        "b": rng.random(n),
+    },
     "sum": sum_of,
     "unique": lambda rng, n: {
         "user": (a := rng.permutation(480)[:n]) // 12,

@@ -10,8 +10,8 @@ from ....formats.columns import label_name, labels_of
 from ....formats.format import Inspected
 from ....formats.kept import read_kept
 from ....formats.opening import DataFiles
-from ....forms.nested.guide import Guide, guided
 from ....formats.subsets import picked
+from ....forms.nested.guide import Guide, guided
 from ....forms.registry import take_in
 from ....pipeline.pipeline import Pipeline
 from ....randomness.permutation import permute
@@ -49,7 +49,11 @@ def record(data: DataFiles, options: Options, first_split: str | None = None) ->
         profile = record_rows(take_in(rows), options, has_order=data.format.has_order)
         profile.rows += total - len(rows)
         splits = [Split(first, total)]
-        splits += [_other_split(name, data.inspect(name), profile, rows, data.format.has_order) for name in layout.splits if name != first]
+        splits += [
+            _other_split(name, data.inspect(name), profile, rows, data.format.has_order)
+            for name in layout.splits
+            if name != first
+        ]
     if isinstance(nrows := data.options.get("nrows"), int):
         splits = [replace(split, first_rows=nrows) for split in splits]
     profile.layout = msgspec.to_builtins(layout)

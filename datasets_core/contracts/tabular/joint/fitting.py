@@ -43,7 +43,7 @@ class JointFitter:
         self.computed = {name for rule in model.rules if rule.replaces for name in rule.outputs}
         #: For each hidden field that holds an entity's level of another field, that other field.
         self.intercepts: dict[str, str] = {}
-        #: Fields of the rows that are drawn before all others, since they are not drawn from any.
+        #: Fields of the rows that are drawn before all others, in this order. An outcome among them is not tuned.
         self.leading: list[str] = []
         # Of the fields that have been fitted, those that the outcome may follow, and those that any other may.
         self._outcome_inputs: list[str] = []
@@ -52,6 +52,8 @@ class JointFitter:
     def run(self) -> Draw:
         """Returns the trial twin."""
         joint, recording = self._joint, self._recording
+        if self._outcome in self.leading:
+            self._outcome = None
         if joint.exchangeable:
             _enter_clusters(recording, self._outcome)
         taken = {*self.computed, *self.keys, *joint.steps, *self.intercepts, str(recording.outcome)}
@@ -201,7 +203,7 @@ def _order(
 
     def place(name: str) -> tuple[int, int, tuple[int, float]]:
         if (parent := recording.parent_of.get(name)) is None:
-            return 0, -(name in leading), rank(name)
+            return (0, -1, (0, leading.index(name))) if name in leading else (0, 0, rank(name))
         stage = 0 if name == parent.name else 2 if name in intercepts else 1
         return -1 - recording.parents.index(parent), stage, rank(name)
 
