@@ -74,3 +74,8 @@ PANELS = [
     RealPanel("geepack", "dietox", "Pig", ["Time"], "Weight", ["Evit", "Cu", "Litter", "Start"]),
     RealPanel("dslabs", "movielens", "userId", ["movieId"], "rating", [], crossed=True),
 ]
+#: The method was not tuned on these.
+OTHER_PANELS = [
+    RealPanel("datasets", "ChickWeight", "Chick", ["Time"], "weight", ["Diet"]),
+    RealPanel("AER", "Fatalities", "state", ["year"], "unemp", []),
+]

@@ -57,7 +57,8 @@ class Contract:
         keep: Sequence[str] | None = None,
         **reading: Any,
     ) -> Contract:
-        """Read a dataset in bounded memory. The same rows give the same contract, in any order.
+        """Read a dataset in bounded memory. The same rows give the same contract in any order, but for one fact:
+        whether they are sorted, which the twin then is too.
 
         A `TwinWarning` says where the twin may not give the real verdict.
 
@@ -67,7 +68,7 @@ class Contract:
             label: The column that holds a class to predict. `True` guesses it, and `None` says that there is none.
             target: The column that holds a number to predict.
             roles: Corrects the guess of what a column is, as in `{"order": "id", "notes": "ignore"}`.
-            ordered: Whether the rows are one series in time.
+            ordered: Whether the rows are one series in time or, with `group`, one for each group.
             group: The column that names the entity which rows belong to, such as a patient. `True` guesses the
                 entities, and `None` says that each row is one.
             text_values: Whether to store the text that enough entities share: of all columns, or of the named ones.

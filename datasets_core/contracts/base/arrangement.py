@@ -14,11 +14,13 @@ from ...schema.blocks import Array
 from .column_model import ColumnModel, QuantityModel
 from .draw import Draw
 from .field import Field
+from .file_errors import wrap_errors
+from .memory_limits import check_memory
 from .twin import Twin
 
 #: Sorting draws the single values of all rows. A longer twin is sorted in runs of this many, each when it is read.
 SORTED_RUN = 2**20
-_ROWS_PER_DRAW = 16_384
+_ROWS_PER_DRAW, _BYTES_TO_PLACE_A_ROW = 16_384, 48
 
 
 class Arrangement:
@@ -30,7 +32,10 @@ class Arrangement:
 
     def numbers(self, positions: Array) -> Array:
         """The numbers in the `Twin` of the rows that stand at some positions, shape (rows,)."""
-        positions = positions.astype(np.int64)
+        with wrap_errors(self.twin.profile.file, "putting its twin in order"):
+            return self._sorted(positions.astype(np.int64))
+
+    def _sorted(self, positions: Array) -> Array:
         if not self._keys and not self.twin.profile.row_model.groups_are_in_order:
             return self._unsorted(positions)
         numbers, (runs, places) = positions.copy(), np.divmod(positions, SORTED_RUN)
@@ -60,6 +65,7 @@ class Arrangement:
         row_model = self.twin.profile.row_model
         if row_model.main_parent is None or not (count := self._size % row_model.block_rows):
             return np.empty(0, np.int64)
+        check_memory("[order]", row_model.block_rows, _BYTES_TO_PLACE_A_ROW)
         block = self._size - count + np.arange(row_model.block_rows)
         entities, steps = self.twin.entities_of(row_model.main_parent, block)
         # The rows that give a twin each of its classes come first. Of long groups, several give their first rows.

@@ -67,10 +67,11 @@ def _candidates(recording: Recording, groupings: list[Grouping]) -> Iterator[tup
         names = _key_columns({name: each for name, each in fields.items() if name not in excluded}, groupings)
         tuples = [list(each) for length in (1, 2) for each in combinations(names, length)]
     is_told = options.ordered and isinstance(options.group, str)
+    named = {name for name in {clock[-1] for clock in clocks} if is_named_as_a_clock(fields[name])}
     for names in tuples:
         for clock in (each for each in clocks if not set(each) & set(names)):
             columns = [fields[name] for name in (*names, *clock)]
-            if is_named_as_a_clock(columns[-1]):
+            if clock[-1] in named:
                 is_panel = are_distinct(columns) if is_told else is_a_key(columns)
             else:
                 is_panel = len(names) == 1 and is_a_key(columns) and _counts_within(*columns)

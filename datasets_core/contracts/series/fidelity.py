@@ -30,7 +30,7 @@ _LAGS, _LAGS_OF_OTHERS, _MOST_OTHERS = 12, 2, 24
 _MOST_FORECASTS, _MOST_TRAINING_ROWS, _MOST_CLASSES = 6, 1200, 200
 # One twin of a short series says little, so from two to six are scored, until they have this many rows together.
 _ROWS_OF_TWINS, _LEAST_TWINS, _MOST_TWINS = 12_000, 2, 6
-_ONE_OF_SEVERAL = "Record one series alone, or give each series a column of its own."
+_ONE_OF_SEVERAL = "Record one series alone, or name the column that tells them apart with group=."
 _ADVICE = "Record a longer stretch, name what your tests predict with target="
 
 

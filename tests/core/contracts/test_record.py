@@ -37,7 +37,7 @@ def test_the_same_rows_give_the_same_bytes_in_any_order_and_form(saved, whole):
 
 def test_a_sample_of_a_larger_dataset_does_not_depend_on_order_and_is_fair_to_equal_rows(saved, whole):
     ds = dc.ArrayDataset({"x": np.r_[np.zeros(30_000), np.linspace(1, 2, 30_000)]})
-    assert saved(ds) == saved(ds.shuffle())
+    assert saved(ds.shuffle(seed=1)) == saved(ds.shuffle(seed=2))
     assert abs((whole(stubs.twin(ds, size=5000))[0] == 0).mean() - 0.5) < 0.03
 
 

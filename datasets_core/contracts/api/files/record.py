@@ -94,7 +94,8 @@ def _values_of(rows: Pipeline, name: str) -> set[object]:
     if len(rows) > _MOST_ROWS_WITH_ARRAYS and any(each.shape for each in rows.spec.values()):
         rows = picked(rows, np.sort(permute(np.arange(_MOST_ROWS_WITH_ARRAYS), len(rows), 0)))
     values = set(Field.of(name, column, labels_of(rows, name)).present.tolist())
-    return {column.classes[each] for each in values} if column.classes else values
+    names: dict[object, object] = dict(enumerate(column.classes or ()))
+    return {names.get(each, each) for each in values}
 
 
 def _describe_if_it_differs(
