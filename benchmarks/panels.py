@@ -44,8 +44,8 @@ def par(panel, real):
     metadata.set_sequence_key(panel.group, "table")
     metadata.set_sequence_index(panel.within[0], "table")
     model = PARSynthesizer(metadata, context_columns=panel.attributes, epochs=PAR_EPOCHS, cuda=False)
-    _, seconds = timed(lambda: model.fit(real))
-    return [model.sample(real[panel.group].nunique())], seconds
+    _, seconds = timed(lambda: model.fit({"table": real}))
+    return [model.sample_sequences(real[panel.group].nunique())["table"]], seconds
 
 
 def measured(panel, real, maker):
