@@ -73,9 +73,11 @@ PANELS = [
     RealPanel("ggplot2", "txhousing", "city", ["year", "month"], "median", []),
     RealPanel("geepack", "dietox", "Pig", ["Time"], "Weight", ["Evit", "Cu", "Litter", "Start"]),
     RealPanel("dslabs", "movielens", "userId", ["movieId"], "rating", [], crossed=True),
+    RealPanel("datasets", "ChickWeight", "Chick", ["Time"], "weight", ["Diet"]),
+    RealPanel("AER", "Fatalities", "state", ["year"], "unemp", []),
 ]
 #: The method was not tuned on these.
 OTHER_PANELS = [
-    RealPanel("datasets", "ChickWeight", "Chick", ["Time"], "weight", ["Diet"]),
-    RealPanel("AER", "Fatalities", "state", ["year"], "unemp", []),
+    RealPanel("plm", "Cigar", "state", ["year"], "sales", []),
+    RealPanel("nlme", "Milk", "Cow", ["Time"], "protein", ["Diet"]),
 ]

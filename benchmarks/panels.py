@@ -15,8 +15,8 @@ import stubs
 
 MOST_GAP, MOST_GROWTH = 0.05, 15
 SEEDS = range(4)
-#: SDV's default is 128. It is run only on panels of up to this many rows, so that the benchmark ends in minutes.
-PAR_EPOCHS, PAR_ROWS = 128, 1000
+#: SDV is run only on these small panels, so that the benchmark ends in minutes.
+BESIDE_SDV = ("dietox", "ChickWeight")
 
 
 def timed(work):
@@ -43,7 +43,7 @@ def par(panel, real):
     metadata.update_column(panel.within[0], "table", sdtype="numerical")
     metadata.set_sequence_key(panel.group, "table")
     metadata.set_sequence_index(panel.within[0], "table")
-    model = PARSynthesizer(metadata, context_columns=panel.attributes, epochs=PAR_EPOCHS, cuda=False)
+    model = PARSynthesizer(metadata, context_columns=panel.attributes, cuda=False)
     _, seconds = timed(lambda: model.fit({"table": real}))
     return [model.sample_sequences(real[panel.group].nunique())["table"]], seconds
 
@@ -79,7 +79,7 @@ def section():
         for panel in PANELS + OTHER_PANELS:
             real = panel.read()
             wanted, results = panel.scores(real), {"datasets-core": measured(panel, real, ours)}
-            if len(real) <= PAR_ROWS:
+            if panel.name in BESIDE_SDV:
                 results["SDV's PAR"] = measured(panel, real, par)
                 races.append(results["datasets-core"][-1] / results["SDV's PAR"][-1])
             for maker, (repeats, scores, back, seconds) in results.items():

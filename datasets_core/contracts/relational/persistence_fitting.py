@@ -81,5 +81,6 @@ def fit_persistence(
     reached = np.minimum.accumulate([independent, *(on_trial(each)[0] for each in _CORRELATIONS[1:])])
     correlations = np.array([np.interp(-wanted[each], -reached[:, each], _CORRELATIONS) for each in bins])
     lags = real_pairs.means(real_pairs.distances.astype(np.float64))[0][bins]
-    # The nearest rows matter most to a lagged feature.
-    panel.persistence[name] = Persistence.fit(lags, correlations, np.sqrt(counts[bins]) / lags)
+    # Cressie's weights make the misses relative, and the nearest rows matter most to a lagged feature.
+    weights = counts[bins] / np.maximum(wanted[bins], 1e-6) ** 2 / lags
+    panel.persistence[name] = Persistence.fit(lags, correlations, weights)
