@@ -3,6 +3,7 @@
 import logging
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -64,8 +65,8 @@ def growth():
             [range(stores), pd.date_range("2024-01-01", periods=200)], names=["store_id", "day"]
         ).to_frame(index=False)
         real["sales"] = rng.poisson(rng.gamma(9, 10, stores)[real.store_id] * (1 + real.day.dt.dayofweek / 10))
-        contract, to_record = timed(lambda real=real: dc.Contract.record(real, target="sales"))
-        times.append([to_record, timed(lambda c=contract, size=len(real): stubs.lookalike(c, size=size))[1]])
+        contract, to_record = timed(partial(dc.Contract.record, real, target="sales"))
+        times.append([to_record, timed(partial(stubs.lookalike, contract, size=len(real)))[1]])
     return np.divide(times[1], times[0])
 
 

@@ -199,6 +199,8 @@ RULES = {
 }
 #: The rules that only a series has.
 ORDERED = {"calendar", "clock", "continuity", "cycle"}
+#: The cases that repeat entities. A smaller twin has fewer, and so is not the start of a larger one.
+GROUPED = {"attribute", "panel_clock", "unique"}
 
 every_kind = pytest.mark.parametrize("tag", kinds.by_tag())
 every_rule = pytest.mark.parametrize("tag", rules.by_tag())
@@ -250,7 +252,8 @@ def test_a_row_depends_on_its_number_alone(tag):
     twin = stubs.twin(contract_of(tag), size=40)
     together = rows_of(twin)
     assert [rows_of(twin.skip(row).take(1))[0] for row in (0, 1, 17, 39)] == [together[row] for row in (0, 1, 17, 39)]
-    assert rows_of(pickle.loads(pickle.dumps(stubs.twin(contract_of(tag), size=9)))) == together[:9]
+    size = 40 if tag in GROUPED else 9
+    assert rows_of(pickle.loads(pickle.dumps(stubs.twin(contract_of(tag), size=size)))) == together[:size]
 
 
 @every_member
