@@ -86,7 +86,7 @@ def _sort_keys(profile: DatasetProfile, sample: Sample) -> list[SortKey]:
         return []
     in_order, keys = np.argsort(sample.row_numbers), {each.key for each in profile.parent_of.values()}
     names = [name for name in profile.spec if isinstance(profile.kinds[name], Scalar) or name in keys]
-    fields = {name: sample.fields[name].take(in_order) for name in names}
+    fields = {name: sample.fields[name].take(in_order) for name in names if profile.options.roles.get(name) != "ignore"}
     columns = {name: (field, sort_values(profile.kinds[name], field)) for name, field in fields.items()}
     return find_sort_keys(columns, profile.label)
 

@@ -102,6 +102,9 @@ class Recorder(Recording):
             # Each entity needs a value of its own.
             if field.column.classes or self.options.names_text_of(field.name) or not Identifier.accepts(field):
                 return Category
+            if panel and field.name in panel.keys:
+                # Two invented texts may be equal, which would merge two series.
+                return Identifier
             return next(
                 (each for each in (Template, Text) if each.accepts(field) and each.claims(field, self)), Identifier
             )

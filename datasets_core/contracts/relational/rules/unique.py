@@ -35,7 +35,7 @@ class UniqueKey(AcrossRows, tag="unique"):
     def discover(cls, search: RuleSearch) -> Iterator[Rule]:
         recording, table = search.recording, search.recording.table
         if panel := recording.hierarchy.panel:
-            if panel.clock:
+            if panel.clock and set(panel.keys) <= set(search.names):
                 yield cls([*panel.keys, *panel.clock], of_a_panel=True, support=len(table))
             return
         names = _candidates(search) if recording.exchangeable else []
@@ -81,7 +81,7 @@ def _candidates(search: RuleSearch) -> list[str]:
         kind = recording.kinds[name]
         return not isinstance(kind, QuantityModel) or kind.is_whole or kind.family == "time"
 
-    names = [parent.key for parent in recording.parents if parent.key]
+    names = [parent.key for parent in recording.parents if parent.key and parent.key in search.names]
     names += [name for name in search.scalars if name not in recording.parent_of and is_discrete(name)]
     fields = (recording.sample.fields.get(name) for name in names if name != recording.choice.target)
     return [each.name for each in fields if each and 1 < each.distinct < len(each) and not each.missing.any()]

@@ -130,6 +130,12 @@ def test_no_date_of_a_few_people_is_stored():
     assert not set(literals["date"]) & set(real.date.astype(str))
 
 
+def test_each_protected_group_gets_a_name_of_its_own():
+    real = panel(TOWNS, days(20), key="town")
+    twin = stubs.lookalike(dc.Contract.record(real, group="town", ordered=True), size=3 * len(real))
+    assert twin.town.nunique() == 18 and not set(twin.town) & set(TOWNS)
+
+
 def test_group_with_ordered_needs_no_clock():
     real = panel(range(1, 31), days(20), key="cage").drop(columns="date")
     contract = dc.Contract.record(real, group="cage", ordered=True)
