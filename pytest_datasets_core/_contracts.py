@@ -80,9 +80,11 @@ class Contracts:
         self._check(contract, name, split, load())
         # A new pipeline, and without any backend that the loader chose, as the twin is.
         data = Pipeline(plan_of(load())._replace(backend=None))
-        if size is not None and _is_ordered(contract) and not node_of(data).batch_axes:
-            return data.take(size)
-        return data if size is None else self._subset(data, size, contract.label)
+        rows = profile_of(contract).row_model
+        if (rows.group_columns or not rows.exchangeable) and not node_of(data).batch_axes:
+            some: Pipeline = _cut(data, size, self._seed, contract)
+            return some
+        return data if size is None else self._subset(data, size, contract)
 
     def lookalike(
         self,
@@ -112,7 +114,7 @@ class Contracts:
             from datasets_core.contracts.api.tables.real import cut_frames
 
             return load() if size is None else cut_frames(related, load(), size, self._seed)
-        return cut(load(), size, seed=self._seed, ordered=_is_ordered(contract))
+        return _cut(load(), size, self._seed, contract)
 
     def of_files(self, name: str, load: Callable[[], Any], recording: dict[str, Any]) -> dc.Contract:
         """For `dataset_path`. One contract holds all the splits."""
@@ -209,12 +211,12 @@ class Contracts:
             error.args = (f"{name!r} has drifted from {path}; pytest --dataset-record records it again.\n{error}",)
             raise
 
-    def _subset(self, data: Pipeline, size: int, label: str | None) -> Pipeline:
+    def _subset(self, data: Pipeline, size: int, contract: dc.Contract) -> Pipeline:
         if node_of(data).batch_axes:
             return data.take(-(-size // data.get_batch_size()))
-        rows = node_of(data).unshuffled()
+        rows, label = node_of(data).unshuffled(), contract.label
         strata = read_strata(rows, label) if label and data.spec[label].shape == () else np.zeros(len(data))
-        return with_node(data, Subset(rows, strata, size, self._seed))
+        return with_node(data, Subset(rows, strata, size, self._seed, in_order=bool(profile_of(contract).sorted_by)))
 
 
 def _if_tables(data: Any, recording: Mapping[str, Any]) -> Any:
@@ -225,6 +227,9 @@ def _if_tables(data: Any, recording: Mapping[str, Any]) -> Any:
     return data if find_tables(data, Options.checked(**recording)) else None
 
 
-def _is_ordered(contract: dc.Contract) -> bool:
-    options = getattr(profile_of(contract), "options", None)
-    return bool(options and options.ordered)
+def _cut(data: Any, size: int | None, seed: int, contract: dc.Contract) -> Any:
+    """Real rows that are chosen and ordered as the twin's are."""
+    profile = profile_of(contract)
+    rows = profile.row_model
+    in_order = bool(profile.sorted_by) or rows.groups_are_in_order
+    return cut(data, size, seed=seed, ordered=not rows.exchangeable, in_order=in_order, group=rows.group_columns)

@@ -181,7 +181,17 @@ RULES = {
     },
     "one_hot_group": one_hot_group,
     "resized": halved,
+    "panel_clock": lambda rng, n: {
+        "user": (a := rng.permutation(n)) // 8,
+        "x": np.datetime64("2024-01-01") + a % 8,
+        "b": rng.random(n),
+    },
     "sum": sum_of,
+    "unique": lambda rng, n: {
+        "user": (a := rng.permutation(480)[:n]) // 12,
+        "x": np.array(list("abcdefghijkl"))[a % 12],
+        "b": rng.random(n),
+    },
     "token_count": lambda rng, n: {"ids": (a := ids(rng, n)), "x": (a > 0).sum(axis=1) + 1},
     "token_labels": lambda rng, n: {"ids": (a := ids(rng, n)), "x": np.where(a, a, -100)},
     "token_mask": lambda rng, n: {"ids": (a := ids(rng, n)), "x": a > 0},
@@ -189,6 +199,8 @@ RULES = {
 }
 #: The rules that only a series has.
 ORDERED = {"calendar", "clock", "continuity", "cycle"}
+#: The cases that repeat entities. A smaller twin has fewer, and so is not the start of a larger one.
+GROUPED = {"attribute", "panel_clock", "unique"}
 
 every_kind = pytest.mark.parametrize("tag", kinds.by_tag())
 every_rule = pytest.mark.parametrize("tag", rules.by_tag())
@@ -240,7 +252,8 @@ def test_a_row_depends_on_its_number_alone(tag):
     twin = stubs.twin(contract_of(tag), size=40)
     together = rows_of(twin)
     assert [rows_of(twin.skip(row).take(1))[0] for row in (0, 1, 17, 39)] == [together[row] for row in (0, 1, 17, 39)]
-    assert rows_of(pickle.loads(pickle.dumps(stubs.twin(contract_of(tag), size=9)))) == together[:9]
+    size = 40 if tag in GROUPED else 9
+    assert rows_of(pickle.loads(pickle.dumps(stubs.twin(contract_of(tag), size=size)))) == together[:size]
 
 
 @every_member
