@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from datasets_core.contracts.api.tables.stored import RelatedTables
 from datasets_core.contracts.base.profile import DatasetProfile
 from datasets_core.contracts.relational.tables.finding import split_name
 from datasets_core.contracts.relational.tables.twin import RelatedTwin
 from datasets_core.errors import ArgumentError
-from datasets_core.formats.subsets import picked
 from datasets_core.pipeline.pipeline import Pipeline
+from datasets_core.randomness import hashing
 from datasets_core.schema import arguments
+from datasets_core.schema.blocks import Array
 
 from .._columns.synthetic import ColumnLike
 
-#: Makes the first rows of one profile's twin, given a title, the size, the seed, the split and the overrides.
-MakeRows = Callable[[DatasetProfile, str, int, int, str, Mapping[str, ColumnLike]], Pipeline]
+#: Makes one profile's twin, given a title, the size, the seed, the split, the overrides and chosen rows.
+MakeRows = Callable[[DatasetProfile, str, int, int, str, Mapping[str, ColumnLike], Array | None], Pipeline]
 
 
 class TableTwins:
@@ -51,9 +51,12 @@ class TableTwins:
             place = list(self._related.schema.by_name[table].splits).index(split)
             profile, numbers = stored.files.twin_of(split), numbers[self._twin.graph.splits[table][numbers] == place]
         columns = {name: each for name, each in self._columns[table].items() if split is None or name in profile.spec}
-        size = int(np.max(numbers, initial=0)) + 1
-        linked = self._twin.linked(table, profile)
-        return picked(self._make(linked, "twin", size, self._seed, f"{table}/{self._split}", columns), numbers)
+        schema, linked = self._related.schema, self._twin.linked(table, profile)
+        if not schema.references_of(table) and not schema.keys_of(table):
+            # It only looks values up, and so may choose its own rows, as a panel must.
+            free, seed = replace(linked, is_linked=False), hashing.key(self._seed, table) >> 1
+            return self._make(free, "twin", len(numbers), seed, split or self._split, columns, None)
+        return self._make(linked, "twin", len(numbers), self._seed, f"{table}/{self._split}", columns, numbers)
 
     def lookalike(self) -> dict[str, Any]:
         """Each table as it was held."""

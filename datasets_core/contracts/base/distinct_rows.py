@@ -39,6 +39,8 @@ class DistinctRows:
     tried: int = 0
     #: Whether there are no more keys, so that any further rows repeat some.
     exhausted: bool = False
+    #: Whether such a draw stays all the same, since other tables know the rows by their numbers.
+    keeps_all: bool = False
 
     def reaching(self, rows: int, keys_of: KeysOf) -> DistinctRows:
         """With at least so many rows, unless the keys run out."""
@@ -70,6 +72,7 @@ class DistinctRows:
             variants[owners[chosen]] = offered[chosen]
             taken = np.sort(np.concatenate([taken, keys[chosen]]), kind="stable")
             first_variant += tries
+        variants = variants.clip(0) if self.keeps_all else variants
         kept = np.flatnonzero(variants >= 0)
         return DistinctRows(
             np.concatenate([self.numbers, self.tried + kept]),
@@ -77,6 +80,7 @@ class DistinctRows:
             taken,
             self.tried + length,
             exhausted=len(kept) < _LEAST_YIELD * length,
+            keeps_all=self.keeps_all,
         )
 
 

@@ -76,6 +76,8 @@ class DatasetProfile(TableModel):
     #: the names of options, and "source", "form" or "kinds".
     recorded_in: int | None = None
     unknown: list[str] = field(default_factory=list)
+    #: Whether this is a copy whose twin takes its keys and entities from related tables.
+    is_linked: bool = False
     #: The file that it was loaded from, for messages.
     file: str | None = None
 

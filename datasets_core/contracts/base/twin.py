@@ -36,7 +36,7 @@ class Twin:
     def __init__(self, profile: DatasetProfile, seed: int, split: str, size: int, spec: Spec | None = None) -> None:
         self.profile, self._seed, self._split = profile, seed, split
         self.spec = spec or Spec({name: profile.twin_column(name, size) for name in profile.spec})
-        self._distinct = DistinctRows()
+        self._distinct = DistinctRows(keeps_all=profile.is_linked)
 
     def read(self, indices: Array, labels: Array | None = None) -> Block:
         draw = self.draw(indices, labels)

@@ -48,6 +48,14 @@ class RelatedTwin:
         #: The numbers of each table's rows.
         self.rows = chosen_rows(schema, self.graph, size, None, self._keys.listed_rows)
         self._drawn: dict[str, Draw] = {}
+        # Keeping a composite key takes the draws of all earlier rows, and so their parents too.
+        draws_all = any(
+            each.distinct and not self._is_unique_already(table, each.distinct)
+            for table in profiles
+            for each in profiles[table]
+            if schema.references_of(table)
+        )
+        self._known = {name: np.arange(self.graph.rows(name)) for name in self.rows} if draws_all else self.rows
         # A whole table is the same at any size, so it counts only its children in the first block.
         self._first_block = Graph(
             {name: each[: schema.by_name[name].rows] for name, each in self.graph.splits.items()},
@@ -82,7 +90,14 @@ class RelatedTwin:
         if isinstance(row_model, RowsOfParents):
             row_model.parents = [self._parent(each, levels.get(each.name)) for each in row_model.parents]
         entries = {name: dataclasses.replace(entry, kind=kinds[name]) for name, entry in profile.entries.items()}
-        return dataclasses.replace(profile, entries=entries, kinds=kinds, row_model=row_model)
+        rules = [each for each in profile.rules if not self._is_unique_already(table, each.distinct)]
+        return dataclasses.replace(
+            profile, entries=entries, kinds=kinds, rules=rules, row_model=row_model, is_linked=True
+        )
+
+    def _is_unique_already(self, table: str, columns: list[str]) -> bool:
+        """Whether some columns hold a pair of references that the graph never repeats."""
+        return any({each.column, each.unique_with} <= set(columns) for each in self._schema.references_of(table))
 
     def _rows_of_block(self, reference: str) -> int:
         return next(self._schema.by_name[each.table].rows for each in self._schema.references if each.name == reference)
@@ -107,13 +122,13 @@ class RelatedTwin:
     def _joined(self, level: Level, name: str, draw: Draw) -> Field:
         """Of a draw of a level's entities."""
         parent = str(level.reference.parent)
-        places = np.searchsorted(self.rows[parent], draw.places)
+        places = np.searchsorted(self._known[parent], draw.places)
         return joined(as_input(self._parent_rows(parent), name), level.joined_name(name), places)
 
     def _parent_rows(self, table: str) -> Draw:
         if table not in self._drawn:
             profile = self.linked(table, self._profiles[table][0])
-            self._drawn[table] = Twin(profile, self._seed, f"{table}/{self._split}", 1).draw(self.rows[table])
+            self._drawn[table] = Twin(profile, self._seed, f"{table}/{self._split}", 1).draw(self._known[table])
         return self._drawn[table]
 
 

@@ -141,6 +141,15 @@ def test_keys_in_an_index_or_a_categorical_and_a_shared_key(record):
     assert "U007" not in repr(contract.literals()) and contract.differences(real) == []
 
 
+def test_a_key_of_a_reference_and_another_column_stays_unique(record):
+    rng = np.random.default_rng(0)
+    days = [(user, day) for user in range(100) for day in rng.choice(30, 6, replace=False)]
+    logins = pd.DataFrame(days, columns=["user_id", "day"]).sample(frac=1, random_state=0, ignore_index=True)
+    contract = record({"users": pd.DataFrame({"id": range(100), "age": rng.integers(18, 80, 100)}), "logins": logins})
+    users, logins = stubs.lookalike(contract, size=300).values()
+    assert not logins.duplicated().any() and set(logins.user_id.value_counts()[users.id]) == {6}
+
+
 def test_pairs_are_unique_even_in_a_full_grid():
     stores, items = np.divmod(np.arange(1200), 40)
     fixed = without_clashes(np.random.default_rng(0).permutation(items), stores, None, 0)
