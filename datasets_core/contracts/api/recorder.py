@@ -6,13 +6,16 @@ import copy
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...errors import ArgumentError
 from ...forms.form import Form
 from ...schema import arguments
+from ...schema.blocks import Array
+from ...schema.spec import Spec
 from ..base.draw import groups_of
 from ..base.field import Field, flag_of
-from ..base.hierarchy import Hierarchy, is_constant
+from ..base.hierarchy import Grouping, Hierarchy, is_constant
 from ..base.ignored import Ignored
 from ..base.kind import Kind, kinds
 from ..base.options import Options
@@ -26,6 +29,7 @@ from ..privacy.text_policy import TextPolicy
 from ..relational.row_model import RowsOfParents
 from ..relational.sampled_entities import constants_of_one_person, find_duplicates, find_entities, find_people_in_lists
 from ..series.row_model import RowsInTime
+from ..stats.counting import first_of_each_entity
 from ..tabular.kinds.category import Category
 from ..tabular.kinds.identifier import Identifier
 from ..tabular.kinds.number import Number
@@ -125,6 +129,20 @@ class Recorder(Recording):
             part.entities = self.hierarchy.counted_for(part.name) if owner and not parent else field.entities
             self.enter(part, "hidden" if place == "hidden" else "part", [name], owner)
             self.needs[name].append(part.name)
+
+    def of_items(self, items: Field, rows: Array) -> Recording:
+        assert items.entities is not None
+        view, sample = copy.copy(self), copy.copy(self.sample)
+        sample.fields, sample.spec = {items.name: items}, Spec({items.name: items.column})
+        sample.rows, sample.row_numbers = len(rows), self.sample.row_numbers[rows]
+        Recording.__init__(view, sample, replace(self.options, roles={}), self.form, self.min_rows)
+        owners = Grouping(np.unique(items.entities, return_inverse=True)[1], [])
+        view.hierarchy = Hierarchy([owners], len(rows), self.min_rows, modelled=False)
+        view.exchangeable, view.tuning = True, self.tuning[rows]
+        view.groups = None if self.groups is None else self.groups[rows]
+        once_in_a_row = items.take(first_of_each_entity(items.identities, rows))
+        view.text = TextPolicy(self.options, {items.name: once_in_a_row}, None, self.people_in_lists)
+        return view
 
     @property
     def _looks_for_entities(self) -> bool:

@@ -90,8 +90,8 @@ class DatasetProfile(TableModel):
         """The recorded column, with wider text if the twin's values need that."""
         entry, rules = self.entries[name], self.rules_of(name)
         column = entry.kind.widened(name, entry.column, self.row_model.values_drawn(name, size))
-        if column.dtype.kind in "SU" and rules and rules[0].replaces:
-            sources = [self.twin_column(each, size).dtype for each in rules[0].inputs]
+        if column.dtype.kind in "SU" and rules and (rules[0].replaces or column.shape):
+            sources = [self.twin_column(each, size).dtype for each in rules[0].sources_of(name)]
             width = max(each.itemsize for each in [column.dtype, *sources] if each.kind == column.dtype.kind)
             dtype = f"{column.dtype.kind}{width // np.dtype(f'{column.dtype.kind}1').itemsize}"
             return Column(column.shape, dtype, missing=column.missing)

@@ -93,6 +93,10 @@ class Recording:
         """Fit a kind to a field, and to each of its parts. That of a `parent` sees one row of each entity."""
         raise NotImplementedError
 
+    def of_items(self, items: Field, rows: Array) -> Recording:
+        """An empty recording whose rows are `items`, the single values in lists. `rows` gives the row of each."""
+        raise NotImplementedError
+
     def needed_for(self, names: Iterable[str]) -> set[str]:
         """The fields, and all that a twin must make before them."""
         found, waiting = set[str](), list(names)

@@ -18,7 +18,10 @@ from .table import Table
 
 
 class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rule"):
-    """A rule makes or corrects its `outputs` from its `inputs`. Both are names of fields."""
+    """A rule makes or corrects its `outputs` from its `inputs`. Both are names of fields.
+
+    One without outputs only checks a fact that the kinds of its inputs keep among themselves.
+    """
 
     #: Rules with a higher one are looked for first, and so get first pick of the fields.
     priority: ClassVar[int] = 0
@@ -76,6 +79,10 @@ class Rule(Struct, dict=True, kw_only=True, omit_defaults=True, forbid_unknown_f
     def fixed_to(self) -> str | None:
         """A field to whose recorded values the rule refers. If they move on, as times do, it is not checked."""
         return None
+
+    def sources_of(self, name: str) -> list[str]:
+        """The inputs whose text the output `name` may take over, and so must have room for."""
+        return self.inputs
 
     def is_certain(self, table: Table) -> bool:
         """Whether one row that breaks it is a finding. Otherwise a check allows as many as chance explains."""

@@ -18,7 +18,7 @@ from .special_tokens_fitting import fit_padding, fit_special_tokens
 if TYPE_CHECKING:
     from ..base.recording import Recording
 
-_TOKEN_NAME = re.compile(r"token|(^|[\W_])(ids|words?|text|sentences?|chars?|src|tgt|seqs?|sequences?)$", re.IGNORECASE)
+TOKEN_NAME = re.compile(r"token|(^|[\W_])(ids|words?|text|sentences?|chars?|src|tgt|seqs?|sequences?)$", re.IGNORECASE)
 #: The names of columns that describe tokens.
 MASK_NAME = re.compile(r"mask|type|segment|position|weight", re.IGNORECASE)
 #: Two lengths that agree in this share of the rows count the same thing. With ambiguous padding, not all rows do.
@@ -71,7 +71,7 @@ def looks_like_tokens(field: Field, recording: Recording) -> bool:
         return True
     special, zoned, distinct, negative = preview(field, recording)
     body, column = zoned.body, field.column
-    is_named = bool(_TOKEN_NAME.search(field.name)) and not MASK_NAME.search(field.name)
+    is_named = bool(TOKEN_NAME.search(field.name)) and not MASK_NAME.search(field.name)
     lengths_vary = column.variable or special.padding is not None
     if distinct < 3 or negative > 1 or (column.classes and not lengths_vary):
         return False

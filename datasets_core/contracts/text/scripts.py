@@ -77,6 +77,11 @@ def count_words(text: str) -> int:
     return len(_word_pattern().findall(text))
 
 
+def word_bounds(text: str) -> Array:
+    """The offset of each word's first character and of the one after its last, shape (words, 2)."""
+    return np.array([word.span() for word in _word_pattern().finditer(text)], np.int64).reshape(-1, 2)
+
+
 def has_words(text: str) -> bool:
     return _word_pattern().search(text) is not None
 

@@ -7,11 +7,13 @@ from ..base.views.dispatch import views_of
 from ..base.views.examples import texts_view
 from ..base.views.rows import PlottedRows
 from ..base.views.types import View
+from .kinds.span import Span
 from .kinds.text import Text
 from .kinds.texts import Texts
 from .kinds.tokens import Tokens
 
 
+@views_of.register(Span)
 @views_of.register(Text)
 @views_of.register(Texts)
 @views_of.register(Tokens)

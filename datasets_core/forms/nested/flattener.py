@@ -19,7 +19,7 @@ from . import maps
 from .guide import current_guide
 from .leaf import TENSORS, Leaf
 from .ledger import Ledger, changed
-from .structure import ABSENT, Entries, Gap, Maybe, Node, Positions, Record, Repeated, Structure, children_of
+from .structure import ABSENT, Entries, Gap, Maybe, Node, Positions, Record, Repeated, Structure, children_of, walk
 
 _MOST_NESTING = 32
 _MOST_FIELDS = 100_000
@@ -247,7 +247,8 @@ class Flattener:
             recorded=place.recorded.item if isinstance(place.recorded, Repeated) else None,
         )
         item, block = self._field(list(chain.from_iterable(cells)), inside, known.item if known else None)
-        own_lengths = f"{place.name}.length{place.lists}" if place.in_map and place.lists else None
+        is_padded = place.lists and (place.in_map or self._needs_lengths(item, lengths, place, known))
+        own_lengths = f"{place.name}.length{place.lists}" if is_padded else None
         with naming(place.name):
             node = Repeated(item, known.container if known else _container(cells), place.batch, own_lengths)
         if place.batch:
@@ -258,6 +259,13 @@ class Flattener:
             self._ledger.padded.update(block)
             block = {own_lengths: np.array(lengths, np.int64), **block}
         return node, block
+
+    def _needs_lengths(self, item: Node, lengths: list[int], place: Place, known: Repeated | None) -> bool:
+        """Whether lists within a list may differ in length. A list of lists of numbers is a matrix, and may not."""
+        if isinstance(earlier := known or place.recorded, Repeated):
+            return earlier.lengths is not None
+        holds_text = any(isinstance(each, Leaf) and each.holds == "str" for each in walk(item))
+        return (holds_text or isinstance(item, Record)) and len(set(lengths)) > 1
 
     def _by_position(self, cells: Sequence[Any], place: Place) -> bool:
         """Whether each position of these tuples or lists is a field of its own."""

@@ -22,7 +22,7 @@ _MANY_IDS = 20
 # From so many on, the keys that most dicts lack are the common part of a vocabulary, if it has a larger rare part.
 _MANY_WORDS = 50
 _ENTRY_COLUMN = re.compile(r"(?:^|\.)<\w+>\.(key|value)$")
-_LENGTHS_COLUMN = re.compile(r"<\w+>.*\.length\d+$")
+_LENGTHS_COLUMN = re.compile(r"\.length\d+$")
 
 
 class Entry(NamedTuple):

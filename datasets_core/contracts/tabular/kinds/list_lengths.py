@@ -1,4 +1,4 @@
-"""The lengths of the lists that lie within one row's map, which are padded to the longest of them."""
+"""The lengths of the lists that lie within one row's map or list, which are padded to the longest of them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @kinds.register
 class ListLengths(Sequence, tag="list_lengths"):
-    priority: ClassVar[int] = 90
+    priority: ClassVar[int] = 65
 
     #: A column that holds the lists' items.
     items: str | None = None

@@ -1,0 +1,1 @@
+"""The kind of a field in a list of records."""

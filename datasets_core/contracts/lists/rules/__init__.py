@@ -1,0 +1,1 @@
+"""The rules within and between lists of records."""
