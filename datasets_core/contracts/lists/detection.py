@@ -84,6 +84,5 @@ def _are_records(fields: list[Field]) -> bool:
 
 def _first_texts(field: Field) -> list[str]:
     texts = [text[:1000] for row in field.values[:_ROWS_TO_GUESS_BY] for text in as_strings(row.ravel())]
-    return decode_texts(
-        np.array([text for text in texts if text and text != field.column.missing], object), field.column
-    )
+    present = [text for text in texts if text and text != field.column.missing]
+    return decode_texts(np.array(present, object), field.column)

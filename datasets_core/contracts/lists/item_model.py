@@ -58,7 +58,7 @@ class ItemModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tru
         view.enter(items, "column")
         model = cls(items.name, {name: _stored(name, view) for name in view.entries})
         kind = view.kinds[items.name]
-        if isinstance(kind, Category) and kind.text and kind.counts:
+        if isinstance(kind, Category) and kind.text and kind.counts and items.present[0][:1] not in "[{":
             words = np.median([scripts.count_words(text) for text in items.present])
             model.stand_in_words = int(words) if words >= _LEAST_SENTENCE_WORDS else 0
         return model
@@ -87,10 +87,14 @@ class ItemModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tru
     def violations(self, items: Field) -> Array:
         """The items that break what held for every recorded one, shape (items,)."""
         kind = self.kind
-        broken = any_of({} if isinstance(kind, Key) else kind.violations(items), len(items))
+        never = {each: rows for each, rows in kind.soft_violations(items).items() if kind.rates().get(each.words) == 0}
+        broken = any_of({} if isinstance(kind, Key) else kind.violations(items) | never, len(items))
         if isinstance(kind, Category) and kind.values and not kind.rare_rows:
             broken |= ~np.isin(items.values, kind.values)
         return broken & ~items.missing
+
+    def gains_from_text(self) -> bool:
+        return any(kind.gains_from_text() for kind in self.table.kinds.values())
 
     def literals(self) -> list[object]:
         entries = [entry for name, entry in self.table.entries.items() if not name.endswith(flag_of(""))]

@@ -46,9 +46,8 @@ class MarkovChain(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=T
 
         chain = cls(counts_of(states))
         if groups is not None and 1 < len(found := np.unique(groups)) <= _MOST_GROUPS:
-            chain.by_group = {
-                group: counts_of(states.take(np.flatnonzero(groups == group))) for group in found.tolist()
-            }
+            for group in found.tolist():
+                chain.by_group[group] = counts_of(states.take(np.flatnonzero(groups == group)))
         return chain
 
     @classmethod

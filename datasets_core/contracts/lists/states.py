@@ -63,9 +63,8 @@ def fit_states(
     if len(kept) >= (1 - _MOST_LISTS_LOST) * np.count_nonzero(roles.lengths):
         items = roles.with_items(np.arange(len(states))).take(kept)
         _, firsts, codes = np.unique(states[items.items], return_index=True, return_inverse=True)
-        chain = MarkovChain.fit(
-            items.with_items(codes), len(firsts), None if groups is None else groups[kept], min_rows
-        )
+        kept_groups = None if groups is None else groups[kept]
+        chain = MarkovChain.fit(items.with_items(codes), len(firsts), kept_groups, min_rows)
         return States(chain, items.items[firsts], tracked, ordered=True)
 
     counts = np.bincount(sorts) * (count_entities(sorts, roles.item_entities) >= min_rows)

@@ -143,7 +143,7 @@ class Items(Kind, tag="items"):
 
     def gains_from_text(self) -> bool:
         hidden = bool(self.records and self.records.stand_ins) or bool(self.marker and not self.marker.spelling)
-        return hidden or any(model.kind.gains_from_text() for model in self.models.values())
+        return hidden or any(model.gains_from_text() for model in self.models.values())
 
     def weakness(self) -> str | None:
         return next(filter(None, (model.kind.weakness() for model in self.models.values())), None)

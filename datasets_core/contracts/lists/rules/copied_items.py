@@ -114,9 +114,9 @@ class SameItems(Rule, tag="same_items"):
             if records.inner or is_role or items_in(table, copy).values.distinct < _LEAST_DISTINCT:
                 continue
             rule = cls(copy, original, tuple(inner.columns if inner else ()), support=len(table))
-            if len(_present(table, copy).items) == len(_present(table, original).items):
-                if not rule.violations(table).any():
-                    yield rule
+            are_as_many = len(_present(table, copy).items) == len(_present(table, original).items)
+            if are_as_many and not rule.violations(table).any():
+                yield rule
 
     @property
     def inputs(self) -> list[str]:
