@@ -111,7 +111,8 @@ def _describe(recording: Recorder, reader: RowReader) -> DatasetProfile:
         if name not in entries:
             entries[name] = recording.entries[name]
             for part in recording.needs[name]:
-                add(part)
+                if part not in sample.spec:
+                    add(part)
 
     for name in sample.spec:
         add(name)

@@ -46,6 +46,9 @@ def _lists(recording: Recording) -> Iterator[FoundList]:
         if len(inside) < 2 or not columns or path in inside or not _are_records(plain):
             continue
         yield (outer := FoundList(path, columns))
+        if all(span_columns_of(name, recording) or name in recording.options.roles for name in columns):
+            # An inner list is drawn for the states of the outer one, which then has none.
+            continue
         for inner_path, nested in _sharing_an_axis(inside, 1, depth=path.count(".") + 2):
             names = [name for name, field in nested.items() if len(field.column.shape) == 2]
             flags = [name for name in columns if name.endswith(".present")]

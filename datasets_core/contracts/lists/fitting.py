@@ -22,7 +22,7 @@ from .item_model import ItemModel
 from .list_model import ListModel
 from .markers import Marker
 from .nesting import ListItems, read_inner_items, read_items
-from .shapes import NO_VALUE, is_structural, shapes_of
+from .shapes import has_content, is_structural, shapes_of
 from .states import fit_states
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class _ListFitter:
         others = {name: self.items[name].values for name in names if name != role_column}
         self.markers = {name: Marker.fit(items, self.rows, recording) for name, items in others.items()}
         self.shapes = {name: shapes_of(items, self.markers[name]) for name, items in others.items()}
-        marked = [self.shapes[name] > NO_VALUE + 1 for name in others if self.markers[name]]
+        marked = [marker.places(others[name].values) > 0 for name, marker in self.markers.items() if marker]
         groups = None if recording.groups is None else recording.groups[list_rows]
         self.states = fit_states(lists.with_items(self.roles), self.shapes, marked, groups, recording.min_rows)
 
@@ -100,17 +100,18 @@ class _ListFitter:
         own = records if name == leader else None
         if name not in self.shapes:
             return FittedColumn(leader, own, {}, [], None)
+        items, shapes, marker = self.items[name].values, self.shapes[name], self.markers[name]
         if name not in self.states.tracked:
-            return FittedColumn(leader, own, self._models(self.items[name].values, tracked=False), [], None)
-        items, marker = self.items[name].values, self.markers[name]
-        models = {} if is_structural(name) else self._models(marker.removed(items) if marker else items, tracked=True)
-        return FittedColumn(leader, own, models, self.shapes[name][self.states.examples].tolist(), marker)
+            return FittedColumn(leader, own, self._models(items, np.ones(len(items), bool)), [], None)
+        items = marker.removed(items) if marker else items
+        models = {} if is_structural(name) else self._models(items, has_content(shapes))
+        return FittedColumn(leader, own, models, shapes[self.states.examples].tolist(), marker)
 
-    def _models(self, items: Field, tracked: bool) -> dict[int, ItemModel]:
-        """If the states tell which records have a value, the models are of those alone."""
+    def _models(self, items: Field, modelled: Array) -> dict[int, ItemModel]:
+        """`modelled` is a mask of the items whose value the states do not tell."""
         models = {}
         for role in sorted(set(self.records.role_of_state)):
-            chosen = (self.roles == role) & ~(items.missing & tracked)
+            chosen = (self.roles == role) & modelled
             if chosen.any():
                 models[role] = ItemModel.fit(items.take(chosen), self.rows[chosen], self.recording)
         return models

@@ -72,6 +72,23 @@ def halved(rng, rows, widths=(16,)):
     return {"a": list(map(np.array, large)), "x": [np.array(each.resize((each.width // 2, 8))) for each in large]}
 
 
+def joined(*columns):
+    return np.array(list(map(" ".join, zip(*columns, strict=True))))
+
+
+def answers(rng, rows):
+    """Each "x" is a word of its passage."""
+    x = words(rng, rows)
+    return {"passage": joined(sentences(rng, rows), x, sentences(rng, rows)), "x": x}
+
+
+def turns(rng, rows, path="chat"):
+    """A list of records whose roles alternate."""
+    lengths = rng.integers(1, 3, rows) * 2
+    roles = [np.resize(["customer", "assistant"], length) for length in lengths]
+    return {f"{path}.role": roles, f"{path}.text": [sentences(rng, length) for length in lengths]}
+
+
 #: For each kind: columns of which "x" has it, from a random generator and a row count.
 KINDS = {
     "audio": lambda rng, n: {"x": hums(rng, n), "sample_rate": np.full(n, 4000)},
@@ -81,6 +98,7 @@ KINDS = {
     "features": lambda rng, n: {"x": rng.normal(size=(n, 3)) * [1, 10, 100]},
     "id": lambda rng, n: {"x": np.array([f"AB-{each:06}" for each in rng.choice(10**6, n, replace=False)])},
     "ignore": lambda rng, n: {"x": words(rng, n), "other": rng.random(n)},
+    "items": lambda rng, n: {"chat.role": (a := turns(rng, n))["chat.role"], "chat.x": a["chat.text"]},
     "letters": lambda rng, n: {"x": words(rng, n)},
     "mask": lambda rng, n: scenes(rng, n, image="image", x="mask"),
     "number": lambda rng, n: {"x": with_missing(rng.gamma(2, 10, n).round(2), rng.random(n) < 0.2)},
@@ -99,6 +117,7 @@ KINDS = {
     "list_lengths": lambda rng, n: {"x": [rng.integers(0, 9, size) for size in rng.integers(1, 4, n)]},
     "sequence": lambda rng, n: {"x": [rng.random((size, 2, 2)) for size in rng.integers(0, 5, n)]},
     "signal": lambda rng, n: {"x": [rng.normal(size=(2, size)).cumsum(axis=1) for size in rng.integers(20, 30, n)]},
+    "span": answers,
     "template": lambda rng, n: {"x": np.array([f"{each} kg" for each in rng.integers(100, 300, n)])},
     "tensor": lambda rng, n: {"x": rng.normal(size=(n, 2, 3, 4, 5)).astype("float32")},
     "text": lambda rng, n: {"x": sentences(rng, n)},
@@ -114,6 +133,7 @@ DRIFTS = {
     "category": lambda x: "red",
     "features": lambda x: x[::-1],
     "id": lambda x: "AB-000001",
+    "items": lambda x: np.char.upper(x),
     "keys": lambda x: np.resize(x, 9),
     "letters": lambda x: x[:3],
     "list_lengths": lambda x: np.resize(x, 9),
@@ -125,6 +145,7 @@ DRIFTS = {
     "picture": lambda x: x // 4,
     "sequence": lambda x: x + 0.5,
     "signal": lambda x: np.random.default_rng(0).permuted(x, axis=1),
+    "span": lambda x: x[:2],
     "template": lambda x: x.replace(" ", ""),
     "tensor": lambda x: x + 3,
     "text": lambda x: " ".join(x.split()[:2]),
@@ -146,6 +167,30 @@ def one_hot_group(rng, n):
     return {"a": which == 0, "b": which == 1, "x": which == 2}
 
 
+def amounts_by_role(rng, n):
+    """Only a refund has an amount. The rows are equally long, so that shuffling them breaks nothing else."""
+    roles = rng.choice(["purchase", "refund"], (n, 3), p=[0.7, 0.3])
+    return {"log.type": roles, "log.x": np.where(roles == "refund", rng.random((n, 3)), np.nan)}
+
+
+def replies(rng, n):
+    calls = np.stack([words(rng, n), np.full(n, "")], axis=1)
+    return {"log.type": np.tile(["request", "response"], (n, 1)), "log.call": calls, "log.x": calls[:, ::-1]}
+
+
+def first_turns(rng, n):
+    """The first row is the longest, so that the twin needs no wider columns."""
+    chats = turns(rng, n)
+    chats["chat.text"][0] = np.append("abc " * 20 + "a", chats["chat.text"][0][1:])
+    return {**chats, "x": np.array([texts[0] for texts in chats["chat.text"]])}
+
+
+def preferred(rng, n):
+    chosen = turns(rng, n, "a")
+    rejected = [np.append(texts[:-1], sentences(rng, 1)) for texts in chosen["a.text"]]
+    return {"a.role": chosen["a.role"], "a.x": chosen["a.text"], "b.role": chosen["a.role"], "b.x": rejected}
+
+
 def hours(n):
     return np.datetime64("2024-01-01", "s") + np.arange(n) * 3600
 
@@ -164,9 +209,11 @@ RULES = {
     "box_area": lambda rng, n: scenes(rng, n, boxes="boxes", x="areas"),
     "boxes_inside": lambda rng, n: scenes(rng, n, 12, image="image", x="boxes"),
     "copy": lambda rng, n: {"a": (a := rng.integers(0, 90, n)), "x": a.astype(float)},
+    "copy_of_item": first_turns,
     "cycle": lambda rng, n: {"x": np.resize(["north", "east", "south"], n), "a": rng.random(n)},
     "decides": lambda rng, n: {"a": (a := rng.integers(0, 12, n)).astype(str), "x": (a % 3).astype(str)},
     "divisible": lambda rng, n: halved(rng, n, (16, 20, 26)),
+    "follows_role": amounts_by_role,
     "inside_optional": lambda rng, n: {"x.present": (a := rng.random(n) < 0.7), "x": with_missing(rng.random(n), ~a)},
     "mask_in_boxes": lambda rng, n: scenes(rng, n, image="image", boxes="boxes", x="mask"),
     "matches_picture": lambda rng, n: scenes(rng, n, image="image", x="mask"),
@@ -181,6 +228,10 @@ RULES = {
     },
     "one_hot_group": one_hot_group,
     "resized": halved,
+    "same_items": replies,
+    "shared_prefix": lambda rng, n: {"a": (a := sentences(rng, n)), "x": joined(a, sentences(rng, n))},
+    "shared_records": preferred,
+    "spans_in_text": answers,
     "sum": sum_of,
     "token_count": lambda rng, n: {"ids": (a := ids(rng, n)), "x": (a > 0).sum(axis=1) + 1},
     "token_labels": lambda rng, n: {"ids": (a := ids(rng, n)), "x": np.where(a, a, -100)},
@@ -197,6 +248,11 @@ every_member = pytest.mark.parametrize("tag", [*kinds.by_tag(), *rules.by_tag()]
 
 def data_of(tag, seed=0):
     return dc.ArrayDataset((KINDS | RULES)[tag](np.random.default_rng(seed), ROWS))
+
+
+def x_of(tag):
+    """The column that a case is about. A field of a list of records has the list's name before its own."""
+    return [name for name in data_of(tag).spec if name.rpartition(".")[2] == "x"][-1]
 
 
 def options_of(tag):
@@ -218,8 +274,9 @@ def rows_of(pipeline):
 
 @every_kind
 def test_a_kind_is_found_and_can_be_named(tag):
-    assert tag_of(profile_of(contract_of(tag)).kinds["x"]) == tag
-    assert tag_of(profile_of(dc.Contract.record(data_of(tag), label=None, roles={"x": tag})).kinds["x"]) == tag
+    x = x_of(tag)
+    assert tag_of(profile_of(contract_of(tag)).kinds[x]) == tag
+    assert tag_of(profile_of(dc.Contract.record(data_of(tag), label=None, roles={x: tag})).kinds[x]) == tag
 
 
 @every_member
@@ -261,8 +318,9 @@ def test_the_twin_and_fresh_rows_have_the_spec_and_pass(tag):
 def test_a_check_finds_drift_in_every_column_that_is_not_ignored(tag):
     real = KINDS[tag](np.random.default_rng(1), ROWS)
     change = (lambda x: "same") if tag == "ignore" else DRIFTS[tag]
-    found = contract_of(tag).differences(dc.ArrayDataset({**real, "x": [change(each) for each in real["x"]]}))
-    assert any("'x" in each for each in found) == (tag != "ignore")
+    x = x_of(tag)
+    found = contract_of(tag).differences(dc.ArrayDataset({**real, x: [change(each) for each in real[x]]}))
+    assert any(f"'{x}" in each for each in found) == (tag != "ignore")
 
 
 @every_kind
@@ -278,7 +336,8 @@ def test_a_rule_is_found_kept_exactly_and_checked(tag):
     assert found and not any(rule.violations(description.table_of(block)).any() for rule in found)
 
     real = (KINDS | RULES)[tag](np.random.default_rng(1), ROWS)
-    shuffled = {**real, "x": [real["x"][row] for row in np.random.default_rng(0).permutation(ROWS)]}
+    x = x_of(tag)
+    shuffled = {**real, x: [real[x][row] for row in np.random.default_rng(0).permutation(ROWS)]}
     if tag == "box_area":
         # Another row's areas are too many or too few, and a check tells of that first.
         shuffled["x"] = [areas[::-1] for areas in real["x"]]
@@ -336,7 +395,9 @@ def test_no_value_in_the_file_causes_a_raw_error(tag, survives_changes):
 def test_the_report_shows_the_twin_and_new_data(tag):
     new = read_new_data(contract_of(tag), data_of(tag, seed=1), "new")
     page = Page().html(report_on(contract_of(tag), "title", new))
-    card = next(each for each in page.split("<article") if "<span>x</span>" in each).partition("</article>")[0]
+    card = next(each for each in page.split("<article") if f"<span>{x_of(tag)}</span>" in each).partition("</article>")[
+        0
+    ]
     for origin, colour in list(COLOURS.items())[1:]:
         assert (colour in card or f'class="{origin}"' in card) == (tag != "ignore")
 

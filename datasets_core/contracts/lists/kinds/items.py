@@ -20,10 +20,10 @@ from ...text.kinds.texts import Texts
 from ...text.tokenization import tokenize_field
 from ..item_model import ItemModel
 from ..list_model import DrawnLists, ListModel
-from ..markers import Marker
+from ..markers import Marker, MarkerPlace
 from ..markov_chain import transitions
 from ..nesting import ListItems, as_rows, item_column, read_inner_items, read_items, stacked
-from ..shapes import NO_VALUE, is_structural
+from ..shapes import NO_VALUE, has_content, is_structural
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -92,13 +92,14 @@ class Items(Kind, tag="items"):
         elif self.shapes and is_structural(name):
             values = (shapes - 1).astype(column.dtype)
         for role, model in self.models.items():
-            chosen = (roles == role) & ~missing
+            chosen = (roles == role) & has_content(shapes)
             if chosen.any():
                 seed, groups = draw.key_of_all_splits(name, str(role)), drawn.groups
                 own = model.draw(seed, draw.split, drawn.indices[chosen], None if groups is None else groups[chosen])
                 values[chosen], missing[chosen] = own.values, own.missing
         if self.marker:
-            values = np.array(list(map(self.marker.inserted, values, (shapes - 1).clip(0))), object)
+            places = np.where(has_content(shapes), shapes - 1, MarkerPlace.NOWHERE)
+            values = np.array(list(map(self.marker.inserted, values, places)), object)
         can_be_missing = column.missing is not None or column.dtype.kind in "fmM"
         return Field(name, column, values, missing & can_be_missing)
 

@@ -135,7 +135,7 @@ class SameItems(Rule, tag="same_items"):
         rows = []
         for row, originals in zip(drawn.values, _present(draw, self.original).split(), strict=True):
             texts = row.astype(object)
-            places = np.flatnonzero(texts != drawn.column.missing)[: len(originals)]
+            places = np.flatnonzero((texts != drawn.column.missing) & (texts != ""))[: len(originals)]
             texts[places] = originals[: len(places)]
             rows.append(texts.astype(str))
         return as_rows(rows, drawn.column)
@@ -158,6 +158,7 @@ def _listed_texts(table: Table) -> list[str]:
 
 
 def _present(table: Table, name: str) -> Ragged:
-    """Each row's values of a field, from all its lists."""
+    """Each row's values of a field, from all its lists. An empty text is none."""
     items = items_in(table, name)
-    return Ragged(items.values.present, np.bincount(items.rows[~items.values.missing], minlength=len(table)))
+    present = ~items.values.missing & (items.values.values != "")
+    return Ragged(items.values.values[present], np.bincount(items.rows[present], minlength=len(table)))

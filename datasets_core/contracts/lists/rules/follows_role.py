@@ -11,7 +11,7 @@ from ....schema.blocks import Array
 from ...base.rule import Rule, rules
 from ..kinds.items import items_in, items_kind, list_model, list_models, roles_in
 from ..nesting import have_equal_lengths
-from ..shapes import NO_VALUE, is_structural, shapes_of
+from ..shapes import NO_VALUE, has_content, is_structural, shapes_of
 
 if TYPE_CHECKING:
     from ...base.rule_search import RuleSearch
@@ -65,13 +65,14 @@ class FollowsRole(Rule, tag="follows_role"):
         broken = np.zeros(len(roles), bool)
         for name in self.columns:
             kind, items = items_kind(table, name), items_in(table, name).values
+            shapes = shapes_of(items, kind.marker)
             if kind.shapes:
                 # An inner list may well be longer than any recorded one.
                 most = NO_VALUE + 2 if is_structural(name) else None
-                fits &= shapes_of(items, kind.marker).clip(0, most)[:, None] == np.clip(kind.shapes, 0, most)
+                fits &= shapes.clip(0, most)[:, None] == np.clip(kind.shapes, 0, most)
             items = kind.marker.removed(items) if kind.marker else items
             for role, model in kind.models.items():
-                if (chosen := roles == role).any():
+                if (chosen := (roles == role) & has_content(shapes)).any():
                     broken[chosen] |= model.violations(items.take(chosen))
         rows = items_in(table, self.leader).rows
         return np.bincount(rows[broken | ~fits.any(axis=1)], minlength=len(table)) > 0

@@ -49,7 +49,10 @@ class AtMost(Rule, tag="at_most"):
         for names in search.windows(search.varying(search.quantities)):
             probe = np.array([table.amounts(name)[:_PROBE_ROWS] for name in names])
             exceeds = (probe[:, None] > probe).any(axis=2)
-            pairs = [(names[a], names[b]) for a, b in np.argwhere(~exceeds) if a != b]
+            # Two copies of a third field are equal already, as the lengths of a list's fields are.
+            decided = np.array([not search.is_free(name) for name in names])
+            are_copies = ~exceeds & ~exceeds.T & decided & decided[:, None]
+            pairs = [(names[a], names[b]) for a, b in np.argwhere(~exceeds & ~are_copies) if a != b]
             found = [(_expected_violations(table, *pair), *pair) for pair in pairs if not search.linked(*pair)]
             for expected, low, high in sorted(found, reverse=True):
                 if expected > EVIDENCE:

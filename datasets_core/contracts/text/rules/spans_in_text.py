@@ -46,8 +46,8 @@ class SpansInText(Rule, tag="spans_in_text"):
 
     @property
     def sentence(self) -> str:
-        names, verb = " and ".join(map(repr, self.spans)), "give" if len(self.spans) > 1 else "holds"
-        return f"{names} {verb} spans of {self.source!r}{' that do not overlap' if self.disjoint else ''}."
+        names, apart = ", ".join(map(repr, reversed(self.spans))), " and do not overlap" if self.disjoint else ""
+        return f"The spans in {names} lie in {self.source!r}{apart}."
 
     def violations(self, table: Table) -> Array:
         rows = span_model(table, self.spans[0]).columns.read(table)
