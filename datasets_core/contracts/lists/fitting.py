@@ -58,6 +58,8 @@ def _fitter(found: FoundList, recording: Recording, kind: type[ColumnModel]) -> 
 
 
 class _ListFitter:
+    records: ListModel
+
     def __init__(self, found: FoundList, recording: Recording, kind: type[ColumnModel]) -> None:
         self.recording, fields = recording, recording.sample.fields
         names = [name for name in found.columns if recording.class_of(fields[name]) is kind]

@@ -44,7 +44,7 @@ def fit_states(
     def share_that_is_common(codes: Array) -> float:
         return float(np.mean(count_entities(codes, roles.item_entities)[codes] >= min_rows))
 
-    sorts, tracked = _combined(roles.items), []
+    sorts, tracked = _combined(roles.items), list[str]()
     for name, own in shapes.items():
         finer = _combined(sorts, own)
         if share_that_is_common(finer) >= share_that_is_common(sorts) - _AFFORDABLE_LOSS:

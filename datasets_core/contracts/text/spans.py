@@ -51,8 +51,8 @@ class SpanColumns(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
             return None
         spans: list[Extent | None] = []
         for values in zip(*cells, strict=True):
-            by_name: dict[str | None, Any] = dict(zip(self.names, values, strict=True))
-            start, end, text = (by_name.get(name) for name in (self.start, self.end, self.text))
+            by_name: dict[str | None, Any] = {None: None, **dict(zip(self.names, values, strict=True))}
+            start, end, text = by_name[self.start], by_name[self.end], by_name[self.text]
             if (not text) if self.text else (start is None or start < 0 or (start == end and not self.inclusive)):
                 spans.append(None)
                 continue

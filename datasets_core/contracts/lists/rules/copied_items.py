@@ -145,7 +145,7 @@ class SameItems(Rule, tag="same_items"):
         if not aligned.all():
             return ~aligned
         copies, originals = _present(table, self.copy).split(), _present(table, self.original).split()
-        return ~np.array(list(map(np.array_equal, copies, originals)), bool)
+        return np.array([not np.array_equal(*pair) for pair in zip(copies, originals, strict=True)], bool)
 
 
 def _single_texts(search: RuleSearch) -> list[str]:

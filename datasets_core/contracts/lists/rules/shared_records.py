@@ -110,7 +110,7 @@ class SharedRecords(Rule, tag="shared_records"):
         original, column, rows = draw.field(self.sources_of(name)[0]), drawn.column, []
         for first, second in zip(original.values, drawn.values, strict=True):
             shared = first[: max(len(first) - self.dropped, 1)]
-            if None not in (original.column.missing, column.missing):
+            if original.column.missing is not None and column.missing is not None:
                 shared = np.where(shared == original.column.missing, column.missing, shared)
             own = second[max(len(second) - self.added, 0) :]
             rows.append(stacked([*shared, *own], column) if shared.ndim == 2 else np.concatenate([shared, own]))
