@@ -111,7 +111,8 @@ class SameItems(Rule, tag="same_items"):
             records, inner = list_model(table, copy), list_model(table, original).inner
             # Other fields follow the role, so it cannot be replaced.
             is_role = bool(records.roles) and copy == records.columns[0]
-            if records.inner or is_role or items_in(table, copy).values.distinct < _LEAST_DISTINCT:
+            is_taken = any(copy in rule.outputs for rule in search.rules)
+            if records.inner or is_role or is_taken or items_in(table, copy).values.distinct < _LEAST_DISTINCT:
                 continue
             rule = cls(copy, original, tuple(inner.columns if inner else ()), support=len(table))
             are_as_many = len(_present(table, copy).items) == len(_present(table, original).items)

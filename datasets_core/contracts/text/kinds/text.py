@@ -93,6 +93,11 @@ class Text(FreeText, tag="text"):
         texts = self.model.draw(draw.key(name), draw.indices, counts, draw.groups, column)
         return encode_texts(column, texts)
 
+    def warnings(self, name: str, recording: Recording) -> list[str]:
+        """Texts that a twin makes from one column, as it does a prompt's two answers, share words there too."""
+        sources = [recording.needed_for([each]) for each in (name, self.overlaps_with or "")]
+        return [] if recording.sample.spec.keys() & sources[0] & sources[1] else super().warnings(name, recording)
+
     def weakness(self) -> str | None:
         from ..word_overlap import overlap_warning
 

@@ -146,6 +146,7 @@ def test_a_quotation_without_offsets_is_in_its_text():
 
 
 def test_both_of_a_pair_begin_with_their_prompt():
+    assert "repeats words" not in " ".join(contract_of("pairs").warnings)
     for row in twin_of("pairs"):
         assert all(row[name].startswith(row["prompt"] + "\n") for name in ("chosen", "rejected"))
         assert row["chosen"] != row["rejected"]
