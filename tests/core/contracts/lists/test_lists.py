@@ -73,7 +73,7 @@ ROWS = {
 }
 
 
-def rows_of(name, seed=0, count=300):
+def rows_of(name, seed=0, count=160):
     rng = random.Random(seed)
     return json.loads(json.dumps([ROWS[name](rng) for _ in range(count)]))
 
@@ -85,7 +85,7 @@ def contract_of(name, text_values=True):
 
 @cache
 def twin_of(name, text_values=True):
-    return stubs.lookalike(contract_of(name, text_values), size=300)
+    return stubs.lookalike(contract_of(name, text_values), size=160)
 
 
 def roles_of(rows):

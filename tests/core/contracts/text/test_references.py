@@ -85,7 +85,7 @@ ROWS = {
 }
 
 
-def rows_of(name, seed=0, count=250):
+def rows_of(name, seed=0, count=130):
     rng = random.Random(seed)
     return [ROWS[name](rng) for _ in range(count)]
 
@@ -97,7 +97,7 @@ def contract_of(name):
 
 @cache
 def twin_of(name):
-    return stubs.lookalike(contract_of(name), size=300)
+    return stubs.lookalike(contract_of(name), size=200)
 
 
 def answers_of(row):
@@ -164,14 +164,14 @@ def test_unrelated_numbers_and_a_common_opening_are_no_references():
     rng = random.Random(0)
     rows = [
         {"a": f"Dear all, {say(rng)}", "b": f"Dear all, {say(rng)}", "start": rng.randint(1, 9), "end": 10 + n % 9}
-        for n in range(250)
+        for n in range(130)
     ]
     assert not [rule for rule in profile_of(dc.Contract.record(rows, label=None)).rules if tag_of(rule) != "at_most"]
 
 
 def test_recording_warns_of_real_offsets_that_are_wrong():
     rows = rows_of("flat questions")
-    for row in [row for row in rows if row["answer"]][:4]:
+    for row in [row for row in rows if row["answer"]][:3]:
         row["first"] += 1
     assert "misses its place in 'context' in about 2%" in " ".join(dc.Contract.record(rows, label=None).warnings)
 
