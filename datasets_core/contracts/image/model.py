@@ -54,6 +54,12 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
     def channels(self) -> int:
         return len(self.values)
 
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The least and the greatest value that any channel's histogram holds."""
+        knots = [each.knots.values for each in self.values]
+        return min(each[0] for each in knots), max(each[-1] for each in knots)
+
     @cached_property
     def layers(self) -> list[Size]:
         """The sizes of the pyramid's levels: that of the grid of cells, then twice as large each time, up to `size`."""

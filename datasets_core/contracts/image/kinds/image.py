@@ -22,8 +22,8 @@ from ...base.kind import Kind, Task, axis_lengths, kinds
 from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
-from ...stats.likelihood_ratio import log_likelihood_ratio_of_shares
-from ..features import contrast_of, features_of, inpainting_examples, is_noise, summaries_of
+from ..faults import Faults, are_decodable, if_too_many
+from ..features import features_of, inpainting_examples, is_noise, summaries_of
 from ..linked_vectors import lost_links
 from ..model import ImageModel
 from ..painter import Painter
@@ -40,11 +40,6 @@ if TYPE_CHECKING:
 MOST_PIXELS = 52_000_000
 # A channel with no more values than this holds ink and paper, or labels, and blending would make up others.
 _FEW_VALUES = 16
-# In deviations of the pixels. Images that were divided by 255 once too often have less contrast than this, too.
-_BLANK = 0.01
-# Sound data may hold this share of odd images although the recorded rows had none. A larger share is reported once
-# its log-likelihood ratio exceeds the second number.
-_LEAST_ALLOWED, _LEAST_LOG_RATIO = 0.01, 7
 _SIZES = "sizes of images"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -94,7 +89,7 @@ class ImageKind(Kind, tag="picture"):
         assert layout is not None
         if layout.axes == "encoded" and all(files.is_deep(each.mode) for each in _thumbnails(field, layout) if each):
             layout = PixelLayout("encoded", deep=True)
-        decodable = _are_decodable(_thumbnails(field, layout))
+        decodable = are_decodable(_thumbnails(field, layout))
         thumbnails = _thumbnails(field, layout)[decodable]
         groups = None if recording.groups is None else recording.groups[decodable]
         sizes = _sizes(field, layout)[decodable]
@@ -111,8 +106,7 @@ class ImageKind(Kind, tag="picture"):
             )
         encodings = Counter(each.encoding for each in thumbnails if each.encoding)
         image = cls(layout, model, sorted(encodings, key=lambda each: (-encodings[each], each)))
-        image.damaged, image.blank = _share(~decodable), _share(image._are_blank(field))
-        image.out_of_range = _share(image._are_out_of_range(field))
+        image.damaged, image.blank, image.out_of_range = image._faults(field).shares()
         image.noise = is_noise(image.cells(field))
         weaknesses = weaknesses_of(field.name, model, image.damaged, image.cells(field), recording)
         image.warning = ". It also ".join(weaknesses) or None
@@ -187,19 +181,19 @@ class ImageKind(Kind, tag="picture"):
         return found and Task(f"filling gaps in {name!r}", "r2", *found)
 
     def summaries(self, field: Field) -> dict[str, Array]:
-        decodable = _are_decodable(self._thumbnails(field))
+        decodable = are_decodable(self._thumbnails(field))
         return {title: np.where(decodable, values, np.nan) for title, values in summaries_of(self.cells(field)).items()}
 
     def violations(self, field: Field) -> dict[Violation, Array]:
-        found = {_BLANK_IMAGE: _if_too_many(self._are_blank(field), self.blank)}
+        damaged, blank, out_of_range = self._faults(field)
+        found = {_BLANK_IMAGE: if_too_many(blank, self.blank)}
         if self.layout.axes == "encoded":
-            damaged = ~_are_decodable(self._thumbnails(field))
-            found[_UNDECODABLE] = _if_too_many(damaged, self.damaged) if self.damaged else damaged
-            strange = _are_decodable(self._thumbnails(field)) & np.isnan(self._encoding_numbers(field))
-            return found | {_OTHER_ENCODING: _if_too_many(strange, 0)}
+            found[_UNDECODABLE] = if_too_many(damaged, self.damaged) if self.damaged else damaged
+            strange = ~damaged & np.isnan(self._encoding_numbers(field))
+            return found | {_OTHER_ENCODING: if_too_many(strange, 0)}
         if field.column.dtype.kind == "f" and not any(values.not_finite for values in self.model.values):
             found[NOT_FINITE] = np.array([not np.isfinite(row).all() for row in field.values])
-        return found | {_LARGER_SCALE: _if_too_many(self._are_out_of_range(field), self.out_of_range)}
+        return found | {_LARGER_SCALE: if_too_many(out_of_range, self.out_of_range)}
 
     def rates(self) -> dict[str, float]:
         return {_BLANK_IMAGE.words: self.blank, _UNDECODABLE.words: self.damaged}
@@ -234,16 +228,8 @@ class ImageKind(Kind, tag="picture"):
     def _stacks(self, field: Field) -> Iterator[Array]:
         return map(self.model.scaled, stacks(self._thumbnails(field), self.model.size, self.model.channels))
 
-    def _are_blank(self, field: Field) -> Array:
-        blank: Array = (contrast_of(self.cells(field)) < _BLANK) & _are_decodable(self._thumbnails(field))
-        return blank
-
-    def _are_out_of_range(self, field: Field) -> Array:
-        """The rows with a cell that lies outside the recorded range by more than that range's width."""
-        low, high = self.model.scaled(np.array(self._range))
-        from_the_middle = np.abs(self.cells(field) - (low + high) / 2)
-        out_of_range: Array = (from_the_middle > 1.5 * (high - low) + _BLANK).any(axis=(1, 2, 3))
-        return out_of_range
+    def _faults(self, field: Field) -> Faults:
+        return Faults.of(self._thumbnails(field), self.cells(field), self.model)
 
     def _rows(self, name: str, column: Column, draw: Draw, dimensions: Array) -> Array:
         """The `Field.values` of a twin's rows, whose heights, widths and channels are `dimensions` (rows, 3)."""
@@ -291,14 +277,9 @@ class ImageKind(Kind, tag="picture"):
         few = all(each.knots.histogram.discrete and len(each.knots.values) <= _FEW_VALUES for each in values)
         return few or any(each.not_finite for each in values)
 
-    @property
-    def _range(self) -> tuple[float, float]:
-        knots = [each.knots.values for each in self.model.values]
-        return min(each[0] for each in knots), max(each[-1] for each in knots)
-
     def to_pixels(self, canvas: Array, dtype: np.dtype[Any]) -> Array:
         """A painted canvas, within the recorded range and of the pixels' type."""
-        np.clip(canvas, *self._range, out=canvas)
+        np.clip(canvas, *self.model.value_range, out=canvas)
         return from_numbers(canvas if dtype.kind == "f" else np.rint(canvas, out=canvas), dtype)
 
     def _encoded(self, name: str, images: Iterator[Array], draw: Draw) -> Array:
@@ -328,25 +309,6 @@ def _sizes(field: Field, layout: PixelLayout) -> Array:
         return layout.dimensions(field.shapes)[:, :2]
     unknown = np.nan, np.nan
     return field.once(_SIZES, lambda: np.array([each.size if each else unknown for each in _thumbnails(field, layout)]))
-
-
-def _are_decodable(thumbnails: Array) -> Array:
-    return np.array([each is not None for each in thumbnails])
-
-
-def _share(rows: Array) -> float:
-    return float(f"{rows.mean():.2g}")
-
-
-def _if_too_many(rows: Array, recorded: float) -> Array:
-    """The boolean mask `rows`, cleared unless it marks clearly more than the `recorded` share."""
-    allowed = min(_LEAST_ALLOWED + 1.5 * recorded, 1)
-    too_many = (
-        rows.mean() > allowed
-        and log_likelihood_ratio_of_shares(rows.mean(), len(rows), allowed, 1e9) > _LEAST_LOG_RATIO
-    )
-    marked: Array = rows & too_many
-    return marked
 
 
 def _refuse_too_large(name: str, sizes: Array) -> None:
