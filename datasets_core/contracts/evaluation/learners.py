@@ -92,6 +92,12 @@ def ridge_weights(features: Array, targets: Array, penalty: float | None = None)
     return eigenvectors @ (projections / (eigenvalues + penalty)), penalty
 
 
+def residuals(features: Array, targets: Array) -> Array:
+    """What least squares on `features` (rows, features) leaves of `targets` (rows, ...). It fits no intercept."""
+    left: Array = targets - features @ np.linalg.lstsq(features, targets, rcond=None)[0]
+    return left
+
+
 def linear(features: Array, targets: Array, test_features: Array) -> Array:
     """Ridge regression."""
     kept = select_features(features, targets, _MOST_LINEAR_FEATURES)
@@ -119,10 +125,10 @@ def _multi_output_boosted(features: Array, targets: Array, test_features: Array)
     """Each tree serves all classes, where scikit-learn's boosting would grow one for each."""
     from sklearn.tree import DecisionTreeRegressor
 
-    residuals, predictions = targets - targets.mean(axis=0), np.tile(targets.mean(axis=0), (len(test_features), 1))
+    errors, predictions = targets - targets.mean(axis=0), np.tile(targets.mean(axis=0), (len(test_features), 1))
     for seed in range(_SHARED_TREES):
         tree = DecisionTreeRegressor(max_leaf_nodes=24, min_samples_leaf=8, max_features=0.5, random_state=seed)
-        residuals -= _SHARED_RATE * tree.fit(features, residuals).predict(features)
+        errors -= _SHARED_RATE * tree.fit(features, errors).predict(features)
         predictions += _SHARED_RATE * tree.predict(test_features)
     return predictions
 

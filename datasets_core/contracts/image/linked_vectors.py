@@ -11,6 +11,7 @@ from ..base.field import Field
 from ..base.recording import Recording
 from ..base.registry import tag_of
 from ..evaluation import learners
+from ..evaluation.cross_validation import cross_validate, k_folds
 from .painter import Painter
 
 # With fewer rows, chance could pass for a link. Recording warns of so few anyway.
@@ -55,8 +56,6 @@ def _most_explained(vectors: Array, features: Array, covariates: Array) -> float
     values = vectors.reshape(len(vectors), -1).astype(np.float64)
     values[~np.isfinite(values)] = 0
     values = (values - values.mean(axis=0)) / np.where(values.std(axis=0) > 0, values.std(axis=0), 1)
-    residuals = values - covariates @ np.linalg.lstsq(covariates, values, rcond=None)[0]
-    errors, even = residuals.copy(), np.arange(len(residuals)) % 2 == 0
-    for half in (even, ~even):
-        errors[half] -= learners.linear(features[~half], residuals[~half], features[half])
+    residuals = learners.residuals(covariates, values)
+    errors = residuals - cross_validate(learners.linear, features, residuals, k_folds(len(features), 2)).predictions
     return float(np.mean(residuals**2 - errors**2, axis=0).max(initial=0))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..evaluation.learners import ridge_weights
 from .autoregression import MOST_CHAIN_LAG, MOST_LAG, Equation, LagTerm, StateTerm, VARModel, shifted
 from .model import MOST_RUN_UP
 
@@ -26,6 +27,8 @@ _FEW_MISSING = 0.02
 _DAMPINGS, _DECAYED = (1, 0.999, 0.998, 0.995, 0.99, 0.98, 0.95, 0.9, 0.7, 0), 2e-3
 # Shocks differ in size between states if one's are this many times another's.
 _LEAST_SCALE_RATIO = 1.5
+# A ridge penalty that matters only for a source whose shocks are those of earlier ones.
+_JITTER = 1e-6
 
 
 def fit_equations(values: Array, known: Array, states: Array, regime: int | None, min_rows: int) -> list[Equation]:
@@ -190,7 +193,7 @@ def _fit_covariance(sources: list[Equation], shocks: Array, known: Array) -> Non
     for number, source in enumerate(sources):
         used = known[:, number]
         earlier, shock = innovations[used, :number], shocks[used, number] - shocks[used, number].mean()
-        weights = np.linalg.solve(earlier.T @ earlier + 1e-6 * np.eye(number), earlier.T @ shock)
+        weights = ridge_weights(earlier, shock[:, None], _JITTER)[0][:, 0]
         own = shock - earlier @ weights
         source.mix = [*map(_three_digits, weights.tolist()), _three_digits(float(own.std()))]
         if own.std() > 1e-9:

@@ -204,8 +204,7 @@ def _predictability(values: Array, rows: Array) -> Array:
     """
     values = (values - values[rows].mean()) / (values[rows].std() or 1)
     features = np.column_stack([np.ones(len(values)), *(shifted(values, lag + 1) for lag in range(_LAGS))])[rows]
-    weights = np.linalg.solve(features.T @ features + 1e-6 * np.eye(_LAGS + 1), features.T @ values[rows])
-    return np.array([1 - (values[rows] - features @ weights).var(), np.mean(features[:, 1] * values[rows]) / 2])
+    return np.array([1 - learners.residuals(features, values[rows]).var(), np.mean(features[:, 1] * values[rows]) / 2])
 
 
 def _follows_from_its_row(recording: Recording, model: TableModel) -> bool:

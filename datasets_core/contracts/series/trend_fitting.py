@@ -40,12 +40,15 @@ def fit_trend_and_seasonality(
     def fitted(pieces: int) -> tuple[Array, float]:
         basis = [np.interp(progress, np.linspace(0, 1, pieces + 1), knot) for knot in np.eye(pieces + 1)]
         features = np.column_stack([*basis, *harmonics, covariates])[known]
-        # A roughness penalty carries the trend across missing rows, and leaves to a slow harmonic what that explains.
-        second_differences = np.diff(np.eye(features.shape[1])[: pieces + 1], 2, axis=0)
-        penalty = second_differences.T @ second_differences * (count / 5000) + 1e-3 * np.eye(features.shape[1])
+        # Each penalty is a few more rows, whose target is 0.
+        each_weight = np.eye(features.shape[1])
+        # One on roughness carries the trend across missing rows, and leaves to a slow harmonic what that explains.
+        roughness = np.diff(each_weight[: pieces + 1], 2, axis=0) * math.sqrt(count / 5000)
         # What a covariate and the trend could both explain goes to the trend.
-        penalty += np.diag(np.pad(covariates.var(axis=0) * count / 50, (features.shape[1] - covariates.shape[1], 0)))
-        weights = np.linalg.solve(features.T @ features + penalty, features.T @ values[known])
+        sizes = each_weight[len(basis) + len(harmonics) :] * covariates.std(axis=0)[:, None] * math.sqrt(count / 50)
+        penalties = np.vstack([roughness, sizes, 0.03 * each_weight])
+        targets = np.pad(values[known], (0, len(penalties)))
+        weights = np.linalg.lstsq(np.vstack([features, penalties]), targets, rcond=None)[0]
         return weights, float(np.sum((values[known] - features @ weights) ** 2))
 
     # A knot that few known rows are near would reveal their values.

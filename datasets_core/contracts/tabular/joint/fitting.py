@@ -20,7 +20,8 @@ from ...base.table import Table
 from ...base.table_model import TableModel
 from .conditional import Conditional
 from .conditional_fitting import fit_conditional
-from .factors import Factored, fit_factors, principal_factors
+from .factors import Factored
+from .factors_fitting import fit_factors, principal_factors
 from .model import JointModel
 from .outcome_fitting import MOST_CLASSES, fit_outcome
 

@@ -61,7 +61,9 @@ class OutcomeCalibrator:
         self._sorted_answers = scale.standardised(codes)
         self._counts = np.bincount(codes.astype(np.intp), minlength=len(outcome.classes)) if outcome.classes else None
         self._biases = np.zeros((len(self._linear), 1))
-        self._seen_linear, self._seen_trees = _residuals(self._linear, unseen), _residuals(self._trees, unseen)
+        centred = unseen.T - unseen.mean(axis=1)
+        self._seen_linear = learners.residuals(centred, self._linear.T).T
+        self._seen_trees = learners.residuals(centred, self._trees.T).T
         kept = learners.select_features(features, (self._linear + self._trees).T, _PROXY_FEATURES)
         self._design = np.hstack([np.ones((len(trial), 1)), self._seen_linear.T, features[:, kept]])
         self._inverse_gram = np.linalg.pinv(self._design.T @ self._design, 1e-9, hermitian=True)
@@ -144,12 +146,3 @@ class OutcomeCalibrator:
         else:
             self._answers(weight, noise, passes=6)
             self._outcome.biases = self._biases[:, 0].round(4).tolist()
-
-
-def _residuals(predictions: Array, inputs: Array) -> Array:
-    """What a linear model of `inputs`, shape (inputs, rows), leaves of predictions, shape (outputs, rows)."""
-    if not len(inputs):
-        return predictions
-    centred = inputs - inputs.mean(axis=1, keepdims=True)
-    residuals: Array = predictions - np.linalg.lstsq(centred.T, predictions.T, rcond=None)[0].T @ centred
-    return residuals

@@ -6,7 +6,7 @@ import pytest
 from scipy import interpolate, stats
 from sklearn.tree import DecisionTreeClassifier
 
-from datasets_core.contracts.tabular.joint import boosting, conditional_fitting, factors, predictor_fitting
+from datasets_core.contracts.tabular.joint import boosting, conditional_fitting, factors_fitting, predictor_fitting
 from datasets_core.contracts.tabular.joint.conditional import RESIDUAL_SHARES, residuals_at
 from datasets_core.contracts.tabular.joint.outcome import DEPTH
 from datasets_core.contracts.tabular.joint.predictor import Predictor, RegressionTerm, spline_knots
@@ -98,7 +98,7 @@ def test_boosted_trees_learn_an_interaction_from_their_stored_splits(rng):
 def test_a_unique_factor_is_the_regression_on_its_correlated_neighbours(rng):
     first, second, unrelated, noise = rng.normal(size=(4, 2000))
     residuals = stats.zscore([first, unrelated, second, 0.7 * first - 0.4 * second + 0.5 * noise], axis=1)
-    last = factors._unique_factors(residuals, [1.0] * 4, np.ones(4))[-1]
+    last = factors_fitting._unique_factors(residuals, [1.0] * 4, np.ones(4))[-1]
     weights, (error,), *_ = np.linalg.lstsq(residuals[[0, 2]].T, residuals[3], rcond=None)
     assert last.neighbours == [0, 2]
     assert [*last.weights, last.noise] == pytest.approx([*weights, np.sqrt(error / 2000)], abs=0.003)
