@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,7 +12,6 @@ import numpy as np
 
 import datasets_core as dc
 from datasets_core.catalogue.load import LoadArguments, substituted
-from datasets_core.catalogue.locate import DATA
 from datasets_core.catalogue.registry import entries
 from datasets_core.engine.node import Elementwise, Node
 from datasets_core.engine.request import Request
@@ -25,10 +23,11 @@ from datasets_core.schema.blocks import Block
 from datasets_core.schema.spec import Spec
 
 from .._columns.computed import Computed
-from .._columns.generator import ColumnGenerator
 from .._columns.labels import Labels
 from .._columns.numbers import Distribution
 from .._columns.synthetic import DEFAULT_SIZE, ColumnLike, SyntheticSource, as_generator
+from .glyphs import Glyphs
+from .superclasses import Superclasses
 
 if TYPE_CHECKING:
     from datasets_core.contracts.base.kind import Kind
@@ -119,7 +118,7 @@ def _holds_data(path: Path) -> bool:
 
 def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int) -> Pipeline:
     """Unbatched, however the recorded rows came."""
-    return _from_contract(profile, "twin", size, seed, split, {})
+    return _from_contract(profile, size, seed, split, {})
 
 
 def fake_datasets(*, size: int = DEFAULT_SIZE, seed: int = 0) -> AbstractContextManager[None]:
@@ -142,45 +141,31 @@ def names_a_contract(name: str) -> bool:
 
 
 def catalogue_twin(asked: LoadArguments, columns: Mapping[str, Any] | None = None) -> Pipeline:
-    entry, size, title = asked.entry, asked.size or DEFAULT_SIZE, f"twin of {asked.entry.name}"
-    if entry.name in RECORDED:
-        return _from_contract(_shipped(RECORDED[entry.name]), title, size, asked.seed, asked.split, columns or {})
-    from .glyphs import Glyphs
-    from .superclasses import Superclasses
-
+    entry, columns = asked.entry, columns or {}
     spec = entry.spec(extra_columns=asked.extra_columns)
-    made: dict[str, ColumnGenerator] = {"image": Glyphs(spec["image"], "label")}
+    if entry.name in RECORDED:
+        from .shipped import shipped_columns
+
+        made = shipped_columns(RECORDED[entry.name], spec, columns.get("label"))
+    else:
+        made = {"image": Glyphs(spec["image"], "label")}
     if asked.extra_columns and entry.superclasses:
         made[entry.label_fields[0]] = Superclasses(spec[entry.label_fields[0]], entry)
-    generators = _overridden({**spec, **made}, columns or {})
-    rows = Pipeline(SyntheticSource(generators, size, asked.seed, asked.split, {}, title=title))
+    generators, size = _overridden({**spec, **made}, columns), asked.size or DEFAULT_SIZE
+    source = SyntheticSource(generators, size, asked.seed, asked.split, {}, title=f"twin of {entry.name}")
+    source.varies_by_release = entry.name in RECORDED
+    rows = Pipeline(source)
     return with_node(rows, _AsStored(node_of(rows), asked)) if asked.as_stored else rows
 
 
-@cache
-def _shipped(name: str) -> DatasetProfile:
-    """They need none of the checks that a user's file gets."""
-    from datasets_core.contracts.api import document
-    from datasets_core.contracts.api.contract import up_to_date
-    from datasets_core.contracts.api.storing import from_document
-
-    return from_document(up_to_date(*document.read(DATA / f"{name}.json")))
-
-
 def _from_contract(
-    profile: DatasetProfile,
-    title: str,
-    size: int,
-    seed: int,
-    split: str,
-    columns: Mapping[str, ColumnLike],
+    profile: DatasetProfile, size: int, seed: int, split: str, columns: Mapping[str, ColumnLike]
 ) -> Pipeline:
-
     from .recorded import RecordedColumns
 
     recorded = RecordedColumns(profile, arguments.integer("size", size, 0), columns)
     generators = _overridden(recorded.generators(), columns)
-    source = SyntheticSource(generators, size, seed, split, recorded.axes(), title=title)
+    source = SyntheticSource(generators, size, seed, split, recorded.axes(), title="twin")
     source.varies_by_release = True
     return Pipeline(source)
 
@@ -193,7 +178,7 @@ def _batched_alike(
     seed: int,
     columns: Mapping[str, ColumnLike],
 ) -> Pipeline:
-    rows = _from_contract(profile, "twin", size, seed, split, columns)
+    rows = _from_contract(profile, size, seed, split, columns)
     if profile.batch_size is None:
         return rows
     drop_remainder = drops and size >= profile.batch_size

@@ -19,10 +19,10 @@ def test_the_packages_import_no_framework_pandas_faker_or_http_client():
     assert not HEAVY & imported_by("import datasets_core, stubs, pytest_datasets_core")
 
 
-def test_a_shipped_twin_imports_no_format_and_nothing_that_records():
+def test_a_shipped_twin_imports_no_format_no_form_and_nothing_that_records():
     imported = imported_by("import stubs; list(stubs.twin('fashion-mnist').batch(64))")
     assert HEAVY & imported == {"msgspec"}
-    assert not {"datasets_core.formats.idx", "datasets_core.contracts.api.record"} & imported
+    assert not {f"datasets_core.{name}" for name in ("formats.idx", "forms", "contracts.api")} & imported
 
 
 def test_imports_go_one_way():

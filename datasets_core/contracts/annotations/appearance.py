@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import Meta, Struct, field
 
 from ...schema.blocks import Array
-from ..image.pixel_layout import MOST_CHANNELS
+from ..image.model import MOST_CHANNELS
 from ..stats.quantization import Quantized
 from .random_fields import normals, value_noise
 from .scene import ZONES, Scene

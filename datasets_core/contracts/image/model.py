@@ -22,9 +22,11 @@ from ..stats.mixture import Mixture
 from ..stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
 from ..stats.quantization import Quantized
 from ..stats.values import Values
-from .pixel_layout import MOST_CHANNELS
 from .resizing import Size, upsample
 from .texture import BANDS, texture_noise
+
+#: Of an image that `roles=` names. One that is guessed has at most four.
+MOST_CHANNELS = 16
 
 Side = Annotated[int, Meta(ge=1, le=THUMBNAIL_SIDE)]
 

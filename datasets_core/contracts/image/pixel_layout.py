@@ -11,9 +11,10 @@ from msgspec import Struct
 from ...forms.nested.images import is_encoded
 from ...schema.blocks import Array
 from ..base.field import Field
+from .model import MOST_CHANNELS
 
 #: Grey, grey and alpha, colour, colour and alpha. More channels are an image only if `roles=` says so.
-USUAL_CHANNELS, MOST_CHANNELS = 4, 16
+USUAL_CHANNELS = 4
 # Smaller arrays are seldom images, and smaller vectors are better taken as features.
 _LEAST_SIDE, _LEAST_FLAT_SIDE = 8, 16
 _ROWS_INSPECTED, _SIDE_INSPECTED = 64, 96
