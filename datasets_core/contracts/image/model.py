@@ -31,7 +31,9 @@ MOST_CHANNELS = 16
 Side = Annotated[int, Meta(ge=1, le=THUMBNAIL_SIDE)]
 
 # Few enough for the work on them to stay in the processor's cache.
-_VALUES_AT_ONCE = 200_000
+_VALUES_AT_ONCE = 100_000
+# A mixture takes a step for each of its components, which many rows have to share.
+_ROWS_PER_SAMPLE = 512
 # No image's value is this many deviations from the mean, and the square of any lesser one fits into a float32.
 _FURTHEST = 1e4
 
@@ -85,25 +87,34 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         """The twin's images for the row numbers `indices` and classes `groups`, shape (rows, *size, channels)."""
         pixels = np.empty((len(indices), *self.size, self.channels), dtype)
         step = max(_VALUES_AT_ONCE // math.prod(pixels.shape[1:]), 1)
-        for start in range(0, len(indices), step):
-            some = slice(start, start + step)
-            self._fill(pixels[some], key, indices[some], None if groups is None else groups[some])
+        for rows in _runs(len(indices), _ROWS_PER_SAMPLE):
+            numbers, labels = indices[rows], None if groups is None else groups[rows]
+            sampled = None if self.mixture is None else self._sample(key, numbers, labels)
+            for some in _runs(len(numbers), step):
+                raw = sampled and self._with_texture(key, numbers[some], *(each[some] for each in sampled))
+                self._fill(pixels[rows][some], key, numbers[some], raw)
         return pixels
 
     def raw(self, key: int, indices: Array, groups: Array | None) -> Array:
         """Standardised images before quantile mapping, shape (rows, channels, *size)."""
+        return self._with_texture(key, indices, *self._sample(key, indices, groups))
+
+    def _sample(self, key: int, indices: Array, groups: Array | None) -> tuple[Array, Array, Array]:
+        """From the mixtures: the cells and their deviations, both (rows, cells), and the texture (rows, bands)."""
+        texture, _ = self._texture_mixture.sample(hashing.key(key, "grain"), indices, groups)
+        return *self.cell_mixture.sample(key, indices, groups), texture
+
+    def _with_texture(self, key: int, indices: Array, cells: Array, deviations: Array, texture: Array) -> Array:
         shape = len(indices), self.channels, *self.layers[0]
-        cells, deviations = self.cell_mixture.sample(key, indices, groups)
-        texture = self._texture_mixture.sample(hashing.key(key, "grain"), indices, groups)[0]
         stack = cells.astype(np.float32).reshape(shape)
         # Detail belongs where the class's images vary, and not on a background that all of them share.
-        envelope = sum(deviations.reshape(shape).swapaxes(0, 1))[:, None]  # type: ignore[index]
+        envelope = deviations.reshape(shape).sum(axis=1, keepdims=True)
         envelope /= np.sqrt(np.square(envelope, dtype=np.float64).mean(axis=(1, 2, 3), keepdims=True)).astype(
             np.float32
         )
         for number, (size, mixing) in enumerate(zip(self.layers, self.mixings, strict=True)):
-            bands = texture[:, number * BANDS : (number + 1) * BANDS]
             stack, envelope = upsample(stack, size), upsample(envelope, size)
+            bands = texture[:, number * BANDS : (number + 1) * BANDS]
             stack += envelope * texture_noise(bands, hashing.key(key, "layer", number), indices, mixing, size)
         return stack
 
@@ -122,10 +133,9 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
             QuantileMap(values.knots.histogram, each) for values, each in zip(self.values, calibrations, strict=True)
         ]
 
-    def _fill(self, pixels: Array, key: int, indices: Array, groups: Array | None) -> None:
-        """Write the images of `indices` into `pixels` (rows, *size, channels)."""
+    def _fill(self, pixels: Array, key: int, indices: Array, raw: Array | None) -> None:
+        """Write the `raw` images of `indices`, or else noise, into `pixels` (rows, *size, channels)."""
         dtype = pixels.dtype
-        raw = None if self.mixture is None else self.raw(key, indices, groups)
         for channel, values in enumerate(self.values):
             own_key = hashing.key(key, "channel", channel)
             if raw is None:
@@ -137,3 +147,7 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
                 numbers = self._quantile_maps[channel].pixels(raw[:, channel].reshape(len(indices), -1), table_type)
             finished = values.finished(numbers, dtype, hashing.key(own_key, "gaps"), indices)
             pixels[..., channel] = finished.reshape(pixels.shape[:3])
+
+
+def _runs(count: int, length: int) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, count, length)]
