@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 from ...randomness import hashing
 from ...schema.blocks import Array
 
-#: The furthest that a number looks back, and that it looks either way at the state of a chain.
+#: The furthest that a number of a stored contract looks back, and that it looks either way at the state of a chain.
 MOST_LAG, MOST_CHAIN_LAG = 400, 8
 
 Index = Annotated[int, Meta(ge=0)]

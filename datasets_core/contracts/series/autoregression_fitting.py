@@ -9,18 +9,16 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from ..evaluation.learners import ridge_weights
-from .autoregression import MOST_CHAIN_LAG, MOST_LAG, Equation, LagTerm, StateTerm, VARModel, shifted
+from .autoregression import MOST_CHAIN_LAG, Equation, LagTerm, StateTerm, VARModel, shifted
 from .model import MOST_RUN_UP
 
-# Each source may look this far back without special reason: at itself and others, and in a wide series at itself.
-_NEAR_LAGS, _NEAR_LAGS_ALONE, _FAR_LAGS = 28, 6, 2
+# Each source may look this far back: at itself and others, and in a wide series at itself.
+_LAGS, _LAGS_ALONE = 28, 6
 _MOST_TERMS, _MOST_TERMS_ALONE, _MOST_STATES = 32, 4, 16
 _CHAIN_LAGS = (-MOST_CHAIN_LAG, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, MOST_CHAIN_LAG)
 # The squared t statistic that one of a source's own lags must reach. Other terms must reach twice the logarithm of
 # their number (the risk inflation criterion), which the best of that many unrelated ones seldom does.
 _OWN_LAG_PENALTY = 5
-# Among the thousands of far lags that are tried, chance seldom gives a cross-correlation of so many standard errors.
-_FAR_LAG_Z_SCORE = 4.5
 # With a larger share of missing values, a source is fitted to the rows that it has.
 _FEW_MISSING = 0.02
 # Weights are multiplied by these factors for each row of their lag, until an impulse decays to `_DECAYED` in time.
@@ -38,8 +36,8 @@ def fit_equations(values: Array, known: Array, states: Array, regime: int | None
     shocks may depend on the state of the chain with the index `regime`.
     """
     rows, count = values.shape
-    near = range(1, max(min(_NEAR_LAGS, rows // 8), 1) + 1)
-    lag_terms = sorted({(source, lag) for source in range(count) for lag in near} | _long_lags(values, near[-1]))
+    reach = max(min(_LAGS, rows // 8), 1)
+    lag_terms = [(source, lag) for source in range(count) for lag in range(1, reach + 1)]
     state_terms = [(chain, state, lag) for chain, state in _large_states(states, min_rows) for lag in _CHAIN_LAGS]
     features = np.empty((rows, len(lag_terms) + len(state_terms)), order="F")
     for place, (number, lag) in enumerate(lag_terms):
@@ -49,7 +47,7 @@ def fit_equations(values: Array, known: Array, states: Array, regime: int | None
     means = features.mean(axis=0)
     features -= means
     # The first rows have no past.
-    features, values, known, states = (each[near[-1] :] for each in (features, values, known, states))
+    features, values, known, states = (each[reach:] for each in (features, values, known, states))
     gram = features.T @ features
 
     sources, shocks = [], np.zeros(values.shape)
@@ -82,9 +80,9 @@ def fit_equations(values: Array, known: Array, states: Array, regime: int | None
 
 def fit_univariate(number: int, values: Array, min_rows: int) -> Equation:
     """A univariate autoregression of `values`, shape (rows,), as the source with the index `number`."""
-    features = np.column_stack([shifted(values, lag) for lag in range(1, _NEAR_LAGS_ALONE + 1)])
+    features = np.column_stack([shifted(values, lag) for lag in range(1, _LAGS_ALONE + 1)])
     penalties, most = (
-        np.full(_NEAR_LAGS_ALONE, _OWN_LAG_PENALTY),
+        np.full(_LAGS_ALONE, _OWN_LAG_PENALTY),
         min(_MOST_TERMS_ALONE, len(values) // max(min_rows, 5)),
     )
     chosen, weights = _forward_selection(
@@ -134,27 +132,6 @@ def _forward_selection(
         total, directions = total - gains[best], np.vstack([directions, direction])
         chosen.append(best)
     return chosen, np.linalg.solve(gram[np.ix_(chosen, chosen)], with_target[chosen])
-
-
-def _long_lags(values: Array, nearest: int) -> set[tuple[int, int]]:
-    """Pairs of a source and a lag beyond `nearest`, at which it correlates with any source after AR(1) prewhitening."""
-    furthest = min(MOST_LAG - 1, len(values) // 8)
-    if furthest <= nearest:
-        return set()
-    autocorrelation = (values[1:] * values[:-1]).sum(axis=0) / np.maximum((values**2).sum(axis=0), 1e-12)
-    prewhitened = values[1:] - autocorrelation * values[:-1]
-    size = 2 ** (len(prewhitened) + furthest).bit_length()
-    spectra, found = np.fft.rfft(prewhitened.T / np.maximum(prewhitened.std(axis=0), 1e-12)[:, None], size), set()
-    for spectrum in spectra:
-        # Cross-correlations, shape (sources, lags).
-        z_scores = np.abs(np.fft.irfft(spectrum * spectra.conj())[:, nearest + 1 : furthest + 1]) / math.sqrt(
-            len(prewhitened)
-        )
-        for place in np.argsort(-z_scores, axis=None, kind="stable")[:_FAR_LAGS].tolist():
-            source, lag = divmod(place, z_scores.shape[1])
-            if z_scores[source, lag] > _FAR_LAG_Z_SCORE:
-                found |= {(source, nearest + 1 + lag + beside) for beside in (-1, 0, 1)}
-    return found
 
 
 def _large_states(states: Array, min_rows: int) -> list[tuple[int, int]]:
