@@ -92,6 +92,12 @@ def test_images_follow_an_overridden_label(whole):
     assert softmax_regression(dc.load("fashion-mnist-mini"))(trousers) > 0.85
 
 
+def test_a_label_that_images_cannot_follow_leaves_them_as_they_were(whole):
+    images, _ = whole(stubs.twin("mnist", size=20))
+    for label in (stubs.Computed(lambda image: image.max()), stubs.Labels(10, one_hot=True)):
+        assert np.array_equal(whole(stubs.twin("mnist", size=20, columns={"label": label}))[0], images)
+
+
 def test_overriding_one_column_changes_no_other_and_must_name_one(whole):
     real = {"age": np.arange(100.0), "email": [f"user{n}@corp.example" for n in range(100)]}
     plain, faked = whole(stubs.twin(real)), whole(stubs.twin(real, columns={"email": stubs.Fake("email")}))
