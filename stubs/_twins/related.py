@@ -18,8 +18,8 @@ from datasets_core.schema.blocks import Array
 
 from .._columns.synthetic import ColumnLike
 
-#: Makes one profile's twin, given a title, the size, the seed, the split, the overrides and chosen rows.
-MakeRows = Callable[[DatasetProfile, str, int, int, str, Mapping[str, ColumnLike], Array | None], Pipeline]
+#: Makes one profile's twin, given the size, the seed, the split, the overrides and chosen rows.
+MakeRows = Callable[[DatasetProfile, int, int, str, Mapping[str, ColumnLike], Array | None], Pipeline]
 
 
 class TableTwins:
@@ -55,8 +55,8 @@ class TableTwins:
         if not schema.references_of(table) and not schema.keys_of(table):
             # It only looks values up, and so may choose its own rows, as a panel must.
             free, seed = replace(linked, is_linked=False), hashing.key(self._seed, table) >> 1
-            return self._make(free, "twin", len(numbers), seed, split or self._split, columns, None)
-        return self._make(linked, "twin", len(numbers), self._seed, f"{table}/{self._split}", columns, numbers)
+            return self._make(free, len(numbers), seed, split or self._split, columns, None)
+        return self._make(linked, len(numbers), self._seed, f"{table}/{self._split}", columns, numbers)
 
     def lookalike(self) -> dict[str, Any]:
         """Each table as it was held."""
