@@ -65,7 +65,7 @@ def _belongings(join: Join, part: Part, samples: Sequence[Sample]) -> Iterator[s
 
 def _chosen(split: FolderSplit, choice: Choice, size: int) -> list[Sample]:
     groups = sorted(split.traits.values(), key=len)
-    step = 1 if choice.ordered else len(split.samples) // max(_CANDIDATES, 4 * size) + 1
+    step = 1 if choice.ordered or choice.group else len(split.samples) // max(_CANDIDATES, 4 * size) + 1
     members = np.array([group[choice.seed % len(group)] for group in groups], np.int64)
     candidates = np.union1d(np.arange(choice.seed % step, len(split.samples), step), members)
     columns = split.columns([split.samples[number] for number in candidates])
