@@ -12,11 +12,10 @@ from msgspec import Meta
 
 from ....schema.blocks import Array
 from ...base.field import Field
-from ...base.kind import Key, Scalar
 from ...base.rule import Rule, rules
 from .. import scripts
 from ..encoding import encode_texts, texts_of
-from ..kinds.span import Span
+from ..kinds.text import Text
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -50,7 +49,8 @@ class SharedPrefix(Rule, tag="shared_prefix"):
         texts = {each.name: texts_of(each.take(slice(_ROWS_TO_GUESS_BY))) for each in fields[:_MOST_COLUMNS]}
         found = []
         for original, text in permutations(texts, 2):
-            if isinstance(table.kinds[text], Scalar | Key | Span) or not search.is_free(text):
+            # Any other kind has a shape of its own, which the prefix would break.
+            if not isinstance(table.kinds[text], Text) or not search.is_free(text):
                 continue
             pairs = [pair for pair in zip(texts[original], texts[text], strict=True) if all(pair)]
             if (by_chance := _words_shared_by_chance(pairs)) is None:
