@@ -214,6 +214,11 @@ RULES = {
     "decides": lambda rng, n: {"a": (a := rng.integers(0, 12, n)).astype(str), "x": (a % 3).astype(str)},
     "divisible": lambda rng, n: halved(rng, n, (16, 20, 26)),
     "follows_role": amounts_by_role,
+    "formula": lambda rng, n: {
+        "price": (a := rng.gamma(4, 5, n).round(2)),
+        "litres": (b := rng.gamma(9, 4, n).round(1)),
+        "x": (a * b).round(2),
+    },
     "inside_optional": lambda rng, n: {"x.present": (a := rng.random(n) < 0.7), "x": with_missing(rng.random(n), ~a)},
     "mask_in_boxes": lambda rng, n: scenes(rng, n, image="image", boxes="boxes", x="mask"),
     "matches_picture": lambda rng, n: scenes(rng, n, image="image", x="mask"),

@@ -78,6 +78,9 @@ class Identifier(Key, tag="id"):
             return named and len(np.unique(np.diff(field.present))) > 1
         if field.is_text:
             return named or look_like_codes(field.present)
+        if field.name in recording.parent_of and np.ptp(field.present) == count - 1:
+            # Entities that are known by their names may be numbered as well.
+            return True
         if named or count < _LEAST_ROWS_WITHOUT_A_NAME:
             return named
         span = int(field.present.max()) - int(field.present.min()) + 1
