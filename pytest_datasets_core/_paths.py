@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Sequence
+import importlib
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,7 +47,10 @@ class Paths:
         layout: str | None = None,
         **recording: Any,
     ) -> Path:
-        """`recording` holds options of `Contract.record`, and those of the files' format."""
+        """`recording` holds options of `Contract.record`, and those of the files' format.
+
+        There `columns` is a list of those to read. As a mapping, it overrides columns of the twin.
+        """
         __tracebackhide__ = True
         size = None if size is None else arguments.integer("size", size, 1)
         if isinstance(name, str) and name in entries:
@@ -60,14 +64,19 @@ class Paths:
             raise dc.ArgumentError(
                 f"layout= is for a name from the catalogue. {name!r} is none, and is laid out as its real files are."
             )
+        columns = recording.pop("columns") if isinstance(recording.get("columns"), Mapping) else {}
         recorded = partial(self._contract, name, real, recording)
         if self._mode == "real":
             contract, files = recorded()
             return self._checked_real(name, self._real(name, real), contract, files, size)
         # A twin in the cache was made by a call with these very options, so its contract need not be read again.
-        key = (self._data.seed, size, sorted(recording.items()))
+        key: tuple[object, ...] = (self._data.seed, size, sorted(recording.items()))
         source = self._contract_hash(name, recorded)
-        path, warnings = self._folders.twin(name, source, key, lambda to: self._write_twin(*recorded(), size, to))
+        if columns:
+            key += (self._digest_of_overrides(*recorded(), size, columns),)
+        path, warnings = self._folders.twin(
+            name, source, key, lambda to: self._write_twin(*recorded(), size, columns, to)
+        )
         self._data.contracts.note_warnings(name, warnings)
         return path
 
@@ -93,18 +102,17 @@ class Paths:
             self._hashes[name] = hashlib.sha256(file.read_bytes()).hexdigest()
         return self._hashes[name]
 
-    def _write_twin(
-        self, contract: dc.Contract, files: Files, size: int | None, folder: Path
-    ) -> tuple[Path, Sequence[str]]:
-        from datasets_core.contracts.api.contract import tables_of
+    def _digest_of_overrides(
+        self, contract: dc.Contract, files: Files, size: int | None, columns: Mapping[str, Any]
+    ) -> object:
+        writing = importlib.import_module(our_stubs().write_files.__module__)
+        return writing.digest_of_overrides(contract, _sizes(contract, files, size), self._data.seed, columns)
 
-        if tables_of(contract):
-            size = min(size or FAKE_SIZE, contract.rows)
-            return our_stubs().write_files(contract, folder, size=size, seed=self._data.seed), contract.warnings
-        # Some loaders refuse an empty class folder, and the real data has none.
-        classes = len(contract.spec[contract.label].classes or ()) if contract.label else 0
-        sizes = {split: min(size or max(FAKE_SIZE, classes), each.rows) for split, each in files.splits.items()}
-        return our_stubs().write_files(contract, folder, size=sizes, seed=self._data.seed), contract.warnings
+    def _write_twin(
+        self, contract: dc.Contract, files: Files, size: int | None, columns: Mapping[str, Any], folder: Path
+    ) -> tuple[Path, Sequence[str]]:
+        sizes, seed = _sizes(contract, files, size), self._data.seed
+        return our_stubs().write_files(contract, folder, size=sizes, seed=seed, columns=columns), contract.warnings
 
     def _checked_real(self, name: str, path: Path, contract: dc.Contract, files: Files, size: int | None) -> Path:
         __tracebackhide__ = True
@@ -177,6 +185,17 @@ class Paths:
                 "fall back to fake data. A relative path starts at pytest's root folder."
             )
         return path
+
+
+def _sizes(contract: dc.Contract, files: Files, size: int | None) -> int | dict[str, int]:
+    """The rows of each split's twin, or of the largest of related tables."""
+    from datasets_core.contracts.api.contract import tables_of
+
+    if tables_of(contract):
+        return min(size or FAKE_SIZE, contract.rows)
+    # Some loaders refuse an empty class folder, and the real data has none.
+    classes = len(contract.spec[contract.label].classes or ()) if contract.label else 0
+    return {split: min(size or max(FAKE_SIZE, classes), each.rows) for split, each in files.splits.items()}
 
 
 def _recorded_files(name: str, contract: dc.Contract, format: str | None, reading: dict[str, Any]) -> Files:

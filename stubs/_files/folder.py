@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,10 +38,17 @@ class _Split(NamedTuple):
     companions: Sequence[Path] = ()
 
 
-def write_catalogue_twin(name: str, folder: Path, size: int, seed: int = 0, layout: str | None = None) -> Path:
+def write_catalogue_twin(
+    name: str,
+    folder: Path,
+    size: int,
+    seed: int = 0,
+    layout: str | None = None,
+    columns: Mapping[str, Any] | None = None,
+) -> Path:
     """`size` rows for each of train and test, all or nothing and never over a file. Returns the folder."""
     asked = LoadArguments(lookup(name), "train", arguments.integer("size", size, 1), arguments.integer("seed", seed))
-    return write_dataset(asked, catalogue_twin, folder, layout)
+    return write_dataset(asked, partial(catalogue_twin, columns=columns), folder, layout)
 
 
 def write_idx_folder(

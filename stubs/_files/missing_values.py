@@ -25,6 +25,7 @@ from datasets_core.randomness.permutation import permute
 from datasets_core.schema.blocks import Array, Block
 from datasets_core.schema.spec import Column, Spec
 
+from .._columns.synthetic import ColumnLike
 from .._twins.twin import twin_rows
 
 #: How far beyond the wanted rows a missing value is sought. A contract's sample has only 20,000 rows.
@@ -34,10 +35,17 @@ _ROWS_PER_DRAW = 4096
 _ROWS_PER_SWAP = 4
 
 
-def rows_with_missing_values(profile: DatasetProfile, split: Split, size: int, seed: int) -> Pipeline:
-    """The twin of a split. Missing values that its model does not give are put into rows that the seed picks."""
-    rows, lacking = _drawn_rows(profile, split.name, size, seed, split.complete)
+def rows_with_missing_values(
+    profile: DatasetProfile, split: Split, size: int, seed: int, columns: Mapping[str, ColumnLike]
+) -> Pipeline:
+    """The twin of a split. Missing values that its model does not give are put into rows that the seed picks.
+
+    The `columns` override the twin's, and stay as they are given.
+    """
+    numbers, lacking = _drawn_rows(profile, split.name, size, seed, split.complete)
+    rows = twin_rows(profile, split.name, size, seed, columns, numbers)
     missing = {name: MissingValues(0.0, profile.spec[name].missing) for name in lacking} | split.gaps
+    missing = {name: each for name, each in missing.items() if profile.column_of(name) not in columns}
     if not missing:
         return rows
     return with_node(rows, _WithMissingValues(node_of(rows), profile, missing, size, hashing.key(seed, split.name)))
@@ -58,20 +66,21 @@ def with_the_missing_values_of(
 
 def _drawn_rows(
     profile: DatasetProfile, split: str, size: int, seed: int, complete: Collection[str]
-) -> tuple[Pipeline, list[str]]:
+) -> tuple[Array | None, list[str]]:
     """The twin's first rows that are whole in the `complete` columns, and the columns that still need a missing value.
 
-    Where those rows lack no value in a column that should, a later row that does takes the place of one.
+    Where those rows lack no value in a column that should, a later row that does takes the place of one. The rows are
+    given by their numbers, or as None if they are simply the first.
     """
     columns = profile.spec.items()
     incomplete = [name for name, column in columns if profile.entries[name].missing and not column.shape]
     if not incomplete or (profile.packing and profile.packing.samples > 1):
-        return twin_rows(profile, split, size, seed), []
+        return None, []
     twin, sought = Twin(profile, seed, split, size), [name for name in incomplete if name not in complete]
     arrangement = Arrangement(twin, size, sort=False)
     if not profile.row_model.are_rows_free:
         draw = arrangement.draw(np.arange(size))
-        return twin_rows(profile, split, size, seed), [name for name in sought if not draw.missing(name).any()]
+        return None, [name for name in sought if not draw.missing(name).any()]
     allowed: list[int] = []
     first_missing: dict[str, int] = {}
     start, step = 0, min(size, _ROWS_PER_DRAW)
@@ -86,12 +95,12 @@ def _drawn_rows(
                 first_missing[name] = int(numbers[found][0])
         start, step = start + step, min(4 * step, _ROWS_PER_DRAW)
     if len(allowed) < size:
-        return twin_rows(profile, split, size, seed), []
+        return None, []
     needed = set(first_missing.values())
     needed -= set(sorted(needed.difference(allowed[:size]))[size // _ROWS_PER_SWAP :])
     kept = sorted([*needed, *(number for number in allowed[:size] if number not in needed)][:size])
     lacking = [name for name in sought if name not in first_missing]
-    return twin_rows(profile, split, size, seed, np.array(kept)), lacking
+    return np.array(kept), lacking
 
 
 def _numbers(arrangement: Arrangement, size: int, start: int, end: int) -> Array:

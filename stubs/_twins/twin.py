@@ -127,9 +127,16 @@ def _holds_data(path: Path) -> bool:
     return path.is_dir() or any(each.claims(path) for each in formats().values())
 
 
-def twin_rows(profile: DatasetProfile, split: str, size: int, seed: int, chosen: Array | None = None) -> Pipeline:
+def twin_rows(
+    profile: DatasetProfile,
+    split: str,
+    size: int,
+    seed: int,
+    columns: Mapping[str, ColumnLike] | None = None,
+    chosen: Array | None = None,
+) -> Pipeline:
     """Unbatched, however the recorded rows came. `chosen` is as for an `Arrangement`."""
-    return _from_contract(profile, size, seed, split, {}, chosen)
+    return _from_contract(profile, size, seed, split, columns or {}, chosen)
 
 
 def table_twins(
