@@ -28,6 +28,7 @@ from ..evaluation.fidelity import evaluate
 from ..evaluation.holdout import holdout_evaluation
 from ..evaluation.privacy_audit import audit
 from ..evaluation.scoring import MOST_GAP
+from ..evaluation.structure_audit import audit_structure
 from ..evaluation.trust import doubt_an_empty_score
 from ..evaluation.twin_rows import twin_rows
 from ..privacy.class_choice import classes_to_rename
@@ -68,6 +69,9 @@ def record(reader: RowReader, options: Options, *, has_order: bool = True) -> Da
         test_all_rows(profile, reader, sample)
     _warn_if_nothing_can_be_learnt(profile)
     doubt_an_empty_score(profile, recording.table)
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        is_in_order = has_order and not (packing and packing.samples > 1)
+        audit_structure(profile, recording.table, twin, sample.row_numbers if is_in_order else None)
     profile.renamed_classes = classes_to_rename(recording, profile.rows)
     profile.notes = _notes(profile, recording) + profile.notes
     return profile

@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from ....errors import ArgumentError, DatasetError
 from ....formats.opening import DataFiles
+from ...base.draw import Draw
 from ...base.field import Field
 from ...base.options import Options
 from ...base.personal_text import looks_personal
 from ...base.profile import DatasetProfile
+from ...base.twin import Twin
 from ...evaluation.fidelity import LEAST_ROWS
+from ...evaluation.reference_audit import lost_references
+from ...evaluation.structure_audit import warn_of
 from ...relational.tables.finding import split_name
 from ...relational.tables.fitting import SchemaFitter
 from ...relational.tables.linking import Links, linked
 from ...relational.tables.schema import Schema, TableInfo
+from ...relational.tables.twin import RelatedTwin
 from ..outcome_choice import is_telling
 from .discovery import FoundTables
 from .reading import Source, categoricals_of, without_categoricals
 from .stored import tables_document
+
+_AUDITED_ROWS = 1000
 
 
 def record_tables(
@@ -58,7 +66,33 @@ def record_tables(
         if table.rows < LEAST_ROWS and table is not schema.largest and not profile.outcome:
             # A lookup table is as long as it is, and nothing is learnt from it alone.
             profile.notes, profile.warnings = [*profile.notes, *profile.warnings], []
+    _audit_references(found, schema, profiles, options)
     return tables_document(schema, {name: profiles[name] for name in found.tables}, options)
+
+
+def _audit_references(
+    found: FoundTables, schema: Schema, profiles: dict[str, DatasetProfile], options: Options
+) -> None:
+    """A column whose link or role the user has given is as the user wants it."""
+    given = {*options.references, *options.roles}
+    real = {
+        table: {
+            name: field
+            for name, field in each.columns.items()
+            if f"{table}.{name}" not in given and name in profiles[table].spec
+        }
+        for table, each in found.tables.items()
+    }
+    size = min(schema.largest.rows, _AUDITED_ROWS)
+    twin = RelatedTwin(schema, {name: [each] for name, each in profiles.items()}, 0, "judge", size)
+
+    @cache
+    def drawn(table: str) -> Draw:
+        return Twin(twin.linked(table, profiles[table]), 0, f"{table}/judge", 1).draw(twin.rows[table])
+
+    lost = list(lost_references(real, lambda table, name: drawn(table).field(name)))
+    for table, profile in profiles.items():
+        warn_of([each for owner, each in lost if owner == table], profile)
 
 
 def _refuse_unfit(found: FoundTables, options: Options) -> None:
