@@ -33,7 +33,8 @@ class Arrangement:
     def numbers(self, positions: Array) -> Array:
         """The numbers in the `Twin` of the rows that stand at some positions, shape (rows,)."""
         with wrap_errors(self.twin.profile.file, "putting its twin in order"):
-            return self._sorted(positions.astype(np.int64))
+            # A `Computed` column learns its shape from more rows than a small twin has.
+            return self._sorted(positions.astype(np.int64) % max(self._size, 1))
 
     def _sorted(self, positions: Array) -> Array:
         if not self._keys and not self.twin.profile.row_model.groups_are_in_order:

@@ -74,6 +74,10 @@ class LostFact(NamedTuple):
 def audit_structure(profile: DatasetProfile, real: Table, twin: Table, row_numbers: Array | None) -> None:
     """`row_numbers` says where each real row stood, if their order is one that a twin should keep."""
     names = [name for name in profile.spec if not isinstance(profile.kinds[name], Ignored | Previewed)]
+    # The path beside an encoded file is made nameless on purpose.
+    names = [
+        name for name in names if not (name.endswith("path") and name.removesuffix("path") + "bytes" in real.fields)
+    ]
     hidden = {name for name in names if profile.kinds[name].gains_from_text()}
     lost = lost_facts(*({name: table.field(name) for name in names} for table in (real, twin)), hidden=hidden)
     if row_numbers is not None:

@@ -142,10 +142,11 @@ def _in_the_best_groups(test: Callable[[Array, Array], Array], count: int, value
 
 
 def inclusions(real: Rows) -> Iterator[Fact]:
-    """A column whose values are all among another's, as those of a foreign key are."""
+    """A column whose values are all among those of a key, as a manager's id is among the employees'."""
     sets = {} if real.axis else value_sets(real)
     for inner, outer in permutations(sets, 2):
-        if is_included(sets[inner], sets[outer]):
+        # Two categories of one vocabulary include each other once both have shown all of it.
+        if len(sets[outer]) > len(real) / 2 and is_included(sets[inner], sets[outer]):
             yield inclusion(inner, outer)
 
 
