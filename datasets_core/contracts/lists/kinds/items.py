@@ -11,7 +11,7 @@ from msgspec import Meta
 from ....schema.blocks import Array
 from ....schema.spec import Column
 from ...base.field import Field
-from ...base.kind import Kind, Task, axis_lengths, kinds
+from ...base.kind import Key, Kind, Task, axis_lengths, kinds
 from ...base.violations import Violation
 from ...text import features
 from ...text.encoding import text_width
@@ -129,7 +129,9 @@ class Items(Kind, tag="items"):
         if len(field.column.shape) > 1 or field.column.dtype.kind in "mM":
             return {}
         if not field.is_text:
-            return {"mean": _means(field)}
+            # A twin's keys count its items, so their size tells nothing.
+            are_keys = any(isinstance(model.kind, Key) for model in self.models.values())
+            return {} if are_keys else {"mean": _means(field)}
         if self._prose:
             return self._prose.model.summaries(Texts.as_single_texts(field))
         return {"number of different values": np.array([len(set(row.tolist())) for row in field.values], np.float64)}
