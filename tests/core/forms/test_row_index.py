@@ -53,7 +53,7 @@ def test_a_twin_and_a_cut_have_an_index_like_the_real_one(name, tmp_path):
     dc.Contract.record(real, label=None).save(tmp_path / "c.json")
     contract = dc.Contract.load(tmp_path / "c.json")
     # Two levels make a panel, in which rows that are cut at random would leave holes.
-    part = real.loc[[1, 3]] if name == "levels" else cut(real, 60)
+    part = real.groupby("shop").head(15) if name == "levels" else cut(real, 60)
     twin = stubs.lookalike(contract, size=400)
     assert traits(twin.index) == traits(part.index) == traits(real.index) and list(twin) == ["x"]
     assert (
