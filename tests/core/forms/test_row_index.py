@@ -53,15 +53,12 @@ def test_a_twin_and_a_cut_have_an_index_like_the_real_one(name, tmp_path):
     dc.Contract.record(real, label=None).save(tmp_path / "c.json")
     contract = dc.Contract.load(tmp_path / "c.json")
     # Two levels make a panel, in which rows that are cut at random would leave holes.
-    part = real.groupby("shop").head(15) if name == "levels" else cut(real, 60)
+    is_panel = name == "levels"
+    part = real.groupby("shop").head(15) if is_panel else cut(real, 60)
+    few = real.groupby("shop").head(2) if is_panel else real.sample(9, random_state=0)
     twin = stubs.lookalike(contract, size=400)
     assert traits(twin.index) == traits(part.index) == traits(real.index) and list(twin) == ["x"]
-    assert (
-        contract.differences(twin)
-        == contract.differences(part)
-        == contract.differences(real.sample(9, random_state=0))
-        == []
-    )
+    assert contract.differences(twin) == contract.differences(part) == contract.differences(few) == []
     assert contract.differences(real.reset_index(drop=True))
     assert list(dc.from_dataset(real).spec) == ["x"]
 
