@@ -81,7 +81,7 @@ class Contracts:
         # A new pipeline, and without any backend that the loader chose, as the twin is.
         data = Pipeline(plan_of(load())._replace(backend=None))
         rows = profile_of(contract).row_model
-        if (rows.group_columns or not rows.exchangeable) and not node_of(data).batch_axes:
+        if (rows.groups_within(size) or not rows.exchangeable) and not node_of(data).batch_axes:
             some: Pipeline = _cut(data, size, self._seed, contract)
             return some
         return data if size is None else self._subset(data, size, contract)
@@ -232,4 +232,4 @@ def _cut(data: Any, size: int | None, seed: int, contract: dc.Contract) -> Any:
     profile = profile_of(contract)
     rows = profile.row_model
     in_order = bool(profile.sorted_by) or rows.groups_are_in_order
-    return cut(data, size, seed=seed, ordered=not rows.exchangeable, in_order=in_order, group=rows.group_columns)
+    return cut(data, size, seed=seed, ordered=not rows.exchangeable, in_order=in_order, group=rows.groups_within(size))

@@ -131,7 +131,7 @@ class Paths:
             return self._folders.subset(name, (str(path), self._data.seed, size), write)
         data = DataFiles(path, files.format.name, files.subset_options(), files.first.options.keep)
         seed, row_model = self._data.seed, files.first.row_model
-        choice = contract.label, not row_model.exchangeable, row_model.group_columns
+        choice = contract.label, not row_model.exchangeable, row_model.groups_within(size)
         folder = self._folders.subset(
             name, (str(path), seed, size), lambda to: write_subset(data, to, size, seed, *choice)
         )

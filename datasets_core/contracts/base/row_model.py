@@ -95,6 +95,12 @@ class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
         """The columns that name those entities."""
         return [self.main_parent.key] if self.main_parent and self.main_parent.key else []
 
+    def groups_within(self, size: int | None) -> list[str]:
+        """The `group_columns` of a subset of `size` rows. It has none if an average group is larger than that."""
+        parent = self.main_parent
+        fits = parent is None or size is None or parent.children <= size * parent.count
+        return self.group_columns if fits else []
+
     @property
     def groups_are_in_order(self) -> bool:
         """Whether only the order of an entity's rows tells their time."""

@@ -33,10 +33,13 @@ def stand_ins(names: Sequence[str], least: int, keep: Collection[str] = ()) -> l
     Args:
         names: The real names, all different.
         least: A word or a length stays only if this many of the names have it, and at least half of them.
+            The length of hashes stays however few they are.
         keep: Words in lower case that stay however few have them.
 
     >>> stand_ins(["ann.lee@corp.org", "bo.ng@corp.org", "cyril.okoro@corp.org"], 3)
     ['aaaa.aaaa@corp.org', 'aaab.aaab@corp.org', 'aaac.aaac@corp.org']
+    >>> stand_ins(["5111d6f6", "8f6aa173"], 10)
+    ['aaaaaaaa', 'aaaaaaab']
     """
     tokenised = [_TOKEN.findall(name) for name in names]
     names_with = Counter(token for tokens in tokenised for token in set(tokens))
@@ -51,9 +54,10 @@ def stand_ins(names: Sequence[str], least: int, keep: Collection[str] = ()) -> l
     if users < min(least, len(names) / 2) or not any(isinstance(each, _Slot) for each in pattern):
         pattern, users = (_Slot("lower"), *(each for word in keep for each in ("_", word))), 0
     alike = [tokens for tokens, own in zip(tokenised, patterns, strict=True) if own == pattern]
+    places = [[tokens[place] for tokens in alike] for place in range(len(pattern))]
     widths = [
-        median_low(len(tokens[place]) for tokens in alike) if users >= max(least, 2) else _LEAST_LETTERS
-        for place in range(len(pattern))
+        median_low(map(len, tokens)) if users >= max(least, 2) or (users and _are_hashes(tokens)) else _LEAST_LETTERS
+        for tokens in places
     ]
     # Skipping only the stand-ins that are real names would tell which those are, so all become longer.
     for extra in count():
@@ -69,6 +73,11 @@ def shared_words(names: Sequence[str]) -> list[str]:
     first, *others = (_TOKEN.findall(name) for name in names)
     shared = set(first).intersection(*others) if others else set()
     return [token for token in dict.fromkeys(first) if token in shared and token[0].isalnum()]
+
+
+def _are_hashes(tokens: Sequence[str]) -> bool:
+    """Whether several tokens mix letters and digits and have one length, which is then the format's and nobody's."""
+    return len(tokens) > 1 and len(set(map(len, tokens))) == 1 and all(re.fullmatch(_MIXED, each) for each in tokens)
 
 
 def _slot_for(token: str) -> _Slot:

@@ -76,6 +76,10 @@ class RowsOfPanel(RowsOfParents, tag="panel"):
     def group_columns(self) -> list[str]:
         return list(self.panel.keys) or super().group_columns
 
+    def groups_within(self, size: int | None) -> list[str]:
+        """Always the `group_columns`, since rows that are drawn at random would leave holes in every series."""
+        return self.group_columns
+
     @property
     def groups_are_in_order(self) -> bool:
         return self.panel.by_order
