@@ -13,6 +13,7 @@ from msgspec import Meta
 from ....schema.blocks import Array
 from ...base.field import Field
 from ...base.rule import Rule, rules
+from ...stats.pairing import shared_beyond_chance
 from ..kinds.items import list_model, list_models
 from ..nesting import as_rows, stacked
 
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
     from ...base.table import Table
 
 Count = Annotated[int, Meta(ge=0, le=2**24)]
-
-# In this share of the rows, the two lists have more records in common than those of different rows have.
-_LEAST_BEYOND_CHANCE = 0.7
 
 
 @rules.register
@@ -68,10 +66,9 @@ class SharedRecords(Rule, tag="shared_records"):
     def _measure(self, table: Table) -> bool:
         """Sets how much the lists share. False if that is no more than those of different rows do."""
         originals, lists = self._records(table, self.original_path), self._records(table, self.path)
-        shared = np.array(list(map(_shared, originals, lists)))
-        half = len(lists) // 2
-        if np.mean(shared > list(map(_shared, originals, lists[half:] + lists[:half]))) < _LEAST_BEYOND_CHANCE:
+        if (found := shared_beyond_chance(_shared, originals, lists)) is None:
             return False
+        shared = found[0]
         dropped, added = (np.array(list(map(len, each))) - shared for each in (originals, lists))
         self.dropped, self.added = Counter(zip(dropped.tolist(), added.tolist(), strict=True)).most_common(1)[0][0]
         self.always = bool(dropped.max() <= self.dropped)

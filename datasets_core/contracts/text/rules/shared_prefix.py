@@ -13,6 +13,7 @@ from msgspec import Meta
 from ....schema.blocks import Array
 from ...base.field import Field
 from ...base.rule import Rule, rules
+from ...stats.pairing import shared_beyond_chance
 from .. import scripts
 from ..encoding import encode_texts, texts_of
 from ..kinds.text import Text
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from ...base.table import Table
 
 _ROWS_TO_GUESS_BY, _MOST_COLUMNS, _WORDS_COMPARED = 200, 16, 10_000
-# In this share of the rows, the two texts have a longer prefix in common than those of different rows have.
-_LEAST_BEYOND_CHANCE = 0.7
 
 
 @rules.register
@@ -135,9 +134,8 @@ def _words_shared_by_chance(pairs: list[tuple[str, str]]) -> int | None:
     if all(original.startswith(text) for original, text in pairs):
         return None
     originals, texts = zip(*pairs, strict=True)
-    half = len(pairs) // 2
-    own, other = (np.array(list(map(_words_shared, originals, each))) for each in (texts, texts[half:] + texts[:half]))
-    return int(np.median(other)) if np.mean(own > other) >= _LEAST_BEYOND_CHANCE else None
+    found = shared_beyond_chance(_words_shared, originals, texts)
+    return None if found is None else int(np.median(found[1]))
 
 
 def _words_shared(first: str, second: str) -> int:
