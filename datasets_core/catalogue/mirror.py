@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import re
-import sys
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -14,10 +13,9 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
-from tqdm import tqdm
 
 from ..errors import DownloadError
-from ..host import atomic, settings
+from ..host import atomic, progress, settings
 
 CHUNK_BYTES = 1 << 16
 
@@ -80,10 +78,9 @@ class MirrorFile:
                 with session.get(self._url, auth=self._login, stream=True, timeout=timeout) as response:
                     response.raise_for_status()
                     self._encoded = "Content-Encoding" in response.headers
-                    total, hidden = response.raw.length_remaining, not sys.stderr.isatty()
-                    with tqdm(total=total, unit="B", unit_scale=True, disable=hidden) as bar:
+                    with progress.bar("Downloading", "B", response.raw.length_remaining) as advance:
                         for chunk in response.raw.stream(CHUNK_BYTES, decode_content=decode):
-                            bar.update(len(chunk))
+                            advance(len(chunk))
                             yield chunk
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise MirrorFailure(f"{type(error).__name__}: {error}") from error

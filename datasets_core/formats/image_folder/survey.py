@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ...host import progress
 from ..codecs import image as images
 from .layout import Encoding, ImageFolderLayout
 from .source import Decoding
@@ -36,7 +37,7 @@ def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_lab
     empty, strays, stray_folders = [], set(), set()
     for split, tree in trees.items():
         sorts = []
-        for name in tree.pictures:
+        for name in progress.track(tree.pictures, "Reading headers", "file"):
             sort, shape = header_of(tree, name)
             sorts.append(sort)
             shapes.add(shape)

@@ -79,6 +79,7 @@ def server(idx_folder_factory, monkeypatch):
 def loader(server, **options):
     entry = f"dc.CatalogueEntry('digits', range(10), sha256={server.sums})"
     code = f"import datasets_core as dc; dc.register_dataset({entry}); print(len(dc.load('digits')))"
+    code = f"from datasets_core.host import progress; progress.DELAY_SECONDS = 0; {code}"
     return subprocess.Popen([sys.executable, "-c", code], **{"stdout": subprocess.PIPE, "text": True, **options})
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
-from tqdm import tqdm
 
+from ....host import progress
 from ....schema.blocks import Array
 from ...base.draw import Draw
 from ...base.excerpts import rate_columns
@@ -65,7 +65,7 @@ class JointFitter:
         levels = (None, *recording.parents)
         reals = {_name_of(each): self._real_rows(each) for each in levels}
         trials = {_name_of(each): joint.trial(recording, self._model, each) for each in levels}
-        for name in tqdm(joint.order, desc="Fitting", unit="column", delay=2, disable=None, leave=False):
+        for name in progress.track(joint.order, "Fitting", "column"):
             level = _name_of(recording.parent_of.get(name))
             if name in self.keys or (name not in self.computed and name not in joint.steps):
                 joint.steps[name] = self._fit_step(name, reals[level], trials[level])
