@@ -22,8 +22,6 @@ import datasets_core as dc
 
 DATA = Path(os.environ.get("MNIST_FILES_DIR", "../shared/data"))
 THREADS = 2
-#: Opening a folder may decode this many pictures.
-HANDFUL = 5
 TIMED_TEST = """
 import time
 
@@ -54,7 +52,7 @@ def image_folder(root, rounds):
     ours = dc.from_path(root / "flowers", threads=THREADS).shuffle()
     native = msd.ImageFolderDataset(str(root / "flowers"), shuffle=True, decode=True, num_parallel_workers=THREADS)
     work = f"{len(ours)} photographs in class folders, one shuffled epoch, decoded on {THREADS} threads"
-    return epoch_race(work, {OURS: lambda: ours, "MindSpore": lambda: rows_of(native)}, 0.9, rounds)
+    return epoch_race(work, {OURS: lambda: ours, "MindSpore": lambda: rows_of(native)}, 0.6, rounds)
 
 
 def cifar(root, files, rounds):
@@ -82,10 +80,10 @@ def opening(root, count, rounds):
         OURS: lambda: len(dc.from_path(root / "many")),
         "MindSpore": lambda: msd.ImageFolderDataset(str(root / "many"), decode=True).get_dataset_size(),
     }
-    with mock.patch.object(Image, "open", wraps=Image.open) as counted:
+    with mock.patch("PIL.Image.open") as by_pillow, mock.patch("simplejpeg.decode_jpeg") as by_simplejpeg:
         assert {size() for size in contenders.values()} == {count}
-    assert counted.call_count <= HANDFUL
-    work = f"Open a folder of {count:,} pictures and count them (we decode {counted.call_count})"
+    assert by_pillow.call_count == by_simplejpeg.call_count == 0
+    work = f"Open a folder of {count:,} pictures and count them (we decode none)"
     return race(work, contenders, rounds=rounds)
 
 

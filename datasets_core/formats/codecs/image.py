@@ -1,10 +1,12 @@
-"""One picture file, through Pillow."""
+"""One picture file, through Pillow or, for the pixels of an ordinary JPEG file, through simplejpeg."""
 
 from __future__ import annotations
 
 import io
+import math
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
@@ -28,6 +30,9 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 _TIFF_WIDTH, _TIFF_HEIGHT, _ORIENTATION = 256, 257, 274
 _QUARTER_TURNS = (5, 6, 7, 8)
+_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
+# A larger file is cut short when it is read, and so is left to Pillow, which looks at its header first.
+_MOST_JPEG_BYTES = 1 << 26
 
 #: The values that stand for black and for white in a picture of more than 8 bits.
 ValueRange = tuple[float, float]
@@ -102,8 +107,37 @@ def decode(path: str, value_range: ValueRange | None = None) -> Array:
     Grey of more than 8 bits is scaled from `value_range`. By default that is all of 16 bits or, since floats and
     32-bit integers have no usual white, the picture's own extremes.
     """
+    if path.lower().endswith(_JPEG_SUFFIXES):
+        with suppress(OSError):
+            if (pixels := _sound_jpeg(_content_of(path))) is not None:
+                return pixels
     with opened(path) as picture:
         return _colour(picture, value_range)
+
+
+def _content_of(path: str) -> bytes:
+    """In half the system calls of `Path.read_bytes`. After each, a thread has to wait for the GIL."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        return os.read(descriptor, min(os.fstat(descriptor).st_size, _MOST_JPEG_BYTES))
+    finally:
+        os.close(descriptor)
+
+
+def _sound_jpeg(content: bytes) -> Array | None:
+    """The pixels that Pillow would give, decoded without the GIL. None for any file that is left to Pillow.
+
+    Both use libjpeg-turbo. They differ in how they convert CMYK, and in what they make of damage.
+    """
+    import simplejpeg
+    from PIL import Image
+
+    with suppress(ValueError, KeyError):
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(content)
+        if colours in ("YCbCr", "Gray") and height * width <= (Image.MAX_IMAGE_PIXELS or math.inf):
+            pixels: Array = simplejpeg.decode_jpeg(content, "RGB", fastdct=False, fastupsample=False, strict=True)
+            return pixels
+    return None
 
 
 def decode_grey(path: str, dtype: str) -> Array:

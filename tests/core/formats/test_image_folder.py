@@ -6,10 +6,12 @@ from unittest import mock
 import msgspec
 import numpy as np
 import pytest
+import simplejpeg
 from PIL import Image
 
 import datasets_core as dc
 import stubs
+from datasets_core.formats.codecs import image as codec
 from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.registry import parse_layout
 from datasets_core.formats.writing import write_drawn, write_splits, write_subset
@@ -37,9 +39,11 @@ def names(folder):
 
 @pytest.fixture
 def opened(monkeypatch):
-    """The thread of each call that has Pillow open a file."""
-    calls, real = [], Image.open
-    monkeypatch.setattr(Image, "open", lambda *a, **k: calls.append(threading.current_thread().name) or real(*a, **k))
+    """The calls that have a decoder open a file."""
+    calls = []
+    for module, name in ((Image, "open"), (simplejpeg, "decode_jpeg")):
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, real=real, **k: calls.append(real) or real(*a, **k))
     return calls
 
 
@@ -122,15 +126,15 @@ def test_only_rows_that_are_read_are_decoded_and_in_threads(flowers, opened):
 
 def threads_that_decode(rows):
     """The caller's decoding waits for another thread's, if one comes. The first read is of a single row."""
-    names, company, real = [], threading.Event(), Image.open
+    names, company, real = [], threading.Event(), codec.decode
 
-    def waiting_open(*arguments, **options):
+    def waiting_decode(*arguments, **options):
         names.append(threading.current_thread().name)
         if len(set(names)) > 1 or (len(names) > 1 and not company.wait(20)):
             company.set()
         return real(*arguments, **options)
 
-    with mock.patch.object(Image, "open", waiting_open):
+    with mock.patch.object(codec, "decode", waiting_decode):
         list(rows.take(5))
     return len(set(names))
 
