@@ -224,7 +224,10 @@ class Contract:
     @property
     def fidelity(self) -> Fidelity | None:
         """How true the twin is. None if there was nothing to learn from the rows, or if release 1 recorded them."""
-        return (self._tables or self._profile).fidelity
+        from msgspec.structs import replace
+
+        fidelity = (self._tables or self._profile).fidelity
+        return fidelity and replace(fidelity, has_media=has_media(self))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -291,6 +294,11 @@ def files_of(contract: Contract) -> Files | None:
 def tables_of(contract: Contract) -> RelatedTables | None:
     """If it is of related tables. `profile_of` and `files_of` then give those of the main one."""
     return contract._tables
+
+
+def has_media(contract: Contract) -> bool:
+    """Whether any table or split has images, audio or text."""
+    return any(profile.has_media for profile in _all_profiles(contract))
 
 
 def _related_tables(content: dict[str, Any]) -> RelatedTables | None:

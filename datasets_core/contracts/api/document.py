@@ -21,7 +21,7 @@ MOST_BYTES = 64 * 2**20
 # The order in which people read. Other keys follow these in alphabetical order, and the model comes last.
 _FIRST_KEYS = (
     *("format", "version", "name", "kind", "dtype", "shape", "missing", "missing_as", "rows", "label", "target"),
-    *("fidelity", "task", "metric", "real", "twin", "transfer", "chance", "trusted"),
+    *("fidelity", "task", "inputs", "learner", "metric", "real", "twin", "transfer", "chance", "trusted"),
     *("warnings", "notes", "columns", "rules", "recorded_with", "tables"),
 )
 _RANKS = {key: rank for rank, key in enumerate(_FIRST_KEYS)} | {"model": len(_FIRST_KEYS) + 1}

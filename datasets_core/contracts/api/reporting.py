@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from ...formats.opening import DataFiles
 from ...host.paths import PathLike
+from ..base.fidelity import NO_PRETRAINED_MODEL
 from ..base.findings import Finding
 from ..base.splits import Files
 from ..drift.files import UNREADABLE, split_findings
 from ..report.content import NewData, NewSample, Report
 from .checking import findings_of, read_rows
-from .contract import Contract, files_of, profile_of
+from .contract import Contract, files_of, has_media, profile_of
 from .data_paths import is_path
 from .tables.checking import findings_between
 from .tables.real import sources_of
@@ -19,6 +20,14 @@ from .tables.stored import RelatedTables
 
 if TYPE_CHECKING:
     from ...forms.wrap import DatasetLike
+
+
+def verdict_line(contract: Contract) -> str:
+    """What recording found of the twin, in one line. It claims no more than was scored."""
+    if fidelity := contract.fidelity:
+        return str(fidelity)
+    line = "nothing was scored (not trusted)" if contract.warnings else "nothing was scored"
+    return f"{line}. {NO_PRETRAINED_MODEL}" if has_media(contract) else line
 
 
 def report_on(contract: Contract, title: str, new: NewData | None = None) -> Report:

@@ -14,8 +14,10 @@ from .draw import Draw
 from .field import Field, axis_name
 from .memory_limits import BYTES_PER_VALUE
 from .recording import Recording
-from .registry import Registry
+from .registry import Registry, tag_of
 from .table import Table
+
+_MEDIA = frozenset({"picture", "audio", "audio_path", "signal", "text", "texts", "tokens"})
 
 
 class Task(NamedTuple):
@@ -29,6 +31,8 @@ class Task(NamedTuple):
     answers: Array
     #: The row that each example comes from.
     rows: Array
+    #: What the features are made of, as in "9 columns", where the title does not say.
+    inputs: str = ""
 
 
 class Padding(NamedTuple):
@@ -103,6 +107,11 @@ class Kind(ColumnModel):
             for axis, length in enumerate(column.shape)
         ]
         return math.prod(max(float(length), 1) for length in lengths) * max(BYTES_PER_VALUE, column.dtype.itemsize)
+
+    @property
+    def is_media(self) -> bool:
+        """Whether the column holds images, audio or text. A twin of those means nothing to a pretrained model."""
+        return tag_of(self) in _MEDIA
 
     def task(self, name: str, table: Table) -> Task | None:
         """What to learn from this column when the data has neither label nor target."""

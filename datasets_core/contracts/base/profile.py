@@ -91,6 +91,10 @@ class DatasetProfile(TableModel):
         """For each field that is drawn once for an entity."""
         return self.row_model.parent_of
 
+    @property
+    def has_media(self) -> bool:
+        return any(self.kinds[name].is_media for name in self.spec)
+
     def twin_column(self, name: str, size: int) -> Column:
         """The recorded column, with wider text if the twin's values need that."""
         entry, rules = self.entries[name], self.rules_of(name)

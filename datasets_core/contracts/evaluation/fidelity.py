@@ -60,8 +60,12 @@ def evaluate(profile: DatasetProfile, evaluation: Evaluation) -> None:
             f"The rows are too few, or their classes or values too rare, to tell how true the twin is: its score at "
             f"{task.title} could be off by {2 * scores.error:.2f}. Record more rows."
         )
-    real, twin, transfer, chance, _ = (round(each, 3) for each in scores)
-    profile.fidelity = Fidelity(task.title, task.metric, real, twin, transfer, chance, trusted=not profile.warnings)
+    real, twin, transfer, chance = (
+        round(each, 3) for each in (scores.real, scores.twin, scores.transfer, scores.chance)
+    )
+    profile.fidelity = Fidelity(
+        task.title, task.metric, real, twin, transfer, chance, not profile.warnings, task.inputs, scores.learner
+    )
 
 
 def _with_a_telling_metric(tasks: Tasks) -> Tasks:

@@ -75,8 +75,9 @@ def _outcome_task(profile: DatasetProfile, table: Table, outcome: str, training_
     rows = np.flatnonzero(np.isfinite(table.codes(outcome)))
     features = np.concatenate(scalars + arrays + encoded, axis=1, dtype=np.float32)[rows]
     title = f"predicting {profile.target or profile.label!r}"
+    inputs = columns_in_words(profile, names)
     if profile.target is not None:
-        return Task(title, "r2", features, table.standardised(outcome)[rows], rows)
+        return Task(title, "r2", features, table.standardised(outcome)[rows], rows, inputs)
     # The rarest of very many classes count as one.
     has_many_classes = table.scalar(outcome).scale.histogram.values[-1] >= _MOST_CLASSES
     answers = table.levels(outcome) if has_many_classes else groups_of(table, outcome)
@@ -84,7 +85,13 @@ def _outcome_task(profile: DatasetProfile, table: Table, outcome: str, training_
     columns = [name for name in names if name in profile.spec]
     is_table = all(table.field(name).single for name in columns)
     is_table &= any(isinstance(profile.kinds[name], Scalar) for name in columns)
-    return Task(title, "accuracy" if arrays and not is_table else "auc", features, answers[rows], rows)
+    return Task(title, "accuracy" if arrays and not is_table else "auc", features, answers[rows], rows, inputs)
+
+
+def columns_in_words(profile: DatasetProfile, fields: list[str]) -> str:
+    """The names of the columns that some fields belong to, or their number if they are many."""
+    names = list(dict.fromkeys(map(profile.column_of, fields)))
+    return " and ".join(map(repr, names)) if len(names) <= 2 else f"{len(names):,} columns"
 
 
 def _is_rare(profile: DatasetProfile, name: str) -> bool:

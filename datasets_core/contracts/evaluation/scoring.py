@@ -21,6 +21,7 @@ _STANDARD_ERRORS, _GAP_BEYOND_DOUBT = 1.5, 0.08
 _BOOTSTRAP_SAMPLES = 20
 # Beyond this score of a linear model, trees have nothing to gain.
 _NOTHING_TO_GAIN = 0.97
+_LEARNERS: dict[Learner, str] = {learners.forest: "a random forest", learners.linear: "a linear model"}
 
 #: From the row of each example of a task, shape (examples,): folds of those examples.
 Splitter = Callable[[Array], list[Fold]]
@@ -41,6 +42,8 @@ class Scores(NamedTuple):
     chance: float
     #: The standard error of the difference between the real score and the twin's.
     error: float
+    #: In words.
+    learner: str
 
     @property
     def gap(self) -> float:
@@ -62,7 +65,7 @@ def score_tasks(tasks: Tasks, split: Splitter, retest: Splitter | None = None) -
     if len(tasks.twins) > 1:
         return _scores_of_the_better_learner(tasks, split)
     found = []
-    for learner in (learners.forest, learners.linear):
+    for learner in _LEARNERS:
         scores = _scores(learner, tasks, split)
         if retest and scores.too_far:
             # Transfer counts only on the first folds' test rows, which the twin was not calibrated on.
@@ -102,7 +105,8 @@ def _scores(learner: Learner, tasks: Tasks, split: Splitter) -> Scores:
     else:
         error = math.hypot(_standard_error(real, on_real), _standard_error(twin, on_twin))
     chance = learners.chance(real.metric, real.answers[on_real.rows])
-    return Scores(_score(real, on_real), float(np.mean(twin_scores)), _score(real, transferred), chance, error)
+    scores = _score(real, on_real), float(np.mean(twin_scores)), _score(real, transferred)
+    return Scores(*scores, chance, error, _LEARNERS[learner])
 
 
 def _held_out_and_transferred(learner: Learner, tasks: Tasks, split: Splitter) -> tuple[HeldOut, HeldOut]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ..base.fidelity import METRICS
+from ..base.fidelity import METRICS, NO_PRETRAINED_MODEL
 from ..base.profile import DatasetProfile
 
 
@@ -19,24 +19,27 @@ class Verdict(NamedTuple):
     trust: Literal["trusted", "distrusted", "unmeasured"]
     headline: str
     reason: str
-    #: What the scores measure, as in "AUC at predicting 'churn'".
+    #: What the scores measure, as in "AUC of a linear model predicting 'churn' from 9 columns".
     measure: str = ""
     scores: tuple[Score, ...] = ()
 
 
 def verdict_on(profile: DatasetProfile) -> Verdict:
     fidelity = profile.fidelity
+    metric = METRICS.get(fidelity.metric, fidelity.metric) if fidelity else ""
     is_distrusted = not fidelity.trusted if fidelity else bool(profile.warnings)
     if is_distrusted:
         verdict = Verdict("distrusted", "Do not rely on this twin", "A test on it may not get the real verdict.")
     elif fidelity:
-        reason = "A quick model scores about the same on it as on real rows."
-        verdict = Verdict("trusted", "This twin can be trusted", reason)
+        reason = f"Its {metric} is about the same on the twin as on real rows. No other task was scored."
+        verdict = Verdict("trusted", f"This twin can be trusted for {fidelity.scored}", reason)
     else:
         reason = "Recording found nothing to predict. Record with a label or a target to have it measured."
         if profile.recorded_in == 1:
             reason = "A version 1 contract holds no fidelity. Record it again to have it measured."
         verdict = Verdict("unmeasured", "This twin was not measured", reason)
+    if profile.has_media:
+        verdict = verdict._replace(reason=f"{verdict.reason} {NO_PRETRAINED_MODEL}")
     if fidelity is None:
         return verdict
     scores = (
@@ -45,5 +48,4 @@ def verdict_on(profile: DatasetProfile) -> Verdict:
         Score("Transfer", "trained on the twin, tested on real rows", fidelity.transfer, True),
         Score("Chance", "by guessing", fidelity.chance),
     )
-    measure = f"{METRICS.get(fidelity.metric, fidelity.metric)} at {fidelity.task}"
-    return verdict._replace(measure=measure, scores=scores)
+    return verdict._replace(measure=f"{metric} of {fidelity.scored}", scores=scores)

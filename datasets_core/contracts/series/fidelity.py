@@ -19,6 +19,7 @@ from ..base.table import Table
 from ..base.twin import Twin
 from ..evaluation.cross_validation import Fold, predefined_folds
 from ..evaluation.fidelity import Evaluation
+from ..evaluation.holdout import columns_in_words
 from ..evaluation.scoring import Tasks
 from .autoregression import shifted
 from .markov_chain import forward_fill
@@ -125,10 +126,11 @@ def _task(profile: DatasetProfile, series: Series, name: str, table: Table) -> T
     rows = rows[rows >= own_lags]
     matrix = np.hstack(features).astype(np.float32)[rows]
     title = f"predicting {profile.target or profile.label!r}" if is_outcome else f"forecasting {name!r}"
+    inputs = f"{columns_in_words(profile, names)} and earlier rows" if is_outcome and others else "earlier rows"
     if table.scalar(name).unordered:
         answers = groups_of(table, name) if is_outcome else table.levels(name)
-        return Task(title, "auc", matrix, answers[rows].clip(0, _MOST_CLASSES - 1), rows)
-    return Task(title, "r2", matrix, own[rows, 0], rows)
+        return Task(title, "auc", matrix, answers[rows].clip(0, _MOST_CLASSES - 1), rows, inputs)
+    return Task(title, "r2", matrix, own[rows, 0], rows, inputs)
 
 
 def _features(table: Table, name: str) -> Array:

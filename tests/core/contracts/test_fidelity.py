@@ -11,6 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 import datasets_core as dc
 import stubs
+from datasets_core.cli import main
+from datasets_core.contracts.api.reporting import verdict_line
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +45,35 @@ def test_a_true_twin_is_trusted_and_its_figures_are_stored(rng, tmp_path):
     fidelity = dc.Contract.load(tmp_path / "c.json").fidelity
     assert (fidelity.metric, fidelity.chance, fidelity.trusted) == ("r2", 0, True)
     assert np.allclose([fidelity.real, fidelity.twin, fidelity.transfer], 5 / 6, atol=0.04)
+    line = (
+        f"R² {fidelity.real:.2f} real, {fidelity.twin:.2f} twin (trusted) for a linear model predicting 'cost' from 'x'"
+    )
+    assert str(fidelity) == verdict_line(contract) == line
+
+
+def sentence(rng):
+    return " ".join(rng.choice(["the", "a", "cat", "dog", "sat", "ran", "on", "far", "off"], rng.integers(5, 12)))
+
+
+MEDIA = {
+    "images": lambda rng: {"image": rng.integers(0, 256, (8, 8), "uint8")},
+    "text": lambda rng: {"text": sentence(rng)},
+    "tokens": lambda rng: {"input_ids": rng.zipf(1.5, rng.integers(8, 20)) % 500},
+    "chats": lambda rng: {"turns": [{"role": each, "content": sentence(rng)} for each in ("user", "assistant")]},
+}
+
+
+@pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+@pytest.mark.parametrize(
+    ("sort", "rows"), [("images", 12), ("images", 60), ("text", 60), ("tokens", 60), ("chats", 60)]
+)
+def test_the_verdict_on_media_says_that_a_pretrained_model_is_not_covered(rng, tmp_path, capsys, sort, rows):
+    contract = dc.Contract.record([MEDIA[sort](rng) | {"label": row % 2} for row in range(rows)])
+    assert (contract.fidelity is None) == (rows == 12)
+    contract.save(tmp_path / "c.json")
+    main(["report", str(tmp_path / "c.json")])
+    for line in (verdict_line(contract), capsys.readouterr().out.splitlines()[1]):
+        assert "pretrained model is not covered" in line and "sample=True" in line
 
 
 def test_a_relation_that_the_twin_loses_is_warned_of(rng):

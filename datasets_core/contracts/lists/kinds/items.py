@@ -68,6 +68,10 @@ class Items(Kind, tag="items"):
         kind.never_violated = [each.code for each, rows in kind._order_violations(field).items() if not rows.any()]
         return kind
 
+    @property
+    def is_media(self) -> bool:
+        return any(each.kind.is_media for each in self.models.values())
+
     def parts(self, field: Field) -> list[Field]:
         return axis_lengths(field)
 
