@@ -37,6 +37,7 @@ SORTS = {
     "fraction": "a number that is not whole in {}",
     "padded": "text with a space at one end in {}",
     "character": "text with {value} in {}",  # the name of a character that files must quote or escape
+    "copy": "two rows that are equal",  # 0 and 1 are the two. Only a `Chooser`, which hashes whole rows, finds them
     "repeat": "a repeated value of {}",  # 0 and 1 are the two rows
     "missing_pattern": "a pattern of missing values",  # the columns that are missing together
     "initial": "text that starts with {value} in {}",  # the name of a class of characters

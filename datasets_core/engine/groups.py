@@ -2,45 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from ..randomness import hashing
 from ..schema.blocks import Array
+from .corners import Corner
+from .covering.set_cover import cover
 
 #: With one group, code that mixes groups up would pass.
 LEAST_GROUPS = 2
 
 
-def whole_groups(keys: Sequence[Array], count: int, seed: int, wanted: Sequence[Array] = ()) -> Array:
-    """The ascending numbers of the rows of some groups, which are taken until they have `count` rows.
+def whole_groups(sizes: Array, count: int, corners: Mapping[Corner, Array]) -> Array:
+    """The numbers of some groups, which are taken until they have `count` rows, and are at least `LEAST_GROUPS`.
 
-    A group's turn depends on its key and the seed alone, so splits that share groups keep the same ones.
-
-    Args:
-        keys: The columns that name each row's group, each of shape (rows,).
-        count: Is passed by less than one group, unless it takes more to have `LEAST_GROUPS`.
-        seed: Another seed gives other groups.
-        wanted: Sets of row numbers. As far as `count` allows, each has a row in the result.
-
-    >>> whole_groups([np.array(list("abcabcabc"))], 5, seed=0).size
-    6
+    `sizes` are their rows, in the order of their tickets.
     """
-    tickets = np.zeros(len(keys[0]), np.uint64)
-    for column in keys:
-        texts = list(map(str, column.tolist()))
-        known = {text: hashing.key(seed, text) for text in set(texts)}
-        tickets = hashing.mix(tickets ^ np.array([known[text] for text in texts], np.uint64))
-    groups = np.unique(tickets, return_inverse=True)[1]
-    sizes = np.bincount(groups)
-    # A group that would fill the subset alone comes last.
-    turns = np.argsort(np.argsort(sizes > count, kind="stable"))
-    needed: list[int] = []
-    for holders in (groups[rows] for rows in wanted if len(rows)):
-        if not np.isin(holders, needed).any():
-            needed.append(int(holders[turns[holders].argmin()]))
-    turns[needed] = np.arange(-len(needed), 0)
-    order = np.argsort(turns)
-    taken = max(int(np.searchsorted(sizes[order].cumsum(), count)) + 1, LEAST_GROUPS)
-    return np.flatnonzero(np.isin(groups, order[:taken]))
+    # A group that would fill the sample alone comes last.
+    order = np.argsort(sizes > count, kind="stable")
+    room = count
+
+    def admit(group: int, is_essential: bool) -> bool:
+        nonlocal room
+        if room <= 0 or not (is_essential or sizes[group] <= room):
+            return False
+        room -= sizes[group]
+        return True
+
+    def filled(kept: list[int]) -> Array:
+        groups = np.concatenate([np.array(kept, np.int64), order[~np.isin(order, kept)]])
+        return groups[: max(int(np.searchsorted(sizes[groups].cumsum(), count)) + 1, LEAST_GROUPS)]
+
+    small_first = {
+        corner: groups[np.argsort(sizes[groups] > count, kind="stable")] for corner, groups in corners.items()
+    }
+    return filled(cover(small_first, set(filled([]).tolist()), count, lambda group: int(sizes[group]), admit))

@@ -14,7 +14,7 @@ from ..pipeline.pipeline import Pipeline
 from ..schema import blocks
 from ..schema.blocks import Array, Block
 from ..schema.missing import missing_in
-from ..schema.spec import Spec
+from ..schema.spec import label_name as label_name
 
 
 @runtime_checkable
@@ -29,12 +29,6 @@ def whole_columns(rows: Pipeline) -> Block:
     if not pieces:
         raise ArgumentError("There are no rows to write. Each split needs at least one.")
     return {name: blocks.join([piece[name] for piece in pieces]) for name in pieces[0]}
-
-
-def label_name(spec: Spec) -> str | None:
-    """The column that declares classes or, since most files declare none, one of whole numbers called "label"."""
-    name = spec.label or ("label" if "label" in spec and spec["label"].dtype.kind in "iu" else None)
-    return name if name and not spec[name].shape else None
 
 
 def knows_labels(rows: Pipeline) -> bool:

@@ -9,7 +9,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from ..engine.corners import Corner
 from ..schema.blocks import Array
+from . import subsets
 from .format import L
 from .parts import PartsFormat
 from .subsets import Choice
@@ -53,7 +55,7 @@ class CopyingFormat(PartsFormat[L]):
         for split in self.split_names(path):
             rows = self.open(path, split, **options)
             stored = self.stored_parts(path, split, **options)
-            numbers = choice.numbers(rows, size, [group for parts in stored for group in _groups(parts, size)])
+            numbers = choice.numbers(rows, size, _corners(stored, size))
             for parts in stored:
                 starts = _starts(parts)
                 for part, share in zip(parts, _shares(parts, numbers, choice.ordered), strict=True):
@@ -69,11 +71,14 @@ def _starts(parts: Sequence[StoredPart[Any]]) -> Array:
     return np.cumsum([0, *map(len, parts)])
 
 
-def _groups(parts: Sequence[StoredPart[Any]], size: int) -> list[Array]:
-    """A loader may open any part by its name, so each needs a row if they go round."""
-    starts = _starts(parts)
-    unusual = np.concatenate([start + part.unusual_rows() for start, part in zip(starts, parts, strict=False)])
-    return [unusual, *np.split(np.arange(starts[-1]), starts[1:-1])] if 1 < len(parts) <= size else [unusual]
+def _corners(stored: Sequence[Sequence[StoredPart[Any]]], size: int) -> dict[Corner, Array]:
+    found = {}
+    for column, parts in enumerate(stored):
+        starts = _starts(parts)
+        unusual = np.concatenate([start + part.unusual_rows() for start, part in zip(starts, parts, strict=False)])
+        found[subsets.stored("a row that is stored unlike the others", column)] = unusual
+        found |= subsets.of_parts(starts[1:]) if len(parts) <= size else {}
+    return found
 
 
 def _shares(parts: Sequence[StoredPart[Any]], numbers: Array, ordered: bool) -> list[Array]:

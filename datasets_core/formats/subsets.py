@@ -1,87 +1,76 @@
-"""Choosing the rows of a subset of real files. What every twin has, the subset has too, so that verdicts agree."""
+"""Choosing the rows of a subset of real files: a covering sample of each split."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..engine.groups import whole_groups
+from ..engine.corners import Corner
+from ..engine.covering import chooser
+from ..engine.covering.content import column_hashes, combined
+from ..engine.covering.numbered import choose, reading
 from ..engine.operations.select import Select
-from ..engine.operations.strata import stratified
 from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline, with_node
-from ..randomness.permutation import permute
-from ..schema.blocks import Array
-from .columns import knows_labels, label_name, labels_of, rows_with_missing
+from ..schema.blocks import Array, Block
+from ..schema.spec import Column, label_name
+from .columns import knows_labels, labels_of
 
-#: Where a label or a gap can only be found by reading its row of arrays, a subset is picked from this many rows, or
-#: four times its size.
-_CANDIDATES = 2000
+#: Corners that only the files show, each with the numbers of all the rows that have it.
+Corners = Mapping[Corner, Array]
 
 
 @dataclass(frozen=True)
-class Choice:
-    seed: int = 0
-    label: str | None = None
-    ordered: bool = False
-    #: The columns that name a group. The rows of one are kept or left out together.
-    group: tuple[str, ...] = ()
+class Choice(chooser.Choice):
+    #: Where each sample is a file: of how many the header is read.
+    most_headers: int = field(default=2000, kw_only=True)
 
-    def numbers(self, rows: Pipeline, count: int, groups: Sequence[Array] = ()) -> Array:
-        """Those of the rows to keep, in order. The classes keep their shares.
+    def numbers(self, rows: Pipeline, count: int, more: Mapping[Corner, Array] = {}) -> Array:
+        """Those of the rows to keep, in order."""
+        is_single = self.label in rows.spec and not rows.spec[self.label].shape
+        name = self.label if is_single else label_name(rows.spec)
+        labels = labels_of(rows, name) if name and knows_labels(rows) else None
+        return np.sort(choose(self, count, len(rows), reading(node_of(rows)), more, labels))
 
-        As far as `count` allows, each class has a row, each column with gaps a gap, and each of the `groups` of row
-        numbers a member. Whole groups come to a little more than `count`, and keep no shares.
-        """
-        if self.ordered or count >= len(rows):
-            return np.arange(min(count, len(rows)))
-        seed, candidates = self.seed % 2**32, np.arange(len(rows))
-        name = self.label if self.label in rows.spec else None
-        name = name if name and not rows.spec[name].shape else label_name(rows.spec)
-        if self.group and all(each in rows.spec for each in self.group):
-            wanted = [*(_rows_of_classes(labels_of(rows, name)) if name else ()), *rows_with_missing(rows).values()]
-            return whole_groups([labels_of(rows, each) for each in self.group], count, seed, [*wanted, *groups])
-        has_arrays, most = any(column.shape for column in rows.spec.values()), max(_CANDIDATES, 4 * count)
-        if has_arrays and len(rows) > most and not knows_labels(rows):
-            members = np.array([group[seed % len(group)] for group in groups if len(group)], np.int64)
-            candidates = np.union1d(permute(np.arange(most), len(rows), seed).astype(np.int64), members)
-            rows = picked(rows, candidates)
-        labels = labels_of(rows, name) if name else np.zeros(len(rows), np.int8)
-        classes = np.unique(labels, return_inverse=True)[1]
-        kept = stratified(classes, [count], seed)[0].tolist()
-        # One row of each class that was given none. With more classes than rows, that would only trade one for another.
-        absent = np.setdiff1d(classes, classes[kept]) if classes.max() < count else classes[:0]
-        wanted = [np.flatnonzero(classes == each) for each in absent]
-        wanted += rows_with_missing(rows).values()
-        wanted += [np.flatnonzero(np.isin(candidates, group)) for group in groups]
-        return np.sort(candidates[_with_one_of_each(kept, wanted, classes, seed)])
+    def among_files(self, names: Array, block: Block, spec: Mapping[str, Column], count: int, more: Corners) -> Array:
+        """As `numbers`, of samples that are files. `names` stand for their content, and `block` for their rows."""
+        if count >= len(names) or (self.ordered and not self.group):
+            return np.arange(min(count, len(names)))
+        files = chooser.Chooser(self)
+        files.add(block, spec, names)
+        return np.sort(files.rows(count, more))
+
+    def in_turn(self, names: Array) -> Array:
+        """The numbers of some files, in the order in which a fair draw takes them."""
+        return np.argsort(self.tickets(combined([column_hashes(names)])))
+
+
+def stored(phrase: str, of: object = "") -> Corner:
+    """A corner of how rows are stored. `of` tells apart those that have one phrase."""
+    return Corner(str(of), "stored", phrase)
+
+
+def of_parts(ends: Array) -> dict[Corner, Array]:
+    """For rows in several files, which end at these numbers. A loader may open any of them by its name."""
+    parts = np.split(np.arange(ends[-1]), ends[:-1])
+    return {
+        stored("a row of one of the files", end): rows
+        for end, rows in zip(ends, parts, strict=True)
+        if len(parts) > 1 and len(rows)
+    }
+
+
+def extremes(numbers: Array, measures: Block) -> dict[Corner, Array]:
+    """The rows with the least and the greatest of some measures, which were taken of the rows `numbers`."""
+    return {
+        Corner(name, sort): numbers[values == end(values)]
+        for name, values in measures.items()
+        if len(values) and np.nanmin(values) < np.nanmax(values)
+        for sort, end in (("smallest", np.nanmin), ("largest", np.nanmax))
+    }
 
 
 def picked(rows: Pipeline, numbers: Array) -> Pipeline:
     return with_node(rows, Select(node_of(rows), f"subset({len(numbers)})", numbers))
-
-
-def _rows_of_classes(labels: Array) -> list[Array]:
-    classes = np.unique(labels, return_inverse=True)[1]
-    return np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1])
-
-
-def _with_one_of_each(kept: list[int], groups: Sequence[Array], classes: Array, seed: int) -> list[int]:
-    """A row that comes in takes the place of one of its own class, or else of the largest class."""
-    needed: set[int] = set()
-    sizes = np.bincount(classes[kept], minlength=classes.max() + 1)
-    for group in filter(len, groups):
-        present = group[np.isin(group, kept)]
-        row = int(present[0] if len(present) else group[seed % len(group)])
-        spare = [each for each in kept if each not in needed]
-        if not len(present) and spare:
-            leaving = max(spare, key=lambda each: (classes[each] == classes[row], sizes[classes[each]]))
-            if classes[leaving] != classes[row] and sizes[classes[leaving]] == 1:
-                continue
-            kept[kept.index(leaving)] = row
-            sizes[classes[leaving]] -= 1
-            sizes[classes[row]] += 1
-        needed.add(row)
-    return kept

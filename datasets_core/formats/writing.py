@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from ..host import progress
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
 from .format import note_rounding
@@ -55,8 +56,12 @@ def write_subset(
     columns `group` stay together. The folder's other files come along.
     """
     size, seed = arguments.integer("size", size, 1), arguments.integer("seed", seed)
-    with staged(folder) as stage:
-        choice = Choice(seed, label, ordered, tuple(group))
+    return write_chosen(files, folder, size, Choice(seed, label, ordered, tuple(group)))
+
+
+def write_chosen(files: DataFiles, folder: Path, size: int, choice: Choice) -> Path:
+    """`write_subset`, with a `Choice`."""
+    with staged(folder) as stage, progress.bar("Copying"):
         written = files.format.write_subset(files.path, choice, size, stage, **files.options)
         copy_other_files(files, stage)
     return folder / written.relative_to(stage)

@@ -130,7 +130,7 @@ class ArraysForm(ReadableForm, frozen=True, tag="arrays"):
 
     @classmethod
     def cut(cls, data: Mapping[str, Any], excerpt: Excerpt) -> dict[str, Any]:
-        positions = excerpt.positions(min(map(len, data.values()), default=0))
+        positions = excerpt.positions(min(map(len, data.values()), default=0), partial(cls.flatten, data))
         return {key: _rows_at(values, positions) for key, values in data.items()}
 
     def literals(self) -> dict[str, tuple[str, ...]]:

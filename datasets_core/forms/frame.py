@@ -83,7 +83,7 @@ class FrameForm(ReadableForm, frozen=True, tag="frame"):
 
     @classmethod
     def cut(cls, data: pd.DataFrame, excerpt: Excerpt) -> pd.DataFrame:
-        rows: pd.DataFrame = cut_table(data, excerpt)
+        rows: pd.DataFrame = cut_table(data, excerpt, cls.flatten)
         return rows
 
     def literals(self) -> dict[str, tuple[str, ...]]:

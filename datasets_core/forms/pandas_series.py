@@ -46,7 +46,7 @@ class SeriesForm(ReadableForm, frozen=True, tag="series"):
 
     @classmethod
     def cut(cls, data: pd.Series[Any], excerpt: Excerpt) -> pd.Series[Any]:
-        rows: pd.Series[Any] = cut_table(data, excerpt)
+        rows: pd.Series[Any] = cut_table(data, excerpt, cls.flatten)
         return rows
 
 

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from ..engine.covering.chooser import Choice
 from ..engine.operations.batch import Batch
 from ..engine.operations.select import Select
+from ..engine.operations.subset import Subset
 from ..pipeline.dataset import node_of, plan_of
 from ..pipeline.pipeline import Pipeline, with_node
 from ..schema.protocols import Source
@@ -47,9 +51,21 @@ class PipelineForm(ReadableForm, frozen=True, tag="pipeline"):
             return with_node(pipeline, node_of(super().cut(pipeline, excerpt)))
         if excerpt.ordered:
             return pipeline.take(excerpt.size)
-        positions = excerpt.positions(node.finite("Drawing a sample"))
-        rows = node.unshuffled() if excerpt.chosen is None else node
-        return with_node(pipeline, Select(rows, f"sample({excerpt.size}, seed={excerpt.seed})", positions))
+        rows = node.unshuffled()
+        label = f"sample({excerpt.size}, seed={excerpt.choice.seed})"
+        return with_node(pipeline, Select(rows, label, excerpt.positions_in(rows)))
+
+
+def subset_pipeline(
+    data: Pipeline, size: int, seed: int, *, label: str | None = None, in_order: bool = False
+) -> Pipeline:
+    """A covering sample that is read when it is wanted, and numbered as a twin is. Of batches, the first."""
+    if node_of(data).batch_axes:
+        return data.take(-(-size // data.get_batch_size()))
+    rows = node_of(data).unshuffled()
+    positions = Excerpt(size, Choice(seed, label), in_order).positions_in(rows)
+    chosen = Select(rows, "covering()", positions)
+    return with_node(data, Subset(chosen, np.zeros(len(positions)), size, seed, in_order=True))
 
 
 def _as_pipeline(data: Pipeline | Source) -> Pipeline:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ..engine.covering.chooser import Choice
 from ..errors import ArgumentError, ArgumentTypeError
 from ..schema import arguments
 from .array_tuple import ArrayTupleForm
@@ -90,16 +91,18 @@ def cut(
     ordered: bool = False,
     in_order: bool = False,
     group: Sequence[str] = (),
+    label: str | None = None,
 ) -> Any:
     """At most `size` of the data's rows, held as the data is, or all of the data if `size` is None.
 
-    The rows are a shuffled sample that `seed` picks or, if they are `ordered`, the first ones. With `in_order` the
-    sample keeps the data's order. Rows that agree in the columns `group` stay together, and may come to a few more.
+    The rows are a shuffled covering sample that `seed` picks, in which the classes of `label` keep their shares, or
+    the first ones if they are `ordered`. With `in_order` the sample keeps the data's order. Rows that agree in the
+    columns `group` stay together, and may come to a few more.
     """
     if size is None:
         return iter(data) if isinstance(data, Replay) else data
-    excerpt = Excerpt(arguments.integer("size", size, 1), arguments.integer("seed", seed), ordered, in_order)
-    return form_of(data).cut(data, excerpt.in_groups(take_in(data), group) if group else excerpt)
+    choice = Choice(arguments.integer("seed", seed), label, ordered, tuple(group))
+    return form_of(data).cut(data, Excerpt(arguments.integer("size", size, 1), choice, in_order))
 
 
 def parse_form(document: Mapping[str, object]) -> Form:

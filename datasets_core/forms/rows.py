@@ -11,9 +11,9 @@ import numpy as np
 from ..errors import ArgumentTypeError
 from ..pipeline.pipeline import Pipeline
 from ..schema import blocks
-from .excerpt import Excerpt
+from .excerpt import Excerpt, reader_of
 from .nested.indexed import IndexedIntake, list_pipeline
-from .nested.stream import StreamReader, kept, snapshot
+from .nested.stream import StreamReader, kept
 from .nested.structure import Structure
 from .readable import ReadableForm
 from .row_reader import ColumnReader, RowReader, all_rows, row_spec
@@ -45,13 +45,16 @@ class RowsForm(ReadableForm, frozen=True, tag="rows"):
 
     @classmethod
     def cut(cls, data: Any, excerpt: Excerpt) -> Any:
-        if isinstance(data, np.ndarray):
-            return data[excerpt.positions(len(data))]
-        if _indexable(data):
-            rows = [_by_position(data)[position] for position in excerpt.positions(len(data)).tolist()]
+        if not _indexable(data):
+            return _held(list(excerpt.of(partial(_opened, data)).values()), _container_of(data))
+        rows = _by_position(data)
+        if type(data) in (list, tuple):
+            positions = excerpt.positions(len(data), partial(cls.flatten, data))
         else:
-            rows = excerpt.of(snapshot(row)[0] for row in _opened(data))
-        return _held(rows, _container_of(data))
+            positions = excerpt.positions_among(len(data), lambda numbers: reader_of(rows[n] for n in numbers.tolist()))
+        if isinstance(data, np.ndarray):
+            return data[positions]
+        return _held([rows[position] for position in positions.tolist()], _container_of(data))
 
 
 class Replay:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..pipeline.pipeline import Pipeline
-from .excerpt import Excerpt
+from ..schema.tensors import to_numpy
+from .excerpt import Excerpt, reader_of
 from .form import BatchSize, Form
 from .nested.built import BuiltRows
 from .nested.guide import current_guide
@@ -86,10 +88,9 @@ class TorchDatasetForm(_OfDataset, frozen=True, kw_only=True, tag="torch_dataset
         from .torch_rows import dataset_of, subset_of
 
         if _indexable(data):
-            return subset_of(data, excerpt.positions(len(data)).tolist())
-        numbered = excerpt.of(enumerate(snapshot(row)[0] for row in data))
-        attributes = real_attributes(data, [position for position, _ in numbered])
-        rows = [row for _, row in numbered]
+            return subset_of(data, _chosen(data, range(len(data)), excerpt))
+        numbered = excerpt.of(lambda: data)
+        attributes, rows = real_attributes(data, list(numbered)), list(numbered.values())
         return dataset_of(rows, _is(data, "IterableDataset"), hasattr(data, "__len__"), attributes)
 
 
@@ -135,11 +136,21 @@ class TorchLoaderForm(_OfDataset, frozen=True, kw_only=True, tag="torch_loader")
             return loader_like(data, TorchDatasetForm.cut(data.dataset, excerpt))
         if data.batch_size is None and data.batch_sampler is not None:
             # Each of such a loader's batches is one row of its flat columns.
-            return loader_like(data, data.dataset, excerpt.of(map(list, data.batch_sampler)))
+            return loader_like(data, data.dataset, list(excerpt.of(lambda: map(list, data.batch_sampler)).values()))
         # Sorted, so that a sampler that shuffles has no say in which rows are left.
         visited = list(data.sampler) if excerpt.ordered else sorted(data.sampler)
-        indices = [visited[position] for position in excerpt.positions(len(visited)).tolist()]
-        return loader_like(data, subset_of(data.dataset, indices))
+        return loader_like(data, subset_of(data.dataset, _chosen(data.dataset, visited, excerpt)))
+
+
+def _chosen(dataset: Any, indices: Sequence[Any], excerpt: Excerpt) -> list[Any]:
+    """Some of the indices of a dataset."""
+    targets = None if excerpt.ordered else real_attributes(dataset, list(indices)).get("targets")
+    are_classes = targets is not None and all(np.ndim(each) == 0 for each in targets[:1])
+    labels = to_numpy(targets) if are_classes else None
+    positions = excerpt.positions_among(
+        len(indices), lambda numbers: reader_of(dataset[indices[number]] for number in numbers.tolist()), labels
+    )
+    return [indices[position] for position in positions.tolist()]
 
 
 def _is(data: object, name: str) -> bool:

@@ -110,6 +110,13 @@ def class_count(spec: Spec) -> int | None:
     return None if spec.label is None else len(spec[spec.label].classes or ())
 
 
+def label_name(spec: Mapping[str, Column]) -> str | None:
+    """The column that declares classes or, since most files declare none, one of whole numbers called "label"."""
+    declared = likeliest_label([name for name, column in spec.items() if column.classes])
+    name = declared or ("label" if "label" in spec and spec["label"].dtype.kind in "iu" else None)
+    return name if name and not spec[name].shape else None
+
+
 def likeliest_label(names: list[str]) -> str | None:
     usual = [name for name in names if name.lower() in LABEL_NAMES]
     return (usual or names)[-1] if names else None

@@ -74,7 +74,7 @@ def _dealt(strata: Array, quotas: list[Array], seed: int | None) -> list[Array]:
     for chunk in chunks(length):
         rows = chunk if seed is None else permute(chunk, length, seed)
         stratum = strata[rows]
-        turn = met[stratum] + _earlier_equals(stratum)
+        turn = met[stratum] + earlier_equals(stratum)
         np.add.at(met, stratum, 1)
         for part, quota in enumerate(quotas):
             wanted = quota[stratum]
@@ -85,7 +85,7 @@ def _dealt(strata: Array, quotas: list[Array], seed: int | None) -> list[Array]:
     return members
 
 
-def _earlier_equals(values: Array) -> Array:
+def earlier_equals(values: Array) -> Array:
     """For each value, how many before it are the same."""
     order = np.argsort(values, kind="stable")
     in_order = values[order]

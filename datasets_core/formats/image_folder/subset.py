@@ -3,29 +3,67 @@
 from __future__ import annotations
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ...engine.corners import Corner
+from ...host import progress
 from ...schema.blocks import Array
 from ..codecs.image import suffix_of
 from ..disk_names import check_disk_takes
-from .survey import folder_stand_in, folders_without_rows, sorts_among_some, stand_ins
+from ..source import Stamp
+from ..subsets import Choice, extremes, stored
+from .survey import Sort, folder_stand_in, folders_without_rows, header_of, stand_ins
 from .tree import Tree
 
 #: A larger file that is no picture, such as the archive that the folder came from, is left out.
 _MOST_STRAY_BYTES = 1 << 26
+#: A file's size costs about so much less to learn than its header.
+_WEIGHED_FOR_A_HEADER = 10
 
 
-def groups_to_cover(tree: Tree) -> list[Array]:
-    """The numbers of the pictures of each sort, and of each depth and suffix in each class folder."""
-    places: dict[tuple[int, int, str], list[int]] = {}
-    for number, path in enumerate(tree.pictures):
-        label = tree.labels[number] if tree.labels else 0
-        places.setdefault((label, path.count("/"), suffix_of(path)), []).append(number)
-    has_one_each = len(places) <= max(len(set(tree.labels)), 1)
-    return [np.array(each) for each in (*sorts_among_some(tree).values(), *(() if has_one_each else places.values()))]
+def chosen_rows(tree: Tree, choice: Choice, size: int) -> Array:
+    """The numbers of a covering sample's pictures. None is decoded, and of a bounded number the header is read."""
+    names, labels = np.array(tree.pictures), np.array(tree.labels or [0] * len(tree.pictures), np.int32)
+    block = {"label": labels} if tree.labels else {}
+    corners = {} if size >= len(names) else _corners(tree, choice.in_turn(names), choice.most_headers)
+    return choice.among_files(names, block, {}, size, corners)
+
+
+def groups_to_cover(tree: Tree) -> dict[Corner, Array]:
+    return _corners(tree, Choice().in_turn(np.array(tree.pictures)), Choice.most_headers)
+
+
+def _corners(tree: Tree, in_turn: Array, most_headers: int) -> dict[Corner, Array]:
+    """Each sort of picture, each depth and suffix in each class folder, and the extremes of size."""
+    places: dict[tuple[int, int, str], list[int]] = defaultdict(list)
+    for number in in_turn.tolist():
+        path = tree.pictures[number]
+        places[tree.labels[number] if tree.labels else 0, path.count("/"), suffix_of(path)].append(number)
+    # A file that is much smaller or larger than the others is the likeliest to be of another sort.
+    weighed = in_turn[: _WEIGHED_FOR_A_HEADER * most_headers]
+    sizes = [Stamp.of(tree.folder / tree.pictures[number]) for number in weighed.tolist()]
+    corners = extremes(weighed, {"bytes of the file": np.array([each.size if each else 0 for each in sizes])})
+    firsts = {suffix: numbers[0] for (_, _, suffix), numbers in places.items()}
+    opened = np.unique(np.concatenate([in_turn[:most_headers], list(firsts.values()), *corners.values()]))
+    sorts: dict[Sort, list[int]] = defaultdict(list)
+    shapes = []
+    for number in progress.track(opened.tolist(), "Reading headers", "file"):
+        sort, shape = header_of(tree, tree.pictures[number])
+        sorts[sort].append(number)
+        shapes.append(shape)
+    heights, widths = np.array(shapes).T
+    corners |= extremes(opened, {"height": heights, "width": widths, "width over height": widths / heights})
+    for (suffix, format, mode), numbers in sorts.items():
+        corners[stored(f"a {format} image of mode {mode} with the suffix {suffix}")] = np.array(numbers)
+    if len(places) > max(len(set(tree.labels)), 1):
+        corners |= {
+            stored("a class's image at some depth and with some suffix", at): np.array(places[at]) for at in places
+        }
+    return corners
 
 
 def copy_rows(tree: Tree, rows: Array, folder: Path) -> None:
@@ -37,7 +75,7 @@ def copy_rows(tree: Tree, rows: Array, folder: Path) -> None:
     check_disk_takes([*folders, *files], folder)
     for path in folders:
         (folder / path).mkdir(parents=True, exist_ok=True)
-    for path in files:
+    for path in progress.track(files, "Copying", "file"):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(tree.folder / path, folder / path)
 

@@ -5,23 +5,30 @@ from __future__ import annotations
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from ...pipeline.arrays import ArrayDataset
-from ...pipeline.pipeline import Pipeline
+from ...engine.corners import Corner, CornerFinder
+from ...engine.covering.chooser import lowest
+from ...errors import DamagedFileError
+from ...host import progress
+from ...schema.blocks import Array
+from ..codecs.media import Masks
 from ..relocation import relocate
-from ..subsets import Choice
+from ..subsets import Choice, extremes, stored
+from .fields.classes import CLASS
 from .folder import DatasetFolder
 from .joining import Join, Place, Sample
 from .layout import Part
-from .source import FolderSource
 from .split import FolderSplit
 from .templates import Key
 
 #: A subset is chosen from so many samples, or from four times its size, and from one of each trait.
 _CANDIDATES = 20_000
+#: One mask is decoded for so many headers that are read, but at least so many.
+_HEADERS_FOR_A_MASK, _LEAST_MASKS = 10, 500
 
 
 def write_subset(real: DatasetFolder, choice: Choice, size: int, folder: Path) -> None:
@@ -43,7 +50,7 @@ def write_subset(real: DatasetFolder, choice: Choice, size: int, folder: Path) -
     for path in (*files, *records):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
     # Copies and not links, so that a loader that writes to one cannot harm the real file.
-    for path in files:
+    for path in progress.track(files, "Copying", "file"):
         shutil.copyfile(root / path, folder / path)
     for path, sections in records.items():
         real.contents.records(path).write_part({name: sorted(each) for name, each in sections.items()}, folder / path)
@@ -64,13 +71,50 @@ def _belongings(join: Join, part: Part, samples: Sequence[Sample]) -> Iterator[s
 
 
 def _chosen(split: FolderSplit, choice: Choice, size: int) -> list[Sample]:
-    groups = sorted(split.traits.values(), key=len)
-    step = 1 if choice.ordered or choice.group else len(split.samples) // max(_CANDIDATES, 4 * size) + 1
-    members = np.array([group[choice.seed % len(group)] for group in groups], np.int64)
-    candidates = np.union1d(np.arange(choice.seed % step, len(split.samples), step), members)
+    if size >= len(split.samples) or (choice.ordered and not choice.group):
+        return split.samples[:size]
+    names = np.array([sample.path for sample in split.samples])
+    in_turn = choice.in_turn(names)
+    traits = {trait: np.array(numbers) for trait, numbers in split.traits.items()}
+    # The columns show the classes, once the candidates have them.
+    corners = {_corner(part, trait): traits[part, trait] for part, trait in traits if not trait.startswith(CLASS)}
+    corners |= _corners_of_media(split, in_turn[: choice.most_headers])
+    turns = np.argsort(in_turn)
+    holders = [lowest(turns, numbers) for numbers in (*traits.values(), *corners.values())]
+    candidates = np.unique(np.concatenate([in_turn[: None if choice.group else max(_CANDIDATES, 4 * size)], *holders]))
     columns = split.columns([split.samples[number] for number in candidates])
-    rows: Pipeline = ArrayDataset({"number": candidates})
-    if single := {name: column for name, column in columns.spec.items() if not column.shape}:
-        rows = Pipeline(FolderSource(Path(), {}, single, {name: columns.block[name] for name in single}))
-    numbers = choice.numbers(rows, size, [np.flatnonzero(np.isin(candidates, group)) for group in groups])
+    corners = {corner: np.flatnonzero(np.isin(candidates, numbers)) for corner, numbers in corners.items()}
+    numbers = choice.among_files(names[candidates], columns.block, columns.spec, size, corners)
     return [split.samples[number] for number in candidates[numbers]]
+
+
+def _corner(part: str, trait: str) -> Corner:
+    return stored(f"a sample of the sort {trait!r} in {part!r}")
+
+
+def _corners_of_media(split: FolderSplit, numbers: Array) -> dict[Corner, Array]:
+    """Among some samples: the extremes of what their headers say, and the classes in their masks."""
+    survey, corners = split.survey, dict[Corner, Array]()
+    for part in (each for each in survey.parts if each.media):
+        paths = {number: survey.join.file_of(part, split.samples[number]) for number in numbers.tolist()}
+        tracked = progress.track(paths.items(), "Reading headers", "file")
+        headers = {number: header for number, path in tracked if (header := survey.header(path))}
+        sound = np.array(list(headers), np.int64)
+        measures = next(iter(headers.values())).measures if headers else {}
+        block = {
+            f"{part.name} {name}": np.array([each.measures.get(name, np.nan) for each in headers.values()])
+            for name in measures
+        }
+        corners |= extremes(sound, block)
+        if isinstance(part.media, Masks):
+            sound, finder = sound[: max(_LEAST_MASKS, len(sound) // _HEADERS_FOR_A_MASK)], CornerFinder()
+            for turn, number in enumerate(progress.track(sound.tolist(), "Reading masks", "file")):
+                # A damaged file is named when its row is read.
+                mask = np.empty((0, 0), np.uint8)
+                with suppress(DamagedFileError):
+                    mask = part.media.decode(f"{survey.join.contents.root}/{paths[number]}")
+                finder.add({part.name: mask[None]}, {}, np.array([turn], np.uint64))
+            for corner, rows in finder.corners().items():
+                if corner.sort in ("category", "uniform"):
+                    corners[corner._replace(sort="class") if corner.sort == "category" else corner] = sound[rows]
+    return corners

@@ -17,7 +17,7 @@ from ..format import Precedence, note_rounding
 from ..layout import changed_files, named_file, relative_splits
 from ..parts import PartsFormat, columns_of, parse_options, shared_out
 from ..splits import ONLY_SPLIT
-from ..subsets import Choice, picked
+from ..subsets import Choice, of_parts, picked
 from .buckets import blocks_for, rows_for
 from .header import index_of, read_header
 from .layout import MindRecordLayout, Records
@@ -131,7 +131,7 @@ class MindRecord(PartsFormat[MindRecordLayout]):
             rows = Pipeline(MindRecordSource([file for shards in sets for file in shards], layout.varying))
             ends = np.cumsum([sum(header.rows for header in shards.values()) for shards in sets])
             groups = np.split(np.arange(len(rows)), ends[:-1])
-            chosen = choice.numbers(rows, size, groups if len(sets) > 1 else ())
+            chosen = choice.numbers(rows, size, of_parts(ends))
             parts = [np.intersect1d(group, chosen) for group in groups]
             # As in a twin, no file is left out, since a loader may open each by its name.
             parts = [part if len(part) else group[:1] for part, group in zip(parts, groups, strict=True)]

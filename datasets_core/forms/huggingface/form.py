@@ -97,7 +97,7 @@ class HuggingFaceForm(ReadableForm, frozen=True, tag="huggingface"):
     @classmethod
     def cut(cls, data: Any, excerpt: Excerpt) -> Any:
         if _is(data, "arrow_dataset", "Dataset"):
-            return data.select(excerpt.positions(len(data)))
+            return data.select(excerpt.positions_among(len(data), lambda numbers: cls.flatten(data.select(numbers))))
         return data.take(excerpt.size) if excerpt.ordered else super().cut(data, excerpt)
 
     def literals(self) -> dict[str, tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...schema.missing import NO_CLASS, Filled, with_gaps
 from ..excerpt import Excerpt
 from ..nested import times
 from ..nested.cells import flatten_cells
+from ..row_reader import RowReader
 from . import dtypes
 from .arrow import describe_arrow
 from .labels import labels_of
@@ -50,12 +52,13 @@ def rows_at(table: Any, positions: Array) -> Any:
     return rows.reset_index(drop=True) if only_numbers_rows(table.index) else rows
 
 
-def cut_table(table: Any, excerpt: Excerpt) -> Any:
+def cut_table(table: Any, excerpt: Excerpt, flatten: Callable[[Any], RowReader]) -> Any:
     """As `rows_at`, with an index like a twin's: a sorted one stays sorted, and evenly spaced times stay so."""
-    positions = excerpt.positions(len(table))
     if frequency_of(table.index):
-        start = min(int(positions[0]), len(table) - len(positions))
-        return table.iloc[start : start + len(positions)].copy()
+        starts = np.arange(1 if excerpt.ordered else max(len(table) - excerpt.size, 0) + 1)
+        start = int(excerpt.choice.tickets(starts).argmin())
+        return table.iloc[start : start + excerpt.size].copy()
+    positions = excerpt.positions(len(table), lambda: flatten(table))
     is_sorted = not only_numbers_rows(table.index) and order_of(table.index)
     return rows_at(table, np.sort(positions) if is_sorted else positions)
 

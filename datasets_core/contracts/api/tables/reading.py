@@ -32,12 +32,15 @@ def are_frames(data: object) -> TypeGuard[Mapping[str, Any]]:
     return all(isinstance(name, str) and FrameForm.claims(each) for name, each in data.items())
 
 
+def open_splits(source: Source) -> dict[str, Pipeline]:
+    if isinstance(source, DataFiles):
+        return {split: source.open(split) for split in source.splits}
+    return {ONLY_SPLIT: take_in(without_categoricals(source, categoricals_of(source))).pipeline()}
+
+
 def read_table(source: Source, names: Collection[str] | None = None) -> ReadTable:
     """All columns of single values, or only those among `names`. Call it under a guide, as recording and checks do."""
-    if isinstance(source, DataFiles):
-        splits = {split: source.open(split) for split in source.splits}
-    else:
-        splits = {ONLY_SPLIT: take_in(without_categoricals(source, categoricals_of(source))).pipeline()}
+    splits = open_splits(source)
     fields = [_single_values(rows, names) for rows in splits.values()]
     lengths = {split: len(rows) for split, rows in splits.items()}
     columns = {}

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +18,16 @@ from ....formats.sidecars import copy_other_files
 from ....formats.staging import staged
 from ....formats.subsets import Choice
 from ....forms.tables.series import rows_at
+from ....pipeline.dataset import node_of
 from ....pipeline.pipeline import Pipeline
 from ....schema.blocks import Array
 from ...base.guidance import as_recorded
+from ...relational.tables.covering import covering_rows
 from ...relational.tables.fitting import split_numbers
 from ...relational.tables.graph import Graph
-from ...relational.tables.subset import chosen_rows
+from ...relational.tables.schema import Schema
 from ..data_paths import is_path
-from .reading import ReadTable, Source, are_frames, read_table, without_categoricals
+from .reading import ReadTable, Source, are_frames, open_splits, read_table, without_categoricals
 from .stored import RelatedTables
 
 
@@ -52,49 +56,81 @@ def sources_of(related: RelatedTables, data: Any) -> dict[str, Source]:
 
 def read_keys(related: RelatedTables, name: str, source: Source) -> ReadTable:
     """The columns of one table that refer to others, or that others refer to."""
-    table, schema = related.tables[name], related.schema
+    schema = related.schema
     keys = {*schema.keys_of(name), *(each.column for each in schema.references if each.table == name)}
-    with as_recorded(
-        table.profile, table.files.layout if table.files else None, next(iter(schema.by_name[name].splits))
-    ):
+    with _as_recorded(related, name):
         return read_table(source, keys)
 
 
 def cut_frames(related: RelatedTables, frames: Mapping[str, Any], size: int, seed: int) -> dict[str, Any]:
-    """Whole groups of tables that pass the check, and all that they refer to."""
-    rows = _chosen(related, sources_of(related, frames), size, seed)
-    return {name: rows_at(frame, np.concatenate(list(rows[name].values()))) for name, frame in frames.items()}
+    return cut_linked_frames(linked_tables(related, frames), frames, size, Choice(seed))
 
 
 def write_subset(related: RelatedTables, path: Path, folder: Path, size: int, seed: int) -> None:
-    """As `cut_frames`, for a folder. The rows are copied as their files store them."""
-    sources = sources_of(related, path)
+    write_linked_tables(linked_tables(related, path), folder, size, Choice(seed))
+
+
+class LinkedTables(NamedTuple):
+    """Real tables, with the row that each of their rows refers to."""
+
+    schema: Schema
+    sources: Mapping[str, Source]
+    #: The columns of single values, of which the keys are enough.
+    tables: Mapping[str, ReadTable]
+    graph: Graph
+    #: A context in which to read a table.
+    guide: Callable[[str], AbstractContextManager[None]]
+
+
+def linked_tables(related: RelatedTables, data: Any) -> LinkedTables:
+    """Of tables that pass the check."""
+    sources = sources_of(related, data)
+    tables = {name: read_keys(related, name, sources[name]) for name in related.tables}
+    graph = Graph({name: split_numbers(each.splits.values()) for name, each in tables.items()})
+    graph.link(related.schema.references, {name: each.columns for name, each in tables.items()})
+    return LinkedTables(related.schema, sources, tables, graph, partial(_as_recorded, related))
+
+
+def cut_linked_frames(linked: LinkedTables, frames: Mapping[str, Any], size: int, choice: Choice) -> dict[str, Any]:
+    """Whole groups, and all that they refer to."""
+    rows = _chosen(linked, size, choice)
+    return {name: rows_at(frame, np.concatenate(list(rows[name].values()))) for name, frame in frames.items()}
+
+
+def write_linked_tables(linked: LinkedTables, folder: Path, size: int, choice: Choice) -> None:
+    """As `cut_linked_frames`, for a folder. The rows are copied as their files store them."""
     with staged(folder) as stage:
-        for name, splits in _chosen(related, sources, size, seed).items():
-            data = sources[name]
+        for name, splits in _chosen(linked, size, choice).items():
+            data = linked.sources[name]
             assert isinstance(data.format, PartsFormat)
             for split, numbers in splits.items():
                 format = data.format.with_splits({split: data.files(split)})
                 format.write_subset(data.path, _Rows(rows=numbers), len(numbers), stage, **data.options)
-        copy_other_files(sources[related.schema.tables[0].name], stage)
+        copy_other_files(linked.sources[linked.schema.tables[0].name], stage)
 
 
 @dataclass(frozen=True)
 class _Rows(Choice):
     rows: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def numbers(self, rows: Pipeline, count: int, groups: object = ()) -> Array:
+    def numbers(self, rows: Pipeline, count: int, more: object = ()) -> Array:
         return self.rows
 
 
-def _chosen(related: RelatedTables, sources: Mapping[str, Source], size: int, seed: int) -> dict[str, dict[str, Array]]:
+def _as_recorded(related: RelatedTables, name: str) -> AbstractContextManager[None]:
+    table, first_split = related.tables[name], next(iter(related.schema.by_name[name].splits))
+    return as_recorded(table.profile, table.files.layout if table.files else None, first_split)
+
+
+def _chosen(linked: LinkedTables, size: int, choice: Choice) -> dict[str, dict[str, Array]]:
     """For each split of each table, the numbers of the rows to keep."""
-    tables = {name: read_keys(related, name, sources[name]) for name in related.tables}
-    graph = Graph({name: split_numbers(each.splits.values()) for name, each in tables.items()})
-    graph.link(related.schema.references, {name: each.columns for name, each in tables.items()})
+    splits = {}
+    for name in linked.tables:
+        with linked.guide(name):
+            splits[name] = list(map(node_of, open_splits(linked.sources[name]).values()))
     chosen: dict[str, dict[str, Array]] = {}
-    for name, rows in chosen_rows(related.schema, graph, size, seed).items():
-        starts = np.cumsum([0, *tables[name].splits.values()])
-        splits = graph.splits[name][rows]
-        chosen[name] = {split: rows[splits == place] - starts[place] for place, split in enumerate(tables[name].splits)}
+    for name, rows in covering_rows(linked.schema, linked.graph, splits, size, choice).items():
+        names, places = linked.tables[name].splits, linked.graph.splits[name][rows]
+        starts = np.cumsum([0, *names.values()])
+        chosen[name] = {split: rows[places == place] - starts[place] for place, split in enumerate(names)}
     return chosen

@@ -7,58 +7,60 @@ from collections.abc import Mapping
 import numpy as np
 
 from ....randomness import hashing
-from ....randomness.permutation import permute
 from ....schema.blocks import Array
 from .graph import ORPHAN, Graph
 from .schema import Schema, TableInfo
 
 
-def chosen_rows(
-    schema: Schema, graph: Graph, size: int, seed: int | None, needed: Mapping[str, int] | None = None
-) -> dict[str, Array]:
-    """The rising numbers of the rows to keep of each table. Every split of every table keeps some.
+def chosen_rows(schema: Schema, graph: Graph, size: int, needed: Mapping[str, int]) -> dict[str, Array]:
+    """The rising numbers of the rows to keep of each table of a twin: its first groups, which are random already.
 
     Args:
         schema: Tells each table's groups.
         graph: Of all the rows.
         size: About the rows to keep of the first split of the largest table.
-        seed: Picks the groups. None takes the first, for a twin, whose blocks are random already.
         needed: For some tables, how many of the first rows to keep in any case.
     """
-    turns: dict[str, Array] = {}
+    turns = turns_of(schema, graph, {table.name: _twin_turns(schema, graph, table) for table in schema.tables})
+    return rows_up_to(schema, graph, turns, size, needed)
+
+
+def turns_of(schema: Schema, graph: Graph, own: Mapping[str, Array]) -> dict[str, Array]:
+    """For each row, the share of the data from which on it is kept: that of its group's parent, or else its `own`."""
+    turns = {name: each.copy() for name, each in own.items()}
     for table in schema.tables:
-        turns[table.name] = _turns(schema, graph, table, turns, seed)
+        if (group := schema.group_of(table.name)) and group.parent:
+            entities = graph.entities[group.name]
+            turns[table.name][entities < ORPHAN] = turns[group.parent][entities[entities < ORPHAN]]
+    return turns
+
+
+def rows_up_to(
+    schema: Schema, graph: Graph, turns: Mapping[str, Array], size: int, needed: Mapping[str, int] = {}
+) -> dict[str, Array]:
+    """As `chosen_rows`, by any turns. Every split of every table keeps some rows."""
     largest = schema.largest.name
     last = _last_turn(turns[largest][graph.splits[largest] == 0], size)
     firsts = [turns[name][splits == each].min() for name, splits in graph.splits.items() for each in np.unique(splits)]
     kept = {name: (each <= last) | np.isin(each, firsts) for name, each in turns.items()}
     for table in schema.tables:
-        kept[table.name][: graph.rows(table.name) if table.is_whole else (needed or {}).get(table.name, 0)] = True
+        kept[table.name][: graph.rows(table.name) if table.is_whole else needed.get(table.name, 0)] = True
     _add_parents(schema, graph, kept)
     return {name: np.flatnonzero(each) for name, each in kept.items()}
 
 
-def _turns(schema: Schema, graph: Graph, table: TableInfo, earlier: Mapping[str, Array], seed: int | None) -> Array:
-    """For each row, the share of the data from which on it is kept, shape (rows,). It is the same within a group."""
+def _twin_turns(schema: Schema, graph: Graph, table: TableInfo) -> Array:
     rows, group = np.arange(graph.rows(table.name)), schema.group_of(table.name)
 
-    def of_entities(numbers: Array, count: int, recorded: int) -> Array:
-        places = numbers if seed is None else permute(numbers, count, hashing.key(seed, table.name))
-        jitter = hashing.unit(hashing.key(table.name), places, 1)[:, 0]
-        return np.asarray((places + jitter) / (recorded if seed is None else count))
+    def of_entities(numbers: Array, recorded: int) -> Array:
+        return np.asarray((numbers + hashing.unit(hashing.key(table.name), numbers, 1)[:, 0]) / recorded)
 
     if group is None:
-        return of_entities(rows, len(rows), table.rows)
+        return of_entities(rows, table.rows)
     entities = graph.entities[group.name]
-    has_parent = entities < ORPHAN
-    turns: Array = hashing.unit(hashing.key(seed or 0, group.name), entities, 1)[:, 0]
-    if seed is None:
-        turns += rows // table.rows
-    parents = entities[has_parent]
-    if group.parent:
-        turns[has_parent] = earlier[group.parent][parents]
-    else:
-        turns[has_parent] = of_entities(parents, int(parents.max(initial=0)) + 1, group.parents)
+    turns: Array = hashing.unit(hashing.key(0, group.name), entities, 1)[:, 0] + rows // table.rows
+    if not group.parent:
+        turns[entities < ORPHAN] = of_entities(entities[entities < ORPHAN], group.parents)
     return turns
 
 

@@ -46,7 +46,7 @@ class RelatedTwin:
         self.graph = twin_graph(schema, hashing.key(seed, split), blocks)
         self._keys = TwinKeys(schema, self.graph, profiles, seed, split)
         #: The numbers of each table's rows.
-        self.rows = chosen_rows(schema, self.graph, size, None, self._keys.listed_rows)
+        self.rows = chosen_rows(schema, self.graph, size, self._keys.listed_rows)
         self._drawn: dict[str, Draw] = {}
         # Keeping a composite key takes the draws of all earlier rows, and so their parents too.
         draws_all = any(
