@@ -49,7 +49,7 @@ _MOST_TEXTS, _MOST_NUMBERS, _MOST_IN_ARRAYS, _MOST_PATTERNS = 256, 24, 160, 256
 _KEY_SHARE, _KEY_TRIAL_ROWS, _MOST_KEY_VALUES = 0.9, 4096, 1 << 23
 
 _CHARACTERS = {"a line break": "\n", "a tab": "\t", "a comma": ",", "a quote": '"', "a backslash": "\\"}
-_INITIALS = {"a digit": "09", "a capital": "AZ", "a small letter": "az"}
+_INITIALS = {"a digit": ("0", "9"), "a capital": ("A", "Z"), "a small letter": ("a", "z")}
 _SPACES = np.array([ord(each) for each in " \t\n\r\x0b\x0c\xa0\u3000"])
 
 

@@ -31,7 +31,7 @@ def whole_groups(sizes: Array, count: int, corners: Mapping[Corner, Array]) -> A
         return True
 
     def filled(kept: list[int]) -> Array:
-        groups = np.concatenate([np.array(kept, np.int64), order[~np.isin(order, kept)]])
+        groups: Array = np.concatenate([np.array(kept, np.int64), order[~np.isin(order, kept)]])
         return groups[: max(int(np.searchsorted(sizes[groups].cumsum(), count)) + 1, LEAST_GROUPS)]
 
     small_first = {

@@ -29,7 +29,7 @@ class Choice(chooser.Choice):
 
     def numbers(self, rows: Pipeline, count: int, more: Mapping[Corner, Array] = {}) -> Array:
         """Those of the rows to keep, in order."""
-        is_single = self.label in rows.spec and not rows.spec[self.label].shape
+        is_single = self.label is not None and self.label in rows.spec and not rows.spec[self.label].shape
         name = self.label if is_single else label_name(rows.spec)
         labels = labels_of(rows, name) if name and knows_labels(rows) else None
         return np.sort(choose(self, count, len(rows), reading(node_of(rows)), more, labels))

@@ -28,8 +28,8 @@ class Candidates:
         if len(rows):
             rows, tickets = np.concatenate([self.rows, rows]), np.concatenate([self.tickets, tickets])
             # The elements of one list may each bring its row, and copies of a row add nothing to it.
-            self.tickets, firsts = (each[:CANDIDATES] for each in np.unique(tickets, return_index=True))
-            self.rows = rows[firsts]
+            firsts = np.unique(tickets, return_index=True)[1][:CANDIDATES]
+            self.rows, self.tickets = rows[firsts], tickets[firsts]
 
 
 class CandidatesByValue:

@@ -108,7 +108,8 @@ class Chooser:
         for number, rows in enumerate(np.bincount(classes, is_chosen) if self._label else ()):
             (coverage.held if rows else coverage.left_out).append(Corner(str(self._label), "class", number))
         # By their tickets, the rows that came in for their corners would all be last.
-        return chosen[np.argsort(hashing.mix(own_tickets[chosen]))]
+        shuffled: Array = chosen[np.argsort(hashing.mix(own_tickets[chosen]))]
+        return shuffled
 
     def contenders(self, count: int, eligible: Array) -> Array:
         """Those of the `eligible` rows that may yet be among `count` chosen ones, whatever rows follow."""
@@ -149,7 +150,7 @@ def lowest(tickets: Array, rows: Array, count: int = CANDIDATES) -> Array:
     if len(rows) > 64 * count:
         near = own <= np.partition(own, 64 * count)[64 * count]
         rows, own = rows[near], own[near]
-    return rows[np.unique(own, return_index=True)[1][:count]]
+    return rows.take(np.unique(own, return_index=True)[1][:count])
 
 
 def distinct_tickets(tickets: Array) -> tuple[Array, Array]:

@@ -52,7 +52,7 @@ def rows_by_class(
         return True
 
     def filled(kept: list[int]) -> Array:
-        rows = np.concatenate([np.array(kept, np.int64), eligible[~np.isin(eligible, kept)]])
+        rows: Array = np.concatenate([np.array(kept, np.int64), eligible[~np.isin(eligible, kept)]])
         is_over_quota = earlier_equals(classes[rows]) >= quotas[classes[rows]]
         return rows[np.argsort(is_over_quota, kind="stable")[:count]]
 

@@ -85,4 +85,5 @@ def _some(tickets: Array, count: int, more: Mapping[Corner, Array], labels: Arra
     """The rows to look at, ascending: a draw by position, and a few with each of `more`."""
     classes = np.zeros(len(tickets), np.int64) if labels is None else np.unique(labels, return_inverse=True)[1]
     holders = [lowest(tickets, rows) for rows in more.values()]
-    return np.unique(np.concatenate([rows_by_class(tickets, classes, count, {}), *holders]))
+    numbers: Array = np.unique(np.concatenate([rows_by_class(tickets, classes, count, {}), *holders]))
+    return numbers
