@@ -31,8 +31,10 @@ _SAVING: dict[str, dict[str, Any]] = {
 _TIFF_WIDTH, _TIFF_HEIGHT, _ORIENTATION = 256, 257, 274
 _QUARTER_TURNS = (5, 6, 7, 8)
 _JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
-# A larger file is cut short when it is read, and so is left to Pillow, which looks at its header first.
-_MOST_JPEG_BYTES = 1 << 26
+#: Pillow's names for simplejpeg's.
+_JPEG_MODES = {"YCbCr": "RGB", "Gray": "L"}
+# A larger file or header is cut short when it is read, and so is left to Pillow.
+_MOST_JPEG_BYTES, _MOST_JPEG_HEADER_BYTES = 1 << 26, 1 << 16
 
 #: The values that stand for black and for white in a picture of more than 8 bits.
 ValueRange = tuple[float, float]
@@ -101,43 +103,63 @@ def size_of(picture: Image.Image) -> tuple[int, int]:
     return picture.height, picture.width
 
 
+class Header(NamedTuple):
+    """Under Pillow's names, and with the size that the picture has once it is decoded."""
+
+    format: str
+    mode: str
+    height: int
+    width: int
+
+
+def header_of(path: str) -> Header:
+    if found := _ordinary_jpeg(path, _MOST_JPEG_HEADER_BYTES):
+        return found[1]
+    with opened(path) as picture:
+        # A camera's JPEG with a preview inside counts as MPO.
+        return Header(str(picture.format).replace("MPO", "JPEG"), picture.mode, *size_of(picture))
+
+
 def decode(path: str, value_range: ValueRange | None = None) -> Array:
     """Rows of red, green and blue, as MindSpore decodes them: alpha is dropped, and only a TIFF is turned upright.
 
     Grey of more than 8 bits is scaled from `value_range`. By default that is all of 16 bits or, since floats and
     32-bit integers have no usual white, the picture's own extremes.
     """
-    if path.lower().endswith(_JPEG_SUFFIXES):
-        with suppress(OSError):
-            if (pixels := _sound_jpeg(_content_of(path))) is not None:
-                return pixels
+    import simplejpeg
+
+    if found := _ordinary_jpeg(path, _MOST_JPEG_BYTES):
+        # Unlike Pillow, this releases the GIL. Both use libjpeg-turbo, and so give the same pixels of a sound file.
+        with suppress(ValueError):
+            pixels: Array = simplejpeg.decode_jpeg(found[0], "RGB", fastdct=False, fastupsample=False, strict=True)
+            return pixels
     with opened(path) as picture:
         return _colour(picture, value_range)
 
 
-def _content_of(path: str) -> bytes:
-    """In half the system calls of `Path.read_bytes`. After each, a thread has to wait for the GIL."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-    try:
-        return os.read(descriptor, min(os.fstat(descriptor).st_size, _MOST_JPEG_BYTES))
-    finally:
-        os.close(descriptor)
-
-
-def _sound_jpeg(content: bytes) -> Array | None:
-    """The pixels that Pillow would give, decoded without the GIL. None for any file that is left to Pillow.
-
-    Both use libjpeg-turbo. They differ in how they convert CMYK, and in what they make of damage.
-    """
+def _ordinary_jpeg(path: str, most_bytes: int) -> tuple[bytes, Header] | None:
+    """The first bytes of a JPEG file and its header. None for any file that is left to Pillow, such as CMYK."""
     import simplejpeg
     from PIL import Image
 
-    with suppress(ValueError, KeyError):
+    if not path.lower().endswith(_JPEG_SUFFIXES):
+        return None
+    try:
+        content = _first_bytes(path, most_bytes)
         height, width, colours, _ = simplejpeg.decode_jpeg_header(content)
-        if colours in ("YCbCr", "Gray") and height * width <= (Image.MAX_IMAGE_PIXELS or math.inf):
-            pixels: Array = simplejpeg.decode_jpeg(content, "RGB", fastdct=False, fastupsample=False, strict=True)
-            return pixels
-    return None
+        header = Header("JPEG", _JPEG_MODES[colours], height, width)
+    except (OSError, ValueError, KeyError):
+        return None
+    return (content, header) if height * width <= (Image.MAX_IMAGE_PIXELS or math.inf) else None
+
+
+def _first_bytes(path: str, most: int) -> bytes:
+    """In half the system calls of `Path.read_bytes`. After each, a thread has to wait for the GIL."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        return os.read(descriptor, min(os.fstat(descriptor).st_size, most))
+    finally:
+        os.close(descriptor)
 
 
 def decode_grey(path: str, dtype: str) -> Array:

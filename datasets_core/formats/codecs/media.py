@@ -145,10 +145,7 @@ def header_of(path: str) -> Header:
         values = _mapped(path)
         frames = len(values) if values.ndim else 1
         return Header(Encoding(suffix, "NPY", values.dtype.name), {"frames": frames}, values.shape, values.dtype.name)
-    with image.opened(path) as picture:
-        # A camera's JPEG with a preview inside counts as MPO.
-        format, mode = str(picture.format).replace("MPO", "JPEG"), picture.mode
-        height, width = image.size_of(picture)
+    format, mode, height, width = image.header_of(path)
     channels = image.channels_of(mode)
     measures = {"width": width, "height": height, "channels": channels}
     return Header(Encoding(suffix, format, mode), measures, (height, width, channels), image.value_type(format, mode))

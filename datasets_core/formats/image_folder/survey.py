@@ -84,10 +84,8 @@ def sorts_among_some(tree: Tree) -> dict[Sort, list[int]]:
 
 def header_of(tree: Tree, name: str) -> tuple[Sort, tuple[int, int]]:
     """A picture's sort, and its height and width."""
-    with images.opened(f"{tree.folder}/{name}") as picture:
-        # A camera's JPEG with a preview inside counts as MPO.
-        format = "JPEG" if picture.format == "MPO" else str(picture.format)
-        return (images.suffix_of(name), format, picture.mode), images.size_of(picture)
+    format, mode, height, width = images.header_of(f"{tree.folder}/{name}")
+    return (images.suffix_of(name), format, mode), (height, width)
 
 
 def stand_ins(strays: Iterable[str]) -> set[str]:

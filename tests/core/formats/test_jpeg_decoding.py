@@ -46,6 +46,7 @@ SORTS = {
     "turned by EXIF": turned(),
     "with a second picture": jpeg(format="MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))]),
     "with bytes after its end": jpeg() + b"more",
+    "with a long header": jpeg(icc_profile=bytes(100_000)),
     "a PNG file": jpeg(format="PNG"),
 }
 
@@ -54,6 +55,8 @@ SORTS = {
 def test_the_pixels_are_pillows(sort, tmp_path):
     (path := tmp_path / "a.jpg").write_bytes(SORTS[sort])
     assert by_us(path) == by_pillow(path) is not None
+    with Image.open(path) as picture:
+        assert image.header_of(str(path)) == (picture.format.replace("MPO", "JPEG"), picture.mode, 33, 41)
 
 
 @pytest.mark.parametrize("sort", ["subsampling 2", "progressive"])
