@@ -38,11 +38,14 @@ def key(*parts: int | str | bytes | memoryview) -> int:
 
 def mix(values: Array, seed: int = 0) -> Array:
     """One well-spread uint64 for each integer, different for different integers (SplitMix64)."""
-    z: Array = values.astype(_U) * _GOLDEN + _U(seed)
-    z = (z ^ (z >> _U(30))) * _FIRST
-    z = (z ^ (z >> _U(27))) * _SECOND
-    mixed: Array = z ^ (z >> _U(31))
-    return mixed
+    z: Array = values.astype(_U, copy=False) * _GOLDEN
+    z += _U(seed)
+    z ^= z >> _U(30)
+    z *= _FIRST
+    z ^= z >> _U(27)
+    z *= _SECOND
+    z ^= z >> _U(31)
+    return z
 
 
 def words(seed: int, rows: Array, count: int, finish: Callable[[Array], None] | None = None) -> Array:

@@ -5,12 +5,15 @@ A priority is a hash of the row's content, so neither order nor batching changes
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from ...engine.covering import content
 from ...errors import ContractError
 from ...randomness import hashing
 from ...schema import blocks
@@ -19,6 +22,11 @@ from ...schema.spec import Column, Shape, common_shape, without_width
 from .field import Field
 
 _DUPLICATES_TRACKED = 100_000
+# With this many slots for the tracked rows, about one new row in forty is taken for one of them.
+_FILTER_SLOTS = 1 << 22
+# Few enough for the work on them to stay in the processor's cache.
+_BYTES_AT_ONCE = 1 << 18
+_SHORT_TEXT = 15
 
 
 class RowHasher:
@@ -26,6 +34,7 @@ class RowHasher:
         self.rows = 0
         self._sums = np.zeros(2, np.uint64)
         self._copies: dict[int, int] = {}
+        self._filter: Array | None = None
 
     def add(self, block: Block) -> Array:
         """Count a block's rows, and return their priorities. A fair sample is the rows with the lowest."""
@@ -46,12 +55,23 @@ class RowHasher:
 
     def _copy_numbers(self, hashes: Array) -> Array:
         """How many equal rows came before each, so that frequent rows are not all kept or all dropped."""
-        numbers = []
-        for each in hashes.tolist():
-            numbers.append(seen := self._copies.get(each, 0))
+        rows = np.arange(len(hashes)) if self._filter is None else np.flatnonzero(self._filter[_slots(hashes)])
+        counts = []
+        for each in hashes[rows].tolist():
+            counts.append(seen := self._copies.get(each, 0))
             if seen or len(self._copies) < _DUPLICATES_TRACKED:
                 self._copies[each] = seen + 1
-        return np.array(numbers, np.uint64)
+        if self._filter is None and len(self._copies) == _DUPLICATES_TRACKED:
+            # No further row will be tracked, so a Bloom filter can spare most of them the loop.
+            self._filter = np.zeros(_FILTER_SLOTS, bool)
+            self._filter[_slots(np.fromiter(self._copies, np.uint64))] = True
+        numbers = np.zeros(len(hashes), np.uint64)
+        numbers[rows] = counts
+        return numbers
+
+
+def _slots(hashes: Array) -> Array:
+    return (hashes & np.uint64(_FILTER_SLOTS - 1)).astype(np.intp)
 
 
 class ColumnSeen:
@@ -97,16 +117,36 @@ def dense_parts(column: Array) -> list[Array]:
     return [row[None] for row in column] if blocks.is_ragged(column) else [column]
 
 
-def row_hashes(rows: Array) -> Array:
-    """A uint64 for the content of each row of a dense array."""
-    if rows.dtype.kind in "SU" or rows.dtype.char in "gG":
+def row_hashes(rows: Array, dtype: DTypeLike | None = None) -> Array:
+    """A uint64 for the content of each row of a dense array or, with `dtype`, for that of its values as that type."""
+    if rows.dtype.kind in "SU":
+        return hashing.mix(content.column_hashes(rows), _shape_key(rows.shape[1:]))
+    dtype = rows.dtype if dtype is None else np.dtype(dtype)
+    if dtype.char in "gG":
         return np.array([hashing.key(blocks.content(row)) for row in blocks.unpack(rows)], np.uint64)
-    raw = np.ascontiguousarray(rows).reshape(len(rows), rows[0].size).view(np.uint8)
-    padded = np.zeros((len(rows), -(-raw.shape[1] // 8) * 8), np.uint8)
-    padded[:, : raw.shape[1]] = raw
-    words = padded.view(np.uint64) ^ _position_keys(1 << (padded.shape[1] // 8).bit_length())[: padded.shape[1] // 8]
-    hashes: Array = hashing.mix(words).sum(axis=1, dtype=np.uint64) ^ np.uint64(hashing.key(str(rows.shape[1:])))
+    hashes, row_bytes = np.empty(len(rows), np.uint64), math.prod(rows.shape[1:]) * dtype.itemsize
+    step = max(_BYTES_AT_ONCE // max(row_bytes, 8), 1)
+    for start in range(0, len(rows), step):
+        words = _words(np.ascontiguousarray(rows[start : start + step], dtype), row_bytes)
+        mixed = hashing.mix(words ^ _position_keys(1 << words.shape[1].bit_length())[: words.shape[1]])
+        hashes[start : start + step] = mixed[:, 0] if words.shape[1] == 1 else mixed.sum(axis=1, dtype=np.uint64)
+    hashes ^= np.uint64(_shape_key(rows.shape[1:]))
     return hashes
+
+
+def _words(rows: Array, row_bytes: int) -> Array:
+    """The bytes of each row as uint64, the last filled up with zeros."""
+    raw = rows.reshape(-1).view(np.uint8).reshape(len(rows), row_bytes)
+    if row_bytes in (1, 2, 4):
+        return raw.view(f"<u{row_bytes}").astype(np.uint64)
+    if row_bytes % 8:
+        raw = np.hstack([raw, np.zeros((len(rows), -row_bytes % 8), np.uint8)])
+    return raw.view(np.uint64)
+
+
+@lru_cache(1024)
+def _shape_key(shape: tuple[int, ...]) -> int:
+    return hashing.key(str(shape))
 
 
 @lru_cache(4)
@@ -115,9 +155,11 @@ def _position_keys(count: int) -> Array:
     return hashing.mix(np.arange(count), 1)
 
 
-def column_hashes(column: Array) -> Array:
+def column_hashes(column: Array, dtype: DTypeLike | None = None) -> Array:
     """As `row_hashes`, of a dense or a ragged column."""
-    return np.concatenate(list(map(row_hashes, dense_parts(column))))
+    if blocks.is_ragged(column) and all(not row.ndim and row.dtype.kind in "SU" for row in column):
+        return hashing.mix(content.column_hashes(column), _shape_key(()))
+    return np.concatenate([row_hashes(rows, dtype) for rows in dense_parts(column)])
 
 
 def identities_of(field: Field) -> Array:
@@ -137,9 +179,13 @@ def key_hashes(fields: Iterable[Field]) -> Array:
 
 def _value_hashes(field: Field) -> Array:
     if not field.is_text:
-        return row_hashes(field.values) if len(field) else np.empty(0, np.uint64)
-    known = {text: hashing.key(text) for text in set(field.values)}
-    return np.array([known[text] for text in field.values], np.uint64)
+        return row_hashes(field.values)
+    # Texts of like length are stacked together, so that a long one does not pad all the others.
+    sizes = np.frexp(np.fromiter(map(len, field.values), np.int64, len(field)) | _SHORT_TEXT)[1]
+    hashes = np.empty(len(field), np.uint64)
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        hashes[sizes == size] = row_hashes(field.values[sizes == size].astype(f"U{2**size}"))
+    return hashes
 
 
 def are_repeats(values: Array) -> Array:

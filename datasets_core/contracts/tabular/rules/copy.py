@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from ....randomness import hashing
 from ....schema import blocks
 from ....schema.blocks import Array
 from ...base.field import Field, axis_name, flag_of
-from ...base.row_hashing import dense_parts, row_hashes
+from ...base.row_hashing import column_hashes, row_hashes
 from ...base.rule import ROWS_OF_A_CERTAIN_RULE, Rule, rules
 from ..kinds.identifier import Identifier
 from ..kinds.vector import Vector
@@ -44,6 +45,8 @@ class Copy(Rule, tag="copy"):
             return
         # A vector's positions are compared one by one.
         names = [name for name in search.names if not isinstance(search.table.kinds[name], Vector)]
+        if len(arrays := [name for name in names if not search.table.field(name).single]) == 1:
+            names.remove(arrays[0])
         for original, copy in _equal_pairs(search, names):
             if copy.endswith(".present") and not original.endswith(".present"):
                 # A value that is 1 wherever its list is there follows the list, and not the other way round.
@@ -139,10 +142,10 @@ def _lengths_of_one_axis(search: RuleSearch) -> Iterator[tuple[str, str]]:
 def _equal_pairs(search: RuleSearch, names: list[str]) -> Iterator[tuple[str, str]]:
     """Pairs of an original and its copy. The outcome is preferred as the original, and next a part such as a length."""
     entries = search.recording.entries
-    originals: dict[bytes, str] = {}
+    originals: dict[int, str] = {}
     for name in sorted(names, key=lambda name: (name != search.recording.outcome, entries[name].place != "part")):
         hashes = _value_hashes(search.table.field(name))
-        original = originals.setdefault(hashes.tobytes(), name)
+        original = originals.setdefault(hashing.key(hashes.tobytes()), name)
         if original != name and len(hashes) - np.unique(hashes, return_counts=True)[1].max() >= _LEAST_UNUSUAL_ROWS:
             yield original, name
 
@@ -151,8 +154,7 @@ def _value_hashes(field: Field) -> Array:
     """A hash for each row. Numbers of different types hash alike if they are equal."""
     values, kind = field.values, field.column.dtype.kind
     if not field.single:
-        parts = (rows.astype(np.int64) if kind in "iu" else rows for rows in dense_parts(values))
-        return np.concatenate(list(map(row_hashes, parts)))
+        return column_hashes(values, np.int64 if kind in "iu" else None)
     if field.is_text:
         hashes = np.array([hash(text) for text in values], np.int64)
     elif kind in "mM":
