@@ -34,6 +34,7 @@ nav:
   - Reference:
       - The command line: cli.md
       - API: api.md
+      - Benchmarks: benchmarks.md
       - Fidelity: fidelity.md
       - Performance: performance.md
       - Extending: extending.md

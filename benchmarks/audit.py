@@ -86,7 +86,7 @@ def _quiet(sets):
         quiet, shares = sum(not each.alarms for each in results.values()), [each.share for each in results.values()]
         cost = f"{np.median(shares):.0%}, {max(shares):.0%} ({report.met(max(shares) <= MOST_SHARE)})"
         rows.append([title, f"{quiet} of {len(results)}", cost, "<br>".join(alarms)])
-    return report.table(["Data", "Quiet", f"Added time: median, most (target {MOST_SHARE:.0%})", "Lost facts"], rows)
+    return report.table(["Data", "No alarm", f"Added time: median, most (target {MOST_SHARE:.0%})", "Lost facts"], rows)
 
 
 def _caught():
@@ -96,5 +96,5 @@ def _caught():
         with_it = audited(data).alarms
         with case.switched_off():
             without = audited(data).alarms
-        rows.append([case.mechanism, "<br>".join(with_it) or "quiet", "<br>".join(without) or "**missed**"])
+        rows.append([case.mechanism, "<br>".join(with_it) or "no alarm", "<br>".join(without) or "**missed**"])
     return report.table(["Mechanism", "With it", "Switched off"], rows)

@@ -45,9 +45,9 @@ def arrays():
     """For each set: its rows, their labels, and the faults that suit it."""
     files, labels = picture_data.files("cifar10-jpeg.zip")
     faults = {
-        "Pictures: a tenth blank": blanked,
-        "Pictures: red and blue swapped": lambda rows: [row[..., ::-1] for row in rows],
-        "Pictures: half as bright": lambda rows: [row // 2 for row in rows],
+        "Images: a tenth blank": blanked,
+        "Images: red and blue swapped": lambda rows: [row[..., ::-1] for row in rows],
+        "Images: half as bright": lambda rows: [row // 2 for row in rows],
     }
     yield [picture_data.decoded(each) for each in files[:1600]], labels[:1600], faults
     for name in ("ItalyPowerDemand", "OSULeaf", "JapaneseVowels"):
@@ -75,7 +75,7 @@ def of_arrays(rows, labels, faults):
     for fault, corrupt in faults.items():
         yield fault, True, old.compare(record(corrupt(second[0]), second[1]))
     shuffled = np.random.default_rng(0).permutation(second[1])
-    yield "Pictures, signals, text: labels shuffled", True, old.compare(record(second[0], shuffled))
+    yield "Images, signals, text: labels shuffled", True, old.compare(record(second[0], shuffled))
 
 
 def trials():
@@ -85,7 +85,7 @@ def trials():
                 yield fault if is_changed else f"Nothing, in {title}", is_changed, found
     for each in arrays():
         for fault, is_changed, found in of_arrays(*each):
-            yield fault if is_changed else "Nothing, in pictures, signals and text", is_changed, found
+            yield fault if is_changed else "Nothing, in images, signals and text", is_changed, found
 
 
 def section():
@@ -98,4 +98,4 @@ def section():
         [title, f"{np.count_nonzero(counts)} of {len(counts)}", max(counts)]
         for (_, title), counts in sorted(results.items(), key=lambda each: each[0][0])
     ]
-    return report.table(["What was changed", "Comparisons that say anything", "Most sentences"], rows)
+    return report.table(["What was changed", "Comparisons that report a change", "Most findings"], rows)

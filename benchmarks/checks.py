@@ -14,7 +14,7 @@ from real_tables import OTHER_TABLES, TABLES
 from signal_data import signals
 
 MOST_FALSE_ALARMS, LEAST_CAUGHT = 0.02, 0.95
-#: The seeds of the random splits. The check was mended on 0 and 1. An odd one is recorded with `text_values=True`.
+#: The seeds of the random splits. The check was tuned on 0 and 1. An odd one is recorded with `text_values=True`.
 SPLITS = (2, 3)
 #: The unrecorded half is checked whole, and by us also in this many parts.
 PARTS = 4

@@ -8,14 +8,14 @@ import folder_tests as tests
 import numpy as np
 from object_data import archive, blood_smears
 from PIL import Image
-from report import met, table
+from verdict_table import verdict_row, verdict_table
 
 import datasets_core as dc
 import stubs
 from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.writing import write_subset
 
-SEEDS, TARGET = range(3), 0.9
+SEEDS = range(3)
 #: A test passes above this share of what its first sound variant scores on real files.
 PASSING_SHARE = 0.75
 #: Twice what the networks see, so that a loader has to resize.
@@ -90,40 +90,20 @@ def outcome(score, root, seed, options):
         return np.nan
 
 
-def cell(scores, least):
-    found = "error" if np.isnan(scores).all() else f"{np.nanmean(scores):.2f}"
-    return f"{(scores > least).sum()} of {len(scores)} ({found})"
-
-
-def share(same):
-    return f"{same.sum()} of {same.size} ({same.mean():.0%})"
-
-
 def verdicts(title, write, size, score, sound, bugs):
-    """A row of the summary, and the table of details."""
     with tempfile.TemporaryDirectory() as folder:
-        sources = stand_ins(write, size, Path(folder))
-        # By variant, source and seed.
-        scores = np.array(
-            [
-                [[outcome(score, roots[seed], seed, options) for seed in SEEDS] for roots in sources]
-                for options in (sound | bugs).values()
-            ]
-        )
-    least = round(PASSING_SHARE * scores[0, 0].mean(), 2)
-    real, twin = (scores > least).transpose(1, 0, 2)
-    same, title = real == twin, f"{title} above {least:.2f}"
-    summary = [title, size, f"**{share(same)}**", share(twin[: len(sound)]), share(same[len(sound) :])]
-    details = [
-        [variant, "sound" if variant in sound else "bug", *(cell(each, least) for each in found)]
-        for variant, found in zip(sound | bugs, scores, strict=True)
-    ]
-    header = [title, "Kind", "Passes on real files (mean score)", "On the twin"]
-    return [*summary, met(same.mean() >= TARGET)], table(header, details)
+        sources = dict(zip(("real", "twin"), stand_ins(write, size, Path(folder)), strict=True))
+        scores = {
+            variant: {
+                source: [outcome(score, roots[seed], seed, options) for seed in SEEDS]
+                for source, roots in sources.items()
+            }
+            for variant, options in (sound | bugs).items()
+        }
+    least = round(PASSING_SHARE * np.mean(scores[next(iter(sound))]["real"]), 2)
+    return verdict_row(f"{title} above {least:.2f}, `size={size}`", scores, sound, lambda found: found > least)
 
 
 def section():
     warnings.simplefilter("ignore", dc.TwinWarning)
-    summaries, details = zip(*(verdicts(title, *test) for title, test in TESTS.items()), strict=True)
-    header = ["Test", "`size`", "Verdicts as on real files", "Sound variants that pass", "Bugs with the real verdict"]
-    return "\n\n".join([table([*header, f"Target of {TARGET:.0%}"], summaries), *details])
+    return verdict_table([verdicts(title, *test) for title, test in TESTS.items()])

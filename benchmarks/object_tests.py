@@ -67,16 +67,16 @@ SOUND = {
 BUGGY_DETECTORS = {
     "x and y exchanged": {"prepare": changed(boxes=lambda boxes: boxes[:, [1, 0, 3, 2]])},
     "Sizes read as corners": {"prepare": changed(boxes=with_sizes)},
-    "Pictures flipped, boxes not": {"prepare": changed(image=np.fliplr)},
-    "Pictures cropped, boxes not": {"prepare": changed(image=zoomed)},
+    "Images flipped, boxes not": {"prepare": changed(image=np.fliplr)},
+    "Images cropped, boxes not": {"prepare": changed(image=zoomed)},
     "Labels from 0, which is the background": {"prepare": changed(labels=lambda labels: labels - 1)},
-    "Test pictures in BGR": {"prepare_test": changed(image=bgr)},
+    "Test images in BGR": {"prepare_test": changed(image=bgr)},
 }
 BUGGY_SEGMENTERS = {
-    "Half the pictures flipped, their masks not": {"prepare": changed(every=2, image=np.fliplr)},
+    "Half the images flipped, their masks not": {"prepare": changed(every=2, image=np.fliplr)},
     "Masks reshaped, not transposed": {"prepare": changed(mask=lambda mask: mask.T.reshape(mask.shape))},
-    "Pictures cropped, masks not": {"prepare": changed(image=zoomed)},
+    "Images cropped, masks not": {"prepare": changed(image=zoomed)},
     "Masks one row out of step": {"prepare": out_of_step("mask")},
     "Masks clipped to 0 and 1": {"prepare": changed(mask=lambda mask: mask.clip(0, 1))},
-    "Test pictures in BGR": {"prepare_test": changed(image=bgr)},
+    "Test images in BGR": {"prepare_test": changed(image=bgr)},
 }

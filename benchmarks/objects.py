@@ -11,6 +11,7 @@ from object_models import convolutional, dense, detection_score, segmentation_sc
 from PIL import Image, ImageDraw
 from report import DOCS, met, table
 from signals import SEEDS, recorded, verdicts
+from verdict_table import verdict_table
 
 import stubs
 
@@ -84,7 +85,7 @@ def draw_sheet():
     """The first real smears, above the first rows of their twins."""
     boxes, masks = (real_and_twins(object_data.blood_smears, kind)[1] for kind in COLUMNS)
     strips = [np.hstack([tile(row) for row in boxes[source][0][:3] + masks[source][0][:2]]) for source in boxes]
-    Image.fromarray(np.vstack(strips)).save(DOCS / "kinds/objects.png", optimize=True)
+    Image.fromarray(np.vstack(strips)).save(DOCS / "objects.png", optimize=True)
 
 
 def section():
@@ -94,10 +95,8 @@ def section():
         ["Data", "Kind", "Rows", *learners, "Larger gap", "Warning", f"Target of {MOST_GAP:.2f}", "Contract"],
         [gap_row(name, read, kind) for name, read in SETS.items() for kind in COLUMNS],
     )
-    summaries, details = zip(
+    rows = [
         smear_verdicts("Detector", "Boxes", tests.BUGGY_DETECTORS),
         smear_verdicts("Segmenter", "Masks", tests.BUGGY_SEGMENTERS),
-        strict=True,
-    )
-    header = ["Test", "Data", "Verdicts as on real rows", "Sound variants that pass", "Bugs with the real verdict"]
-    return "\n\n".join([gaps, table(header, [row for each in summaries for row in each]), *details])
+    ]
+    return f"{gaps}\n\n{verdict_table(rows)}"

@@ -94,7 +94,7 @@ def section():
     targets = [
         ["Repeated keys", f"{repeats:.0f}", f"none: {met(not repeats)}"],
         ["Largest gap", f"{gap:.3f}", f"at most {MOST_GAP}: {met(gap <= MOST_GAP)}"],
-        ["Entities given back", f"{back:.0f}", f"none: {met(not back)}"],
+        ["Entities reproduced", f"{back:.0f}", f"none: {met(not back)}"],
         ["Time to record, over SDV's", f"{max(races):.2f}", f"at most 1: {met(max(races) <= 1)}"],
         [
             "Ten times the rows: to record, to make",
@@ -102,5 +102,5 @@ def section():
             f"at most {MOST_GROWTH}: {met(grown.max() <= MOST_GROWTH)}",
         ],
     ]
-    header = ["Table", "Rows", "Maker", "Repeated keys", "Linear: real / fake", "Trees: real / fake", "Given back"]
+    header = ["Table", "Rows", "Generator", "Repeated keys", "Linear: real / fake", "Trees: real / fake", "Reproduced"]
     return f"{table(['', 'datasets-core', 'Target'], targets)}\n\n{table([*header, 'To record'], rows)}"

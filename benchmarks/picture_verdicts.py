@@ -10,7 +10,7 @@ import picture_data
 from mindspore import nn
 from mindspore.dataset import vision
 from PIL import Image
-from report import met, table
+from verdict_table import verdict_row, verdict_table
 
 import datasets_core as dc
 import stubs
@@ -130,42 +130,18 @@ def sources(pictures, labels):
         }
 
 
-def cell(accuracies):
-    found = "error" if np.isnan(accuracies).all() else f"{np.nanmean(accuracies):.2f}"
-    return f"{(accuracies > THRESHOLD).sum()} of {len(accuracies)} ({found})"
-
-
-def summary(name, variants, results):
-    passes = results > THRESHOLD
-    same, sound = passes == passes[:, :, :1], np.array([each[0] for each in variants.values()])
-    twin, noise = (
-        f"{same[..., data].sum()} of {same[..., data].size} ({same[..., data].mean():.0%})" for data in (1, 2)
-    )
-    return [name, f"**{twin}**", noise, met(passes[:, sound, 1].all() and same[:, ~sound, 1].mean() >= 0.9)]
-
-
 def section():
     ms.set_context(mode=ms.GRAPH_MODE)
     warnings.simplefilter("ignore", dc.TwinWarning)
     files, labels = picture_data.files("flowers.zip")
     held = list(map(picture_data.decoded, files)), [np.frombuffer(each, np.uint8) for each in files]
-    summaries, details = [], []
+    rows = []
     for (name, variants), pictures in zip(TESTS.items(), held, strict=True):
-        # By seed, variant and source.
-        results = np.array(
-            [
-                [[accuracy(*splits, *steps, seed) for splits in data.values()] for _, *steps in variants.values()]
-                for seed, data in zip(SEEDS, sources(pictures, labels), strict=True)
-            ]
-        )
-        summaries.append(summary(name, variants, results))
-        for (variant, (sound, *_)), found in zip(variants.items(), results.transpose(1, 2, 0), strict=True):
-            details.append([name, variant, "sound" if sound else "bug", *map(cell, found)])
-    return "\n\n".join(
-        [
-            table(["Test", "The twin's verdicts that are the real ones", "Those of noise", "Target"], summaries),
-            table(
-                ["Test", "Variant", "Kind", "Passes on real rows (mean accuracy)", "On the twin", "On noise"], details
-            ),
-        ]
-    )
+        scores = {variant: {} for variant in variants}
+        for seed, data in zip(SEEDS, sources(pictures, labels), strict=True):
+            for variant, (_, *steps) in variants.items():
+                for source, splits in data.items():
+                    scores[variant].setdefault(source, []).append(accuracy(*splits, *steps, seed))
+        sound = [variant for variant, (is_sound, *_) in variants.items() if is_sound]
+        rows.append(verdict_row(name, scores, sound, lambda found: found > THRESHOLD))
+    return verdict_table(rows)

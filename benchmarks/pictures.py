@@ -97,4 +97,4 @@ def section():
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     scores = ["Logistic: real, twin", "Convolutional: real, twin", "Larger gap"]
-    return table(["Pictures", "Rows", *scores, "Warned", "Target", "Contract"], [row(*each) for each in sets()])
+    return table(["Images", "Rows", *scores, "Warned", "Target", "Contract"], [row(*each) for each in sets()])

@@ -137,7 +137,7 @@ def section():
     sources = ["real", "twin", "`group=None`"]
     return "\n\n".join(
         [
-            report.table(["Given back: recorded / held out", "Entities", "Attributes", *twins], matches),
+            report.table(["Reproduced: recorded / held out", "Entities", "Attributes", *twins], matches),
             report.table(["Anonymeter's risk", *twins], summary),
             report.table(
                 ["Score", *(f"{split}: {each}" for split in ("By row", "By entity") for each in sources)], fidelity

@@ -156,5 +156,5 @@ def section():
             ["", OURS, f"{found} of {len(links)}, {wrong} wrong", *row_of(related, real, twins, f"{seconds:.1f}")]
         )
         rows.append(["", "SDV's HMA", "told", *sdv_row(related, real)])
-    titles = ["Tables", "", "References found", "Orphans off by", "Repeated keys", "R²: linear / trees", "Given back"]
+    titles = ["Tables", "", "References found", "Orphans off by", "Repeated keys", "R²: linear / trees", "Reproduced"]
     return f"{report.table([*titles, 'Recording, s'], rows)}\n\n{growth()}"

@@ -11,6 +11,7 @@ import signal_tests as tests
 from report import met, table
 from signal_data import series, signals
 from signal_scores import accuracies, forecasts
+from verdict_table import verdict_row, verdict_table
 
 import datasets_core as dc
 import stubs
@@ -78,7 +79,7 @@ def gaps():
 
 
 def verdicts(title, score, passes, sound, bugs, data):
-    """The rows of the summary, and the table of details. `data` holds, for each source, what each seed trains on."""
+    """A row of the table. `data` holds, for each source, what each seed trains on."""
     scores = {
         variant: {
             source: np.array([score(each, seed, **options) for seed, each in zip(SEEDS, by_seed, strict=True)])
@@ -86,32 +87,7 @@ def verdicts(title, score, passes, sound, bugs, data):
         }
         for variant, options in (sound | bugs).items()
     }
-
-    def share(same):
-        return f"{np.sum(same)} of {np.size(same)} ({np.mean(same):.0%})"
-
-    def agrees(source, variants):
-        return [passes(scores[each][source]) == passes(scores[each]["real"]) for each in variants]
-
-    summary = [
-        [
-            title,
-            source,
-            f"**{share(agrees(source, scores))}**",
-            share([passes(scores[each][source]) for each in sound]),
-            share(agrees(source, bugs)),
-        ]
-        for source in ("twin", "noise")
-    ]
-    details = table(
-        [title, "Kind", "Passes on real rows (mean score)", "On the twin", "On noise"],
-        [
-            [variant, "sound" if variant in sound else "bug"]
-            + [f"{passes(each).sum()} of {len(each)} ({each.mean():.2f})" for each in found.values()]
-            for variant, found in scores.items()
-        ],
-    )
-    return summary, details
+    return verdict_row(title, scores, sound, passes)
 
 
 def speaker_verdicts():
@@ -145,6 +121,5 @@ def forecast_verdicts():
 def section():
     ms.set_context(mode=ms.GRAPH_MODE)
     ms.set_seed(0)
-    summaries, details = zip(speaker_verdicts(), forecast_verdicts(), strict=True)
-    header = ["Test", "Data", "Verdicts as on real rows", "Sound variants that pass", "Bugs with the real verdict"]
-    return "\n\n".join([*gaps(), table(header, [row for each in summaries for row in each]), *details])
+    rows = [speaker_verdicts(), forecast_verdicts()]
+    return "\n\n".join([*gaps(), verdict_table(rows)])

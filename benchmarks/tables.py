@@ -1,4 +1,4 @@
-"""How true the twins of nine real tables are, beside SDV's and those of this project's first release."""
+"""How true the twins of nine real tables are, beside SDV's."""
 
 import tempfile
 from pathlib import Path
@@ -8,11 +8,11 @@ import numpy as np
 import report
 from measure import OURS
 from real_tables import OTHER_TABLES, TABLES
-from table_makers import Copula, Ours, Release1
+from table_makers import Copula, Ours
 from table_scores import models, own_score, score, told_apart
 
 SEEDS = (0, 1)
-MAKERS = {OURS: Ours, "Release 1": Release1, "SDV's Gaussian copula": Copula}
+MAKERS = {OURS: Ours, "SDV's Gaussian copula": Copula}
 
 
 class Result(NamedTuple):
@@ -71,7 +71,7 @@ def section():
         trial = Trial(table)
         maker = Ours(table, trial.recorded)
         other_rows.append(_row(trial, maker.contract, trial.result(maker)))
-    header = ["Recorded", "Real", "Twin", "Gap", "Lost in transfer", "Told apart", "Trusted", "File"]
+    header = ["Recorded", "Real", "Twin", "Gap", "TSTR loss", "Detection AUC", "Trusted", "File"]
     tables = [report.table(["Table", *header], rows), report.table(["Other table", *header], other_rows)]
     return "\n\n".join([_summary(results, trusted_but_off, max(sizes)), *tables])
 
@@ -87,8 +87,8 @@ def _summary(results, trusted_but_off, largest):
         [
             row("Mean gap", lambda each: np.mean([result.gap for result in each]), 0.025),
             row("Tables with a gap above 0.05", lambda each: sum(result.gap > 0.05 for result in each), 1, "{}"),
-            row("Lost in transfer", lambda each: np.mean([result.lost for result in each]), 0.02),
-            row("Told apart", lambda each: np.mean([result.told_apart for result in each]), 0.6),
+            row("TSTR loss", lambda each: np.mean([result.lost for result in each]), 0.02),
+            row("Detection AUC", lambda each: np.mean([result.told_apart for result in each]), 0.6),
             ["Trusted, but off by over 0.08", trusted_but_off, *peers, f"none: {report.met(not trusted_but_off)}"],
             ["Largest file of up to 20 columns", f"{largest:.0f} KB", *peers, f"100 KB: {report.met(largest <= 100)}"],
         ],

@@ -16,11 +16,12 @@ from sklearn.naive_bayes import ComplementNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from text_data import CLASSES, fortunes, tokenized, tokenizer
+from verdict_table import verdict_row, verdict_table
 
 import datasets_core as dc
 import stubs
 
-SEEDS, MOST_GAP, LEAST_AGREEMENT = range(3), 0.05, 0.9
+SEEDS, MOST_GAP = range(3), 0.05
 TRAINING_ROWS, TEST_ROWS, WIDTH = 1000, 480, 32
 
 
@@ -101,7 +102,7 @@ def gaps():
         "Linear SVM: real, twin",
         "Naive Bayes: real, twin",
         "Larger gap",
-        "Twin to real",
+        "TSTR",
         "Trusted",
         "Contract",
     ]
@@ -138,29 +139,15 @@ def splits(real):
 
 
 def verdicts(title, real, score, bounds, sound, bugs):
-    """A row of the summary, and a row of details for each variant."""
-    data, results = splits(real), {}
-    for variant, options in (sound | bugs).items():
-        for name, pairs in data.items():
-            for seed, pair in zip(SEEDS, pairs, strict=True):
-                results.setdefault((variant, name), []).append(score(*pair, seed, **options))
-    passes = {key: (np.array(values) > bounds[0]) & (np.array(values) < bounds[1]) for key, values in results.items()}
-
-    def agreement(variants, name):
-        return np.array([passes[variant, name] == passes[variant, "real"] for variant in variants])
-
-    def share(same):
-        return f"{same.sum()} of {same.size} ({same.mean():.0%})"
-
-    passing, caught = np.array([passes[variant, "twin"] for variant in sound]), agreement(bugs, "twin")
-    figures = [f"**{share(agreement(sound | bugs, 'twin'))}**", share(agreement(sound | bugs, "noise"))]
-    targets = [f"{share(passing)}, {met(passing.all())}", f"{share(caught)}, {met(caught.mean() >= LEAST_AGREEMENT)}"]
-    details = [
-        [title, variant, "sound" if variant in sound else "bug"]
-        + [f"{passes[variant, name].sum()} ({np.mean(results[variant, name]):.2f})" for name in data]
-        for variant in sound | bugs
-    ]
-    return [title, *figures, *targets], details
+    data = splits(real)
+    results = {
+        variant: {
+            name: [score(*pair, seed, **options) for seed, pair in zip(SEEDS, pairs, strict=True)]
+            for name, pairs in data.items()
+        }
+        for variant, options in (sound | bugs).items()
+    }
+    return verdict_row(title, results, sound, lambda found: (found > bounds[0]) & (found < bounds[1]))
 
 
 def section():
@@ -181,18 +168,4 @@ def section():
         ),
         verdicts("Tokens", tokens, tests.gain, tests.GAINS, tests.SOUND_LANGUAGE_MODELS, tests.BUGGY_LANGUAGE_MODELS),
     ]
-    summary = table(
-        [
-            "Test",
-            "Real verdicts on the twin",
-            "On noise",
-            "Sound variants that pass on the twin",
-            "Bugs with the real verdict",
-        ],
-        [row for row, _ in found],
-    )
-    details = table(
-        ["Test", "Variant", "Code", "Passes of 3 on real rows (mean score)", "On the twin", "On noise"],
-        [row for _, rows in found for row in rows],
-    )
-    return f"{gaps()}\n\n{summary}\n\n{details}"
+    return f"{gaps()}\n\n{verdict_table(found)}"

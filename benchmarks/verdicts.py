@@ -4,7 +4,7 @@ import mindspore as ms
 import numpy as np
 from fashion_twin import SEEDS, sources
 from mindspore import nn
-from report import table
+from verdict_table import verdict_row, verdict_table
 
 THRESHOLD, TRAIN_ROWS, TEST_ROWS, EPOCHS = 0.65, 1000, 500, 5
 
@@ -113,39 +113,10 @@ def outcomes(options, data):
     }
 
 
-def cell(accuracies):
-    found = "error" if np.isnan(accuracies).all() else f"{np.nanmean(accuracies):.2f}"
-    return f"{(accuracies > THRESHOLD).sum()} of {len(accuracies)} ({found})"
-
-
-def agreement(results, data):
-    """A row of the summary: how often `data` gives the verdict that real rows give with the same seed."""
-
-    def share(names):
-        same = np.array([(results[name][data] > THRESHOLD) == (results[name]["real"] > THRESHOLD) for name in names])
-        return f"{same.sum()} of {same.size} ({same.mean():.0%})"
-
-    easier = [(results[name][data] - results[name]["real"]).mean() * 100 for name in SOUND]
-    return [
-        data,
-        f"**{share(results)}**",
-        share(SOUND),
-        share(BUGS),
-        f"{min(easier):+.0f} to {max(easier):+.0f} points",
-    ]
-
-
 def section():
     ms.set_context(mode=ms.GRAPH_MODE)
     splits = [(sources("train", TRAIN_ROWS, seed), sources("test", TEST_ROWS, seed)) for seed in SEEDS]
     data = {name: [(train[name], test[name]) for train, test in splits] for name in ("real", "twin", "noise")}
     results = {variant: outcomes(options, data) for variant, options in (SOUND | BUGS).items()}
-    summary = table(
-        ["Data", "Verdicts as on real rows", "On sound variants", "On bugs", "Sound variants' accuracy, less the real"],
-        [agreement(results, "twin"), agreement(results, "noise")],
-    )
-    details = table(
-        ["Variant", "Kind", "Passes on real rows (mean accuracy)", "On the twin", "On noise"],
-        [[name, "sound" if name in SOUND else "bug", *map(cell, each.values())] for name, each in results.items()],
-    )
-    return f"{summary}\n\n{details}"
+    title = f"Fashion-MNIST, accuracy above {THRESHOLD}"
+    return verdict_table([verdict_row(title, results, SOUND, lambda scores: scores > THRESHOLD)])
