@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from . import frames as frames
     from . import mnist
     from .contracts.api.contract import Contract
+    from .contracts.api.samples.writing import write_sample
     from .engine.operations.per_batch_map import BatchInfo
     from .formats.idx.dataset import IdxDataset
     from .formats.idx.read import read_idx
@@ -59,6 +60,7 @@ else:
             "mnist": ".mnist",
             "read_idx": ".formats.idx.read",
             "write_idx": ".formats.idx.write",
+            "write_sample": ".contracts.api.samples.writing",
         },
     )
 
@@ -101,4 +103,5 @@ __all__ = [
     "register_backend",
     "register_dataset",
     "write_idx",
+    "write_sample",
 ]

@@ -14,6 +14,7 @@ from ..errors import DatasetError
 from . import commands, contracts
 from . import info as info_command
 from . import report as report_command
+from . import sample as sample_command
 from . import show as show_command
 
 _TARGET = "a name from `list`, or a file or folder in any known format"
@@ -54,7 +55,8 @@ def _parser() -> argparse.ArgumentParser:
     ) -> argparse.ArgumentParser:
         sub = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
         sub.set_defaults(command=command)
-        sub.add_argument("--root", metavar="FOLDER", help="where a named dataset's files are")
+        if name != "sample":
+            sub.add_argument("--root", metavar="FOLDER", help="where a named dataset's files are")
         if reads_paths:
             sub.add_argument("--format", help="a path's format, where its files do not tell it")
             sub.add_argument(
@@ -84,16 +86,12 @@ def _parser() -> argparse.ArgumentParser:
     record = add("record", contracts.record, "the first that is there")
     record.add_argument("target", help=_DATA)
     record.add_argument("contract", help="the JSON file to write")
-    record.add_argument("--label", metavar="COLUMN", help="the class label, or '' for none; found by default")
+    _add_corrections(record)
     record.add_argument("--target", dest="target_column", metavar="COLUMN", help="the number to predict")
     record.add_argument(
         "--role", action="append", default=[], metavar="COLUMN=ROLE", help="correct a guess, as in order=id"
     )
     record.add_argument("--ignore", action="append", default=[], metavar="COLUMN", help="store and check nothing of it")
-    record.add_argument("--ordered", action="store_true", help="the rows are one series in time")
-    record.add_argument(
-        "--group", metavar="COLUMN", help="the entity that rows repeat, or '' for none; found by default"
-    )
     texts = record.add_mutually_exclusive_group()
     texts.add_argument(
         "--text-values",
@@ -103,17 +101,14 @@ def _parser() -> argparse.ArgumentParser:
     texts.add_argument("--keep-text", action="append", metavar="COLUMN", help="store the common text of this column")
     record.add_argument("--min-class-rows", type=int, default=10, metavar="N", help="store nothing that fewer share")
     record.add_argument("--max-rows", type=int, metavar="N", help="the most rows to read of a split")
-    record.add_argument(
-        "--keep", action="append", metavar="PATTERN", help="store these files as they are; '!PATTERN' if none is read"
-    )
-    record.add_argument(
-        "--reference",
-        action="append",
-        default=[],
-        metavar="COLUMN=KEY",
-        help="correct a foreign key, as in orders.user=users.id; no KEY removes one",
-    )
     record.add_argument("--force", action="store_true", help="record though a split has gone or shrunk to under half")
+
+    sample = add("sample", sample_command.sample, None)
+    sample.add_argument("path", help="a file or folder in any known format")
+    sample.add_argument("folder", help="where to write the real rows")
+    sample.add_argument("--size", type=int, default=256, metavar="N", help="the rows of each split; default: 256")
+    sample.add_argument("--seed", type=int, default=0, metavar="N", help="picks the fair draw; default: 0")
+    _add_corrections(sample)
 
     check = add("check", contracts.check, "all that were recorded, or the first that is there")
     check.add_argument("target", help=_DATA)
@@ -130,3 +125,22 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--against", metavar="TARGET", help=f"new data to lay over it: {_DATA}")
     report.add_argument("--html", metavar="FILE", help="write a page with plots")
     return parser
+
+
+def _add_corrections(command: argparse.ArgumentParser) -> None:
+    """The flags that correct what is guessed of a dataset."""
+    command.add_argument("--label", metavar="COLUMN", help="the class label, or '' for none; found by default")
+    command.add_argument("--ordered", action="store_true", help="the rows are one series in time")
+    command.add_argument(
+        "--group", metavar="COLUMN", help="the entity that rows repeat, or '' for none; found by default"
+    )
+    command.add_argument(
+        "--keep", action="append", metavar="PATTERN", help="store these files as they are; '!PATTERN' if none is read"
+    )
+    command.add_argument(
+        "--reference",
+        action="append",
+        default=[],
+        metavar="COLUMN=KEY",
+        help="correct a foreign key, as in orders.user=users.id; no KEY removes one",
+    )

@@ -12,6 +12,7 @@ from ..contracts.api.checking import findings_of, refuse
 from ..contracts.api.contract import Contract, files_of, tables_of
 from ..contracts.api.old_file import refuse_another_file
 from ..contracts.api.replacement import replacement
+from ..contracts.api.reporting import verdict_line
 from ..display.text import printable
 from ..errors import ArgumentError, OverwriteError, TwinWarning
 from . import targets
@@ -47,7 +48,7 @@ def record(options: Namespace) -> None:
             min_class_rows=options.min_class_rows,
             max_rows=options.max_rows,
             keep=options.keep,
-            references=dict(map(_reference, options.reference)),
+            references=dict(map(reference_of, options.reference)),
             **({"split": options.split} if with_layout else {}),
         )
     for other in (each for each in caught if not issubclass(each.category, TwinWarning)):
@@ -58,8 +59,7 @@ def record(options: Namespace) -> None:
     print(printable(f"Recorded {contract.rows:,} rows in {file} ({file.stat().st_size / 1000:.0f} KB); {predicted}"))
     for remark in remarks:
         print(f"  - {remark}")
-    if contract.fidelity:
-        print(contract.fidelity)
+    print(printable(verdict_line(contract)))
     for warning in contract.warnings:
         # As it was given, with any names that the contract does not store.
         given = next((str(each.message) for each in caught if str(each.message).startswith(warning)), warning)
@@ -86,7 +86,7 @@ def diff(options: Namespace) -> int:
     return 1 if changes else 0
 
 
-def _reference(text: str) -> tuple[str, str | None]:
+def reference_of(text: str) -> tuple[str, str | None]:
     column, equals, key = text.partition("=")
     if not equals:
         raise ArgumentError(f"--reference takes COLUMN=KEY, as in orders.user=users.id, but got {text!r}.")

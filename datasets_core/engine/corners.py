@@ -42,6 +42,7 @@ SORTS = {
     "missing_pattern": "a pattern of missing values",  # the columns that are missing together
     "initial": "text that starts with {value} in {}",  # the name of a class of characters
 }
+_RANKS = {sort: rank for rank, sort in enumerate(SORTS)}
 
 #: A column with more distinct values than this has no categories. Arrays of integers may be masks of many classes.
 _MOST_TEXTS, _MOST_NUMBERS, _MOST_IN_ARRAYS, _MOST_PATTERNS = 256, 24, 160, 256
@@ -59,6 +60,11 @@ class Corner(NamedTuple):
     column: str
     sort: str
     value: Hashable = None
+
+    @property
+    def rank(self) -> int:
+        """The more important, the lower."""
+        return _RANKS[self.sort]
 
     @property
     def phrase(self) -> str:
@@ -84,8 +90,7 @@ def find_corners(blocks: Iterable[Block], spec: Mapping[str, Column]) -> dict[Co
 
 
 def by_importance(corners: Mapping[Corner, Array]) -> dict[Corner, Array]:
-    ranks = {sort: rank for rank, sort in enumerate(SORTS)}
-    return dict(sorted(corners.items(), key=lambda item: ranks[item[0].sort]))
+    return dict(sorted(corners.items(), key=lambda item: item[0].rank))
 
 
 class CornerFinder:

@@ -32,15 +32,20 @@ class Choice(chooser.Choice):
         is_single = self.label is not None and self.label in rows.spec and not rows.spec[self.label].shape
         name = self.label if is_single else label_name(rows.spec)
         labels = labels_of(rows, name) if name and knows_labels(rows) else None
-        return np.sort(choose(self, count, len(rows), reading(node_of(rows)), more, labels))
+        return self.counted(choose(self, count, len(rows), reading(node_of(rows)), more, labels))
 
     def among_files(self, names: Array, block: Block, spec: Mapping[str, Column], count: int, more: Corners) -> Array:
         """As `numbers`, of samples that are files. `names` stand for their content, and `block` for their rows."""
         if count >= len(names) or (self.ordered and not self.group):
-            return np.arange(min(count, len(names)))
+            return self.counted(np.arange(min(count, len(names))))
         files = chooser.Chooser(self)
         files.add(block, spec, names)
-        return np.sort(files.rows(count, more))
+        return self.counted(files.rows(count, more))
+
+    def counted(self, numbers: Array) -> Array:
+        """Some chosen rows in their order, once they have been added to the coverage."""
+        self.coverage.rows += len(numbers)
+        return np.sort(numbers)
 
     def in_turn(self, names: Array) -> Array:
         """The numbers of some files, in the order in which a fair draw takes them."""

@@ -41,6 +41,8 @@ class Excerpt:
     choice: Choice
     #: Whether the sample keeps the order that its rows have in the data.
     in_order: bool = False
+    #: Whether a loader that shuffles its rows on each pass goes on doing so.
+    reshuffles: bool = True
 
     @property
     def ordered(self) -> bool:

@@ -139,7 +139,9 @@ class TorchLoaderForm(_OfDataset, frozen=True, kw_only=True, tag="torch_loader")
             return loader_like(data, data.dataset, list(excerpt.of(lambda: map(list, data.batch_sampler)).values()))
         # Sorted, so that a sampler that shuffles has no say in which rows are left.
         visited = list(data.sampler) if excerpt.ordered else sorted(data.sampler)
-        return loader_like(data, subset_of(data.dataset, _chosen(data.dataset, visited, excerpt)))
+        return loader_like(
+            data, subset_of(data.dataset, _chosen(data.dataset, visited, excerpt)), None, excerpt.reshuffles
+        )
 
 
 def _chosen(dataset: Any, indices: Sequence[Any], excerpt: Excerpt) -> list[Any]:

@@ -72,13 +72,13 @@ def loader_of(dataset: Any, batch: Structure, batch_size: int | None, drop_last:
     return data.DataLoader(dataset, batch_size, drop_last=drop_last, collate_fn=partial(collate, batch.root))
 
 
-def loader_like(loader: Any, dataset: Any, batches: list[list[int]] | None = None) -> Any:
+def loader_like(loader: Any, dataset: Any, batches: list[list[int]] | None = None, may_shuffle: bool = True) -> Any:
     """A loader with the options of `loader`, over another dataset or over just these batches of indices."""
     options = {name: getattr(loader, name) for name in _LOADER_OPTIONS}
     if batches is not None:
         return data.DataLoader(dataset, batch_sampler=batches, **options)
     shuffle = isinstance(loader.sampler, data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler)
-    return data.DataLoader(dataset, loader.batch_size, shuffle, drop_last=loader.drop_last, **options)
+    return data.DataLoader(dataset, loader.batch_size, shuffle and may_shuffle, drop_last=loader.drop_last, **options)
 
 
 def _unchanged(row: Any) -> Any:

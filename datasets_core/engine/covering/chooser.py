@@ -20,6 +20,8 @@ from .set_cover import Coverage
 
 #: While rows go by, so many times a sample's size are kept for its fair draw.
 _SPARE = 3
+#: A longer vector is an embedding or a signal, whose positions have no corners of their own.
+_MOST_FEATURES = 64
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,7 @@ class Chooser:
         self._label: str | None = None
         self._tickets: list[Array] = []
         self._labels: list[Array] = []
-        #: The columns of single values whose declared classes are only categories, since they are not the label.
-        self._categories: set[str] = set()
+        self._singles: set[str] = set()
         self.has_groups = False
 
     def __len__(self) -> int:
@@ -68,8 +69,8 @@ class Chooser:
                 name: Column((), np.asarray(each[0]).dtype) for name, each in block.items() if _holds_single(each)
             }
             singles |= {name: spec[name] for name in singles if name in spec}
-            self._label = choice.label if choice.label in singles else label_name(singles)
-            self._categories = set(singles) - {self._label}
+            self._label = choice.label if choice.label in block else label_name(singles)
+            self._singles = set(singles)
             self.has_groups = bool(choice.group) and all(name in block for name in choice.group)
         if self.has_groups:
             identities = combined(hashes[name] for name in choice.group)
@@ -77,7 +78,7 @@ class Chooser:
             identities = combined(hashes.values()) if names is None else column_hashes(names)
         self._tickets.append(choice.tickets(identities))
         self._labels.append(hashes.get(self._label or "", np.zeros(len(identities), np.uint8)))
-        self._finder.add(block, spec, self._tickets[-1], hashes)
+        self._finder.add(block | _features(block, spec), spec, self._tickets[-1], hashes)
 
     def rows(self, count: int, more: Mapping[Corner, Array] = {}, eligible: Array | None = None) -> Array:
         """The numbers of the sample's rows, shuffled. Whole groups come to a little more than `count`.
@@ -116,7 +117,8 @@ class Chooser:
         (tickets, copies), spare = distinct_tickets(np.concatenate(self._tickets)), min(_SPARE * count, len(self))
         by_class = rows_by_class(tickets, self._classes(), spare, {}, eligible)
         wanted = np.concatenate([by_class, lowest(tickets, eligible, spare), copies, *self._corners().values()])
-        return np.intersect1d(wanted, eligible)
+        found: Array = np.intersect1d(wanted, eligible)
+        return found
 
     def _classes(self) -> Array:
         labels = np.concatenate(self._labels)
@@ -127,11 +129,11 @@ class Chooser:
         return np.argsort(np.argsort(self._choice.tickets(known)))[np.searchsorted(known, labels)]
 
     def _corners(self) -> dict[Corner, Array]:
-        """Less the label's classes, which have their quotas."""
+        """Less the label's classes, which have their quotas. Those of another single value are only categories."""
         return {
-            as_category(corner) if corner.column in self._categories else corner: rows
+            as_category(corner) if corner.column in self._singles else corner: rows
             for corner, rows in self._finder.corners().items()
-            if corner.column != self._label or corner.sort == "missing"
+            if corner.column != self._label or corner.column not in self._singles or corner.sort == "missing"
         }
 
     def _of_label(self, tickets: Array, classes: Array) -> dict[Corner, Array]:
@@ -150,7 +152,8 @@ def lowest(tickets: Array, rows: Array, count: int = CANDIDATES) -> Array:
     if len(rows) > 64 * count:
         near = own <= np.partition(own, 64 * count)[64 * count]
         rows, own = rows[near], own[near]
-    return rows.take(np.unique(own, return_index=True)[1][:count])
+    rows = rows[np.unique(own, return_index=True)[1][:count]]
+    return rows
 
 
 def distinct_tickets(tickets: Array) -> tuple[Array, Array]:
@@ -163,6 +166,17 @@ def distinct_tickets(tickets: Array) -> tuple[Array, Array]:
     turns, distinct = earlier_equals(tickets[rows]).astype(np.uint64), tickets.copy()
     distinct[rows] = np.where(turns, hashing.mix(tickets[rows] + turns), tickets[rows])
     return distinct, rows[tickets[rows] == repeated[0]][:2]
+
+
+def _features(block: Block, spec: Mapping[str, Column]) -> Block:
+    """Each position of a short vector of floats as a column, since that is how tables are held as arrays."""
+    return {
+        f"{name}[{position}]": np.ascontiguousarray(values)
+        for name, column in block.items()
+        if column.ndim == 2 and column.dtype.kind == "f" and column.shape[1] <= _MOST_FEATURES
+        if not (name in spec and spec[name].variable)
+        for position, values in enumerate(column.T)
+    }
 
 
 def _holds_single(column: Array) -> bool:

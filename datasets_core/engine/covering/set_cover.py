@@ -17,13 +17,13 @@ _ESSENTIAL = ("class", "stored", "missing")
 #: A column's categories come last if they are more than this share of the rows, since only some of them would fit.
 _FEW_CATEGORIES = 1 / 4
 
-_RANKS = {sort: rank for rank, sort in enumerate(SORTS)}
-
 
 @dataclass
 class Coverage:
     """The corners that some samples hold, and those that did not fit."""
 
+    #: Of samples of files.
+    rows: int = 0
     held: list[Corner] = field(default_factory=list)
     left_out: list[Corner] = field(default_factory=list)
 
@@ -76,7 +76,7 @@ def _in_turn(corners: Mapping[Corner, Array], count: int) -> list[tuple[Corner, 
             return len(SORTS)
         # The values of a count or a grade matter less than its two ends.
         is_number = corner.sort == "category" and type(corner.value) in (int, float)
-        return _RANKS["smallest"] + 0.5 if is_number else _RANKS[corner.sort]
+        return Corner("", "smallest").rank + 0.5 if is_number else corner.rank
 
     ordered = sorted(corners, key=lambda corner: (rank(corner), len(corners[corner])))
     return [(corner, corner.sort in _ESSENTIAL and rank(corner) < len(SORTS)) for corner in ordered]

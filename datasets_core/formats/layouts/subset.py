@@ -72,7 +72,7 @@ def _belongings(join: Join, part: Part, samples: Sequence[Sample]) -> Iterator[s
 
 def _chosen(split: FolderSplit, choice: Choice, size: int) -> list[Sample]:
     if size >= len(split.samples) or (choice.ordered and not choice.group):
-        return split.samples[:size]
+        return split.samples[: len(choice.counted(np.arange(min(size, len(split.samples)))))]
     names = np.array([sample.path for sample in split.samples])
     in_turn = choice.in_turn(names)
     traits = {trait: np.array(numbers) for trait, numbers in split.traits.items()}

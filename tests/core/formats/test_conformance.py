@@ -12,6 +12,8 @@ import pytest
 import datasets_core as dc
 import stubs
 from datasets_core.cli import main
+from datasets_core.contracts.api.samples.opening import open_sample
+from datasets_core.contracts.api.samples.storing import store_sample
 from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.registry import format_of, formats, parse_layout
 from datasets_core.formats.writing import write_splits, write_subset
@@ -142,6 +144,11 @@ class Conformance:
                 assert np.bincount(np.ravel(values(few, ["label"]))).tolist() == [size // 3] * 3
         assert content(path) == before
 
+    def test_a_sample_needs_no_recording_and_has_the_same_bytes_each_time(self, format, path, tmp_path):
+        first, second = (dc.write_sample(path, tmp_path / name, size=9) for name in "ab")
+        assert [len(dc.from_path(first, split)) for split in SIZES] == [9, 6]
+        assert sorted(content(first).values()) == sorted(content(second).values())
+
     def test_a_subset_is_the_real_bytes(self, format, path, tmp_path):
         respell = RESPELLINGS.get(format.name, lambda file: None)
         for files in format.splits(path).values():
@@ -164,6 +171,11 @@ class Conformance:
         assert format_of(twin) is format and format.layout(twin).splits == format.layout(path).splits
         assert [len(dc.from_path(twin, split)) for split in SIZES] == [15, 15]
         assert contract.differences(path) == [] == contract.differences(twin)
+        stored = [store_sample(contract, path, tmp_path / "sample", 9, 0) for _ in range(2)]
+        assert [(each.rows, each.changed) for each in stored] == [
+            ({"train": 9, "test": 6}, new) for new in (True, False)
+        ]
+        assert format_of(open_sample(tmp_path / "sample").path) is format
         for kind in format.damages:
             broken = stubs.write_files(contract, tmp_path / kind, size=3, damage=kind)
             if (format.name, kind) not in UNSEEN_DAMAGES:

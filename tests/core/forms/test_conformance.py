@@ -17,6 +17,7 @@ import pytest
 from PIL import Image
 
 import datasets_core as dc
+from datasets_core.contracts.api.samples import flat_rows
 from datasets_core.forms.registry import FORMS, cut, parse_form, rereadable, tag_of, take_in
 from datasets_core.forms.row_reader import all_rows, row_spec
 from datasets_core.frames import FramePipe, to_frames
@@ -111,6 +112,13 @@ class Conformance:
         _, make = example
         assert ids_of(cut(make(), 12, ordered=True)) == list(IDS[:12])
         assert spelt_out(cut(make(), 1000, ordered=True)) == spelt_out(make())
+
+    def test_a_stored_sample_comes_back_as_it_was_and_in_the_same_bytes(self, example):
+        _, make = example
+        content = flat_rows.encode({"train": flat_rows.FlatRows.of(make(), ROWS)})
+        back = flat_rows.decode(content)["train"].rebuild
+        assert spelt_out(back()) == spelt_out(make()) and described(back()).literals() == described(make()).literals()
+        assert flat_rows.encode({"train": flat_rows.FlatRows.of(make(), ROWS)}) == content
 
     def test_it_is_whole_after_it_was_read(self, example):
         _, make = example

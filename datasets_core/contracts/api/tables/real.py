@@ -105,7 +105,7 @@ def write_linked_tables(linked: LinkedTables, folder: Path, size: int, choice: C
             assert isinstance(data.format, PartsFormat)
             for split, numbers in splits.items():
                 format = data.format.with_splits({split: data.files(split)})
-                format.write_subset(data.path, _Rows(rows=numbers), len(numbers), stage, **data.options)
+                format.write_subset(data.path, _Rows(rows=choice.counted(numbers)), len(numbers), stage, **data.options)
         copy_other_files(linked.sources[linked.schema.tables[0].name], stage)
 
 

@@ -36,17 +36,7 @@ def record_tables(
     found: FoundTables, options: Options, record_one: Callable[[Source, Options], DatasetProfile]
 ) -> dict[str, Any]:
     """The content of the contract's file. `record_one` records a DataFrame or the files of one table."""
-    _refuse_unfit(found, options)
-    columns = {name: table.columns for name, table in found.tables.items()}
-    predicted = {name for name in (options.label, options.target) if isinstance(name, str)}
-    fitter = SchemaFitter(
-        columns,
-        [TableInfo(name, list(table.splits.items())) for name, table in found.tables.items()],
-        found.references,
-        options.min_class_rows,
-        declared=[options.group] if isinstance(options.group, str) else [],
-        no_keys={*predicted, *options.references, *(name for name, role in options.roles.items() if role != "id")},
-    )
+    fitter, columns = fit_schema(found, options), {name: table.columns for name, table in found.tables.items()}
     schema, profiles, inputs = fitter.schema, {}, dict[str, list[Field]]()
     for table in schema.tables:
         own = _options_of(table.name, schema, options, found)
@@ -68,6 +58,20 @@ def record_tables(
             profile.notes, profile.warnings = [*profile.notes, *profile.warnings], []
     _audit_references(found, schema, profiles, options)
     return tables_document(schema, {name: profiles[name] for name in found.tables}, options)
+
+
+def fit_schema(found: FoundTables, options: Options) -> SchemaFitter:
+    """Which table's rows are grouped by which, and the graph of the real rows."""
+    _refuse_unfit(found, options)
+    predicted = {name for name in (options.label, options.target) if isinstance(name, str)}
+    return SchemaFitter(
+        {name: table.columns for name, table in found.tables.items()},
+        [TableInfo(name, list(table.splits.items())) for name, table in found.tables.items()],
+        found.references,
+        options.min_class_rows,
+        declared=[options.group] if isinstance(options.group, str) else [],
+        no_keys={*predicted, *options.references, *(name for name, role in options.roles.items() if role != "id")},
+    )
 
 
 def _audit_references(

@@ -6,6 +6,8 @@ import pytest
 
 import datasets_core as dc
 import stubs
+from datasets_core.contracts.api.samples.opening import open_sample
+from datasets_core.contracts.api.samples.storing import store_sample
 from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.writing import write_subset
 
@@ -74,6 +76,10 @@ def test_the_twin_is_found_to_have_the_same_layout_and_quirks(folder, tmp_path):
     assert [each.samples for each in found.parts.values()] == [24] * len(real.splits)
     assert contract.differences(folder) == [] == contract.differences(twin)
     assert not re.search(f"(?i)zelda|quenneville|george|{tmp_path}", file.read_text())
+    assert set(store_sample(contract, folder, tmp_path / "sample", 8, 0).rows) == set(real.splits)
+    assert not any(bytes(tmp_path) in content for content in files(tmp_path / "sample").values())
+    moved = open_sample((tmp_path / "sample").rename(tmp_path / "moved"))
+    assert len(list(dc.from_path(moved.path, files=real))) == moved.rows[next(iter(real.splits))] > 0
 
 
 def test_a_subset_is_whole_and_the_real_bytes(folder, tmp_path):

@@ -1,0 +1,110 @@
+"""`write_sample`: a covering sample of real files, without a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ....errors import ArgumentError
+from ....formats.columns import knows_labels, labels_of
+from ....formats.layouts.survey import SAMPLE_RATE
+from ....formats.opening import DataFiles
+from ....formats.subsets import Choice
+from ....formats.writing import write_chosen
+from ....forms.nested.guide import Guide, Hints, guided
+from ....forms.nested.indexed import block_pipeline
+from ....forms.registry import take_in
+from ....host.paths import PathLike
+from ....schema import arguments
+from ....schema.spec import Spec
+from ...base.options import Options
+from ...base.sample import Sample
+from ..data_paths import data_files
+from ..tables.discovery import find_tables
+from ..tables.real import LinkedTables, write_linked_tables
+from .subsets import choice_by
+
+#: A sample that is to be committed is drawn once, so it can afford to look at this many files.
+MOST_HEADERS = 50_000
+
+
+def write_sample(
+    path: PathLike,
+    folder: PathLike,
+    *,
+    size: int = 256,
+    seed: int = 0,
+    label: str | bool | None = True,
+    group: str | bool | None = True,
+    ordered: bool = False,
+    keep: Sequence[str] | None = None,
+    references: Mapping[str, str | None] | None = None,
+    **reading: Any,
+) -> Path:
+    """Copy a few REAL rows of each split into a folder, in their own layout. Returns what stands for `path` there.
+
+    The sample has every class, rare category, pattern of missing values, extreme, image mode and empty annotation
+    that fits, and the rest is a fair draw by class. Links, groups and related tables stay whole. It changes little
+    when the data does. Nothing in `folder` is ever written over.
+
+    Args:
+        path: A file or a folder that `from_path` takes, or a folder of related tables.
+        folder: Where to write.
+        size: The rows of each split, or about those of the largest of related tables. Whole groups come to more.
+        seed: Picks the fair draw.
+        label: The column whose classes keep their shares. `True` guesses it.
+        group: The column that names the entity which rows belong to. `True` guesses it, and `None` takes single rows.
+        ordered: Whether the rows are one series in time, of which the first are kept, or one for each `group`.
+        keep: Other files to copy whole, and with "!" those to leave out, as in `["vocab.txt", "!*.log"]`.
+        references: Of related tables: corrects the guess of foreign keys, as in `{"orders.user": "users.id"}`.
+        reading: `format`, and that format's options such as `sep=";"`.
+    """
+    options = Options.checked(label, ordered=ordered, group=group, keep=keep, references=references, of_a_path=True)
+    return write_covering(data_files(path, reading, options.keep), folder, size, seed, options)[0]
+
+
+def write_covering(data: DataFiles, folder: PathLike, size: int, seed: int, options: Options) -> tuple[Path, Choice]:
+    """`write_sample`. Also returns how the rows were chosen, with what they cover."""
+    size, seed = arguments.integer("size", size, 1), arguments.integer("seed", seed)
+    folder = Path(folder).expanduser().absolute()
+    refuse_nested(data.path, folder)
+    if found := find_tables(data, options):
+        from ..tables.record import fit_schema
+
+        fitter = fit_schema(found, options)
+        choice = Choice(seed, options.label if isinstance(options.label, str) else None)
+        linked = LinkedTables(fitter.schema, found.sources, found.tables, fitter.graph, lambda _: nullcontext())
+        write_linked_tables(linked, folder, size, choice)
+        return folder, choice
+    choice = replace(_guessed_choice(data, options, size, seed), most_headers=MOST_HEADERS)
+    return write_chosen(data, folder, size, choice), choice
+
+
+def refuse_nested(path: Path, folder: Path) -> None:
+    if folder.resolve().is_relative_to(path.resolve()):
+        raise ArgumentError(f"{folder} lies in {path}, where it would be taken for data. Write the sample elsewhere.")
+
+
+def _guessed_choice(data: DataFiles, options: Options, size: int, seed: int) -> Choice:
+    """The label and the groups as a recording would find them, from the single values alone. No file is decoded."""
+    from ..recorder import Recorder
+
+    rows = data.open(data.splits[0])
+    for name in (options.label, options.group):
+        if isinstance(name, str):
+            arguments.one_of("column", name, rows.spec)
+    names = [name for name, column in rows.spec.items() if not column.shape and name != SAMPLE_RATE]
+    if not names or options.label not in (True, False, *names):
+        return Choice(seed, options.label if isinstance(options.label, str) else None, options.ordered)
+    hints = Hints()
+    if knows_labels(rows):
+        spec = Spec({name: rows.spec[name] for name in names})
+        rows = block_pipeline({name: labels_of(rows, name) for name in spec}, spec)
+        hints = data.layout().hints() if len(spec) > 1 else hints
+    with guided(Guide(options.min_class_rows, hints=hints)):
+        reader = take_in(rows.project(names))
+        found = Recorder(Sample(reader), options, reader.form, options.min_class_rows, reader)
+    return choice_by(found.row_model, found.choice.label, size, seed)
