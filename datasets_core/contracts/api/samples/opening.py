@@ -19,15 +19,15 @@ from .manifest import AGAIN, ANY_PLACE, FILES, ROWS, Manifest, read_manifest, ve
 TABLES = "tables"
 
 
-def open_sample(folder: PathLike) -> Sample:
+def open_sample(folder: PathLike) -> StoredSample:
     """The sample that recording stored in a folder, once every file has been found as it was written."""
     folder = Path(folder).expanduser().absolute()
     manifest = read_manifest(folder)
     verify(folder, manifest)
-    return Sample(folder, manifest)
+    return StoredSample(folder, manifest)
 
 
-class Sample:
+class StoredSample:
     """Real rows: files in their layout, or data that was in memory."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:

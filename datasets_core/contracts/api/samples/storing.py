@@ -31,7 +31,7 @@ from ..tables.reading import open_splits
 from ..tables.real import sources_of
 from . import flat_rows, manifest
 from .manifest import FILES, GIT_FILES, MANIFEST, MOST_BYTES, ROWS, Manifest, NewerSampleError, StoredFile
-from .opening import TABLES, Sample, open_sample
+from .opening import TABLES, StoredSample, open_sample
 from .subsets import choice_of, chosen_data, recorded_files, write_chosen_files
 from .writing import MOST_HEADERS, refuse_nested
 
@@ -91,7 +91,7 @@ def store_sample(contract: Contract, data: Any, folder: PathLike, size: int, see
     return Stored(new.rows, total, changed, new_rows, choice.coverage.held, choice.coverage.left_out, others)
 
 
-def _earlier_sample(folder: Path) -> Sample | None:
+def _earlier_sample(folder: Path) -> StoredSample | None:
     """None also for one that is damaged, which may be replaced."""
     names = {each.name for each in folder.iterdir()} - manifest.LITTER if folder.is_dir() else set()
     if folder.exists() and (names or not folder.is_dir()):
@@ -140,7 +140,7 @@ def _write_rows(contract: Contract, data: Any, stage: Path, size: int, choice: C
     return {"form": TABLES if are_tables else tables["train"].tag, "rows": rows}
 
 
-def _finish(stage: Path, facts: dict[str, Any]) -> tuple[Sample, int]:
+def _finish(stage: Path, facts: dict[str, Any]) -> tuple[StoredSample, int]:
     """Write the manifest. Also returns the bytes of the files."""
     names, empty = manifest.listing(stage)
     sizes = {name: (stage / name).stat().st_size for name in names}
@@ -158,7 +158,7 @@ def _finish(stage: Path, facts: dict[str, Any]) -> tuple[Sample, int]:
         raise ArgumentError(f"A file's name cannot be stored for other systems: {error} Rename it.") from error
     for name, text in GIT_FILES.items():
         (stage / name).write_bytes(text.encode())
-    return Sample(stage, written), total
+    return StoredSample(stage, written), total
 
 
 def _swap(stage: Path, folder: Path, aside: Path) -> None:
@@ -189,8 +189,8 @@ def _rows_in(contract: Contract, path: Path) -> dict[str, Pipeline]:
     return rows
 
 
-def _new_rows(contract: Contract, old: Sample | None, new: Sample) -> int:
-    def hashes(sample: Sample) -> Counter[int]:
+def _new_rows(contract: Contract, old: StoredSample | None, new: StoredSample) -> int:
+    def hashes(sample: StoredSample) -> Counter[int]:
         if sample.is_files:
             return _row_hashes(_rows_in(contract, sample.path).values())
         return _row_hashes(each.pipeline() for each in flat_rows.decode((sample.folder / ROWS).read_bytes()).values())
