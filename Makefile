@@ -35,7 +35,7 @@ bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/run.py $(PARTS)
 
 .venv-demo/ready: PACKAGES = -c constraints.txt -e '.[mindspore]' pytest
-.venv/ready: PACKAGES = -c constraints.txt -e '.[dev,faker,huggingface,jax,mindspore,pandas,parquet,report,torch]'
+.venv/ready: PACKAGES = -c constraints.txt -e '.[dev,faker,huggingface,jax,mindspore,pandas,report,torch]'
 .venv-bench/ready: PACKAGES = -r benchmarks/requirements.txt -e .
 .venv-bench/ready: benchmarks/requirements.txt
 # Only its data files are read, and its own requirements would change NumPy.

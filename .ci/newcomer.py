@@ -15,9 +15,7 @@ import stubs
 
 
 def test_this_is_a_bare_install():
-    assert not any(
-        map(importlib.util.find_spec, ["faker", "jax", "matplotlib", "mindspore", "pandas", "pyarrow", "torch"])
-    )
+    assert not any(map(importlib.util.find_spec, ["faker", "jax", "matplotlib", "mindspore", "pandas", "torch"]))
     assert Path(dc.__file__).is_relative_to(sys.prefix)
     assert all(Path(package.__file__).with_name("py.typed").exists() for package in (dc, stubs))
 
@@ -26,14 +24,13 @@ def python(statement):
     return [sys.executable, "-c", f"import datasets_core as dc, stubs; {statement}"]
 
 
-#: For each extra, a command that needs it. `.ci/installs` has written the two files, with the extras at hand.
+#: For each extra, a command that needs it. `.ci/installs` has written the contract, with the extras at hand.
 USES = {
     "faker": python("stubs.Fake('name')"),
     "huggingface": python("stubs.lookalike('huggingface.json')"),
     "jax": python("stubs.twin('mnist').to('jax')"),
     "mindspore": python("stubs.twin('mnist').create_tuple_iterator()"),
     "pandas": python("dc.frames"),
-    "parquet": python("dc.from_path('rows.parquet')"),
     "report": ["datasets-core", "report", "huggingface.json", "--html", "report.html"],
     "torch": python("stubs.twin('mnist').to_torch()"),
 }
@@ -43,6 +40,13 @@ USES = {
 def test_a_missing_extra_says_how_to_install_it(extra):
     done = subprocess.run(USES[extra], capture_output=True, text=True)
     assert done.returncode == 1 and f'pip install ".[{extra}]"' in done.stderr.splitlines()[-1]
+
+
+def test_tables_are_read_without_pandas(tmp_path):
+    (tmp_path / "rows.csv").write_text("n,day\n" + "".join(f"{n},2024-01-{n % 28 + 1:02}\n" for n in range(100)))
+    for file in ("rows.parquet", tmp_path / "rows.csv"):
+        (numbers,) = next(iter(dc.from_path(file).project("n").batch(100)))
+        assert numbers.tolist() == list(range(100))
 
 
 def readings():

@@ -11,7 +11,6 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ..errors import ArgumentError, DamagedFileError, DatasetError
-from ..host.extras import require
 from ..pipeline.pipeline import Pipeline
 from ..schema.blocks import Array
 from ..schema.spec import Spec
@@ -21,6 +20,7 @@ from .damages import ANY_FILE
 from .foreign import GET_AGAIN, refuse_foreign
 from .format import Precedence
 from .layout import Layout, check_name, relative_splits
+from .lazy_arrow import pa
 from .parquet.columns import Field
 from .parquet.partitions import rows_of
 from .parquet.reading import Options
@@ -93,13 +93,12 @@ class _StoredStream(StoredPart[Any]):
         return rows_of(self._table, numbers.tolist())
 
     def write(self, pieces: Sequence[Any], copy: Path) -> None:
-        _write_stream(require("pyarrow").concat_tables(pieces), copy)
+        _write_stream(pa.concat_tables(pieces), copy)
 
 
 class Arrow(CopyingFormat[ArrowLayout]):
     layout_type = ArrowLayout
     precedence = Precedence.DATASET
-    requires = ("pyarrow",)
     options = Options.__struct_fields__
     damages = ANY_FILE
 
@@ -203,21 +202,20 @@ def _rows(files: Sequence[Path], options: Options) -> Pipeline:
 
 
 def _read(files: Sequence[Path], options: Options) -> tuple[Table, Pipeline]:
-    table = require("pyarrow").concat_tables(_read_streams(files, options.nrows))
+    table = pa.concat_tables(_read_streams(files, options.nrows))
     names = [name for name in table.column_names if options.columns is None or name in options.columns]
     if not names:
         raise ArgumentError(f"{files[0]} has the columns {table.column_names}, and none of columns={options.columns}.")
-    if not len(table):
-        raise DamagedFileError(f"{files[0]} holds no rows.")
     # As in `load_from_disk`, these features overrule those in the Arrow schema.
     info = _read_json(files[0].with_name(_INFO), _Info)
     table = table.select(names).replace_schema_metadata({"huggingface": msgspec.json.encode({"info": info})})
-    return flattened(table, files[0], options, {})
+    tables = (pa.Table.from_batches([batch]) for batch in table.to_batches())
+    return flattened(table.schema, tables, files[0], options, {})
 
 
 def _read_streams(files: Sequence[Path], most_rows: int | None) -> Iterator[Any]:
     """A table for each file, up to `most_rows` in all."""
-    pa, allowance, first = require("pyarrow"), Allowance(), None
+    allowance, first = Allowance(), None
     for file in files:
         refuse_foreign(file)
         batches, count = [], 0
@@ -243,7 +241,7 @@ def _read_streams(files: Sequence[Path], most_rows: int | None) -> Iterator[Any]
 
 def _write_stream(table: Any, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("xb") as sink, require("pyarrow").ipc.new_stream(sink, table.schema) as stream:
+    with file.open("xb") as sink, pa.ipc.new_stream(sink, table.schema) as stream:
         stream.write_table(table)
 
 

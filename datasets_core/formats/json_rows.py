@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 
 from ..errors import ArgumentError
 from ..forms.nested.structure import Structure, flat_structure
-from ..forms.row_reader import all_rows
-from ..forms.rows import from_rows
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, exact
-from ..schema.blocks import Block
 from ..schema.missing import missing_in, with_gaps
 from ..schema.spec import Column, Spec
-from .parts import ParsedSource, columns_of, naming_file
+from .arrow_values import Coded, ValuesColumn, digit_patterns
+from .chunked_rows import ChunkedColumn, chunked_rows
+from .lazy_arrow import pa
+from .nested_chunks import flatten_chunks
+from .one_reading import Held, Spool
+from .parts import columns_of, naming_file
 from .text_files import TextOptions
 from .time_spelling import Times, find_times, looks_like_time, order_told_by, settle_order, usual_times
 
@@ -55,14 +59,18 @@ class JsonRows(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         return self.row.build(block, spec)
 
 
-def parse_rows(values: list[Any], options: Options, file: Path) -> tuple[JsonRows, Pipeline]:
-    if options.columns is not None:
-        values = _chosen(values, options.columns)
+def parse_rows(
+    chunks: Sequence[Held[list[Any]]], counts: Sequence[int], options: Options, file: Path
+) -> tuple[JsonRows, Pipeline]:
+    """Of chunks of values, each with so many as `counts` says."""
+    if (wanted := options.columns) is not None:
+        if not any(_keys(chunk()).keys() & set(wanted) for chunk in chunks):
+            arguments.one_of("column", next(iter(wanted), ""), _keys(chunks[0]()))
+        chunks = [partial(_chosen, chunk, wanted) for chunk in chunks]
     with naming_file(file, "To leave a field out, name the others with columns=."):
-        form, rows = from_rows(values)
-    block, spec = all_rows(rows), dict(rows.spec)
-    times = _parse_times(block, spec, options.dayfirst, file)
-    return JsonRows(form.row, times), Pipeline(ParsedSource(Spec(spec), block))
+        structure, columns = flatten_chunks(chunks)
+    times = _parse_times(columns, options.dayfirst, file)
+    return JsonRows(structure, times), chunked_rows(columns, counts)
 
 
 def shared_keys(values: Sequence[Any]) -> list[str] | None:
@@ -76,28 +84,57 @@ def dayfirst_of(splits: Iterable[JsonRows]) -> bool | None:
     return order_told_by([times] for rows in splits for times in rows.times.values())
 
 
-def _chosen(values: Sequence[Any], columns: Sequence[str]) -> list[Any]:
-    keys = dict.fromkeys(key for value in values if isinstance(value, dict) for key in value)
-    if not keys.keys() & set(columns):
-        arguments.one_of("column", next(iter(columns), ""), keys)
-    return [{key: row[key] for key in row if key in columns} if isinstance(row, dict) else row for row in values]
+def _keys(values: Sequence[Any]) -> dict[str, None]:
+    return dict.fromkeys(key for value in values if isinstance(value, dict) for key in value)
 
 
-def _parse_times(block: Block, spec: dict[str, Column], dayfirst: bool | None, file: Path) -> dict[str, Times]:
+def _chosen(chunk: Held[list[Any]], columns: Sequence[str]) -> list[Any]:
+    return [{key: row[key] for key in row if key in columns} if isinstance(row, dict) else row for row in chunk()]
+
+
+def _parse_times(columns: dict[str, ChunkedColumn], dayfirst: bool | None, file: Path) -> dict[str, Times]:
     """Put times in place of each column of text that spells them, so that a twin has times there too."""
-    found = {}
-    for name, column in spec.items():
-        if column.dtype.kind == "U" and not column.shape:
-            present = ~missing_in(block[name], column.missing)
-            if looks_like_time(str(block[name][present.argmax()])):
-                texts = [str(text) for text in block[name][present]]
-                if spellings := find_times(list(dict.fromkeys(texts))):
-                    found[name] = spellings, texts, present
+    spool, found = Spool(), {}
+    for name, column in columns.items():
+        if (texts := _if_like_times(column, spool)) and (spellings := texts.spellings()):
+            found[name] = spellings, texts
     if dayfirst is None:
-        dayfirst = order_told_by(spellings for spellings, _, _ in found.values())
+        dayfirst = order_told_by(spellings for spellings, _ in found.values())
     times = {}
-    for name, (spellings, texts, present) in found.items():
-        times[name] = settle_order(spellings, dayfirst, f"Field {name!r} of {file}", texts[0])
-        block[name] = with_gaps(times[name].parse(texts), present).values
-        spec[name] = Column((), block[name].dtype)
+    for name, (spellings, texts) in found.items():
+        times[name] = settle_order(spellings, dayfirst, f"Field {name!r} of {file}", texts.example)
+        parsed = ValuesColumn(spool)
+        for chunk in texts.chunks:
+            parsed.add(chunk().mapped(times[name].parse))
+        columns[name] = parsed.finished()
     return times
+
+
+class _Texts(NamedTuple):
+    chunks: list[Held[Coded]]
+    patterns: list[str]
+    example: str
+
+    def spellings(self) -> list[Times]:
+        return find_times(self.patterns, lambda: (chunk().values for chunk in self.chunks))
+
+
+def _if_like_times(held: ChunkedColumn, spool: Spool) -> _Texts | None:
+    if held.column.dtype.kind != "U" or held.column.shape:
+        return None
+    chunks, patterns, example = [], dict[str, None](), ""
+    for chunk in held.chunks:
+        values = chunk()
+        assert isinstance(values, np.ndarray)
+        missing = missing_in(values, held.column.missing)
+        if not missing.all() and not looks_like_time(example := example or str(values[missing.argmin()])):
+            return None
+        try:
+            coded = Coded.of(pa.array(list(map(str, values.tolist())), pa.string(), mask=missing))
+        except UnicodeError:
+            return None
+        patterns |= dict.fromkeys(digit_patterns(coded.values))
+        if not all(map(looks_like_time, patterns)):
+            return None
+        chunks.append(spool.put(coded))
+    return _Texts(chunks, list(patterns), example)

@@ -12,13 +12,10 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import msgspec
 
 from ..engine.request import Request
-from ..engine.source import BuiltinSource
 from ..errors import ArgumentError, DatasetNotFoundError
-from ..pipeline.arrays import read_rows
 from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline
-from ..schema.blocks import Array, Block, row_count
-from ..schema.spec import Spec
+from ..schema.blocks import Array, Block
 from .columns import whole_columns
 from .format import Format, L
 from .source import FileSource
@@ -79,19 +76,6 @@ class OpenedSource(FileSource):
 
     def __str__(self) -> str:
         return f"files[{len(self)} rows]"
-
-
-class ParsedSource(BuiltinSource):
-    """Columns in memory. Unlike `ArrayDataset`, it keeps the names of axes that the fields of one list share."""
-
-    def __init__(self, spec: Spec, block: Block) -> None:
-        self.spec, self._block = spec, block
-
-    def __len__(self) -> int:
-        return row_count(self._block)
-
-    def read(self, indices: Array) -> Block:
-        return read_rows(self._block, self.spec, indices)
 
 
 def parse_options(options: Mapping[str, Any], struct: type[S]) -> S:

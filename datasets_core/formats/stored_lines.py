@@ -44,7 +44,7 @@ class StoredLines(StoredPart[list[str]]):
     """
 
     def __init__(
-        self, file: Path, encoding: str, spans: Sequence[tuple[int, int]], whole: bool, dialect: object = None
+        self, file: Path, encoding: str, spans: Sequence[tuple[int, int]] | Array, whole: bool, dialect: object = None
     ) -> None:
         self.file, self._whole = file, whole
         with inflated(file) as stream:
@@ -53,7 +53,7 @@ class StoredLines(StoredPart[list[str]]):
         has_ascii_ends = "\n\n".encode(encoding).endswith(b"\n\n")
         self._codec = _MARKS.get(self._mark, _ANY_BYTES if has_ascii_ends else encoding)
         self.dialect = self._codec, dialect
-        firsts, lasts = np.array(spans, np.int64).reshape(-1, 2).T
+        firsts, lasts = np.asarray(spans, np.int64).reshape(-1, 2).T
         self._starts, self._row_ends = firsts - 1, lasts
         self._ends = np.concatenate([self._starts[1:], lasts[-1:]])
 

@@ -1,17 +1,20 @@
-"""Text files, plain or compressed, line by line."""
+"""Text files, plain or compressed, line by line or in chunks."""
 
 from __future__ import annotations
 
 import gzip
 import io
+import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal, TextIO
+from typing import BinaryIO, Literal, NamedTuple, TextIO
 
 import msgspec
 
 from ..errors import ArgumentError, DamagedFileError, DatasetError
+from ..host import progress
+from . import one_reading
 from .allowance import Allowance
 from .damages import ANY_FILE, Damage, rewriting
 from .foreign import GET_AGAIN, refuse_foreign, what_instead
@@ -24,6 +27,7 @@ LONGEST_LINE = 1 << 26
 # About what a character of a table comes to while its short fields are Python objects.
 _BYTES_PER_CHARACTER = 16
 _CHARACTERS_PER_READ = 1 << 20
+_FIRST_CHARACTERS = 1 << 14
 _BOM = "\ufeff"
 
 Newline = Literal["\n", "\r\n", "\r"]
@@ -64,15 +68,51 @@ def suffix_of(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in COMPRESSION_SUFFIXES else path).suffix.lower()
 
 
-def read_lines(path: Path, encoding: str, allowance: Allowance) -> Generator[str, None, None]:
+class TextChunk(NamedTuple):
+    #: Counted from 1.
+    first_line: int
+    #: Whole lines in UTF-8, without byte-order marks.
+    content: bytes
+    is_last: bool
+
+
+def read_lines(path: Path, encoding: str, allowance: Allowance | None = None) -> Generator[str, None, None]:
     """The lines with their ends, and without a byte-order mark."""
     with closing(_lines(path, encoding)) as lines:
         for number, line in enumerate(lines, 1):
-            allowance.spend(len(line) * _BYTES_PER_CHARACTER, path)
+            if allowance:
+                allowance.spend(len(line) * _BYTES_PER_CHARACTER, path)
             if "\0" in line:
-                raise DamagedFileError(f"{path} is damaged: line {number} holds NUL characters. {GET_AGAIN}")
+                raise _holds_nul(path, number)
             # Files that were joined end to end have a mark at each seam.
             yield line.removeprefix(_BOM)
+
+
+def read_chunks(path: Path, encoding: str, may_stop_early: bool, scale: float) -> Generator[TextChunk, None, None]:
+    """The file in pieces of `scale` times `CHUNK_BYTES`. For a reader that `may_stop_early`, the first are smaller."""
+    most = max(int(one_reading.CHUNK_BYTES * scale), 1)
+    size, line, is_last = min(_FIRST_CHARACTERS, most) if may_stop_early else most, 1, False
+    total = None if path.suffix.lower() in COMPRESSION_SUFFIXES else path.stat().st_size
+    with _opened(path, encoding) as text, progress.bar(f"Reading {path.name}", "B", total) as advance:
+        while not is_last:
+            start, rest = text.read(size), _whole_line(path, text)
+            piece, is_last, size = start + rest, len(start) < size, min(2 * size, most)
+            if line == 1 and piece:
+                _checked_start(path, "".join(piece[:1024].splitlines(keepends=True)[:1]), encoding)
+            content = (re.sub(f"(?<![^\r\n]){_BOM}", "", piece) if _BOM in piece else piece).encode()
+            if b"\0" in content:
+                raise _holds_nul(path, line + _line_ends(content[: content.index(b"\0")]))
+            yield TextChunk(line, content, is_last)
+            line += _line_ends(content)
+            advance(len(content))
+
+
+def _line_ends(content: bytes) -> int:
+    return content.count(b"\n") + (content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0)
+
+
+def _holds_nul(path: Path, line: int) -> DamagedFileError:
+    return DamagedFileError(f"{path} is damaged: line {line} holds NUL characters. {GET_AGAIN}")
 
 
 def read_text(path: Path, encoding: str) -> str:
@@ -135,12 +175,16 @@ def inflated(path: Path) -> Iterator[BinaryIO]:
 
 def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
     with _opened(path, encoding) as text:
-        line = _checked_start(path, text.readline(LONGEST_LINE + 1), encoding)
+        line = _checked_start(path, _whole_line(path, text), encoding)
         while line:
-            if len(line) > LONGEST_LINE:
-                raise DamagedFileError(f"{path} has a line of more than {LONGEST_LINE:,} characters, the limit.")
             yield line
-            line = text.readline(LONGEST_LINE + 1)
+            line = _whole_line(path, text)
+
+
+def _whole_line(path: Path, text: TextIO) -> str:
+    if len(line := text.readline(LONGEST_LINE + 1)) > LONGEST_LINE:
+        raise DamagedFileError(f"{path} has a line of more than {LONGEST_LINE:,} characters, the limit.")
+    return line
 
 
 @contextmanager

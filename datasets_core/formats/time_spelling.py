@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import cycle
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from ..errors import ArgumentError
-from ..host.extras import require
 from ..schema.blocks import Array
+from .lazy_arrow import pa, pc
 
+_OFFSET = r" ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
 _TIME = re.compile(
     r"(?P<date>\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})?"
-    r"(?:(?P<gap>^|T|,? )(?P<hour>\d\d?):\d\d(?P<seconds>:\d\d(?:\.(?P<fraction>\d{1,9}))?)?(?P<half> ?[AP]M)?"
-    r"(?P<offset> ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?)?",
+    r"(?:(?P<gap>^|T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.(?P<fraction>\d{1,9}))?)?"
+    rf"(?P<half> ?[AP]M)?(?P<offset>{_OFFSET})?)?",
     re.ASCII,
 )
 _ISO_DATE = "%Y-%m-%d"
@@ -27,13 +30,18 @@ _MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B
 _DAY_FIRST = tuple(f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in ("%Y", "%y"))
 # Nobody writes the month first between dots, so 01.02.2024 is never in doubt.
 _MONTH_FIRST = tuple(f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y", "%y"))
-# The date that a time of day is parsed onto.
-_NO_DATE = np.datetime64("1900-01-01")
+#: The patterns of `strftime` in which dates are recognised.
+DATES = (*_YEAR_FIRST, *_MONTH_NAMED, *_MONTH_FIRST, *_DAY_FIRST)
+#: These need two digits for each part: 1.2.10 is a version, 3-1-12 a score and 2024-7 a serial number.
+DATES_ONLY_IF_PADDED = ("%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%Y-%m")
+_EPOCH = np.datetime64("1970-01-01")
+# The days on either side of it that a count of nanoseconds holds.
+_DAYS_IN_NANOSECONDS = 106_749
 # Summer's and winter's.
 _MOST_OFFSETS = 2
 
 Pattern = Annotated[str, msgspec.Meta(pattern=r"^(%[YymdbBHIMSp]|[-/.:, T]){0,24}$")]
-Offset = Annotated[str, msgspec.Meta(pattern=r"^ ?(Z|UTC|[-+]\d\d(:?\d\d)?)$")]
+Offset = Annotated[str, msgspec.Meta(pattern=f"^{_OFFSET}$")]
 
 
 class Times(msgspec.Struct, frozen=True, tag="times", omit_defaults=True, forbid_unknown_fields=True):
@@ -53,53 +61,75 @@ class Times(msgspec.Struct, frozen=True, tag="times", omit_defaults=True, forbid
         """None unless the order of day and month could be in doubt."""
         return True if self.date in _DAY_FIRST else False if self.date in _MONTH_FIRST else None
 
-    def parse(self, texts: Sequence[str]) -> Array:
-        """Raises ValueError unless all are spelt so. ISO 8601 may vary in precision from row to row."""
-        pattern = self.date + self.clock + (".%f" if self.fraction_digits else "")
-        if self.date == _ISO_DATE and "%p" not in self.clock and self.padded_hour and "," not in self.clock:
-            pattern = "ISO8601"
-        elif self.offsets:
-            pattern += " %z" if self.offsets[0].startswith(" ") else "%z"
-        plain = [text.replace("UTC", "Z") for text in texts] if self.offsets else list(texts)
-        instants = require("pandas").to_datetime(plain, format=pattern, utc=True).tz_convert(None)
-        values: Array = instants.to_numpy("datetime64[ns]" if self.fraction_digits > 6 else "datetime64[us]")
-        return values if self.date else values - _NO_DATE
+    def parse(self, texts: Any) -> Any:
+        """Arrow texts that `find_times` gave this spelling for, as Arrow times. Raises ValueError for a 30 February."""
+        unit = "ns" if self.fraction_digits > 6 else "us"
+        if self.date == _ISO_DATE:
+            with suppress(ValueError):
+                return texts.cast(pa.timestamp(unit, "UTC" if self.offsets else None)).cast(pa.timestamp(unit))
+        parts = pc.extract_regex(texts.drop_null(), f"^{_TIME.pattern}$")
+        days = _of_each(parts.field("date"), lambda date: _days(date, self.date))
+        hours, minutes, seconds = (
+            _of_each(parts.field(n), lambda x: int(x or 0)) for n in ("hour", "minute", "second")
+        )
+        if "%p" in self.clock:
+            is_afternoon = _of_each(parts.field("half"), lambda half: "P" in half)
+            hours = np.where((hours < 1) | (hours > 12), 24, hours % 12 + 12 * is_afternoon)
+        beyond = unit == "ns" and (abs(days) > _DAYS_IN_NANOSECONDS).any()
+        if beyond or ((hours > 23) | (minutes > 59) | (seconds > 59)).any():
+            raise ValueError("no such time")
+        minutes += (24 * days + hours) * 60 - _of_each(parts.field("offset"), _minutes)
+        digits = 9 if unit == "ns" else 6
+        fractions = pc.ascii_rpad(parts.field("fraction"), digits, "0").cast("int64").to_numpy()
+        kind = pa.timestamp(unit) if self.date else pa.duration(unit)
+        ticks = pa.array((60 * minutes + seconds) * 10**digits + fractions)
+        return pc.replace_with_mask(pa.nulls(len(texts), "int64"), texts.is_valid(), ticks).cast(kind)
 
     def spell(self, values: Array) -> list[str]:
-        instants = require("pandas").DatetimeIndex(values + _NO_DATE if values.dtype.kind == "m" else values)
-        return list(map(self._spell_one, instants, cycle(self.offsets or [""])))
+        instants = values + _EPOCH if values.dtype.kind == "m" else values
+        offsets, seconds = np.resize(np.array(self.offsets or [""]), len(values)).tolist(), instants.astype("M8[s]")
+        nanoseconds = (instants - seconds).astype("m8[ns]").astype(np.int64)
+        local = seconds + np.array(list(map(_minutes, offsets)), "m8[m]")
+        local = local.clip(np.datetime64(dt.datetime.min, "s"), np.datetime64(dt.datetime.max, "s"))
+        return list(map(self._spell_one, local.tolist(), nanoseconds.tolist(), offsets))
 
-    def _spell_one(self, instant: Any, offset: str) -> str:
-        local = instant + np.timedelta64(_minutes(offset), "m")
+    def _spell_one(self, local: dt.datetime, nanoseconds: int, offset: str) -> str:
         date = self.date.replace("%Y", f"{local.year:04}")
         clock = self.clock
         if not self.padded_date:
             date = date.replace("%d", str(local.day)).replace("%m", str(local.month))
         if not self.padded_hour:
             clock = clock.replace("%H", str(local.hour)).replace("%I", str(local.hour % 12 or 12))
-        nanoseconds = f"{local.microsecond:06}{local.nanosecond:03}"
-        fraction = f".{nanoseconds[: self.fraction_digits]}" if self.fraction_digits else ""
-        return str(local.strftime(date + clock)) + fraction + offset
+        fraction = f".{nanoseconds:09}"[: self.fraction_digits + 1] if self.fraction_digits else ""
+        return local.strftime(date + clock) + fraction + offset
 
 
 def looks_like_time(text: str) -> bool:
     return bool(text and _TIME.fullmatch(text))
 
 
-def find_times(texts: Sequence[str]) -> list[Times]:
-    """The spellings by which all of `texts` are times: none, one, or two if day and month could be exchanged."""
-    matches = []
-    for text in texts:
-        if not text or not (match := _TIME.fullmatch(text)):
-            return []
-        matches.append(match)
-    if len({(bool(match["date"]), bool(match["offset"])) for match in matches}) != 1:
+def find_times(patterns: Sequence[str], chunks: Callable[[], Iterable[Any]]) -> list[Times]:
+    """The spellings by which all texts are times: none, one, or two if day and month could be exchanged.
+
+    Args:
+        patterns: The texts' `digit_patterns`.
+        chunks: Gives the texts, in Arrow arrays.
+    """
+    matches = [match for pattern in patterns if pattern and (match := _TIME.fullmatch(pattern))]
+    if len(matches) < len(patterns) or len({(bool(match["date"]), bool(match["offset"])) for match in matches}) != 1:
         return []
-    clock = _clock(matches)
+    clock = _clock(matches, chunks)
     padded = not any(re.search(r"\b\d\b", date) for date in {match["date"] or "" for match in matches})
     dates = _dates_like(matches[0]["date"], padded) if matches[0]["date"] else [""]
+    if (
+        len({(each["gap"], bool(each["second"]), bool(each["fraction"]), len(each["half"] or "")) for each in matches})
+        > 1
+    ):
+        # Only ISO 8601 may vary in precision from row to row.
+        is_iso = clock.padded_hour and not any(each["half"] or each["gap"] == ", " for each in matches)
+        dates = [date for date in dates if date == _ISO_DATE and is_iso]
     candidates = [msgspec.structs.replace(clock, date=date, padded_date=padded) for date in dates]
-    fitting = [each for each in candidates if _parses(each, texts)]
+    fitting = [each for each in candidates if all(_parses(each, texts) for texts in chunks())]
     # "May" is both a short name and a long one.
     return fitting if fitting and fitting[0].dayfirst is not None else fitting[:1]
 
@@ -131,15 +161,18 @@ def usual_times(dtype: np.dtype[Any]) -> Times:
     return Times(_ISO_DATE, " %H:%M:%S", digits)
 
 
-def _clock(matches: Sequence[re.Match[str]]) -> Times:
+def _clock(matches: Sequence[re.Match[str]], chunks: Callable[[], Iterable[Any]]) -> Times:
     timed = [match for match in matches if match["hour"]]
     if not timed:
         return Times()
-    fullest = max(timed, key=lambda match: len(match["seconds"] or ""))
+    fullest = max(timed, key=lambda match: len(match["second"] or "") + len(match["fraction"] or ""))
     half = (fullest["half"] or "").replace("AM", "%p").replace("PM", "%p")
-    offsets = Counter(match["offset"] for match in timed if match["offset"])
+    offsets, longest = Counter[str](), max(len(match["offset"] or "") for match in timed)
+    for texts in chunks() if longest else ():
+        for end in pc.utf8_slice_codeunits(texts.drop_null(), -longest).value_counts().to_pylist():
+            offsets[re.findall(f"{_OFFSET}$", end["values"])[0]] += end["counts"]
     return Times(
-        clock=fullest["gap"] + ("%I:%M" if half else "%H:%M") + (":%S" if fullest["seconds"] else "") + half,
+        clock=fullest["gap"] + ("%I:%M" if half else "%H:%M") + (":%S" if fullest["second"] else "") + half,
         fraction_digits=len(fullest["fraction"] or ""),
         offsets=tuple(sorted(offset for offset, _ in offsets.most_common(_MOST_OFFSETS))),
         padded_hour=all(len(match["hour"]) == 2 for match in timed),
@@ -147,21 +180,31 @@ def _clock(matches: Sequence[re.Match[str]]) -> Times:
 
 
 def _dates_like(date: str, padded: bool) -> list[str]:
-    marks = re.sub(r"\w", "", date)
-    patterns = (*_YEAR_FIRST, *_MONTH_NAMED, *_DAY_FIRST, *_MONTH_FIRST)
-    alike = [pattern for pattern in patterns if re.sub("%.", "", pattern) == marks]
-    # 1.2.10 is a version, 3-1-12 a score and 2024-7 a serial number.
-    return alike if padded else [each for each in alike if each not in ("%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%Y-%m")]
+    alike = [pattern for pattern in DATES if re.sub("%.", "", pattern) == re.sub(r"\w", "", date)]
+    return alike if padded else [each for each in alike if each not in DATES_ONLY_IF_PADDED]
 
 
-def _parses(spelling: Times, texts: Sequence[str]) -> bool:
+def _parses(spelling: Times, texts: Any) -> bool:
     try:
         spelling.parse(texts)
-    except (ValueError, OverflowError):
+    except ValueError:
         return False
     return True
 
 
+def _of_each(texts: Any, number: Callable[[str], int]) -> Array:
+    """A whole number for each Arrow text. It is worked out once for each different one."""
+    coded = texts.dictionary_encode()
+    numbers: Array = np.array(list(map(number, coded.dictionary.to_pylist())), np.int64)[coded.indices.to_numpy()]
+    return numbers
+
+
+@lru_cache(1 << 15)
+def _days(date: str, pattern: str) -> int:
+    return (dt.datetime.strptime(date, pattern) - dt.datetime(1970, 1, 1)).days if pattern else 0
+
+
+@lru_cache(256)
 def _minutes(offset: str) -> int:
     digits = re.sub(r"\D", "", offset).ljust(4, "0")
     minutes = 60 * int(digits[:2]) + int(digits[2:])

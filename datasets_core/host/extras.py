@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import MissingExtraError
 
 # The other extras are named as their packages are.
-_EXTRAS = {"datasets": "huggingface", "jinja2": "report", "matplotlib": "report", "pyarrow": "parquet"}
+_EXTRAS = {"datasets": "huggingface", "jinja2": "report", "matplotlib": "report"}
 
 
 def require(module: str) -> Any:

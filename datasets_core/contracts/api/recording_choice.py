@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...errors import ArgumentError
+from ...formats.one_reading import one_reading
 from ...formats.opening import DataFiles
 from ...forms.nested.guide import Guide, guided
 from ...forms.registry import take_in
@@ -18,6 +19,7 @@ from .tables.discovery import find_tables
 from .tables.record import record_tables
 
 
+@one_reading()
 def recorded(data: object, options: Options, split: str | None) -> tuple[dict[str, Any], dict[str, str]]:
     """The content of the contract's file, and `DatasetProfile.unstored_details`. A path comes as `DataFiles`."""
     if found := find_tables(data, options):

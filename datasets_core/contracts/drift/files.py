@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
 from ...formats.format import Inspected
 from ...formats.kept import changes_on_disk
+from ...formats.one_reading import one_reading
 from ...formats.opening import DataFiles
 from ...formats.registry import format_of
 from ...forms.registry import take_in
@@ -30,6 +31,7 @@ MOST_ARRAY_ROWS = 2000
 UNREADABLE = (DamagedFileError, DatasetNotFoundError, ArgumentError)
 
 
+@one_reading()
 def findings(files: Files, path: PathLike, ignore: Collection[str], only_split: str | None = None) -> list[Finding]:
     """With `only_split`, of that split's rows and not of the layout."""
     data = DataFiles(path, files.format.name, files.reading_options(), files.first.options.keep)

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from ...errors import ArgumentError, DamagedFileError
+from ...schema.blocks import Array
 from ..allowance import Allowance
-from ..text_files import TextStyle, read_lines, text_style
-from .dialect import MOST_TITLE_ROWS, Dialect, Record, find_dialect, long_fields
+from ..arrow_values import Coded
+from ..lazy_arrow import pc
+from ..one_reading import Held, Spool
+from ..text_files import LONGEST_LINE, TextStyle, read_chunks, read_lines, text_style
+from .dialect import MOST_TITLE_ROWS, Dialect, Record, find_dialect, long_fields, not_splittable
 from .header import Note, Top, find_top
 from .missing import is_any_marker
 from .numbers import is_number
 from .options import Options
+from .records import Records
 from .stray_quotes import QuoteWatch
 
 #: How the name of a column starts that has none in the header.
@@ -27,6 +33,10 @@ UNNAMED = "Unnamed: "
 
 # The dialect and the header are found from so many lines.
 _LINES_SAMPLED = 200
+# Each column costs a fixed time in each chunk, so a wide table needs larger chunks.
+_COLUMNS_OF_A_CHUNK, _LARGEST_SCALE = 128, 8
+# A cell is held as text and as a value.
+_COPIES = 2
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|合計):?", re.IGNORECASE)
 
 
@@ -63,25 +73,28 @@ class Frame(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 class Cells(NamedTuple):
     frame: Frame
     names: list[str]
-    rows: list[list[str]]
+    #: For each column, its chunks.
+    columns: list[list[Held[Coded]]]
+    #: The rows of each chunk.
+    counts: list[int]
     #: The first rows, from which quoting is learnt.
     sample: list[Record]
-    #: The first and the last line of each row.
-    spans: list[tuple[int, int]]
+    #: For each chunk, the first and the last line of each row, shape (rows, 2).
+    spans: list[Held[Array]]
 
 
-def read_cells(path: Path, options: Options, most_rows: int | None, allowance: Allowance) -> Cells:
-    with long_fields(), closing(read_lines(path, options.encoding, allowance)) as lines:
-        first_lines = list(islice(lines, _LINES_SAMPLED + options.rows_skipped))
-        dialect = find_dialect(path, first_lines, options)
-        records = dialect.records(path, chain(first_lines, lines))
-        sample = list(islice(records, _LINES_SAMPLED + options.rows_skipped))
+def read_cells(path: Path, options: Options, most_rows: int | None, allowance: Allowance, spool: Spool) -> Cells:
+    with long_fields():
+        with closing(read_lines(path, options.encoding)) as lines:
+            first_lines = list(islice(lines, _LINES_SAMPLED + options.rows_skipped))
+            dialect = find_dialect(path, first_lines, options)
+            records = dialect.records(path, chain(first_lines, lines))
+            sample = list(islice(records, _LINES_SAMPLED + options.rows_skipped))
         top = find_top(path, sample, options)
-        body = _Body(path, top, options)
-        quotes = QuoteWatch(dialect, top.width, {column for column in top.typed if column < top.width})
-        body.read(islice(quotes.watching(chain(sample, records)), top.length, None), most_rows)
+        body = _Body(path, dialect, top, options, spool)
+        body.read(sample[top.length - 1].line if top.length else 0, most_rows, allowance)
     if options.quotechar is None:
-        quotes.refuse_swallowed_rows(path)
+        body.quotes.refuse_swallowed_rows(path)
     frame = Frame(
         text_style(path, options.encoding),
         dialect,
@@ -90,63 +103,112 @@ def read_cells(path: Path, options: Options, most_rows: int | None, allowance: A
         below_header=tuple(map(Note.of, top.below)),
         between=tuple(body.between),
         footer=tuple(map(Note.of, body.footer)),
-        line_breaks=quotes.line_breaks,
+        line_breaks=body.quotes.line_breaks,
     )
     whole = [record for record in sample[top.length :] if len(record.cells) == top.width and record.filled]
-    return Cells(frame, _names(top, body.rows), body.rows, whole, body.spans)
+    return Cells(frame, _names(top, body.columns[-1]), body.columns, body.counts, whole, body.spans)
+
+
+def is_empty(column: Sequence[Held[Coded]]) -> bool:
+    return not any(pc.max(pc.binary_length(chunk().values)).as_py() for chunk in column)
 
 
 class _Body:
     """Sorts the records below the header into rows, lines between them, and a footer."""
 
-    def __init__(self, path: Path, top: Top, options: Options) -> None:
-        self._path, self._top, self._options = path, top, options
+    def __init__(self, path: Path, dialect: Dialect, top: Top, options: Options, spool: Spool) -> None:
+        self._path, self._dialect, self._top, self._options, self._spool = path, dialect, top, options, spool
         self._header = top.header.cells if top.header and top.width > 1 else None
-        self.rows: list[list[str]] = []
-        self.spans: list[tuple[int, int]] = []
+        self._asides: set[bytes] = set()
+        self.quotes = QuoteWatch(dialect, top.width, {column for column in top.typed if column < top.width})
+        self.columns: list[list[Held[Coded]]] = [[] for _ in range(top.width)]
+        self.counts: list[int] = []
+        self.spans: list[Held[Array]] = []
         self.between: dict[Note, None] = {}
         self.footer: list[Record] = []
 
-    def read(self, records: Iterator[Record], most_rows: int | None) -> None:
+    def read(self, lines_above: int, most_rows: int | None, allowance: Allowance) -> None:
         # Only the end of the file shows whether a record belongs to a footer, so the last few wait.
-        waiting = deque(islice(records, self._options.skipfooter or MOST_TITLE_ROWS))
-        for record in records:
-            waiting.append(record)
-            self._add(waiting.popleft())
-            if len(self.rows) == most_rows:
-                return
-        last = list(waiting)
-        start = len(last) - min(self._footer_length(last), len(last))
-        for record in last[:start]:
-            self._add(record)
-        self.footer = last[start:]
-        if most_rows:
-            del self.rows[most_rows:], self.spans[most_rows:]
+        waiting, line, most_waiting = b"", 1, self._options.skipfooter or MOST_TITLE_ROWS
+        scale = min(max(self._top.width / _COLUMNS_OF_A_CHUNK, 1), _LARGEST_SCALE)
+        with closing(read_chunks(self._path, self._options.encoding, most_rows is not None, scale)) as chunks:
+            for _, content, is_last in chunks:
+                records = Records(self._path, waiting + content, line, self._dialect)
+                start = int(np.searchsorted(records.first_lines, lines_above, "right"))
+                stop = max(len(records) - most_waiting, 0)
+                wanted = None if most_rows is None else most_rows - sum(self.counts)
+                rows = self._rows(records, start, stop, wanted)
+                is_enough = len(rows) == wanted
+                if is_last and not is_enough:
+                    rows = self._with_last_rows(records, rows, max(start, stop), wanted)
+                self._add(records, rows, allowance)
+                self.quotes.see(records, rows[-1] + 1 if is_enough else len(records) if is_last else stop)
+                if is_enough:
+                    return
+                allowance.spend(len(content), self._path)
+                waiting, line = records.content(stop, len(records)), int(records.first_lines[stop])
+                if len(records.content(len(records) - 1, len(records))) > LONGEST_LINE:
+                    raise not_splittable(self._path, records.first_lines[-1], "a field is longer than the limit")
 
-    def _add(self, record: Record) -> None:
+    def _rows(self, records: Records, start: int, stop: int, wanted: int | None) -> Array:
+        """The numbers of the rows among some records. Only the few that stand out are looked at one by one."""
+        stand_out = records.may_be_no_rows(self._header or ()) | records.is_misquoted
+        stand_out |= records.widths != self._top.width
+        asides: list[int] = []
+        for number in (start + np.flatnonzero(stand_out[start:stop])).tolist():
+            if wanted is not None and number - start - len(asides) >= wanted:
+                break
+            content = records.content(number, number + 1)
+            if content in self._asides or not self._is_row(records[number], content):
+                asides.append(number)
+        rows: Array = np.delete(np.arange(start, stop), np.array(asides, int) - start)[:wanted]
+        return rows
+
+    def _with_last_rows(self, records: Records, rows: Array, start: int, wanted: int | None) -> Array:
+        last = [records[number] for number in range(start, len(records))]
+
+        def lacks_all_but_text(count: int) -> bool:
+            """Whether any row does so that stands above the last `count` records."""
+            own = self._rows(records, start, len(records) - count, None)
+            numbers = np.concatenate([rows, own])
+            earlier = ([chunks[n]() for chunks in self.columns[1:]] for n in range(len(self.counts)))
+            latest = [list(map(Coded, records.columns(numbers, self._top.width)[1:]))] if len(numbers) else []
+            return any(map(_has_an_empty_row, chain(latest, earlier)))
+
+        length = min(self._footer_length(last, lacks_all_but_text), len(last))
+        self.footer = last[len(last) - length :]
+        return np.concatenate([rows, self._rows(records, start, len(records) - length, None)])[:wanted]
+
+    def _add(self, records: Records, rows: Array, allowance: Allowance) -> None:
+        if not len(rows):
+            return
+        columns = records.columns(rows, self._top.width)
+        allowance.spend(sum(each.get_total_buffer_size() for each in columns) * _COPIES, self._path)
+        for chunks, cells in zip(self.columns, columns, strict=True):
+            chunks.append(self._spool.put(Coded.of(cells)))
+        self.counts.append(len(rows))
+        self.spans.append(self._spool.put(np.stack([records.first_lines[rows], records.last_lines[rows]], axis=1)))
+
+    def _is_row(self, record: Record, content: bytes) -> bool:
         cells, width = record.cells, self._top.width
-        if len(cells) == width and cells[0].strip() and cells != self._header and record.text[0] != "#":
-            self._add_row(record, cells)
-        elif self._is_aside(record):
+        if self._is_aside(record):
             if len(self.between) < MOST_TITLE_ROWS:
                 self.between[Note.of(record)] = None
-        elif cells == self._header:
+            if not record.filled:
+                self._asides.add(content)
+            return False
+        if cells == self._header:
             raise DamagedFileError(
                 f"Line {record.line} of {self._path} is the header again, as in files that were joined end to end. "
                 "Take that line out, or keep the files apart in one folder."
             )
-        elif len(cells) == width or (len(cells) < width and self._options.pad_rows):
-            self._add_row(record, cells + [""] * (width - len(cells)))
-        else:
-            raise self._uneven(record)
-
-    def _add_row(self, record: Record, cells: list[str]) -> None:
-        self.rows.append(cells)
-        self.spans.append((record.first_line, record.line))
+        if len(cells) == width or (len(cells) < width and self._options.pad_rows):
+            return True
+        raise self._uneven(record)
 
     def _is_aside(self, record: Record) -> bool:
-        is_empty = record.is_blank if self._top.width == 1 else not record.filled
-        return is_empty or self._is_comment(record)
+        is_blank = record.is_blank if self._top.width == 1 else not record.filled
+        return is_blank or self._is_comment(record)
 
     def _is_comment(self, record: Record) -> bool:
         """A row of text may start with "#" too. One that starts with a number or a time cannot."""
@@ -156,7 +218,7 @@ class _Body:
         could_be_row = 0 not in self._top.typed or is_any_marker(first) or first[1:].isdecimal()
         return bool(self._options.comment) or not could_be_row
 
-    def _footer_length(self, last: Sequence[Record]) -> int:
+    def _footer_length(self, last: Sequence[Record], lacks_all_but_text: Callable[[int], bool]) -> int:
         if self._options.skipfooter is not None:
             return self._options.skipfooter
         # Notes count as a footer only below an empty row. Without one, they may be a row that was cut short.
@@ -168,7 +230,7 @@ class _Body:
                 break
         rows = last[: len(last) - length]
         remarks = [record for record in last[len(rows) :] if not self._is_aside(record)]
-        if remarks and self._may_lack_all_but_text(rows):
+        if remarks and 0 not in self._top.typed and lacks_all_but_text(length):
             raise ArgumentError(
                 f"Line {remarks[0].line} of {self._path} could be a note or a row. Pass skipfooter={length} to leave "
                 "it out, or skipfooter=0 to keep it."
@@ -179,11 +241,6 @@ class _Body:
                 f"leave it out, or skipfooter={length} to keep it."
             )
         return length
-
-    def _may_lack_all_but_text(self, last: Sequence[Record]) -> bool:
-        """Whether a row of this table may look like a remark."""
-        rows = chain(self.rows, (record.cells for record in last if not self._is_aside(record)))
-        return 0 not in self._top.typed and any(not any(cells[1:]) for cells in rows)
 
     def _is_remark(self, record: Record) -> bool:
         """Words in the first field alone. A spreadsheet pads them with separators to the table's width."""
@@ -209,18 +266,22 @@ class _Body:
         )
 
 
+def _has_an_empty_row(columns: Sequence[Coded]) -> bool:
+    return not np.any([each.for_rows(pc.binary_length(each.values).to_numpy()) for each in columns], axis=0).all()
+
+
 def _is_total(record: Record) -> bool:
     words = [cell.strip() for cell in record.cells if cell.strip()]
     return len(words) > 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
-def _names(top: Top, rows: Sequence[Sequence[str]]) -> list[str]:
+def _names(top: Top, last_column: Sequence[Held[Coded]]) -> list[str]:
     """As pandas names columns, but without spaces around them."""
     if top.header is None:
         return [str(number) for number in range(top.width)]
     given = [cell.strip() for cell in top.header.cells]
     if len(given) < top.width:
-        given = ["", *given] if any(row[-1] for row in rows) else [*given, ""]
+        given = [*given, ""] if is_empty(last_column) else ["", *given]
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for number, cell in enumerate(given):

@@ -3,31 +3,41 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
-import numpy as np
 
 from ...errors import ArgumentError
-from ...schema import blocks, exact
+from ...host import progress
 from ...schema.blocks import Array
-from ...schema.missing import Filled, missing_in, with_gaps
+from ...schema.missing import missing_in
 from ...schema.spec import Column
-from ..time_spelling import Times, find_times, order_told_by, settle_order, usual_times
+from ..arrow_values import Coded, ValuesColumn, digit_patterns
+from ..chunked_rows import ChunkedColumn
+from ..lazy_arrow import pa, pc
+from ..one_reading import Held, Spool
+from ..time_spelling import Times, find_times, looks_like_time, order_told_by, settle_order, usual_times
 from .dialect import Dialect
 from .missing import markers_among_values, markers_among_words
-from .numbers import THOUSANDS_MARKS, Decimal, Numbers, find_numbers, is_number
+from .numbers import THOUSANDS_MARKS, Decimal, Numbers, find_numbers, is_number, may_be_numbers
 from .options import Options
+
+# Any whole number of so many characters fits int64.
+_SHORT_INTEGER = 18
+# Most columns of words show it within so many cells.
+_FIRST_LOOK = 200
 
 
 class Booleans(msgspec.Struct, frozen=True, tag="booleans", omit_defaults=True, forbid_unknown_fields=True):
     true: Literal["True", "TRUE", "true"] = "True"
 
-    def parse(self, texts: Sequence[str]) -> Array:
-        return np.array([text.lower() == "true" for text in texts])
+    def parse(self, texts: Any) -> Any:
+        return texts.cast("bool")
 
     def spell(self, values: Array) -> list[str]:
         false = {"True": "False", "TRUE": "FALSE", "true": "false"}[self.true]
@@ -35,8 +45,8 @@ class Booleans(msgspec.Struct, frozen=True, tag="booleans", omit_defaults=True, 
 
 
 class Words(msgspec.Struct, frozen=True, tag="words", forbid_unknown_fields=True):
-    def parse(self, texts: Sequence[str]) -> Array:
-        return exact.texts(texts)
+    def parse(self, texts: Any) -> Any:
+        return texts
 
     def spell(self, values: Array) -> list[str]:
         return [str(value) for value in values]
@@ -71,24 +81,22 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 
 class _Candidates:
-    """The ways in which one column can be read. Each different cell is looked at once."""
+    """The ways in which one column can be read."""
 
-    def __init__(self, name: str, cells: Sequence[str], options: Options) -> None:
-        self.name, self._options = name, options
-        self._distinct = list(dict.fromkeys(cells))
-        numbers = dict(zip(self._distinct, range(len(self._distinct)), strict=True))
-        self._codes = np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells))
-        self._stripped = list(map(str.strip, self._distinct))
-        markers = markers_among_values(options)
-        self.texts = [text for text in self._stripped if text not in markers]
-        typed = bool(self.texts) and options.dtype.get(name) != "str"
-        self.numbers = _numbers_by_decimal(self.texts, options) if typed else {}
-        self.times = find_times(self.texts) if typed and not self.numbers else []
+    def __init__(self, name: str, chunks: Sequence[Held[Coded]], options: Options) -> None:
+        self.name, self._chunks, self._options = name, chunks, options
+        self._markers = pa.array(sorted(markers_among_values(options)), pa.string())
+        self._integers: dict[Numbers, str] = {}
+        self._patterns = self._patterns_while_typed()
+        typed = bool(self._patterns) and options.dtype.get(name) != "str"
+        found = _numbers_by_decimal(self._patterns, options) if typed else {}
+        self.numbers = {decimal: each for decimal, each in found.items() if self._has_a_type(each)}
+        self.times = find_times(self._patterns, self._texts) if typed and not self.numbers else []
 
     def spelling(self, decimal: Decimal | None, dayfirst: bool | None, path: Path) -> Spelling:
         where, asked = f"Column {self.name!r} of {path}", self._options.dtype.get(self.name)
         if decimal is None and len(self.numbers) > 1 and not self.is_whole:
-            example = next(text for text in self.texts if "," in text or "." in text)
+            example = self._example(lambda text: "," in text or "." in text)
             raise ArgumentError(
                 f"{where} holds numbers such as {example!r}, and none tells whether that mark stands before decimals "
                 "or between thousands. Pass decimal=',' or decimal='.'."
@@ -97,15 +105,15 @@ class _Candidates:
             return found
         if asked == "str":
             return Words()
-        if not self.texts and (asked or set(self._distinct) <= markers_among_words(self._options)):
+        if not self._patterns and (asked or self._holds_only(markers_among_words(self._options))):
             return Numbers(decimal or ".", point_zero=True)
         if asked:
-            example = next((text for text in self.texts if not is_number(text)), self.texts[0])
+            example = self._example(lambda text: not is_number(text)) or self._example(bool)
             raise ArgumentError(f"{where} should hold numbers, but holds {example!r}. Pass it in na_values=.")
         if self.times:
-            return settle_order(self.times, dayfirst, where, self.texts[0])
-        if self.texts and all(text.lower() in ("true", "false") for text in self.texts):
-            first = self.texts[0]
+            return settle_order(self.times, dayfirst, where, self._example(bool))
+        if self._patterns and _are_booleans(self._patterns):
+            first = self._patterns[0]
             return Booleans("TRUE" if first.isupper() else "true" if first.islower() else "True")
         return Words()
 
@@ -114,40 +122,83 @@ class _Candidates:
         """Whether it reads the same with either decimal mark."""
         return len(self.numbers) == 2 and self.numbers["."].thousands == self.numbers[","].thousands
 
-    def read(self, spelling: Spelling) -> tuple[Filled, tuple[str, ...]]:
+    def read(self, spelling: Spelling, spool: Spool) -> tuple[ChunkedColumn, tuple[str, ...]]:
         """The values, and the words that stood for missing ones."""
-        words = isinstance(spelling, Words)
-        cells = self._distinct if words else self._stripped
-        markers = (markers_among_words if words else markers_among_values)(self._options)
-        is_value = np.array([cell not in markers for cell in cells])
-        values = spelling.parse([cell for cell in cells if cell not in markers])
-        if self._options.dtype.get(self.name) == "float64":
-            values = values.astype(np.float64)
-        present = is_value[self._codes]
-        chosen = (np.cumsum(is_value) - 1)[self._codes[present]]
-        if words and len(chosen) and not blocks.is_ragged(values):
-            # One long text among many repeats of short ones would make a dense column huge.
-            own_bytes = 4 * int(np.char.str_len(values)[chosen].sum())
-            if blocks.too_padded(values.itemsize * len(chosen), own_bytes):
-                values = blocks.ragged([np.array(text) for text in values.tolist()])
-        # With their spaces, since for pandas a cell of one space is text, and turns its whole column into text.
-        gaps = sorted(spelt for spelt, cell in zip(self._distinct, cells, strict=True) if cell in markers)
-        return with_gaps(values[chosen], present), tuple(gaps)
+        words, column, gaps = isinstance(spelling, Words), ValuesColumn(spool), set[str]()
+        markers = pa.array(sorted(markers_among_words(self._options)), pa.string()) if words else self._markers
+        parse: Callable[[Any], Any] = spelling.parse
+        if isinstance(spelling, Numbers) and spelling in self._integers:
+            parse = partial(spelling.parse, integers=self._integers[spelling])
+        for held in self._chunks:
+            cells, codes = held()
+            texts = _without(markers, cells if words else pc.utf8_trim_whitespace(cells))
+            if texts.null_count:
+                # With their spaces, since for pandas a cell of one space is text, and turns its whole column into text.
+                gaps.update(cells.filter(texts.is_null()).unique().to_pylist())
+            values = parse(texts)
+            as_floats = self._options.dtype.get(self.name) == "float64"
+            column.add(Coded(values.cast("float64", safe=False) if as_floats else values, codes))
+        return column.finished(), tuple(sorted(gaps))
+
+    def _texts(self) -> Iterator[Any]:
+        """The chunks without spaces around their cells, and with null for each missing value."""
+        return (_without(self._markers, pc.utf8_trim_whitespace(chunk().values)) for chunk in self._chunks)
+
+    def _patterns_while_typed(self) -> list[str]:
+        """The `digit_patterns` of all cells, or of enough to show that they are words."""
+        patterns: list[str] = []
+        for texts in self._texts():
+            for part in (texts,) if patterns else (texts.slice(0, _FIRST_LOOK), texts.slice(_FIRST_LOOK)):
+                before, patterns = len(patterns), list(dict.fromkeys([*patterns, *digit_patterns(part)]))
+                if len(patterns) > before and not _may_be_typed(patterns):
+                    return patterns
+        return patterns
+
+    def _has_a_type(self, numbers: Numbers) -> bool:
+        """A whole number beyond the integer types is a key: as a float it would lose its end."""
+        if numbers.places != 0 or max(map(len, self._patterns)) <= _SHORT_INTEGER:
+            return True
+        for integers in ("int64", "uint64"):
+            with suppress(ValueError):
+                for texts in self._texts():
+                    numbers.parse(texts, integers)
+                self._integers[numbers] = integers
+                return True
+        return False
+
+    def _holds_only(self, words: frozenset[str]) -> bool:
+        return all(words.issuperset(chunk().values.unique().to_pylist()) for chunk in self._chunks)
+
+    def _example(self, fits: Callable[[str], bool]) -> str:
+        return next(filter(fits, (text.as_py() for texts in self._texts() for text in texts.drop_null())), "")
 
 
 def read_columns(
-    path: Path, cells: Mapping[str, Sequence[str]], sep: str, options: Options
-) -> list[tuple[Field, Filled]]:
+    path: Path, cells: Mapping[str, Sequence[Held[Coded]]], sep: str, options: Options
+) -> list[tuple[Field, ChunkedColumn]]:
     """Columns that leave no doubt about the decimal mark, or the order of day and month, settle it for the others."""
-    columns = [_Candidates(name, each, options) for name, each in cells.items()]
+    columns = [_Candidates(name, cells[name], options) for name in progress.track(cells, "Finding types", "column")]
     decimal = options.decimal_told or _decimal_told_by(columns, sep)
     dayfirst = order_told_by(each.times for each in columns) if options.dayfirst is None else options.dayfirst
-    found = []
-    for column in columns:
+    found, spool = [], Spool()
+    for column in progress.track(columns, "Parsing", "column"):
         spelling = column.spelling(decimal, dayfirst, path)
-        filled, gaps = column.read(spelling)
-        found.append((Field(column.name, spelling, gaps), filled))
+        values, gaps = column.read(spelling, spool)
+        found.append((Field(column.name, spelling, gaps), values))
     return found
+
+
+def _without(markers: Any, texts: Any) -> Any:
+    is_marker = pc.is_in(texts, markers)
+    return pc.if_else(is_marker, None, texts) if is_marker.true_count else texts
+
+
+def _are_booleans(texts: Sequence[str]) -> bool:
+    return all(text.lower() in ("true", "false") for text in texts)
+
+
+def _may_be_typed(texts: Sequence[str]) -> bool:
+    return may_be_numbers(texts) or all(map(looks_like_time, texts)) or _are_booleans(texts)
 
 
 def _numbers_by_decimal(texts: Sequence[str], options: Options) -> dict[Decimal, Numbers]:

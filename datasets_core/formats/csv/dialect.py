@@ -55,8 +55,8 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     #: Whether a space follows each separator.
     spaced: bool = False
 
-    def records(self, path: Path, lines: Iterable[str]) -> Iterator[Record]:
-        """Use it inside `long_fields`."""
+    def records(self, path: Path, lines: Iterable[str], first_line: int = 1) -> Iterator[Record]:
+        """For the few records that need a close look. Use it inside `long_fields`."""
         held: list[str] = []
         is_long = len(self.sep) > 1
 
@@ -76,13 +76,11 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
         try:
             for cells in reader:
                 fields = [cell.replace(_LONG_SEPARATOR, self.sep) for cell in cells] if is_long else cells
-                yield Record(reader.line_num - len(held) + 1, reader.line_num, fields, "".join(held))
+                yield Record(first_line, first_line + len(held) - 1, fields, "".join(held))
+                first_line += len(held)
                 held.clear()
         except csv.Error as error:
-            raise DamagedFileError(
-                f"{path} cannot be split into fields from line {reader.line_num - len(held) + 1} ({error}). It may "
-                "be truncated, or have a quote that is not closed. If quotes are plain text in it, pass quotechar=''."
-            ) from error
+            raise not_splittable(path, first_line, str(error)) from error
 
     def quoted_cells(self, record: Record) -> list[bool]:
         """For each cell, whether it stands in quotes."""
@@ -108,6 +106,13 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
     def join(self, cells: Iterable[str]) -> str:
         return (self.sep + " " if self.spaced and self.sep != " " else self.sep).join(cells)
+
+
+def not_splittable(path: Path, line: int, fault: str) -> DamagedFileError:
+    return DamagedFileError(
+        f"{path} cannot be split into fields from line {line} ({fault}). It may be truncated, or have a quote that is "
+        "not closed. If quotes are plain text in it, pass quotechar=''."
+    )
 
 
 @contextmanager

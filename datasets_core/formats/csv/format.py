@@ -9,15 +9,18 @@ from itertools import islice
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
+from ...engine.node import scan
 from ...errors import ArgumentError
+from ...pipeline.dataset import node_of
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
-from ..columns import whole_columns
 from ..copying import CopyingFormat
 from ..format import Precedence
 from ..layout import Layout, changed_files, named_file, relative_splits
+from ..one_reading import reads_alike
 from ..parts import OpenedSource, parse_options, shared_out
 from ..stored_lines import StoredLines
 from ..text_files import editing, suffix_of, text_damages
@@ -25,7 +28,7 @@ from ..time_spelling import Times
 from .columns import Words
 from .numbers import Numbers, is_number
 from .options import Options
-from .table import Table, column_names, read_parts, read_table
+from .table import Table, column_names, parse_table, read_table
 from .text_tables import TextTables
 
 # A check learns how a file is spelt from so many rows.
@@ -89,9 +92,10 @@ class Csv(CopyingFormat[CsvLayout]):
     def stored_parts(self, path: Path, split: str, **options: object) -> list[list[StoredLines]]:
         asked, files = parsed_options(options), self.files(path, split)
         parts, count = [], 0
-        for file, cells in zip(files, read_parts(files, asked), strict=False):
-            count += len(cells.spans)
-            parts.append(StoredLines(file, asked.encoding, cells.spans, count != asked.nrows, cells.frame.dialect))
+        for file, (dialect, held) in zip(files, read_table(files, asked).parts, strict=False):
+            spans = np.concatenate([chunk() for chunk in held] or [np.empty((0, 2), int)])
+            count += len(spans)
+            parts.append(StoredLines(file, asked.encoding, spans, count != asked.nrows, dialect))
         return [parts]
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
@@ -99,12 +103,17 @@ class Csv(CopyingFormat[CsvLayout]):
 
     def layout(self, path: Path, **options: object) -> CsvLayout:
         asked, splits = parsed_options(options), self.splits(path)
-        return CsvLayout(
+        layout = CsvLayout(
             splits=relative_splits(path, splits),
             named_file=named_file(path),
-            tables={split: read_table(files, asked)[0] for split, files in splits.items()},
+            tables={split: read_table(files, asked).table for split, files in splits.items()},
             options=replace(asked, nrows=None),
         )
+        found = parsed_options({**self.reading_options(layout), "nrows": asked.nrows})
+        # One split's comments may change which lines of another are rows.
+        for files in splits.values() if len(splits) == 1 or found.comment == asked.comment else ():
+            reads_alike(parse_table, files, [asked], [found])
+        return layout
 
     def usual_layout(self, spec: Spec, splits: Sequence[str]) -> CsvLayout:
         return CsvLayout(
@@ -139,12 +148,16 @@ class Csv(CopyingFormat[CsvLayout]):
     def cautions(self, rows: Pipeline, layout: CsvLayout, rare_below: int) -> Iterator[str]:
         texts = [name for name, column in rows.spec.items() if column.dtype.kind == "U"]
         for name in (name for name in texts if name not in layout.options.dtype):
-            counts = Counter(map(str, whole_columns(rows.project(name))[name].tolist()))
-            counts.pop(str(rows.spec[name].missing), None)
-            words = list(islice((count for text, count in counts.items() if not is_number(text)), rare_below))
-            if 0 < sum(words) < min(rare_below, len(counts) / 2):
+            words, distinct = 0, set[str]()
+            for _, block in scan(node_of(rows.project(name)), "Counting words"):
+                counts = Counter(map(str, block[name].tolist()))
+                counts.pop(str(rows.spec[name].missing), None)
+                distinct.update(islice(counts, 2 * rare_below) if len(distinct) < 2 * rare_below else ())
+                if (words := words + sum(count for text, count in counts.items() if not is_number(text))) >= rare_below:
+                    break
+            if 0 < words < min(rare_below, len(distinct) / 2):
                 yield (
-                    f"Column {name!r} holds numbers, but for {sum(words)} of its cells. So pandas reads it as text, "
+                    f"Column {name!r} holds numbers, but for {words} of its cells. So pandas reads it as text, "
                     "and may read its twin as numbers. Mend those cells, or pass them in na_values=."
                 )
 
@@ -182,7 +195,7 @@ def parsed_options(options: Mapping[str, object]) -> Options:
 
 
 def _rows(files: Sequence[Path], options: Options) -> Pipeline:
-    return read_table(files, options)[1]
+    return read_table(files, options).rows
 
 
 FORMAT = Csv()

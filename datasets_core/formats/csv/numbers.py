@@ -6,14 +6,14 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from ...schema import exact
 from ...schema.blocks import Array
+from ..lazy_arrow import pc
 
 Decimal = Literal[".", ","]
 Thousands = Literal["", ",", ".", " ", "\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}", "'"]
@@ -21,11 +21,6 @@ Thousands = Literal["", ",", ".", " ", "\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK
 THOUSANDS_MARKS: tuple[Thousands, ...] = get_args(Thousands)
 
 _MOST_DECIMALS = 30
-# A whole number of more digits than uint64 has is a key: as a float it would lose its end.
-_MOST_DIGITS = 20
-
-# Most columns that are no numbers show it within so many cells.
-_FIRST_LOOK = 20
 _MINUS = "-\N{MINUS SIGN}("
 _SIGNS = _MINUS + ")$€£¥% \N{NO-BREAK SPACE}"
 
@@ -45,14 +40,17 @@ class Numbers(msgspec.Struct, frozen=True, tag="numbers", omit_defaults=True, fo
     #: The same below zero, such as "($" and ")".
     negative: tuple[_Signs, _Signs] = ("-", "")
 
-    def parse(self, texts: Sequence[str]) -> Array:
+    def parse(self, texts: Any, integers: str = "int64") -> Any:
+        """Arrow texts as Arrow numbers. Raises ValueError if whole numbers do not fit the type `integers`."""
         if (self.positive, self.negative) != (("", ""), ("-", "")):
-            texts = [("-" if _is_negative(_around(text)) else "") + text.strip(_SIGNS) for text in texts]
-        plain = [text.replace(self.thousands, "") for text in texts] if self.thousands else texts
+            signs, minus = re.escape(_SIGNS), re.escape(_MINUS)
+            is_negative = pc.match_substring_regex(texts, f"^[{signs}]*[{minus}]|[{minus}][{signs}]*$")
+            texts = pc.binary_join_element_wise(pc.if_else(is_negative, "-", ""), pc.utf8_trim(texts, _SIGNS + "+"), "")
+        if self.thousands:
+            texts = pc.replace_substring(texts, self.thousands, "")
         if self.places == 0:
-            return exact.numbers(list(map(int, plain)))
-        pointed = plain if self.decimal == "." else [text.replace(",", ".") for text in plain]
-        return np.fromiter(map(float, pointed), np.float64, len(texts))
+            return pc.ascii_ltrim(texts, "+").cast(integers)
+        return (texts if self.decimal == "." else pc.replace_substring(texts, ",", ".")).cast("float64")
 
     def spell(self, values: Array) -> list[str]:
         marks = str.maketrans({",": self.thousands, ".": self.decimal})
@@ -80,9 +78,13 @@ def find_numbers(texts: Sequence[str], decimal: Decimal, thousands: Sequence[Tho
     return _find_bare(texts, decimal, thousands) or _find_signed(texts, decimal, thousands)
 
 
+def may_be_numbers(texts: Sequence[str]) -> bool:
+    """False if `find_numbers` would find none, whatever further texts there are."""
+    bare = [text.strip(_SIGNS) for text in texts]
+    return any(_find_bare(bare, decimal, THOUSANDS_MARKS) for decimal in get_args(Decimal))
+
+
 def _find_signed(texts: Sequence[str], decimal: Decimal, thousands: Sequence[Thousands]) -> Numbers | None:
-    if not _find_bare([text.strip(_SIGNS) for text in texts[:_FIRST_LOOK]], decimal, thousands):
-        return None
     found = set(map(_around, texts))
     negative = [each for each in found if _is_negative(each)]
     positive = [each for each in found if not _is_negative(each)]
@@ -123,21 +125,12 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[-+]?(?:(?:{digits})(?:e[-+]?\d{{1,3}})?|inf|infinity)", re.ASCII | re.IGNORECASE)
 
 
-def _measured(texts: Sequence[str], decimal: Decimal, thousands: Thousands) -> Numbers | None:
+def _measured(texts: Sequence[str], decimal: Decimal, thousands: Thousands) -> Numbers:
     joined = "".join(texts).lower()
     if not any(mark in joined for mark in (decimal, "e", "inf")):
-        return Numbers(decimal, thousands, 0) if _fit_an_integer_type(texts, thousands) else None
+        return Numbers(decimal, thousands, 0)
     plain = [text for text in texts if not set(text) & set("eEnN")] if "e" in joined or "n" in joined else texts
     places = {len(text.partition(decimal)[2]) for text in plain}
     if len(places) == 1 and "e" not in joined and 0 < max(places) <= _MOST_DECIMALS:
         return Numbers(decimal, thousands, max(places))
     return Numbers(decimal, thousands, None, point_zero=0 not in places)
-
-
-def _fit_an_integer_type(texts: Sequence[str], thousands: str) -> bool:
-    plain = [text.replace(thousands, "") for text in texts] if thousands else texts
-    longest = max(map(len, plain))
-    if not _MOST_DIGITS - 2 < longest <= _MOST_DIGITS:
-        return longest < _MOST_DIGITS
-    whole = [int(text) for text in plain]
-    return min(whole) >= -(2**63) and max(whole) < (2**64 if min(whole) >= 0 else 2**63)

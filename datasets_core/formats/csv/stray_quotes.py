@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from pathlib import Path
+
+import numpy as np
 
 from ...errors import ArgumentError
 from .dialect import Dialect, Record
 from .first_line import is_value
 from .missing import is_any_marker
+from .records import Records
 
 # Two lines of one text may look like rows by chance. So many, with numbers in the right fields, do not.
 _LINES_BEYOND_CHANCE = 3
@@ -26,14 +29,17 @@ class QuoteWatch:
         self._quoted = self._unquoted = 0
         self._suspect: Record | None = None
 
-    def watching(self, records: Iterable[Record]) -> Iterator[Record]:
-        mark = self._dialect.quotechar
-        for record in records:
-            if mark and mark in record.text:
-                self._see(record)
-            else:
-                self._unquoted += 1
-            yield record
+    def see(self, records: Records, stop: int) -> None:
+        """Look at the records before `stop`."""
+        is_long, is_quoted = (records.last_lines > records.first_lines)[:stop], records.start_with_quotes()[:stop]
+        self._quoted += int((is_quoted & ~is_long).sum()) if self._width == 1 else 0
+        self._unquoted += int((~is_quoted & ~is_long).sum())
+        self._quotes_are_needed |= bool(records.quoted_separators[:stop][~is_long].any())
+        if is_long.any():
+            self.line_breaks, like_rows = True, records.have_lines_of(self._width)[:stop]
+            self._quotes_are_needed |= bool((is_long & ~like_rows).any())
+            for number in np.flatnonzero(is_long & like_rows).tolist():
+                self._see_lines(records[number])
 
     def refuse_swallowed_rows(self, path: Path) -> None:
         """Raise if a quoted field's lines are whole rows, and nothing shows that the file's writer quotes fields."""
@@ -48,12 +54,7 @@ class QuoteWatch:
                 f"quotechar={self._dialect.quotechar!r} if the lines are one field."
             )
 
-    def _see(self, record: Record) -> None:
-        if record.first_line == record.line:
-            self._quoted += any(self._dialect.quoted_cells(record)) if self._width == 1 else 0
-            self._quotes_are_needed |= record.text.count(self._dialect.sep) >= len(record.cells)
-            return
-        self.line_breaks = True
+    def _see_lines(self, record: Record) -> None:
         if not all(map(self._looks_like_a_row, re.findall(r"[^\r\n]+", record.text))):
             self._quotes_are_needed = True
         elif self._suspect is None or record.line - record.first_line > self._suspect.line - self._suspect.first_line:

@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from ...errors import ArgumentError, DamagedFileError, DatasetError
-from ...pipeline.arrays import ArrayDataset
 from ...pipeline.pipeline import Pipeline
+from ...schema.blocks import Array
 from ...schema.spec import Spec
 from ..allowance import Allowance
+from ..chunked_rows import chunked_rows
+from ..one_reading import Held, Spool, read_once
 from ..parts import columns_of, not_one_dataset
 from ..text_files import write_lines
 from ..time_spelling import Times
-from .cells import UNNAMED, Cells, Frame, read_cells
+from .cells import UNNAMED, Cells, Frame, is_empty, read_cells
 from .columns import Field, read_columns
 from .dialect import Dialect
 from .missing import is_any_marker
@@ -69,37 +71,45 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         write_lines(file, self.frame.lines(lines), self.frame.style)
 
 
-def read_table(files: Sequence[Path], options: Options) -> tuple[Table, Pipeline]:
-    parts = read_parts(files, options)
-    first, rows = parts[0], [row for part in parts for row in part.rows]
-    if not rows:
+class Parsed(NamedTuple):
+    table: Table
+    rows: Pipeline
+    #: For each file that was read: its dialect, and `Cells.spans`.
+    parts: list[tuple[Dialect, list[Held[Array]]]]
+
+
+def read_table(files: Sequence[Path], options: Options) -> Parsed:
+    return read_once(parse_table, files, options)
+
+
+def parse_table(files: Sequence[Path], options: Options) -> Parsed:
+    parts = _read_parts(files, options)
+    first, counts = parts[0], [count for part in parts for count in part.counts]
+    if not counts:
         raise DamagedFileError(f"{files[0]} holds a header and no rows. If that line is a row, pass header=False.")
-    cells = dict(zip(first.names, zip(*rows, strict=True), strict=True))
+    cells = {name: [chunk for part in parts for chunk in part.columns[n]] for n, name in enumerate(first.names)}
     padding: list[Field] = []
     for name in reversed(first.names[1:]):
-        if any(cells[name]) or not (first.frame.header is None or name.startswith(UNNAMED)):
+        if not (first.frame.header is None or name.startswith(UNNAMED)) or not is_empty(cells[name]):
             break
         del cells[name]
         padding.insert(0, Field(name, None))
     columns = read_columns(files[0], cells, first.frame.dialect.sep, options)
     fields = _with_quoting([field for field, _ in columns], first)
-    pipeline = ArrayDataset(
-        {field.name: filled.values for field, filled in columns},
-        missing={field.name: filled.missing for field, filled in columns},
-    )
-    return Table(first.frame, (*fields, *padding)), pipeline
+    rows = chunked_rows({field.name: values for field, values in columns}, counts)
+    return Parsed(Table(first.frame, (*fields, *padding)), rows, [(part.frame.dialect, part.spans) for part in parts])
 
 
-def read_parts(files: Sequence[Path], options: Options) -> list[Cells]:
+def _read_parts(files: Sequence[Path], options: Options) -> list[Cells]:
     parts: list[Cells] = []
-    allowance, wanted = Allowance(), options.nrows
+    allowance, spool, wanted = Allowance(), Spool(), options.nrows
     for file in files:
-        parts.append(part := read_cells(file, options, wanted, allowance))
+        parts.append(part := read_cells(file, options, wanted, allowance, spool))
         if part.names != parts[0].names:
             raise not_one_dataset(files[0], file, f"their columns are {part.names} and {parts[0].names}")
         # A part may be too short to tell whether it has a header.
         options = replace(options, header=part.frame.header is not None)
-        if wanted is not None and not (wanted := wanted - len(part.rows)):
+        if wanted is not None and not (wanted := wanted - sum(part.counts)):
             break
     return parts
 
@@ -108,7 +118,7 @@ def column_names(file: Path) -> list[str] | None:
     # To compare two files' names, it is enough to misread both alike.
     for encoding in ("utf-8", "latin-1", "utf-16"):
         with suppress(DatasetError):
-            return read_parts([file], Options(nrows=1, encoding=encoding, pad_rows=True))[0].names
+            return _read_parts([file], Options(nrows=1, encoding=encoding, pad_rows=True))[0].names
     return None
 
 

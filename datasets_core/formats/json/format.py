@@ -186,7 +186,7 @@ def _read(files: Sequence[Path], options: Options) -> tuple[Document, Pipeline]:
         values += part.rows
     if not values:
         raise DamagedFileError(f"{files[0]} holds no rows. {GET_AGAIN}")
-    found, rows = parse_rows(values, options, files[0])
+    found, rows = parse_rows([lambda: values], [len(values)], options, files[0])
     nesting = first.nesting.with_only(getattr(found.row.root, "keys", ()))
     pool = min(len(values), _LARGEST_POOL) if nesting.levels else 0
     return Document(found.row, found.times, nesting, first.document.dialect, pool), rows

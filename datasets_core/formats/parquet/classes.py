@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -48,12 +48,12 @@ def shared_classes(
     return {column: tuple(dict.fromkeys(word for each in found for word in each)) for column, found in lists.items()}
 
 
-def renumbered(labels: Array, column: Column, classes: Sequence[str]) -> tuple[Array, Column]:
-    """The labels by their places in `classes`, which has every class that occurs."""
+def renumbering(column: Column, classes: Sequence[str]) -> tuple[Callable[[Array], Array], Column]:
+    """What gives labels their places in `classes`, which has every class that occurs, and the column of those."""
     places = {name: place for place, name in enumerate(classes)}
     # The last is for NO_CLASS, which is -1.
-    numbers = np.array([*(places.get(name, NO_CLASS) for name in column.classes or ()), NO_CLASS], labels.dtype)
-    return numbers[labels], Column((), column.dtype, classes, missing=column.missing)
+    numbers = np.array([*(places.get(name, NO_CLASS) for name in column.classes or ()), NO_CLASS], column.dtype)
+    return numbers.take, Column((), column.dtype, classes, missing=column.missing)
 
 
 def used_classes(labels: Array, column: Column) -> list[str]:

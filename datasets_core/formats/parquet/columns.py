@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from operator import methodcaller
 from typing import Any
 
@@ -11,16 +12,22 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...errors import ArgumentError
-from ...forms.nested.flattener import Flattener
 from ...forms.nested.leaf import Leaf
 from ...forms.nested.structure import Structure, walk
 from ...forms.tables.arrow import ArrowType, describe_arrow, describe_field
-from ...host.extras import require
 from ...schema import blocks
 from ...schema.blocks import Block
-from ...schema.missing import NO_CLASS, missing_in, with_gaps
+from ...schema.missing import NO_CLASS, missing_in
 from ...schema.spec import Column
+from ..arrow_values import Coded, ValuesColumn
+from ..chunked_rows import ChunkedColumn
+from ..lazy_arrow import pa
+from ..nested_chunks import flatten_chunks
+from ..one_reading import Held, Spool
 from .examples import example_cells, fixed_binary_columns
+
+# Types whose cells are Python objects in a row, but need not become such on their way to a column.
+_SINGLE_CELLS = ("string", "large_string", "date32[day]")
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -40,7 +47,6 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     @classmethod
     def usual(cls, name: str, column: Column) -> Field:
-        pa = require("pyarrow")
         if column.dtype.kind == "c":
             raise ArgumentError(f"Column {name!r} ({column}) cannot go into Parquet, which has no complex numbers.")
         kind = pa.from_numpy_dtype(_arrow_unit(column.dtype))
@@ -58,7 +64,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return [leaf.column for leaf in _leaves(self.cell) if leaf.holds == "buffer"] if self.cell else []
 
     def build(self, block: Block, spec: Mapping[str, Column]) -> Any:
-        pa, kind = require("pyarrow"), self.type.make()
+        kind = self.type.make()
         if self.cell:
             cells = self.cell.build({name: block[name] for name in self.columns}, spec)
             return pa.array([each.tolist() if isinstance(each, np.ndarray) else each for each in cells], kind)
@@ -75,67 +81,95 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return array.cast(kind, safe=values.dtype.kind not in "mM")
 
 
-def flatten_column(
-    field: Any, values: Any, classes: Sequence[str], byte_arrays: Collection[str] | None
-) -> tuple[Field, Block, dict[str, Column]]:
-    """One column as flat ones, whose types follow from its Arrow type.
+class FieldReader:
+    """Takes one column chunk by chunk, and gives flat ones, whose types follow from its Arrow type.
 
     Args:
         field: Arrow's, of a `storage_schema`.
-        values: Arrow's.
         classes: Those that the file's metadata declares for it, if any.
         byte_arrays: As the option of that name.
     """
-    pa, name, kind = require("pyarrow"), field.name, field.type
-    values = values if values.type == kind else values.cast(kind)
-    stored = Field(name, replace(describe_field(field), nullable=True), nullable=field.nullable)
-    if holds_words(kind):
-        # Together, the parts may have more words than their own small codes can number.
-        whole = values.cast(pa.dictionary(pa.int32(), kind.value_type)).unify_dictionaries().combine_chunks()
-        codes, words = whole.indices.fill_null(NO_CLASS).to_numpy(), whole.dictionary.to_pylist()
-        column = Column((), np.int32, words or None, missing=NO_CLASS if whole.null_count else None)
-        return replace(stored, ordered=kind.ordered), {name: codes}, {name: column}
-    if not _is_plain(kind):
-        structure, block, spec = _flatten_cells(name, values, byte_arrays)
-        return replace(stored, cell=structure), block, spec
-    array, marker = with_gaps(values.drop_null().to_numpy(), values.is_valid().to_numpy())
-    column = Column((), array.dtype, missing=marker)
-    if classes and pa.types.is_signed_integer(kind):
-        # Hugging Face marks a row without a class by -1.
-        labels = values.fill_null(NO_CLASS).to_numpy()
-        if labels.min() >= NO_CLASS and labels.max() < len(classes):
-            array, column = labels, Column((), labels.dtype, classes, missing=NO_CLASS if labels.min() < 0 else None)
-    marked = not values.null_count and bool(missing_in(array, column.missing).any())
-    return replace(stored, marked=marked), {name: array}, {name: column}
+
+    def __init__(self, field: Any, classes: Sequence[str], byte_arrays: Collection[str] | None, spool: Spool) -> None:
+        self._field, self._byte_arrays, self._spool = field, byte_arrays, spool
+        self._classes = classes if pa.types.is_signed_integer(field.type) else ()
+        self._values, self._nested = ValuesColumn(spool), list[Held[Any]]()
+        self._words: dict[str, int] = {}
+        self._has_nulls = self._has_nan = self._has_no_class = False
+
+    def add(self, chunked: Any) -> None:
+        kind = self._field.type
+        chunked = chunked if chunked.type == kind else chunked.cast(kind)
+        self._has_nulls |= bool(chunked.null_count)
+        if holds_words(kind):
+            self._values.add(Coded(pa.concat_arrays(list(map(self._numbered, chunked.chunks)))))
+        elif _is_plain(kind):
+            self._add_plain(chunked.combine_chunks())
+        elif str(kind) in _SINGLE_CELLS:
+            self._values.add(Coded.of(chunked.combine_chunks()))
+        else:
+            self._nested.append(self._spool.put(chunked))
+
+    def finished(self) -> tuple[Field, dict[str, ChunkedColumn]]:
+        name, kind = self._field.name, self._field.type
+        stored = Field(name, replace(describe_field(self._field), nullable=True), nullable=self._field.nullable)
+        if holds_words(kind):
+            column = Column((), np.int32, self._words or None, missing=NO_CLASS if self._has_nulls else None)
+            return replace(stored, ordered=kind.ordered), {name: self._values.finished(column)}
+        if _is_plain(kind):
+            missing = NO_CLASS if self._has_nulls or self._has_no_class else None
+            labels = Column((), f"int{kind.bit_width}", self._classes, missing=missing) if self._classes else None
+            marked = not self._has_nulls and (self._has_no_class if labels else self._has_nan)
+            return replace(stored, marked=marked), {name: self._values.finished(labels)}
+        chunks = self._nested or [lambda: pa.chunked_array([self._values.examples()])]
+        structure, columns = _flatten_cells(name, kind, chunks, self._byte_arrays)
+        return replace(stored, cell=structure), (
+            columns if self._nested else {name: self._values.finished(columns[name].column)}
+        )
+
+    def _numbered(self, words: Any) -> Any:
+        """Together, the chunks may have more words than their own small codes can number."""
+        numbers = [self._words.setdefault(word, len(self._words)) for word in words.dictionary.to_pylist()]
+        return pa.array(numbers, pa.int32()).take(words.indices)
+
+    def _add_plain(self, values: Any) -> None:
+        self._values.add(Coded(values))
+        if self._classes:
+            # Hugging Face marks a row without a class by -1.
+            labels = values.fill_null(NO_CLASS).to_numpy()
+            self._has_no_class |= bool(labels.min() < 0)
+            self._classes = self._classes if labels.min() >= NO_CLASS and labels.max() < len(self._classes) else ()
+        elif not (self._has_nulls or self._has_nan):
+            self._has_nan = bool(missing_in(values.to_numpy(zero_copy_only=False)).any())
 
 
 def holds_words(kind: Any) -> bool:
     """Whether it is a dictionary of text, which is a column with classes."""
-    return require("pyarrow").types.is_dictionary(kind) and str(kind.value_type) in ("string", "large_string")
+    return pa.types.is_dictionary(kind) and str(kind.value_type) in ("string", "large_string")
 
 
 def _flatten_cells(
-    name: str, values: Any, byte_arrays: Collection[str] | None
-) -> tuple[Structure, Block, dict[str, Column]]:
-    cells, flattener = _cells(values), Flattener(complete=True, name=name)
-    block = flattener.flatten(cells)
+    name: str, kind: Any, chunks: Sequence[Held[Any]], byte_arrays: Collection[str] | None
+) -> tuple[Structure, dict[str, ChunkedColumn]]:
+    cells = [partial(_cells, chunk) for chunk in chunks]
+    structure, columns = flatten_chunks(cells, name)
     if byte_arrays is None:
-        byte_arrays = fixed_binary_columns(name, values.type)
+        byte_arrays = fixed_binary_columns(name, kind)
     if any(
-        leaf.holds == "nothing" or (leaf.holds == "bytes" and leaf.column in byte_arrays)
-        for leaf in _leaves(flattener.structure)
+        leaf.holds == "nothing" or (leaf.holds == "bytes" and leaf.column in byte_arrays) for leaf in _leaves(structure)
     ):
-        # The flattener goes by values. So it is shown rows that have a value of each type, and these are cut off again.
-        flattener = Flattener(complete=True, name=name)
-        block = flattener.flatten([*cells, *example_cells(name, values.type, cells, byte_arrays)])
-        block = {key: column[: len(cells)] for key, column in block.items()}
-    spec = flattener.spec
+        # The flattener goes by values. So it is also shown rows that have a value of each type.
+        shown = next(
+            (each() for each, chunk in zip(cells, chunks, strict=True) if chunk().null_count < len(chunk())), []
+        )
+        structure, columns = flatten_chunks(cells, name, example_cells(name, kind, shown, byte_arrays))
     # Python's numbers have forgotten how wide they were.
-    for key, dtype in _number_types(name, values.type):
-        if key in spec and spec[key].missing is None and (spec[key].dtype.kind == "f") == (dtype.kind == "f"):
-            block[key] = blocks.apply(methodcaller("astype", dtype, copy=False), block[key])
-            spec[key] = Column(spec[key].shape, dtype)
-    return flattener.structure, block, spec
+    for key, dtype in _number_types(name, kind):
+        column = columns[key].column if key in columns else None
+        if column and column.missing is None and (column.dtype.kind == "f") == (dtype.kind == "f"):
+            cast = partial(blocks.apply, methodcaller("astype", dtype, copy=False))
+            columns[key] = columns[key].mapped(cast, Column(column.shape, dtype))
+    return structure, columns
 
 
 def _leaves(structure: Structure) -> list[Leaf]:
@@ -144,19 +178,20 @@ def _leaves(structure: Structure) -> list[Leaf]:
 
 def _number_types(name: str, kind: Any) -> Iterator[tuple[str, np.dtype[Any]]]:
     """The flat columns that hold a nested type's numbers, and their types."""
-    types = require("pyarrow").types
+    types = pa.types
     if types.is_struct(kind):
         for field in kind:
             yield from _number_types(f"{name}.{field.name}", field.type)
     elif hasattr(kind, "value_type"):
         yield from _number_types(name, kind.value_type)
     elif types.is_integer(kind) or types.is_floating(kind):
-        yield name, require("pyarrow").array([], kind).to_numpy().dtype
+        yield name, pa.array([], kind).to_numpy().dtype
 
 
-def _cells(values: Any) -> list[Any]:
+def _cells(chunk: Held[Any]) -> list[Any]:
     """Lists of numbers come as arrays, which is many times quicker."""
-    pa, kind = require("pyarrow"), values.type
+    values = chunk()
+    kind = values.type
     if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         numbers = pa.types.is_integer(kind.value_type) or pa.types.is_floating(kind.value_type)
         if numbers and not values.null_count and not any(chunk.flatten().null_count for chunk in values.chunks):
@@ -165,7 +200,7 @@ def _cells(values: Any) -> list[Any]:
 
 
 def _is_plain(kind: Any) -> bool:
-    types = require("pyarrow").types
+    types = pa.types
     tests = (types.is_integer, types.is_floating, types.is_boolean, types.is_timestamp, types.is_duration)
     return any(test(kind) for test in tests)
 

@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ...host.extras import require
+from ..lazy_arrow import pa
 
 
 def example_cells(name: str, kind: Any, cells: Sequence[Any], byte_arrays: Collection[str]) -> list[Any]:
     """Two cells with a value in every field. They are shaped like `cells`, and differ where those show no length."""
-    types = require("pyarrow").types
+    types = pa.types
 
     def example(name: str, kind: Any, cells: Sequence[Any], length: int) -> Any:
         present = [cell for cell in cells if cell is not None]
@@ -38,7 +38,7 @@ def example_cells(name: str, kind: Any, cells: Sequence[Any], byte_arrays: Colle
 
 def fixed_binary_columns(name: str, kind: Any) -> list[str]:
     """The flat columns of a type whose values are a fixed number of bytes."""
-    types = require("pyarrow").types
+    types = pa.types
     if types.is_struct(kind):
         return [column for each in kind for column in fixed_binary_columns(f"{name}.{each.name}", each.type)]
     if hasattr(kind, "value_type"):
@@ -47,7 +47,6 @@ def fixed_binary_columns(name: str, kind: Any) -> list[str]:
 
 
 def _value_of(kind: Any) -> object:
-    pa = require("pyarrow")
     if pa.types.is_dictionary(kind):
         return _value_of(kind.value_type)
     if pa.types.is_null(kind):

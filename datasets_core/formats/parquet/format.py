@@ -6,12 +6,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...errors import ArgumentError
 from ...pipeline.pipeline import Pipeline
 from ...schema.spec import Spec
 from ..copying import CopyingFormat
 from ..damages import ANY_FILE, rewriting
 from ..layout import Layout, named_file, relative_splits
+from ..one_reading import read_once, reads_alike
 from ..parts import OpenedSource, parse_options, shared_out
 from .classes import Classes, shared_classes
 from .columns import Field
@@ -47,7 +50,6 @@ def _with_a_bad_page(path: Path) -> bytes:
 
 class Parquet(CopyingFormat[ParquetLayout]):
     layout_type = ParquetLayout
-    requires = ("pyarrow",)
     options = Options.__struct_fields__
     files_called = ".parquet"
     reads_subfolders = True
@@ -89,7 +91,12 @@ class Parquet(CopyingFormat[ParquetLayout]):
     def layout(self, path: Path, **options: object) -> ParquetLayout:
         asked, splits, root = parse_options(options, Options), self.splits(path), _root(path)
         classes = shared_classes(splits, next(iter(splits)), asked.columns)
-        tables = held_alike(lambda split, how: read_table(splits[split], root, how, classes)[0], splits, asked)
+        tables = held_alike(
+            lambda split, how: read_once(read_table, splits[split], root, how, classes)[0], splits, asked
+        )
+        found = replace(asked, byte_arrays=byte_arrays(*tables.values()))
+        for files in splits.values():
+            reads_alike(read_table, files, [root, asked, classes], [root, found, classes])
         for split, (first, *_) in splits.items():
             if depth := len(partition_values(first, root)):
                 splits[split] = (first.parents[depth] / USUAL_FILE,)
@@ -118,7 +125,7 @@ def _root(path: Path) -> Path:
 
 
 def _rows(files: Sequence[Path], root: Path, options: Options, classes: Mapping[str, Classes]) -> Pipeline:
-    return read_table(files, root, options, classes)[1]
+    return read_once(read_table, files, root, options, classes)[1]
 
 
 FORMAT = Parquet()

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from ...host.extras import require
+from ..lazy_arrow import pa
 
 # Marks the column that stands in a subset for the real file's range index.
 _SPELT_OUT = {b"datasets_core": b"range index"}
@@ -120,7 +120,7 @@ def with_index_values(table: Any, index: RangeIndex, values: Sequence[int], *, a
 
     They become a column if they are no range, or if that is asked for: parts must agree in their columns.
     """
-    pa, notes = require("pyarrow"), json.loads(table.schema.metadata[b"pandas"])
+    notes = json.loads(table.schema.metadata[b"pandas"])
     as_range = replace(index, start=values[0]).for_rows(0, len(values))
     if not as_column and list(as_range.values) == list(values):
         notes["index_columns"] = [msgspec.to_builtins(as_range)]

@@ -12,8 +12,8 @@ from urllib.parse import quote, unquote
 import msgspec
 import numpy as np
 
-from ...host.extras import require
 from ..layout import check_name
+from ..lazy_arrow import pa
 
 USUAL_FILE = "part-0.parquet"
 
@@ -79,7 +79,6 @@ def partition_values(file: Path, root: Path) -> dict[str, str | None]:
 
 def rows_of(table: Any, numbers: Sequence[int]) -> Any:
     """Those rows of an Arrow table, in ascending order and with its schema."""
-    pa = require("pyarrow")
     chosen = np.zeros(len(table), bool)
     chosen[list(numbers)] = True
     try:

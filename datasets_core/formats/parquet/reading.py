@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ...errors import ArgumentError, DamagedFileError, DatasetError
-from ...host.extras import require
+from ...host import progress
 from ..allowance import Allowance
 from ..foreign import GET_AGAIN, refuse_foreign
+from ..lazy_arrow import pa, pq
 from ..parts import RowOptions, not_one_dataset
 from .metadata import is_spelt_out_range
 from .partitions import partition_values
@@ -20,7 +21,7 @@ Codec = Literal["none", "snappy", "gzip", "brotli", "lz4", "zstd"]
 _CODECS: dict[str, Codec] = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "LZ4": "lz4", "ZSTD": "zstd"}
 # A run of equal values takes no room in a file, and this much for each of them in memory.
 _BYTES_PER_VALUE = 8
-_ROWS_IN_BATCH = 4096
+_ROWS_IN_BATCH = 8192
 
 
 class Options(RowOptions, frozen=True):
@@ -30,62 +31,92 @@ class Options(RowOptions, frozen=True):
     byte_arrays: tuple[str, ...] | None = None
 
 
-def read_joined(files: Sequence[Path], root: Path, options: Options) -> tuple[Any, Codec]:
-    """The parts as one table, with a column for each key in the names of the folders below `root`."""
-    pa, allowance = require("pyarrow"), Allowance()
-    from_folders: set[str] = set()
-    tables: list[Any] = []
-    wanted = options.nrows
+class _Part(NamedTuple):
+    #: A table with the file's columns.
+    empty: Any
+    #: The columns that only the names of its folders hold, with their values.
+    added: dict[str, str | None]
+    most_rows: int | None
+
+
+def read_parts(files: Sequence[Path], root: Path, options: Options) -> tuple[Any, Iterator[Any]]:
+    """The schema of all parts, and their rows as tables of that schema.
+
+    There is a column for each key in the names of the folders below `root`.
+    """
+    parts, wanted = {}, options.nrows
     for file in files:
-        table, codec = read_file(file, options.columns, wanted, allowance)
-        for name, value in partition_values(file, root).items():
-            if name not in table.column_names and (options.columns is None or name in options.columns):
-                table = table.append_column(name, pa.array([value] * len(table), pa.string()))
-                from_folders.add(name)
-        if tables and set(table.column_names) != set(tables[0].column_names):
-            difference = f"their columns are {table.column_names} and {tables[0].column_names}"
-            raise not_one_dataset(files[0], file, difference)
-        tables.append(table)
-        if wanted is not None and not (wanted := wanted - len(table)):
+        with opened_file(file) as parquet:
+            empty, count = _empty_table(file, parquet, options.columns), parquet.metadata.num_rows
+        values = partition_values(file, root)
+        added = {name: values[name] for name in values if name in (options.columns or values)}
+        parts[file] = _Part(empty, {name: added[name] for name in added if name not in empty.column_names}, wanted)
+        if wanted is not None and (wanted := wanted - count) <= 0:
             break
-    try:
-        whole = pa.concat_tables(tables, promote_options="permissive") if len(tables) > 1 else tables[0]
-    except pa.ArrowException as error:
-        other = next(file for file, table in zip(files, tables, strict=False) if table.schema != tables[0].schema)
-        raise not_one_dataset(files[0], other, str(error)) from error
-    if not len(whole):
-        raise DamagedFileError(f"{files[0]} holds no rows.")
-    for name in from_folders:
-        # As in pyarrow, names that are all whole numbers stand for numbers.
-        with suppress(pa.ArrowException):
-            whole = whole.set_column(whole.column_names.index(name), name, whole[name].cast(pa.int32()))
-    return whole, codec
+    keys = {name for part in parts.values() for name in part.added}
+    kinds = {name: _type_of_names([part.added.get(name) for part in parts.values()]) for name in keys}
+
+    def joined(file: Path, whole: Any, table: Any) -> Any:
+        for name, value in parts[file].added.items():
+            table = table.append_column(name, pa.repeat(pa.scalar(value, "string").cast(kinds[name]), len(table)))
+        if whole is None or table.schema == whole.schema:
+            return table
+        if set(table.column_names) != set(whole.column_names):
+            raise not_one_dataset(files[0], file, f"their columns are {table.column_names} and {whole.column_names}")
+        try:
+            return pa.concat_tables([whole, table], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise not_one_dataset(files[0], file, str(error)) from error
+
+    whole, allowance = None, Allowance()
+    for file, part in parts.items():
+        table = joined(file, whole, part.empty)
+        whole = table if whole is None else table.replace_schema_metadata(whole.schema.metadata)
+    assert whole is not None
+    return whole.schema, (
+        joined(file, whole, table)
+        for file, part in parts.items()
+        for table in read_file(file, options.columns, part.most_rows, allowance)
+    )
 
 
-def read_file(
-    file: Path, columns: Sequence[str] | None, most_rows: int | None, allowance: Allowance
-) -> tuple[Any, Codec]:
-    with opened_file(file) as parquet:
-        schema = parquet.schema_arrow
-        names = [each.name for each in schema if not is_spelt_out_range(each)]
-        names = names if columns is None else [name for name in names if name in columns]
-        if not names:
-            raise ArgumentError(f"{file} has the columns {schema.names}, and none of columns={columns}.")
+def read_file(file: Path, columns: Sequence[str] | None, most_rows: int | None, allowance: Allowance) -> Iterator[Any]:
+    """Tables of a few rows each."""
+    with (
+        opened_file(file) as parquet,
+        progress.bar(f"Reading {file.name}", "row", parquet.metadata.num_rows) as advance,
+    ):
         groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
         chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
         if most_rows is None and columns is None:
             allowance.check(sum(max(c.total_uncompressed_size, c.num_values * _BYTES_PER_VALUE) for c in chunks), file)
         # A name that occurs twice, or that has a dot, would select more than its own column.
-        chosen = None if names == schema.names else names
-        batches, count = [], 0
-        for batch in parquet.iter_batches(min(most_rows or _ROWS_IN_BATCH, _ROWS_IN_BATCH), columns=chosen):
-            allowance.spend(max(batch.nbytes, len(batch) * batch.num_columns * _BYTES_PER_VALUE), file)
+        names = _empty_table(file, parquet, columns).column_names
+        chosen, count = None if names == parquet.schema_arrow.names else names, 0
+        size = min(most_rows or _ROWS_IN_BATCH, _ROWS_IN_BATCH)
+        for batch in parquet.iter_batches(size, columns=chosen, use_threads=False):
+            allowance.spend(max(batch.get_total_buffer_size(), len(batch) * len(names) * _BYTES_PER_VALUE), file)
             batch.validate(full=True)
-            batches.append(batch)
+            yield pa.Table.from_batches([batch]).select(chosen or range(len(names)))[: most_rows and most_rows - count]
+            advance(len(batch))
             if (count := count + len(batch)) >= (most_rows or count + 1):
-                break
-        table = require("pyarrow").Table.from_batches(batches) if batches else schema.empty_table().select(names)
-        return table.slice(0, most_rows).replace_schema_metadata(schema.metadata), codec_of(parquet)
+                return
+
+
+def _empty_table(file: Path, parquet: Any, columns: Sequence[str] | None) -> Any:
+    """With those of the file's columns that are read."""
+    schema = parquet.schema_arrow
+    fields = [each for each in schema if not is_spelt_out_range(each) and (columns is None or each.name in columns)]
+    if not fields:
+        raise ArgumentError(f"{file} has the columns {schema.names}, and none of columns={columns}.")
+    return pa.Table.from_batches([], pa.schema(fields, schema.metadata))
+
+
+def _type_of_names(names: Sequence[str | None]) -> Any:
+    """As in pyarrow, the names of folders stand for numbers if they are all whole numbers."""
+    with suppress(pa.ArrowException):
+        return pa.array(names, "string").cast("int32").type
+    return pa.string()
 
 
 def codec_of(parquet: Any) -> Codec:
@@ -96,10 +127,10 @@ def codec_of(parquet: Any) -> Codec:
 
 @contextmanager
 def opened_file(file: Path) -> Iterator[Any]:
-    pa, parquet = require("pyarrow"), require("pyarrow.parquet")
     refuse_foreign(file)
     try:
-        with parquet.ParquetFile(file, page_checksum_verification=True) as opened:
+        # Without a buffer, a whole row group is read at once, which may be the whole file.
+        with pq.ParquetFile(file, page_checksum_verification=True, buffer_size=1 << 16, pre_buffer=False) as opened:
             yield opened
     except DatasetError:
         raise

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...host.extras import require
 from ...schema.blocks import Array
 from ..allowance import Allowance
 from ..copying import StoredPart
+from ..lazy_arrow import pa, pq
 from .metadata import Metadata, with_index_values
 from .partitions import partition_values, rows_of
 from .reading import codec_of, opened_file, read_file
@@ -38,12 +38,16 @@ class StoredTable(StoredPart[_Rows]):
         return self.count
 
     def take(self, numbers: Array) -> _Rows:
-        table, _ = read_file(self.file, None, int(numbers[-1]) + 1, Allowance())
+        pieces, start = [], 0
+        for table in read_file(self.file, None, int(numbers[-1]) + 1, Allowance()):
+            if len(own := numbers[(start <= numbers) & (numbers < start + len(table))] - start):
+                pieces.append(rows_of(table, own.tolist()))
+            start += len(table)
         index = [self.index_values[number] for number in numbers] if self.index_values else []
-        return _Rows(rows_of(table, numbers.tolist()), index)
+        return _Rows(pa.concat_tables(pieces), index)
 
     def write(self, pieces: Sequence[_Rows], copy: Path) -> None:
-        table = require("pyarrow").concat_tables([piece.table for piece in pieces])
+        table = pa.concat_tables([piece.table for piece in pieces])
         table = table.replace_schema_metadata(self._schema.metadata)
         if index := self.range_index:
             values = [value for piece in pieces for value in piece.index_values]
@@ -52,7 +56,7 @@ class StoredTable(StoredPart[_Rows]):
                 table = with_index_values(table, index, values, as_column=self._is_one_of_several)
             elif index.name is None:
                 table = with_index_values(table, index, index.for_rows(0, len(table)).values, as_column=False)
-        require("pyarrow.parquet").write_table(table, copy, compression=self._codec)
+        pq.write_table(table, copy, compression=self._codec)
 
 
 def stored_tables(files: Sequence[Path], root: Path, most_rows: int | None) -> list[StoredTable]:

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
 
-from ...errors import ArgumentError
+from ...errors import ArgumentError, DamagedFileError
 from ...forms.tables.arrow import storage_schema
-from ...host.extras import require
 from ...pipeline.pipeline import Pipeline
 from ...schema import arguments
-from ...schema.blocks import Block
-from ...schema.spec import Column, Spec
+from .. import one_reading
+from ..chunked_rows import ChunkedColumn, chunked_rows
 from ..disk_names import check_disk_takes
 from ..layout import check_name
-from ..parts import ParsedSource, columns_of, naming_file
-from .classes import Classes, renumbered, used_classes
-from .columns import Field, flatten_column
+from ..lazy_arrow import pa, pq
+from ..one_reading import Spool
+from ..parts import columns_of, naming_file
+from .classes import Classes, renumbering, used_classes
+from .columns import Field, FieldReader
 from .metadata import Metadata
 from .partitions import FolderNames, partition_values
-from .reading import Codec, Options, opened_file, read_joined
+from .reading import Codec, Options, codec_of, opened_file, read_parts
 
 
 class Table(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -47,16 +48,17 @@ class Table(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             check_disk_takes([path.parent.relative_to(file.parent).as_posix() for path, _ in parts], file.parent)
         for path, part in parts:
             path.parent.mkdir(parents=True, exist_ok=True)
-            require("pyarrow.parquet").write_table(part, path, compression=self.codec)
+            pq.write_table(part, path, compression=self.codec)
 
     def arrow_table(self, rows: Pipeline, file: Path, first_row: int = 0) -> Any:
-        pa, spec = require("pyarrow"), dict(rows.spec)
+        spec = dict(rows.spec)
         block = columns_of(rows, [name for field in self.fields for name in field.columns], file.name)
         arrays, fields = [], []
         for field in self.fields:
             name = field.name
             if field.own_classes and (used := used_classes(block[name], spec[name])):
-                block[name], spec[name] = renumbered(block[name], spec[name], used)
+                renumber, spec[name] = renumbering(spec[name], used)
+                block[name] = renumber(block[name])
             try:
                 arrays.append(field.build(block, spec))
             except (pa.ArrowException, OverflowError, ValueError, TypeError) as error:
@@ -72,36 +74,57 @@ def read_table(
     files: Sequence[Path], root: Path, options: Options, classes: Mapping[str, Classes]
 ) -> tuple[Table, Pipeline]:
     """`root` is the folder below which the names of folders may hold values. `classes` are those of all splits."""
-    table, codec = read_joined(files, root, options)
-    found, rows = flattened(table, files[0], options, classes)
-    found = replace(found, codec=codec)
-    if partitions := tuple(name for name in partition_values(files[0], root) if name in table.column_names):
-        with opened_file(files[0]) as first:
+    schema, tables = read_parts(files, root, options)
+    found, rows = flattened(schema, tables, files[0], options, classes)
+    with opened_file(files[0]) as first:
+        found = replace(found, codec=codec_of(first))
+        if partitions := tuple(name for name in partition_values(files[0], root) if name in schema.names):
             found = replace(found, partitions=partitions, folders=FolderNames.of(files, root, first.schema_arrow.names))
     return found, rows
 
 
-def flattened(table: Any, file: Path, options: Options, classes: Mapping[str, Classes]) -> tuple[Table, Pipeline]:
-    """An Arrow table as flat columns. `file` is for messages."""
-    metadata = Metadata.of(table.schema.metadata or {}, table.column_names)
-    fields: list[Field] = []
-    block: Block = {}
-    spec: dict[str, Column] = {}
-    with naming_file(file, "To leave a column out, name the others with columns=."):
-        arguments.column_names("The file", table.column_names)
-        for arrow_field, values in zip(storage_schema(table.schema), table.columns, strict=True):
-            name = arrow_field.name
-            field, flat, columns = flatten_column(arrow_field, values, metadata.classes(name), options.byte_arrays)
-            if name in classes and name in columns and columns[name].classes not in (None, classes[name]):
-                flat[name], columns[name] = renumbered(flat[name], columns[name], classes[name])
-                field = replace(field, own_classes=True)
-            if twice := flat.keys() & block.keys():
+def flattened(
+    schema: Any, tables: Iterable[Any], file: Path, options: Options, classes: Mapping[str, Classes]
+) -> tuple[Table, Pipeline]:
+    """Arrow tables of one schema as flat columns. `file` is for messages."""
+    metadata, spool, counts = Metadata.of(schema.metadata or {}, schema.names), Spool(), list[int]()
+    advice = "To leave a column out, name the others with columns=."
+    with naming_file(file, advice):
+        arguments.column_names("The file", schema.names)
+    readers = [
+        FieldReader(each, metadata.classes(each.name), options.byte_arrays, spool) for each in storage_schema(schema)
+    ]
+    for chunk in _chunks(tables):
+        counts.append(len(chunk))
+        for reader, values in zip(readers, chunk.columns, strict=True):
+            reader.add(values)
+    if not counts:
+        raise DamagedFileError(f"{file} holds no rows.")
+    fields, columns = list[Field](), dict[str, ChunkedColumn]()
+    with naming_file(file, advice):
+        for name, reader in zip(schema.names, readers, strict=True):
+            field, flat = reader.finished()
+            if name in classes and name in flat and flat[name].column.classes not in (None, classes[name]):
+                renumber, column = renumbering(flat[name].column, classes[name])
+                flat[name], field = flat[name].mapped(renumber, column), replace(field, own_classes=True)
+            if twice := flat.keys() & columns.keys():
                 raise ArgumentError(f"Two fields would both become the column {min(twice)!r}.")
             fields.append(field)
-            block |= flat
-            spec |= columns
-    metadata = metadata.without_values([name for name, column in spec.items() if column.classes])
-    return Table(tuple(fields), metadata), Pipeline(ParsedSource(Spec(spec), block))
+            columns |= flat
+    metadata = metadata.without_values([name for name, each in columns.items() if each.column.classes])
+    return Table(tuple(fields), metadata), chunked_rows(columns, counts)
+
+
+def _chunks(tables: Iterable[Any]) -> Iterator[Any]:
+    """Small tables, joined into ones that are worth a vectorised pass."""
+    held, size = [], 0
+    for table in filter(len, tables):
+        held.append(table)
+        if (size := size + table.get_total_buffer_size()) >= 2 * one_reading.CHUNK_BYTES:
+            yield pa.concat_tables(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_tables(held)
 
 
 def byte_arrays(*tables: Table) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain, compress
@@ -9,12 +10,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ...errors import ArgumentError, ArgumentTypeError
+from ...errors import ArgumentError, ArgumentTypeError, DatasetError
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.columns import naming
 from ...schema.missing import is_missing
-from ...schema.spec import Column, positional_names
+from ...schema.spec import Column, positional_names, without_width
 from . import maps
 from .guide import current_guide
 from .leaf import TENSORS, Leaf
@@ -93,6 +94,19 @@ class Flattener:
         self._ledger.settle(block)
         return block
 
+    def flatten_if_alike(self, rows: Sequence[Any]) -> Block | None:
+        """As a later call of `flatten`, if the rows show nothing that would change the structure or a column."""
+        trial = copy.copy(self)
+        trial._ledger = copy.copy(self._ledger)
+        vars(trial._ledger).update({key: copy.copy(value) for key, value in vars(self._ledger).items()})
+        try:
+            block = trial.flatten(rows)
+        except DatasetError:
+            return None
+        dtypes = {name: without_width(blocks.dtype_of(values)) for name, values in block.items()}
+        is_alike = (trial.structure, trial.spec) == (self.structure, self.spec)
+        return block if is_alike and dtypes == {name: column.dtype for name, column in self.spec.items()} else None
+
     def _field(self, cells: Sequence[Any], place: Place, known: Node | None) -> tuple[Node, Block]:
         if place.depth > _MOST_NESTING:
             raise ArgumentError(f"Field {place.name!r} is nested more than {_MOST_NESTING} deep. Leave it out.")
@@ -104,7 +118,7 @@ class Flattener:
         if not any(gaps) and not isinstance(optional, Maybe):
             return self._present(cells, place, known)
         present = np.array([gap is None for gap in gaps], bool) if gaps else np.ones(len(cells), bool)
-        item, block = self._present(list(compress(cells, present)), place.repeating(present), inner)
+        item, block = self._present(list(compress(cells, present.tolist())), place.repeating(present), inner)
         if place.batch and not block.keys() - {place.name} and not present.any():
             raise ArgumentTypeError(f"Column {place.name!r} cannot be converted: it is None for a whole batch.")
         flag = None if isinstance(item, Leaf) and item.single else f"{place.name}.present"

@@ -1,6 +1,5 @@
 import datetime as dt
 import json
-import sys
 from decimal import Decimal
 from pathlib import Path
 
@@ -154,10 +153,3 @@ def test_a_file_cut_anywhere_is_called_truncated(tmp_path):
         (tmp_path / "a.parquet").write_bytes(whole[:length])
         with pytest.raises(dc.DamagedFileError, match="a.parquet is truncated"):
             dc.from_path(tmp_path)
-
-
-def test_a_missing_extra_is_named(tmp_path, monkeypatch):
-    (tmp_path / "a.parquet").touch()
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(dc.MissingExtraError, match=r"pip install pyarrow.*\[parquet\]"):
-        dc.from_path(tmp_path)
