@@ -22,7 +22,7 @@ from .changes import changes
 from .inventory import NOTES
 from .layout import Encoding, ImageFolderLayout
 from .source import Decoding, ImageFolderSource
-from .subset import copy_rows, groups_to_cover
+from .subset import chosen_rows, copy_rows
 from .survey import header_of, survey
 from .tree import Tree, class_folders, label_names, says_images, split_folders
 from .write import folder_name, write_others, write_split
@@ -140,9 +140,7 @@ class ImageFolder(Format[ImageFolderLayout]):
     def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
         for split in self._split_folders(path):
             tree = self._tree(path, split)
-            rows = Pipeline(ImageFolderSource(tree, tree.classes, Decoding(decode=False), threads=1))
-            chosen = choice.numbers(rows, size, groups_to_cover(tree))
-            copy_rows(tree, chosen, folder / tree.folder.relative_to(path.absolute()))
+            copy_rows(tree, chosen_rows(tree, choice, size), folder / tree.folder.relative_to(path.absolute()))
         return folder
 
     def _split_folders(self, path: Path) -> dict[str, Path]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,12 +30,9 @@ def chosen_rows(tree: Tree, choice: Choice, size: int) -> Array:
     """The numbers of a covering sample's pictures. None is decoded, and of a bounded number the header is read."""
     names, labels = np.array(tree.pictures), np.array(tree.labels or [0] * len(tree.pictures), np.int32)
     block = {"label": labels} if tree.labels else {}
+    choice = replace(choice, label="label")
     corners = {} if size >= len(names) else _corners(tree, choice.in_turn(names), choice.most_headers)
     return choice.among_files(names, block, {}, size, corners)
-
-
-def groups_to_cover(tree: Tree) -> dict[Corner, Array]:
-    return _corners(tree, Choice().in_turn(np.array(tree.pictures)), Choice.most_headers)
 
 
 def _corners(tree: Tree, in_turn: Array, most_headers: int) -> dict[Corner, Array]:
