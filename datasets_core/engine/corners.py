@@ -14,7 +14,7 @@ from ..schema.blocks import Array, Block
 from ..schema.missing import missing_in
 from ..schema.spec import Column
 from .covering.candidates import Candidates, CandidatesByValue
-from .covering.content import alike, characters, column_hashes, value_hashes, width_class
+from .covering.content import alike, characters, column_hashes, text_lengths, value_hashes, width_class
 
 #: Every sort of corner with its phrase, the most important first. The comments say what a corner's `value` is.
 SORTS = {
@@ -34,18 +34,20 @@ SORTS = {
     "shortest": "the shortest row of {}",
     "largest": "the largest value of {}",
     "smallest": "the smallest value of {}",
+    "missing_pattern": "a pattern of missing values",  # the columns that are missing together
     "fraction": "a number that is not whole in {}",
     "padded": "text with a space at one end in {}",
     "character": "text with {value} in {}",  # the name of a character that files must quote or escape
     "copy": "two rows that are equal",  # 0 and 1 are the two. Only a `Chooser`, which hashes whole rows, finds them
     "repeat": "a repeated value of {}",  # 0 and 1 are the two rows
-    "missing_pattern": "a pattern of missing values",  # the columns that are missing together
     "initial": "text that starts with {value} in {}",  # the name of a class of characters
 }
 _RANKS = {sort: rank for rank, sort in enumerate(SORTS)}
 
 #: A column with more distinct values than this has no categories. Arrays of integers may be masks of many classes.
 _MOST_TEXTS, _MOST_NUMBERS, _MOST_IN_ARRAYS, _MOST_PATTERNS = 256, 24, 160, 256
+#: For a larger sample, as many texts and patterns are told apart as it has rows, up to this.
+_MOST_ROOM = 2048
 #: A column is a key if this share of its first rows differ. Repeats are sought among so many values of all keys.
 _KEY_SHARE, _KEY_TRIAL_ROWS, _MOST_KEY_VALUES = 0.9, 4096, 1 << 23
 
@@ -94,12 +96,15 @@ def by_importance(corners: Mapping[Corner, Array]) -> dict[Corner, Array]:
 
 
 class CornerFinder:
-    """`find_corners`, a block at a time. Of the rows that have a corner, it keeps those with the lowest tickets."""
+    """`find_corners`, a block at a time. Of the rows that have a corner, it keeps those with the lowest tickets.
 
-    def __init__(self) -> None:
-        self.rows = 0
+    `room` is the rows of a sample to come, which can hold at least as many categories or patterns.
+    """
+
+    def __init__(self, room: int = 0) -> None:
+        self.rows, self._most_texts = 0, max(_MOST_TEXTS, min(room, _MOST_ROOM))
         self._columns: dict[str, _ColumnCorners] = {}
-        self._patterns = CandidatesByValue(_MOST_PATTERNS)
+        self._patterns = CandidatesByValue(max(_MOST_PATTERNS, min(room, _MOST_ROOM)))
 
     def add(
         self, block: Block, spec: Mapping[str, Column], tickets: Array, hashes: Mapping[str, Array] | None = None
@@ -111,7 +116,7 @@ class CornerFinder:
         self.rows += len(rows)
         for name, values in block.items():
             if name not in self._columns:
-                self._columns[name] = _ColumnCorners(name, _MOST_KEY_VALUES // len(block))
+                self._columns[name] = _ColumnCorners(name, self._most_texts, _MOST_KEY_VALUES // len(block))
             gaps = self._columns[name].add(values, spec.get(name), rows, tickets, (hashes or {}).get(name))
             if gaps.any():
                 missing[name] = gaps
@@ -140,8 +145,8 @@ class _Cells(NamedTuple):
 
 
 class _ColumnCorners:
-    def __init__(self, name: str, most_key_values: int) -> None:
-        self._name, self._most_key_values = name, most_key_values
+    def __init__(self, name: str, most_texts: int, most_key_values: int) -> None:
+        self._name, self._most_texts, self._most_key_values = name, most_texts, most_key_values
         self._column: Column | None = None
         self._found: dict[tuple[str, Hashable], Candidates] = defaultdict(Candidates)
         #: The least and the greatest value so far, by the pair of sorts that they have and those corners' value.
@@ -198,7 +203,7 @@ class _ColumnCorners:
             self._keys.append((keys.copy(), cells.rows))
             if self._cells < _KEY_TRIAL_ROWS <= self._cells + len(keys) and not self._is_key():
                 self._keys = None
-        self._add_values(cells, keys, _MOST_TEXTS if kind in "SU" else _MOST_NUMBERS if kind in "biuf" else 0)
+        self._add_values(cells, keys, self._most_texts if kind in "SU" else _MOST_NUMBERS if kind in "biuf" else 0)
         return gaps
 
     def _add_arrays(self, cells: _Cells) -> Array:
@@ -223,7 +228,7 @@ class _ColumnCorners:
             places = np.flatnonzero(starts_run & ~absent)
             owners = np.searchsorted(ends, places, side="right")
             elements = _Cells(flat[places], cells.rows[owners], cells.tickets[owners])
-            most = _MOST_TEXTS if kind in "SU" else _MOST_IN_ARRAYS
+            most = self._most_texts if kind in "SU" else _MOST_IN_ARRAYS
             self._add_categories(elements, value_hashes(elements.values), most)
             if kind in "SU":
                 self._add_texts(elements)
@@ -270,7 +275,8 @@ class _ColumnCorners:
     def _add_texts(self, cells: _Cells) -> None:
         if not len(cells.values):
             return
-        codes, lengths = characters(cells.values), np.char.str_len(cells.values)
+        codes = characters(cells.values)
+        lengths = text_lengths(codes)
         self._note("empty", cells, lengths == 0)
         self._note_ends("shortest", "longest", None, cells._replace(values=lengths).at(lengths > 0))
         if not lengths.any():

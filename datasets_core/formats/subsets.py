@@ -38,9 +38,9 @@ class Choice(chooser.Choice):
         """As `numbers`, of samples that are files. `names` stand for their content, and `block` for their rows."""
         if count >= len(names) or (self.ordered and not self.group):
             return self.counted(np.arange(min(count, len(names))))
-        files = chooser.Chooser(self)
+        files = chooser.Chooser(self, count)
         files.add(block, spec, names)
-        return self.counted(files.rows(count, more))
+        return self.counted(files.rows(more))
 
     def counted(self, numbers: Array) -> Array:
         """Some chosen rows in their order, once they have been added to the coverage."""

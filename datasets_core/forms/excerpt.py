@@ -67,7 +67,7 @@ class Excerpt:
         """Copies of rows that can only be iterated, by their positions. Only whole groups take a second pass."""
         if self.ordered:
             return dict(enumerate(snapshot(item)[0] for item in islice(items(), self.size)))
-        chooser, held, count, total = Chooser(self.choice), dict[int, tuple[T, int]](), 0, 0
+        chooser, held, count, total = Chooser(self.choice, self.size), dict[int, tuple[T, int]](), 0, 0
 
         def holding() -> Iterator[T]:
             nonlocal count, total
@@ -83,12 +83,12 @@ class Excerpt:
                 held.clear()
             elif total > limit:
                 seen = np.array([number for number in held if number < len(chooser)])
-                for number in np.setdiff1d(seen, chooser.contenders(self.size, seen)).tolist():
+                for number in np.setdiff1d(seen, chooser.contenders(seen)).tolist():
                     total -= held.pop(number)[1]
                 limit = total + max(total, _HELD_BYTES)
         if not count:
             return {}
-        chosen = self._arranged(chooser.rows(self.size, eligible=np.array(list(held), np.int64))).tolist()
+        chosen = self._arranged(chooser.rows(eligible=np.array(list(held), np.int64))).tolist()
         if chooser.has_groups:
             wanted = set(chosen)
             held = {number: snapshot(item) for number, item in enumerate(items()) if number in wanted}
@@ -124,19 +124,19 @@ class Excerpt:
         chooser: Chooser | None = None
         for block, spec in _blocks(reader, batches.offer):
             if chooser is None:
-                chooser = Chooser(replace(self.choice, group=()) if reader.batch_size else self.choice)
+                chooser = Chooser(replace(self.choice, group=()) if reader.batch_size else self.choice, self.size)
             if not chooser.has_groups:
                 held.append((np.arange(blocks.row_count(block)) + len(chooser), block))
                 total += blocks.size_in_bytes(block)
             chooser.add(block, spec)
             if total > limit:
-                held = [_rows_among(held, chooser.contenders(self.size, np.concatenate([each for each, _ in held])))]
+                held = [_rows_among(held, chooser.contenders(np.concatenate([each for each, _ in held])))]
                 total = blocks.size_in_bytes(held[0][1])
                 limit = total + max(total, _HELD_BYTES)
         if chooser is None or batches.differ_in_width:
             return _at(blocks.join_blocks(batches.chosen()), slice(self.size))
         eligible = np.concatenate([each for each, _ in held]) if held else None
-        chosen = self._arranged(chooser.rows(self.size, eligible=eligible))
+        chosen = self._arranged(chooser.rows(eligible=eligible))
         numbers, block = _rows_among(_numbered(reader) if chooser.has_groups else held, chosen)
         return _at(block, np.searchsorted(numbers, chosen))
 

@@ -22,6 +22,8 @@ from .set_cover import Coverage
 _SPARE = 3
 #: A longer vector is an embedding or a signal, whose positions have no corners of their own.
 _MOST_FEATURES = 64
+#: The name of the first column in a CSV file that pandas or R wrote with its row numbers, which change with any row.
+_ROW_NUMBERS = "Unnamed: 0"
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,9 @@ class Chooser:
     row has a say in it, and splits that share groups draw the same ones.
     """
 
-    def __init__(self, choice: Choice) -> None:
-        self._choice, self._finder = choice, CornerFinder()
+    def __init__(self, choice: Choice, count: int) -> None:
+        """`count` is the rows that are wanted. Whole groups come to a little more."""
+        self._choice, self._count, self._finder = choice, count, CornerFinder(count)
         self._label: str | None = None
         self._tickets: list[Array] = []
         self._labels: list[Array] = []
@@ -74,21 +77,22 @@ class Chooser:
             self.has_groups = bool(choice.group) and all(name in block for name in choice.group)
         if self.has_groups:
             identities = combined(hashes[name] for name in choice.group)
+        elif names is not None:
+            identities = column_hashes(names)
         else:
-            identities = combined(hashes.values()) if names is None else column_hashes(names)
+            identities = combined([each for name, each in hashes.items() if name != _ROW_NUMBERS] or hashes.values())
         self._tickets.append(choice.tickets(identities))
         self._labels.append(hashes.get(self._label or "", np.zeros(len(identities), np.uint8)))
         self._finder.add(block | _features(block, spec), spec, self._tickets[-1], hashes)
 
-    def rows(self, count: int, more: Mapping[Corner, Array] = {}, eligible: Array | None = None) -> Array:
-        """The numbers of the sample's rows, shuffled. Whole groups come to a little more than `count`.
+    def rows(self, more: Mapping[Corner, Array] = {}, eligible: Array | None = None) -> Array:
+        """The numbers of the sample's rows, shuffled.
 
         Args:
-            count: The rows that are wanted.
             more: Corners that the rows do not show, each with all the rows that have it.
             eligible: What is left of the rows that `contenders` named, and the rows that came since.
         """
-        tickets, classes = np.concatenate(self._tickets), self._classes()
+        tickets, classes, count = np.concatenate(self._tickets), self._classes(), self._count
         own_tickets, copies = distinct_tickets(tickets)
         corners = self._corners() | {corner: lowest(tickets, rows) for corner, rows in more.items() if len(rows)}
         if self.has_groups:
@@ -112,9 +116,10 @@ class Chooser:
         shuffled: Array = chosen[np.argsort(hashing.mix(own_tickets[chosen]))]
         return shuffled
 
-    def contenders(self, count: int, eligible: Array) -> Array:
-        """Those of the `eligible` rows that may yet be among `count` chosen ones, whatever rows follow."""
-        (tickets, copies), spare = distinct_tickets(np.concatenate(self._tickets)), min(_SPARE * count, len(self))
+    def contenders(self, eligible: Array) -> Array:
+        """Those of the `eligible` rows that may yet be chosen, whatever rows follow."""
+        tickets, copies = distinct_tickets(np.concatenate(self._tickets))
+        spare = min(_SPARE * self._count, len(self))
         by_class = rows_by_class(tickets, self._classes(), spare, {}, eligible)
         wanted = np.concatenate([by_class, lowest(tickets, eligible, spare), copies, *self._corners().values()])
         found: Array = np.intersect1d(wanted, eligible)

@@ -52,14 +52,14 @@ def choose(
     if length > most and not choice.group:
         numbers = _some(choice.tickets(numbers), most, more, labels)
         more = {corner: np.flatnonzero(np.isin(numbers, rows)) for corner, rows in more.items()}
-    chooser = Chooser(choice)
+    chooser = Chooser(choice, count)
     with progress.bar("Choosing rows", "row", len(numbers)) as advance:
         for block, spec in read(numbers):
             own = numbers[len(chooser) : len(chooser) + blocks.row_count(block)]
             steady = {name: column for name, column in block.items() if name not in unsteady}
             chooser.add(steady, spec, own if unsteady else None)
             advance(len(own))
-    chosen: Array = numbers[chooser.rows(count, more)]
+    chosen: Array = numbers[chooser.rows(more)]
     return chosen
 
 

@@ -9,13 +9,20 @@ from dataclasses import dataclass, field
 from ...schema.blocks import Array
 from ..corners import SORTS, Corner
 
-#: So much of a sample may be rows that only their corners brought in. The rest stays a fair draw, or a wide table's
-#: sample would be nothing but outliers, and a model would score otherwise on it.
-_COVERING_SHARE = 1 / 3
+#: Outliers, which only their corners brought in, may be so much of a sample. The rest stays a fair draw, or a wide
+#: table's sample would be nothing but outliers, and a model would score otherwise on it.
+_OUTLIER_SHARE = 1 / 3
+#: A small sample is of little use for training, so it may have this many all the same.
+_LEAST_OUTLIERS = 40
+#: The row of a rare category is ordinary in other ways, so it counts as this much of an outlier.
+_CATEGORY_WEIGHT = 1 / 2
+#: Of any sample, corners that are not essential take at most so much.
+_COVERING_SHARE = 3 / 4
 #: These sorts break loaders, so they may take any row, and a row of another class.
 _ESSENTIAL = ("class", "stored", "missing")
-#: A column's categories come last if they are more than this share of the rows, since only some of them would fit.
-_FEW_CATEGORIES = 1 / 4
+#: A column's categories, or the patterns of missing values, come last if they are more than this share of the rows.
+#: Otherwise they might leave no room for any other corner.
+_FEW_VALUES = 1 / 4
 
 
 @dataclass
@@ -51,32 +58,41 @@ def cover(
             corners_of[unit].add(corner)
     wanted = set(holders)
     scarce = {corner for corner, units in holders.items() if not any(unit in drawn for unit in units)}
-    kept, budget = [], _COVERING_SHARE * count
-    for corner, is_essential in _in_turn(corners, count):
+    kept, room, outliers = [], _COVERING_SHARE * count, max(_OUTLIER_SHARE * count, _LEAST_OUTLIERS)
+
+    def preference(unit: int) -> tuple[bool, int, int]:
+        return unit not in drawn, -len(corners_of[unit] & scarce), -len(corners_of[unit] & wanted)
+
+    for corner in _in_turn(corners, count):
         if corner not in wanted:
             continue
-        for unit in sorted(holders[corner], key=lambda unit: (unit not in drawn, -len(corners_of[unit] & scarce))):
-            price = 0 if unit in drawn else cost(unit)
-            if (is_essential or price <= max(budget, 0)) and admit(unit, is_essential):
+        is_essential = corner.sort in _ESSENTIAL
+        weight = _CATEGORY_WEIGHT if corner.sort in ("class", "category") else 1
+        for unit in sorted(holders[corner], key=preference):
+            rows = 0 if unit in drawn else cost(unit)
+            fits = not rows or (rows <= room and weight * rows <= outliers)
+            if (is_essential or fits) and admit(unit, is_essential):
                 kept.append(unit)
-                budget -= price
+                room, outliers = room - rows, outliers - weight * rows
                 wanted -= corners_of[unit]
                 scarce -= corners_of[unit]
                 break
     return kept
 
 
-def _in_turn(corners: Mapping[Corner, Array], count: int) -> list[tuple[Corner, bool]]:
-    """Each with whether it is essential. Within a sort the rarest go first, since their rows may hold the others."""
+def _in_turn(corners: Mapping[Corner, Array], count: int) -> list[Corner]:
+    """Within a sort the rarest go first, since their rows may hold the others."""
     alike = Counter((corner.column, corner.sort) for corner in corners)
 
     def rank(corner: Corner) -> float:
         others = alike[corner.column, corner.sort]
-        if corner.sort in ("class", "category") and others > count * (1 if corner.sort == "class" else _FEW_CATEGORIES):
+        # So many classes may take every row, so the other essential sorts go first.
+        if corner.sort == "class" and others > count:
+            return Corner("", "empty_list").rank + 0.5
+        if corner.sort in ("category", "missing_pattern") and others > _FEW_VALUES * count:
             return len(SORTS)
         # The values of a count or a grade matter less than its two ends.
         is_number = corner.sort == "category" and type(corner.value) in (int, float)
-        return Corner("", "smallest").rank + 0.5 if is_number else corner.rank
+        return Corner("", "missing_pattern").rank + 0.5 if is_number else corner.rank
 
-    ordered = sorted(corners, key=lambda corner: (rank(corner), len(corners[corner])))
-    return [(corner, corner.sort in _ESSENTIAL and rank(corner) < len(SORTS)) for corner in ordered]
+    return sorted(corners, key=lambda corner: (rank(corner), len(corners[corner])))

@@ -87,7 +87,27 @@ def test_a_real_table_has_all_its_categories_gaps_and_extremes_where_a_random_sa
 def test_most_of_a_wide_tables_sample_is_the_fair_draw():
     wide = {"id": np.arange(ROWS)} | {f"x{n}": np.random.default_rng(n).normal(size=ROWS) for n in range(150)}
     extremes = {int(end(values)) for values in wide.values() for end in (np.argmin, np.argmax)}
-    assert 25 <= len(extremes.intersection(ids(cut(wide, 90)))) <= 45
+    # A third of 240, and a few that the draw has by chance.
+    assert 80 <= len(extremes.intersection(ids(cut(wide, 240)))) <= 105
+    assert 15 <= len(extremes.intersection(ids(cut(wide, 20)))) <= 17
+
+
+def test_a_small_sample_has_the_corners_of_a_narrow_table():
+    assert set(ids(cut(columns(), 12, label="y"))) >= PLANTED
+
+
+@pytest.mark.parametrize(("categories", "size"), [(60, 100), (400, 700)])
+def test_many_rare_categories_are_all_held_if_they_fit(categories, size):
+    towns = np.full(ROWS, "London", "U9")
+    towns[:categories] = [f"town {number}" for number in range(categories)]
+    assert len(set(cut({"id": np.arange(ROWS), "town": towns}, size)["town"])) == categories + 1
+
+
+def test_rows_with_several_classes_hold_more_classes_than_there_are_rows():
+    random = np.random.default_rng(0)
+    tags = [random.choice(60, 6, replace=False) if row % 40 == 0 else np.array([0]) for row in range(ROWS)]
+    data = dc.ArrayDataset({"id": np.arange(ROWS), "tags": tags}, classes={"tags": list(map(str, range(60)))})
+    assert {int(tag) for _, row in cut(data, 30) for tag in row} == set(np.concatenate(tags))
 
 
 def test_the_draw_is_fair_also_among_equal_rows():
@@ -95,13 +115,22 @@ def test_the_draw_is_fair_also_among_equal_rows():
     assert sample["a"].mean() == pytest.approx(0.3, abs=0.05)
 
 
-def test_order_changes_nothing_and_one_percent_more_rows_change_a_few(credit):
+def test_order_changes_nothing_and_more_or_fewer_rows_change_about_their_share(credit):
     def chosen(frame):
         return set(cut(frame, 200, label="Status").rownames)
 
     assert chosen(credit.sample(frac=1, random_state=0)) == chosen(credit)
-    fewer = credit.sample(frac=0.99, random_state=0)
-    assert len(chosen(credit) - chosen(fewer)) <= 8
+    for share, most in ((0.99, 8), (0.9, 35)):
+        assert len(chosen(credit) - chosen(credit.sample(frac=share, random_state=0))) <= most
+
+
+def test_row_numbers_that_pandas_wrote_into_a_file_do_not_change_the_sample(credit, tmp_path):
+    def chosen(frame, name):
+        frame.reset_index(drop=True).to_csv(tmp_path / f"{name}.csv")
+        written = dc.write_sample(tmp_path / f"{name}.csv", tmp_path / name, size=200, label="Status", group=None)
+        return set(pd.read_csv(written).rownames)
+
+    assert len(chosen(credit, "all") - chosen(credit[3:], "fewer")) <= 5
 
 
 def test_a_rare_class_gets_two_rows_where_there_is_room_since_a_stratified_split_needs_them():

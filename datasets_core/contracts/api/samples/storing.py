@@ -33,7 +33,7 @@ from . import flat_rows, manifest
 from .manifest import FILES, GIT_FILES, MANIFEST, MOST_BYTES, ROWS, Manifest, NewerSampleError, StoredFile
 from .opening import TABLES, StoredSample, open_sample
 from .subsets import choice_of, chosen_data, recorded_files, write_chosen_files
-from .writing import MOST_HEADERS, refuse_nested
+from .writing import MOST_HEADERS, other_files, refuse_nested
 
 #: A sample is refused before it is drawn if an estimate, from so many files, is so many times the limit.
 _WEIGHED, _ESTIMATE_MARGIN = 16, 3
@@ -117,15 +117,14 @@ def _write_files(
     real = recorded_files(contract, path)
     _refuse_by_estimate(contract, real, size)
     written = write_chosen_files(contract, path, stage / FILES, size, choice)
-    unread = [] if tables_of(contract) or not path.is_dir() else real.format.unread_files(path)
-    others = {file.relative_to(path).as_posix() for file in (*real.kept, *unread)}
+    related = tables_of(contract)
     facts = {
         "form": FILES,
         "rows": {name: len(rows) for name, rows in _rows_in(contract, written).items()},
         "path": written.relative_to(stage).as_posix(),
         "has_absolute_paths": relocate(stage, stage / FILES, manifest.ANY_PLACE),
     }
-    return facts, sorted(name for name in others if (stage / FILES / name).is_file())
+    return facts, other_files(sources_of(related, path).values() if related else [real], stage / FILES)
 
 
 def _write_rows(contract: Contract, data: Any, stage: Path, size: int, choice: Choice) -> dict[str, Any]:

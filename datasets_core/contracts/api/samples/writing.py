@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import structs
 
 from ....errors import ArgumentError
 from ....formats.columns import knows_labels, labels_of
@@ -24,11 +26,21 @@ from ...base.options import Options
 from ...base.sample import Sample
 from ..data_paths import data_files
 from ..tables.discovery import find_tables
+from ..tables.reading import Source
 from ..tables.real import LinkedTables, write_linked_tables
 from .subsets import choice_by
 
 #: A sample that is to be committed is drawn once, so it can afford to look at this many files.
 MOST_HEADERS = 50_000
+
+
+class WrittenSample(NamedTuple):
+    #: What stands for the real path.
+    path: Path
+    #: How the rows were chosen, with what they cover.
+    choice: Choice
+    #: The files beside the rows, which were copied whole.
+    other_files: list[str]
 
 
 def write_sample(
@@ -63,11 +75,11 @@ def write_sample(
         reading: `format`, and that format's options such as `sep=";"`.
     """
     options = Options.checked(label, ordered=ordered, group=group, keep=keep, references=references, of_a_path=True)
-    return write_covering(data_files(path, reading, options.keep), folder, size, seed, options)[0]
+    return write_covering(data_files(path, reading, options.keep), folder, size, seed, options).path
 
 
-def write_covering(data: DataFiles, folder: PathLike, size: int, seed: int, options: Options) -> tuple[Path, Choice]:
-    """`write_sample`. Also returns how the rows were chosen, with what they cover."""
+def write_covering(data: DataFiles, folder: PathLike, size: int, seed: int, options: Options) -> WrittenSample:
+    """`write_sample`, with an account of what it wrote."""
     size, seed = arguments.integer("size", size, 1), arguments.integer("seed", seed)
     folder = Path(folder).expanduser().absolute()
     refuse_nested(data.path, folder)
@@ -78,9 +90,19 @@ def write_covering(data: DataFiles, folder: PathLike, size: int, seed: int, opti
         choice = Choice(seed, options.label if isinstance(options.label, str) else None)
         linked = LinkedTables(fitter.schema, found.sources, found.tables, fitter.graph, lambda _: nullcontext())
         write_linked_tables(linked, folder, size, choice)
-        return folder, choice
+        return WrittenSample(folder, choice, other_files(found.sources.values(), folder))
     choice = replace(_guessed_choice(data, options, size, seed), most_headers=MOST_HEADERS)
-    return write_chosen(data, folder, size, choice), choice
+    return WrittenSample(write_chosen(data, folder, size, choice), choice, other_files([data], folder))
+
+
+def other_files(tables: Iterable[Source], folder: Path) -> list[str]:
+    """The files of a sample in `folder` that hold the rows of none of the real tables."""
+    beside = [
+        {file.relative_to(each.path).as_posix() for file in (*each.kept, *each.format.unread_files(each.path))}
+        for each in tables
+        if isinstance(each, DataFiles) and each.path.is_dir()
+    ]
+    return sorted(name for name in (set.intersection(*beside) if beside else ()) if (folder / name).is_file())
 
 
 def refuse_nested(path: Path, folder: Path) -> None:
@@ -99,6 +121,9 @@ def _guessed_choice(data: DataFiles, options: Options, size: int, seed: int) -> 
     names = [name for name, column in rows.spec.items() if not column.shape and name != SAMPLE_RATE]
     if not names or options.label not in (True, False, *names):
         return Choice(seed, options.label if isinstance(options.label, str) else None, options.ordered)
+    # Beside the classes of objects or tokens, a single value such as a licence's number is no label.
+    if options.label is True and any(column.shape and column.classes for column in rows.spec.values()):
+        options = structs.replace(options, label=False)
     hints = Hints()
     if knows_labels(rows):
         spec = Spec({name: rows.spec[name] for name in names})

@@ -190,14 +190,16 @@ def test_related_frames_keep_whole_groups_and_the_corners_of_each_table(shop, tm
     assert len(set(reordered["users"].id) ^ set(users.id)) <= 2
 
 
-def test_chinooks_foreign_keys_hold_in_its_sample(mnist_files, tmp_path):
+def test_chinooks_foreign_keys_hold_in_its_sample(mnist_files, tmp_path, capsys):
     shutil.unpack_archive(mnist_files / "chinook.zip", tmp_path / "zip")
     (real := tmp_path / "real").mkdir()
     with closing(sqlite3.connect(next((tmp_path / "zip").rglob("*.sqlite")))) as database:
         for name in ("Customer", "Invoice", "InvoiceLine"):
             pd.read_sql(f"select * from {name}", database).to_csv(real / f"{name}.csv", index=False)
-    written = dc.write_sample(real, tmp_path / "sample", size=300)
-    customers, invoices, lines = (pd.read_csv(file) for file in sorted(written.iterdir()))
+    shutil.copy(tmp_path / "zip/LICENSE.md", real)
+    assert main(["sample", str(real), str(tmp_path / "sample"), "--size", "300"]) == 0
+    assert "'!NAME': LICENSE.md.\n" in capsys.readouterr().out
+    customers, invoices, lines = (pd.read_csv(file) for file in sorted((tmp_path / "sample").glob("*.csv")))
     assert set(lines.InvoiceId) == set(invoices.InvoiceId) and set(invoices.CustomerId) == set(customers.CustomerId)
     assert len(lines) == pd.read_csv(real / "InvoiceLine.csv").InvoiceId.isin(invoices.InvoiceId).sum() < 340
 
