@@ -129,18 +129,24 @@ def listing(folder: Path) -> tuple[list[str], list[str]]:
     return sorted(set(files) - {MANIFEST, *GIT_FILES}), sorted(empty)
 
 
+def unlisted(files: list[str], manifest: Manifest) -> list[str]:
+    return [name for name in files if name not in manifest.files and name.rpartition("/")[2] not in LITTER]
+
+
 def verify(folder: Path, manifest: Manifest) -> None:
     """Raise `DamagedFileError` unless the folder holds just the manifest's files, each as it was written."""
     found = listing(folder)[0]
     for name in found:
         if (folder / name).is_symlink():
             raise DamagedFileError(f"{folder / name} is a link, and a sample holds only files. {AGAIN}")
-        if name not in manifest.files and name.rpartition("/")[2] not in LITTER:
-            raise DamagedFileError(
-                f"{folder / name} is no part of the sample, whose manifest does not list it. Remove it."
-            )
-    for name in sorted(manifest.files.keys() - set(found))[:1]:
-        raise DamagedFileError(f"The sample lacks {folder / name}. Was it committed, or does git ignore it? {AGAIN}")
+    if extra := unlisted(found, manifest):
+        raise DamagedFileError(
+            f"{folder / extra[0]} is no part of the sample, whose manifest does not list it. Remove it."
+        )
+    if lost := manifest.files.keys() - set(found):
+        raise DamagedFileError(
+            f"The sample lacks {folder / min(lost)}. Was it committed, or does git ignore it? {AGAIN}"
+        )
     for name, stored in manifest.files.items():
         file = folder / name
         content = file.read_bytes() if file.is_file() and file.stat().st_size <= 2 * MOST_BYTES else None

@@ -98,9 +98,12 @@ def _earlier_sample(folder: Path) -> StoredSample | None:
         is_ours = (folder / MANIFEST).is_file() and manifest.MARK.encode() in (folder / MANIFEST).read_bytes()
         if not is_ours:
             raise OverwriteError(f"{folder} exists and is no sample, so it is left alone. Move it, or remove it.")
-        if strangers := names - {MANIFEST, FILES, ROWS, *GIT_FILES}:
+        strangers = sorted(names - {MANIFEST, FILES, ROWS, *GIT_FILES})
+        with suppress(DatasetError):
+            strangers = strangers or manifest.unlisted(manifest.listing(folder)[0], manifest.read_manifest(folder))
+        if strangers:
             raise OverwriteError(
-                f"{folder} is left alone, since {listed(sorted(strangers))} in it would be lost. Move that."
+                f"{folder} is left alone, since {listed(strangers)} in it would be lost. Move that, or remove it."
             )
     try:
         return open_sample(folder)

@@ -91,8 +91,6 @@ DAMAGES = {
     "autocrlf": lambda sample: rewrite(sample, lambda text: text.replace(b"\n", b"\r\n")),
     "git lfs pull": lambda sample: rewrite(sample, lambda _: b"version https://git-lfs.github.com/spec/v1\noid"),
     "lacks .*train.csv": lambda sample: (sample / "files/train.csv").unlink(),
-    "cache.npy is no part": lambda sample: (sample / "files/cache.npy").touch(),
-    "is a link": lambda sample: (sample / "files/more").symlink_to(sample.parent),
     "could leave the folder": lambda sample: edit_manifest(sample, files={"files/../../x": ENTRY}),
     "does not lie in files/": lambda sample: edit_manifest(sample, empty_folders=["elsewhere"]),
     "no sound manifest": lambda sample: (sample / "manifest.json").write_text('<<<<<<< "datasets-core sample"'),
@@ -106,6 +104,17 @@ def test_a_damaged_sample_is_refused_with_the_cause_and_storing_mends_it(recorde
     with pytest.raises(dc.DamagedFileError, match=message):
         open_sample(sample)
     assert store_sample(*recorded, sample, 40, 0).changed and content(sample) == before
+
+
+@pytest.mark.parametrize("message", ["mine is no part", "mine is a link"])
+def test_a_file_that_somebody_added_is_named_and_never_lost(recorded, sample, message):
+    added = sample / "files/mine"
+    added.symlink_to(recorded[1]) if "link" in message else added.touch()
+    with pytest.raises(dc.DamagedFileError, match=message):
+        open_sample(sample)
+    with pytest.raises(dc.OverwriteError, match="files/mine in it would be lost"):
+        store_sample(*recorded, sample, 30, 0)
+    assert added.exists()
 
 
 def test_a_later_releases_sample_is_neither_read_nor_replaced(recorded, sample):
