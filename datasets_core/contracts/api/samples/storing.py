@@ -16,6 +16,7 @@ from ....engine.covering.content import column_hashes, combined
 from ....engine.covering.numbered import reading
 from ....errors import ArgumentError, DatasetError, OverwriteError
 from ....formats.listing import listed
+from ....formats.one_reading import one_reading
 from ....formats.opening import DataFiles
 from ....formats.relocation import relocate
 from ....formats.subsets import Choice
@@ -113,6 +114,7 @@ def _earlier_sample(folder: Path) -> StoredSample | None:
         return None
 
 
+@one_reading()
 def _write_files(
     contract: Contract, path: Path, stage: Path, size: int, choice: Choice
 ) -> tuple[dict[str, Any], list[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ....formats.one_reading import one_reading
 from ....formats.opening import DataFiles
 from ....formats.subsets import Choice
 from ....formats.writing import write_chosen
@@ -69,6 +70,7 @@ def chosen_data(contract: Contract, data: Any, size: int, choice: Choice, *, res
         return form_of(data).cut(data, Excerpt(size, choice, in_order, reshuffles))
 
 
+@one_reading()
 def write_chosen_files(contract: Contract, path: Path, folder: Path, size: int, choice: Choice) -> Path:
     if related := tables_of(contract):
         write_linked_tables(linked_tables(related, path), folder, size, choice)

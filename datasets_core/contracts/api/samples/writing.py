@@ -13,6 +13,7 @@ from msgspec import structs
 from ....errors import ArgumentError
 from ....formats.columns import knows_labels, labels_of
 from ....formats.layouts.survey import SAMPLE_RATE
+from ....formats.one_reading import one_reading
 from ....formats.opening import DataFiles
 from ....formats.subsets import Choice
 from ....formats.writing import write_chosen
@@ -78,6 +79,7 @@ def write_sample(
     return write_covering(data_files(path, reading, options.keep), folder, size, seed, options).path
 
 
+@one_reading()
 def write_covering(data: DataFiles, folder: PathLike, size: int, seed: int, options: Options) -> WrittenSample:
     """`write_sample`, with an account of what it wrote."""
     size, seed = arguments.integer("size", size, 1), arguments.integer("seed", seed)
