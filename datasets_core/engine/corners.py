@@ -23,6 +23,7 @@ SORTS = {
     "missing": "a missing value in {}",
     "empty": "an empty string in {}",
     "empty_list": "an empty list in {}",
+    "spelling": "{value} in {}",  # a phrase for a way of writing a value that makes readers guess another type
     "infinite": "an infinite value in {}",
     "blank": "a blank string in {}",
     "uniform": "an array of one value in {}",
@@ -54,6 +55,8 @@ _KEY_SHARE, _KEY_TRIAL_ROWS, _MOST_KEY_VALUES = 0.9, 4096, 1 << 23
 _CHARACTERS = {"a line break": "\n", "a tab": "\t", "a comma": ",", "a quote": '"', "a backslash": "\\"}
 _INITIALS = {"a digit": ("0", "9"), "a capital": ("A", "Z"), "a small letter": ("a", "z")}
 _SPACES = np.array([ord(each) for each in " \t\n\r\x0b\x0c\xa0\u3000"])
+#: By ASCII code. Zero pads a text.
+_IS_OF_A_NUMBER = np.isin(np.arange(128), list(b"\x000123456789.+-"))
 
 
 class Corner(NamedTuple):
@@ -153,6 +156,8 @@ class _ColumnCorners:
         self._bounds: dict[tuple[str, str, Hashable], list[Any]] = {}
         self._categories: CandidatesByValue | None = None
         self._cells = 0
+        #: Of the texts that were looked at, those that spell a number less those that do not.
+        self._surplus_of_numbers = 0
         #: The hashes of the values and their rows, for as long as the column may be a key.
         self._keys: list[tuple[Array, Array]] | None = []
 
@@ -177,7 +182,7 @@ class _ColumnCorners:
             (sort, value) for (*sorts, value), ends in self._bounds.items() if ends[0] == ends[1] for sort in sorts
         }
         for (sort, value), candidates in self._found.items():
-            if (sort, value) not in constant:
+            if (sort, value) not in constant and (sort != "spelling" or self._surplus_of_numbers > 0):
                 yield Corner(self._name, sort, value), candidates.rows
         has_classes = bool(self._column and self._column.classes)
         # Values that hardly repeat are names or measurements.
@@ -295,6 +300,13 @@ class _ColumnCorners:
         for name, character in _CHARACTERS.items():
             if (is_it := narrow == ord(character)).any():
                 self._note("character", cells, is_it.any(axis=1), name)
+        is_number = _IS_OF_A_NUMBER[narrow[:, 0]] & (lengths > 0)
+        is_number[is_number] = _IS_OF_A_NUMBER[narrow[is_number]].all(axis=1)
+        self._surplus_of_numbers += 2 * np.count_nonzero(is_number) - np.count_nonzero(lengths)
+        self._note("spelling", cells, ~is_number & (lengths > 0), "text among numbers")
+        if narrow.shape[1] > 1:
+            is_padded = is_number & (first == ord("0")) & (narrow[:, 1] >= ord("0"))
+            self._note("spelling", cells, is_padded, "a number with a leading zero")
 
     def _gaps(self, values: Array) -> Array:
         return missing_in(values, self._column.missing if self._column else None)

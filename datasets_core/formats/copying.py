@@ -49,13 +49,17 @@ class CopyingFormat(PartsFormat[L]):
     def stored_parts(self, path: Path, split: str, **options: object) -> Sequence[Sequence[StoredPart[Any]]]:
         """The parts that hold the rows of `open`, in order. Where each column has its own files, a list for each."""
 
+    def spelling_corners(self, path: Path, split: str, **options: object) -> dict[Corner, Array]:
+        """Ways of writing a value that the rows of `open` no longer show, each with some rows that have it."""
+        return {}
+
     def write_subset(self, path: Path, choice: Choice, size: int, folder: Path, **options: object) -> Path:
         path = path.absolute()
         root = path if path.is_dir() else path.parent
         for split in self.split_names(path):
             rows = self.open(path, split, **options)
             stored = self.stored_parts(path, split, **options)
-            numbers = choice.numbers(rows, size, _corners(stored, size))
+            numbers = choice.numbers(rows, size, _corners(stored, size) | self.spelling_corners(path, split, **options))
             for parts in stored:
                 starts = _starts(parts)
                 for part, share in zip(parts, _shares(parts, numbers, choice.ordered), strict=True):

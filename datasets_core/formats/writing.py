@@ -11,6 +11,7 @@ from ..pipeline.pipeline import Pipeline
 from ..schema import arguments
 from .format import note_rounding
 from .layout import Layout
+from .one_reading import one_reading
 from .opening import DataFiles
 from .registry import format_for
 from .sidecars import copy_other_files
@@ -59,6 +60,7 @@ def write_subset(
     return write_chosen(files, folder, size, Choice(seed, label, ordered, tuple(group)))
 
 
+@one_reading()
 def write_chosen(files: DataFiles, folder: Path, size: int, choice: Choice) -> Path:
     """`write_subset`, with a `Choice`."""
     with staged(folder) as stage, progress.bar("Copying"):

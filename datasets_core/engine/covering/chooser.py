@@ -157,8 +157,8 @@ def lowest(tickets: Array, rows: Array, count: int = CANDIDATES) -> Array:
     if len(rows) > 64 * count:
         near = own <= np.partition(own, 64 * count)[64 * count]
         rows, own = rows[near], own[near]
-    rows = rows[np.unique(own, return_index=True)[1][:count]]
-    return rows
+    found: Array = rows[np.unique(own, return_index=True)[1][:count]]
+    return found
 
 
 def distinct_tickets(tickets: Array) -> tuple[Array, Array]:

@@ -54,8 +54,8 @@ def rows_by_class(
     def filled(kept: list[int]) -> Array:
         rows: Array = np.concatenate([np.array(kept, np.int64), eligible[~np.isin(eligible, kept)]])
         is_over_quota = earlier_equals(classes[rows]) >= quotas[classes[rows]]
-        rows = rows[np.argsort(is_over_quota, kind="stable")[:count]]
-        return rows
+        chosen: Array = rows[np.argsort(is_over_quota, kind="stable")[:count]]
+        return chosen
 
     drawn = set(filled([]).tolist())
     # Where another class would have to give up a row, a holder whose own class has room is better.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -122,23 +122,25 @@ class _Candidates:
         """Whether it reads the same with either decimal mark."""
         return len(self.numbers) == 2 and self.numbers["."].thousands == self.numbers[","].thousands
 
-    def read(self, spelling: Spelling, spool: Spool) -> tuple[ChunkedColumn, tuple[str, ...]]:
-        """The values, and the words that stood for missing ones."""
-        words, column, gaps = isinstance(spelling, Words), ValuesColumn(spool), set[str]()
+    def read(self, spelling: Spelling, spool: Spool) -> tuple[ChunkedColumn, dict[str, int]]:
+        """The values, and the words that stood for missing ones, each with the first row that has it."""
+        words, column, gaps, start = isinstance(spelling, Words), ValuesColumn(spool), dict[str, int](), 0
         markers = pa.array(sorted(markers_among_words(self._options)), pa.string()) if words else self._markers
         parse: Callable[[Any], Any] = spelling.parse
         if isinstance(spelling, Numbers) and spelling in self._integers:
             parse = partial(spelling.parse, integers=self._integers[spelling])
         for held in self._chunks:
-            cells, codes = held()
+            cells, codes = chunk = held()
             texts = _without(markers, cells if words else pc.utf8_trim_whitespace(cells))
             if texts.null_count:
                 # With their spaces, since for pandas a cell of one space is text, and turns its whole column into text.
-                gaps.update(cells.filter(texts.is_null()).unique().to_pylist())
+                for gap in set(cells.filter(texts.is_null()).unique().to_pylist()) - gaps.keys():
+                    gaps[gap] = start + int(chunk.for_rows(pc.equal(cells, gap).to_numpy(False)).argmax())
+            start += len(cells if codes is None else codes)
             values = parse(texts)
             as_floats = self._options.dtype.get(self.name) == "float64"
             column.add(Coded(values.cast("float64", safe=False) if as_floats else values, codes))
-        return column.finished(), tuple(sorted(gaps))
+        return column.finished(), dict(sorted(gaps.items()))
 
     def _texts(self) -> Iterator[Any]:
         """The chunks without spaces around their cells, and with null for each missing value."""
@@ -173,9 +175,16 @@ class _Candidates:
         return next(filter(fits, (text.as_py() for texts in self._texts() for text in texts.drop_null())), "")
 
 
+class ReadColumn(NamedTuple):
+    field: Field
+    values: ChunkedColumn
+    #: For each of the field's `gaps`.
+    first_rows: dict[str, int]
+
+
 def read_columns(
     path: Path, cells: Mapping[str, Sequence[Held[Coded]]], sep: str, options: Options
-) -> list[tuple[Field, ChunkedColumn]]:
+) -> list[ReadColumn]:
     """Columns that leave no doubt about the decimal mark, or the order of day and month, settle it for the others."""
     columns = [_Candidates(name, cells[name], options) for name in progress.track(cells, "Finding types", "column")]
     decimal = options.decimal_told or _decimal_told_by(columns, sep)
@@ -184,7 +193,7 @@ def read_columns(
     for column in progress.track(columns, "Parsing", "column"):
         spelling = column.spelling(decimal, dayfirst, path)
         values, gaps = column.read(spelling, spool)
-        found.append((Field(column.name, spelling, gaps), values))
+        found.append(ReadColumn(Field(column.name, spelling, tuple(gaps)), values, gaps))
     return found
 
 

@@ -12,10 +12,12 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from ...engine.corners import Corner
 from ...engine.node import scan
 from ...errors import ArgumentError
 from ...pipeline.dataset import node_of
 from ...pipeline.pipeline import Pipeline
+from ...schema.blocks import Array
 from ...schema.spec import Spec
 from ..copying import CopyingFormat
 from ..format import Precedence
@@ -97,6 +99,15 @@ class Csv(CopyingFormat[CsvLayout]):
             count += len(spans)
             parts.append(StoredLines(file, asked.encoding, spans, count != asked.nrows, dialect))
         return [parts]
+
+    def spelling_corners(self, path: Path, split: str, **options: object) -> dict[Corner, Array]:
+        """A reader may take one word for a missing value and another for text, as pandas does "NA" and "?"."""
+        return {
+            Corner(name, "spelling", f"{word!r} for a missing value"): np.array([row])
+            for name, rows in read_table(self.files(path, split), parsed_options(options)).gaps.items()
+            for word, row in rows.items()
+            if len(rows) > 1
+        }
 
     def open(self, path: Path, split: str, **options: object) -> Pipeline:
         return Pipeline(OpenedSource(_rows, self.files(path, split), parsed_options(options)))

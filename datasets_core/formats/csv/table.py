@@ -76,6 +76,8 @@ class Parsed(NamedTuple):
     rows: Pipeline
     #: For each file that was read: its dialect, and `Cells.spans`.
     parts: list[tuple[Dialect, list[Held[Array]]]]
+    #: By column, the first row with each of its words for a missing value.
+    gaps: dict[str, dict[str, int]]
 
 
 def read_table(files: Sequence[Path], options: Options) -> Parsed:
@@ -95,9 +97,10 @@ def parse_table(files: Sequence[Path], options: Options) -> Parsed:
         del cells[name]
         padding.insert(0, Field(name, None))
     columns = read_columns(files[0], cells, first.frame.dialect.sep, options)
-    fields = _with_quoting([field for field, _ in columns], first)
-    rows = chunked_rows({field.name: values for field, values in columns}, counts)
-    return Parsed(Table(first.frame, (*fields, *padding)), rows, [(part.frame.dialect, part.spans) for part in parts])
+    fields = _with_quoting([each.field for each in columns], first)
+    rows = chunked_rows({each.field.name: each.values for each in columns}, counts)
+    table, gaps = Table(first.frame, (*fields, *padding)), {each.field.name: each.first_rows for each in columns}
+    return Parsed(table, rows, [(part.frame.dialect, part.spans) for part in parts], gaps)
 
 
 def _read_parts(files: Sequence[Path], options: Options) -> list[Cells]:

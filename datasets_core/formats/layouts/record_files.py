@@ -95,7 +95,7 @@ class _TableFile(RecordFile):
             self.codec, rows = ParquetTable(PARQUET.layout(file)), PARQUET.open(file, ONLY_SPLIT)
             self._parts = partial(PARQUET.stored_parts, file, ONLY_SPLIT)
         else:
-            table, rows, _ = read_table([file], options)
+            table, rows, *_ = read_table([file], options)
             self.codec = CsvTable(table)
             self._parts = partial(CSV.stored_parts, file, ONLY_SPLIT, **msgspec.to_builtins(options))
         records = flat_structure(list(rows.spec)).build(all_rows(rows), rows.spec)

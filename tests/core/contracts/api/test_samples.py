@@ -228,6 +228,15 @@ def test_without_a_recording_groups_are_found_and_the_command_says_what_it_wrote
     assert pd.read_csv(first).equals(pd.read_csv(tmp_path / "visits.csv", nrows=9))
 
 
+@pytest.mark.parametrize("odd", ["?", "n/a", "12 kg", "0123"])
+def test_the_one_cell_that_changes_a_readers_guess_of_a_type_is_kept(tmp_path, odd):
+    cells = ["" if n % 50 == 0 else str(n * 7) for n in range(3000)]
+    cells[1777] = odd
+    (tmp_path / "a.csv").write_text("id,weight\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells)))
+    lines = dc.write_sample(tmp_path / "a.csv", tmp_path / "few", size=20).read_text().splitlines()
+    assert f"1777,{odd}" in lines and len(lines) == 21 and any(line.endswith(",") for line in lines)
+
+
 def test_images_are_chosen_by_name_and_header_and_an_empty_class_comes_back(tmp_path, monkeypatch):
     real = tmp_path / "real"
     for name in ("ant", "bee", "cat"):
