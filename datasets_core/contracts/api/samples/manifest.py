@@ -153,7 +153,10 @@ def verify(folder: Path, manifest: Manifest) -> None:
         if content is None or hashlib.sha256(content).hexdigest() != stored.sha256:
             _refuse_pointer(file, content or b"")
             _refuse_other_line_ends(file, content or b"", stored)
-            raise DamagedFileError(f"{file} has been changed since the sample was written. {AGAIN}")
+            raise DamagedFileError(
+                f"{file} has been changed since the sample was written. {AGAIN} If a formatter or a pre-commit hook "
+                "changed it, exclude the sample's folder from that."
+            )
 
 
 def _refuse_pointer(file: Path, content: bytes) -> None:

@@ -37,7 +37,7 @@ class StoredSample:
         self.rows = dict(manifest.rows)
         self.is_files = manifest.form == FILES
         #: Changes with any of its bytes.
-        self.digest = hashlib.sha256(manifest.text()).hexdigest()
+        self.digest = hashlib.sha256(msgspec.json.encode(manifest, order="deterministic")).hexdigest()
 
     @cached_property
     def path(self) -> Path:

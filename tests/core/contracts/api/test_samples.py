@@ -117,6 +117,14 @@ def test_a_file_that_somebody_added_is_named_and_never_lost(recorded, sample, me
     assert added.exists()
 
 
+def test_a_manifest_that_a_formatter_rewrote_is_the_same_sample(recorded, sample):
+    file = sample / "manifest.json"
+    fields = json.loads(file.read_text())
+    fields["files"] = dict(reversed(fields["files"].items()))
+    file.write_text(json.dumps(fields, indent=4, sort_keys=True), "utf-8-sig", newline="\r\n")
+    assert not store_sample(*recorded, sample, 40, 0).changed
+
+
 def test_a_later_releases_sample_is_neither_read_nor_replaced(recorded, sample):
     edit_manifest(sample, version=2, novelty=True)
     with pytest.raises(dc.DamagedFileError, match="version 2.*Upgrade"):
