@@ -31,7 +31,7 @@ SORTS = {
     "zero": "a zero in {}",
     "non_ascii": "text that is not ASCII in {}",
     "category": "a rare category of {}",  # the category
-    "longest": "the longest row of {}",  # the axis, or None for the characters of a text
+    "longest": "the longest row of {}",  # the axis, None for the characters of a text, or what else is counted
     "shortest": "the shortest row of {}",
     "largest": "the largest value of {}",
     "smallest": "the smallest value of {}",
@@ -300,6 +300,11 @@ class _ColumnCorners:
         for name, character in _CHARACTERS.items():
             if (is_it := narrow == ord(character)).any():
                 self._note("character", cells, is_it.any(axis=1), name)
+        # Code cuts and pads text by words, which `split` or a regular expression finds.
+        is_letter = ((narrow | 32) - np.uint8(ord("a")) < 26) | (narrow - np.uint8(ord("0")) < 10) | (narrow == 127)
+        for unit, is_inside in (("words", narrow > ord(" ")), ("runs of letters and digits", is_letter)):
+            counts = is_inside[:, 0] + np.einsum("ij->i", is_inside[:, 1:] > is_inside[:, :-1], dtype=np.int32)
+            self._note_ends("shortest", "longest", unit, cells._replace(values=counts).at(lengths > 0))
         is_number = _IS_OF_A_NUMBER[narrow[:, 0]] & (lengths > 0)
         is_number[is_number] = _IS_OF_A_NUMBER[narrow[is_number]].all(axis=1)
         self._surplus_of_numbers += 2 * np.count_nonzero(is_number) - np.count_nonzero(lengths)

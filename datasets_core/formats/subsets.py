@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,13 +20,12 @@ from .columns import knows_labels, labels_of
 
 #: Corners that only the files show, each with the numbers of all the rows that have it.
 Corners = Mapping[Corner, Array]
+#: Where each sample is a file, the headers of so many are read.
+MOST_HEADERS = 20_000
 
 
 @dataclass(frozen=True)
 class Choice(chooser.Choice):
-    #: Where each sample is a file: of how many the header is read.
-    most_headers: int = field(default=2000, kw_only=True)
-
     def numbers(self, rows: Pipeline, count: int, more: Mapping[Corner, Array] = {}) -> Array:
         """Those of the rows to keep, in order."""
         is_single = self.label is not None and self.label in rows.spec and not rows.spec[self.label].shape

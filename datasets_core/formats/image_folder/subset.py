@@ -16,7 +16,7 @@ from ...schema.blocks import Array
 from ..codecs.image import suffix_of
 from ..disk_names import check_disk_takes
 from ..source import Stamp
-from ..subsets import Choice, extremes, stored
+from ..subsets import MOST_HEADERS, Choice, extremes, stored
 from .survey import Sort, folder_stand_in, folders_without_rows, header_of, stand_ins
 from .tree import Tree
 
@@ -31,22 +31,22 @@ def chosen_rows(tree: Tree, choice: Choice, size: int) -> Array:
     names, labels = np.array(tree.pictures), np.array(tree.labels or [0] * len(tree.pictures), np.int32)
     block = {"label": labels} if tree.labels else {}
     choice = replace(choice, label="label")
-    corners = {} if size >= len(names) else _corners(tree, choice.in_turn(names), choice.most_headers)
+    corners = {} if size >= len(names) else _corners(tree, choice.in_turn(names))
     return choice.among_files(names, block, {}, size, corners)
 
 
-def _corners(tree: Tree, in_turn: Array, most_headers: int) -> dict[Corner, Array]:
+def _corners(tree: Tree, in_turn: Array) -> dict[Corner, Array]:
     """Each sort of picture, each depth and suffix in each class folder, and the extremes of size."""
     places: dict[tuple[int, int, str], list[int]] = defaultdict(list)
     for number in in_turn.tolist():
         path = tree.pictures[number]
         places[tree.labels[number] if tree.labels else 0, path.count("/"), suffix_of(path)].append(number)
     # A file that is much smaller or larger than the others is the likeliest to be of another sort.
-    weighed = in_turn[: _WEIGHED_FOR_A_HEADER * most_headers]
+    weighed = in_turn[: _WEIGHED_FOR_A_HEADER * MOST_HEADERS]
     sizes = [Stamp.of(tree.folder / tree.pictures[number]) for number in weighed.tolist()]
     corners = extremes(weighed, {"bytes of the file": np.array([each.size if each else 0 for each in sizes])})
     firsts = {suffix: numbers[0] for (_, _, suffix), numbers in places.items()}
-    opened = np.unique(np.concatenate([in_turn[:most_headers], list(firsts.values()), *corners.values()]))
+    opened = np.unique(np.concatenate([in_turn[:MOST_HEADERS], list(firsts.values()), *corners.values()]))
     sorts: dict[Sort, list[int]] = defaultdict(list)
     shapes = []
     for number in progress.track(opened.tolist(), "Reading headers", "file"):

@@ -17,7 +17,7 @@ from ...host import progress
 from ...schema.blocks import Array
 from ..codecs.media import Masks
 from ..relocation import relocate
-from ..subsets import Choice, extremes, stored
+from ..subsets import MOST_HEADERS, Choice, extremes, stored
 from .fields.classes import CLASS
 from .folder import DatasetFolder
 from .joining import Join, Place, Sample
@@ -78,7 +78,7 @@ def _chosen(split: FolderSplit, choice: Choice, size: int) -> list[Sample]:
     traits = {trait: np.array(numbers) for trait, numbers in split.traits.items()}
     # The columns show the classes, once the candidates have them.
     corners = {_corner(part, trait): traits[part, trait] for part, trait in traits if not trait.startswith(CLASS)}
-    corners |= _corners_of_media(split, in_turn[: choice.most_headers])
+    corners |= _corners_of_media(split, in_turn[:MOST_HEADERS])
     turns = np.argsort(in_turn)
     holders = [lowest(turns, numbers) for numbers in (*traits.values(), *corners.values())]
     candidates = np.unique(np.concatenate([in_turn[: None if choice.group else max(_CANDIDATES, 4 * size)], *holders]))

@@ -110,6 +110,12 @@ def test_rows_with_several_classes_hold_more_classes_than_there_are_rows():
     assert {int(tag) for _, row in cut(data, 30) for tag in row} == set(np.concatenate(tags))
 
 
+def test_the_texts_with_the_most_characters_words_and_tokens_are_held():
+    texts = np.array([f"the text number {row}" for row in range(ROWS)], "U80")
+    texts[[7, 700, 1700]] = "unpronounceable " * 5, "- " * 20 + "-", "a-b." * 9
+    assert set(ids(cut({"id": np.arange(ROWS), "text": texts}, 20))) >= {7, 700, 1700}
+
+
 def test_the_draw_is_fair_also_among_equal_rows():
     sample = cut({"a": np.arange(30_000) % 10 < 3, "b": np.zeros(30_000)}, 1000)
     assert sample["a"].mean() == pytest.approx(0.3, abs=0.05)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +33,7 @@ from . import flat_rows, manifest
 from .manifest import FILES, GIT_FILES, MANIFEST, MOST_BYTES, ROWS, Manifest, NewerSampleError, StoredFile
 from .opening import TABLES, StoredSample, open_sample
 from .subsets import choice_of, chosen_data, recorded_files, write_chosen_files
-from .writing import MOST_HEADERS, other_files, refuse_nested
+from .writing import other_files, refuse_nested
 
 #: A sample is refused before it is drawn if an estimate, from so many files, is so many times the limit.
 _WEIGHED, _ESTIMATE_MARGIN = 16, 3
@@ -68,7 +67,7 @@ def store_sample(contract: Contract, data: Any, folder: PathLike, size: int, see
         seed: Picks the fair draw.
     """
     folder, size = Path(folder).expanduser().resolve(), arguments.integer("size", size, 1)
-    choice = replace(choice_of(contract, size, seed), most_headers=MOST_HEADERS)
+    choice = choice_of(contract, size, seed)
     path = Path(data).expanduser().absolute() if is_path(data) else None
     if path:
         refuse_nested(path, folder)

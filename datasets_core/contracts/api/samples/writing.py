@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,9 +29,6 @@ from ..tables.discovery import find_tables
 from ..tables.reading import Source
 from ..tables.real import LinkedTables, write_linked_tables
 from .subsets import choice_by
-
-#: A sample that is to be committed is drawn once, so it can afford to look at this many files.
-MOST_HEADERS = 50_000
 
 
 class WrittenSample(NamedTuple):
@@ -93,7 +89,7 @@ def write_covering(data: DataFiles, folder: PathLike, size: int, seed: int, opti
         linked = LinkedTables(fitter.schema, found.sources, found.tables, fitter.graph, lambda _: nullcontext())
         write_linked_tables(linked, folder, size, choice)
         return WrittenSample(folder, choice, other_files(found.sources.values(), folder))
-    choice = replace(_guessed_choice(data, options, size, seed), most_headers=MOST_HEADERS)
+    choice = _guessed_choice(data, options, size, seed)
     return WrittenSample(write_chosen(data, folder, size, choice), choice, other_files([data], folder))
 
 

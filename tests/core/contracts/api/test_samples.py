@@ -19,7 +19,7 @@ from datasets_core.cli import main
 from datasets_core.contracts.api.samples import manifest, storing
 from datasets_core.contracts.api.samples.opening import open_sample
 from datasets_core.contracts.api.samples.storing import store_sample
-from datasets_core.contracts.api.samples.subsets import real_subset, write_real_subset
+from datasets_core.contracts.api.samples.subsets import real_pipeline, real_subset, write_real_subset
 from datasets_core.formats.codecs import image
 
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
@@ -262,6 +262,29 @@ def test_images_are_chosen_by_name_and_header_and_an_empty_class_comes_back(tmp_
     opened = open_sample(tmp_path / "s")
     after = {file.name for file in opened.path.rglob("*.png")}
     assert {"77.png", "120.png"} <= before and len(after - before) <= 2 and (opened.path / "cat").is_dir()
+
+
+def test_the_one_empty_annotation_grey_image_and_rare_class_of_a_mask_are_kept(tmp_path):
+    for folder in ("yolo/images", "yolo/labels", "masks/images", "masks/masks"):
+        (tmp_path / folder).mkdir(parents=True)
+    for n in range(150):
+        for name in ("yolo", "masks"):
+            Image.new("L" if n == 33 else "RGB", (8, 8), n).save(tmp_path / f"{name}/images/{n}.png")
+        (tmp_path / f"yolo/labels/{n}.txt").write_text("" if n == 66 else f"{2 if n == 99 else n % 2} .5 .5 .2 .2\n")
+        mask = np.tri(8, dtype=np.uint8) * {66: 0, 99: 2}.get(n, 1)
+        Image.fromarray(mask).save(tmp_path / f"masks/masks/{n}.png")
+    for name in ("yolo", "masks"):
+        written = dc.write_sample(tmp_path / name, tmp_path / "few" / name, size=8)
+        images, annotations = ({file.stem for file in folder.iterdir()} for folder in written.iterdir())
+        assert images == annotations >= {"33", "66", "99"} and len(images) == 8
+
+
+def test_a_pipelines_subset_covers_its_rows_and_that_of_a_series_is_its_start():
+    level = np.random.default_rng(0).normal(size=300).cumsum()
+    data = dc.ArrayDataset({"level": np.where(np.arange(300) == 250, np.nan, level)})
+    rows, series = (real_pipeline(dc.Contract.record(data, ordered=each), data, 10, 0) for each in (False, True))
+    assert [len(rows), np.isnan([row for (row,) in rows]).sum()] == [10, 1]
+    assert [row for (row,) in series] == level[:10].tolist()
 
 
 def test_a_sample_of_voc_has_each_class_and_the_most_crowded_image(mnist_files, tmp_path):
