@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, TextIO
 
 import msgspec
+import numpy as np
 
 from ..errors import ArgumentError, DamagedFileError, DatasetError
 from ..host import progress
+from ..schema.blocks import Array
 from . import one_reading
 from .allowance import Allowance
 from .damages import ANY_FILE, Damage, rewriting
@@ -107,8 +109,21 @@ def read_chunks(path: Path, encoding: str, may_stop_early: bool, scale: float) -
             advance(len(content))
 
 
+def line_bounds(content: bytes) -> Array:
+    """Where each line starts, and then where the last ends."""
+    return np.concatenate([[0], np.flatnonzero(_are_line_ends(content)[:-1]) + 1, [len(content)]])
+
+
 def _line_ends(content: bytes) -> int:
-    return content.count(b"\n") + (content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0)
+    return int(np.count_nonzero(_are_line_ends(content)))
+
+
+def _are_line_ends(content: bytes) -> Array:
+    raw = np.frombuffer(content, np.uint8)
+    is_end: Array = raw == ord("\n")
+    if b"\r" in content:
+        is_end |= (raw == ord("\r")) & ~np.append(is_end[1:], False)
+    return is_end
 
 
 def _holds_nul(path: Path, line: int) -> DamagedFileError:

@@ -133,7 +133,7 @@ class _Body:
         scale = min(max(self._top.width / _COLUMNS_OF_A_CHUNK, 1), _LARGEST_SCALE)
         with closing(read_chunks(self._path, self._options.encoding, most_rows is not None, scale)) as chunks:
             for _, content, is_last in chunks:
-                records = Records(self._path, waiting + content, line, self._dialect)
+                records = Records(self._path, waiting + content, line, self._dialect, self._top.width)
                 start = int(np.searchsorted(records.first_lines, lines_above, "right"))
                 stop = max(len(records) - most_waiting, 0)
                 wanted = None if most_rows is None else most_rows - sum(self.counts)
@@ -152,8 +152,9 @@ class _Body:
 
     def _rows(self, records: Records, start: int, stop: int, wanted: int | None) -> Array:
         """The numbers of the rows among some records. Only the few that stand out are looked at one by one."""
-        stand_out = records.may_be_no_rows(self._header or ()) | records.is_misquoted
-        stand_out |= records.widths != self._top.width
+        stand_out = records.may_be_no_rows(self._header or ()) | records.are_misquoted()
+        is_padded = ~records.start_with("#") & self._options.pad_rows
+        stand_out |= (records.widths > self._top.width) | ((records.widths < self._top.width) & ~is_padded)
         asides: list[int] = []
         for number in (start + np.flatnonzero(stand_out[start:stop])).tolist():
             if wanted is not None and number - start - len(asides) >= wanted:
@@ -172,7 +173,7 @@ class _Body:
             own = self._rows(records, start, len(records) - count, None)
             numbers = np.concatenate([rows, own])
             earlier = ([chunks[n]() for chunks in self.columns[1:]] for n in range(len(self.counts)))
-            latest = [list(map(Coded, records.columns(numbers, self._top.width)[1:]))] if len(numbers) else []
+            latest = [list(map(Coded, records.columns(numbers)[1:]))] if len(numbers) else []
             return any(map(_has_an_empty_row, chain(latest, earlier)))
 
         length = min(self._footer_length(last, lacks_all_but_text), len(last))
@@ -182,7 +183,7 @@ class _Body:
     def _add(self, records: Records, rows: Array, allowance: Allowance) -> None:
         if not len(rows):
             return
-        columns = records.columns(rows, self._top.width)
+        columns = records.columns(rows)
         allowance.spend(sum(each.get_total_buffer_size() for each in columns) * _COPIES, self._path)
         for chunks, cells in zip(self.columns, columns, strict=True):
             chunks.append(self._spool.put(Coded.of(cells)))

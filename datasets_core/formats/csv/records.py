@@ -1,4 +1,4 @@
-"""Where the records of a chunk lie and how wide they are. pyarrow splits them into cells, but tells neither."""
+"""The records in a chunk of a file: their cells, which pyarrow splits, and the lines that each came from."""
 
 from __future__ import annotations
 
@@ -12,40 +12,40 @@ import numpy as np
 from ...errors import DamagedFileError
 from ...schema.blocks import Array
 from ..lazy_arrow import pa, pa_csv, pc
+from ..text_files import line_bounds
 from .dialect import Dialect, Record
 
-_LF, _CR, _SPACE = b"\n\r "
 # pyarrow takes a separator of one byte, so one of these stands for a longer one.
-_STAND_INS = [bytes([code]) for code in (*range(1, 9), *range(14, 28))]
+_STAND_INS = [chr(code) for code in (*range(1, 9), *range(14, 28))]
 
 
 class Records:
-    """The records in some whole lines of UTF-8, the first of which is line `first_line` of the file.
+    """Those in some whole lines of UTF-8, the first of which is line `first_line` of a table `width` fields wide.
 
     The last is cut short if a quote is open at the end. Each array has one element for each record.
     """
 
-    def __init__(self, path: Path, data: bytes, first_line: int, dialect: Dialect) -> None:
-        self._path, self._dialect, self._sep = path, dialect, dialect.sep.encode()
-        if len(self._sep) > 1:
+    def __init__(self, path: Path, data: bytes, first_line: int, dialect: Dialect, width: int) -> None:
+        self._path, self._dialect, self._width, self._sep = path, dialect, width, dialect.sep
+        if len(dialect.sep.encode()) > 1:
             self._sep = _stand_in(path, data, dialect)
-            data = data.replace(dialect.sep.encode(), self._sep)
-        self._data, self._raw = data, np.frombuffer(data, np.uint8)
-        is_sep, line_bounds = self._raw == ord(self._sep), _line_bounds(data)
-        self._skipped = _initial_spaces(self._raw, ord(self._sep)) if dialect.spaced else None
-        lines, quoted_seps, misquoted = np.arange(len(line_bounds)), np.empty(0, int), np.empty(0, int)
-        if dialect.quotechar and dialect.quotechar.encode() in data:
-            is_quoted, misquoted = self._quoted_bytes()
-            lines = lines[np.concatenate([[True], ~is_quoted[line_bounds[1:-1] - 1], [True]])]
-            quoted_seps = np.flatnonzero(is_sep & is_quoted)
-            self._skipped = None if self._skipped is None else self._skipped & ~is_quoted
-        is_sep = is_sep if self._skipped is None else is_sep & ~self._skipped
-        line_seps = np.add.reduceat(is_sep, line_bounds[:-1], dtype=np.int32)
-        self._bounds = line_bounds[lines]
-        self.first_lines, self.last_lines = first_line + lines[:-1], first_line + lines[1:] - 1
-        self.quoted_separators, self.is_misquoted = self._count(quoted_seps), self._count(misquoted) > 0
-        self.widths = np.add.reduceat(line_seps, lines[:-1]) - self.quoted_separators + 1
-        self._line_seps, self._line_bounds, self._lines = line_seps, line_bounds, lines
+            data = data.replace(dialect.sep.encode(), self._sep.encode())
+        self._data, self._line_bounds = data, line_bounds(data)
+        self._has_quotes = bool(dialect.quotechar) and dialect.quotechar.encode() in data
+        sep, quote = _escaped(self._sep), _escaped(dialect.quotechar or "\0")
+        self._quoted = f"{quote}(?:[^{quote}]|{quote}{quote})*{quote}"
+        if dialect.spaced:
+            # Without its spaces, a line between a CR and an LF would be no line.
+            pattern = rf"(\r +\n|[{sep}\r\n]) *({self._quoted})?"
+            data = pc.replace_substring_regex(pa.array([b"\n" + data + b"\n" * (data[-1] == 32)]), pattern, r"\1\2")
+            data = data[0].as_py()[1:]
+        self._table, self._uneven = self._split(data)
+        self.widths = np.full(len(self._table) + len(self._uneven), width)
+        self.widths[list(self._uneven)] = [row.actual_columns for row in self._uneven.values()]
+        self._lines = self._line_numbers()
+        self._bounds = self._line_bounds[self._lines]
+        self._texts = _texts(self._data, self._bounds)
+        self.first_lines, self.last_lines = first_line + self._lines[:-1], first_line + self._lines[1:] - 1
 
     def __len__(self) -> int:
         return len(self.widths)
@@ -56,106 +56,106 @@ class Records:
 
     def content(self, start: int, stop: int) -> bytes:
         """The records from `start` up to `stop`, as they stand in the file."""
-        return self._data[self._bounds[start] : self._bounds[stop]].replace(self._sep, self._dialect.sep.encode())
+        content = self._data[self._bounds[start] : self._bounds[stop]]
+        return content.replace(self._sep.encode(), self._dialect.sep.encode())
 
-    def start_with_quotes(self) -> Array:
-        starts: Array = self._raw[self._bounds[:-1]] == ord(self._dialect.quotechar or "\0")
-        return starts
-
-    def have_lines_of(self, width: int) -> Array:
-        """Whether each line that is not empty would be so wide, if quotes were plain text."""
-        fits = (self._line_seps == width - 1) | np.isin(self._raw[self._line_bounds[:-1]], (_LF, _CR))
-        return np.logical_and.reduceat(fits, self._lines[:-1])
-
-    def may_be_no_rows(self, header: Sequence[str]) -> Array:
-        """Those that start as a comment or as the header does, or that may have no cell filled."""
-        sep, quote = self._sep.decode(), self._dialect.quotechar
-        starts = ["# ", rf"[\s\pZ{_escaped(quote + sep)}\x0b\x1c-\x1f\x85]*$"]
-        names = self._dialect.sep.join(header).replace(self._dialect.sep, sep)[:40]
-        if marks := [_escaped(each) for each in names if each not in quote + " \t\r\n\f"]:
-            starts.append("".join(rf"[\s{_escaped(quote)}]*{each}" for each in marks))
-        offsets = pa.py_buffer(self._bounds.astype(np.int64))
-        texts = pa.LargeStringArray.from_buffers(len(self), offsets, pa.py_buffer(self._data))
-        found: Array = pc.match_substring_regex(texts, f"^(?:{'|'.join(starts)})").to_numpy(zero_copy_only=False)
-        return found
-
-    def columns(self, rows: Array, width: int) -> list[Any]:
+    def columns(self, rows: Array) -> list[Any]:
         """The cells of these records, as an Arrow array for each column. Short records are filled with empty cells."""
-        names, content = list(map(str, range(width))), self._only(rows, width)
-        table = pa_csv.read_csv(
-            pa.py_buffer(content),
-            pa_csv.ReadOptions(use_threads=False, block_size=len(content) + 2, column_names=names),
-            pa_csv.ParseOptions(
-                delimiter=self._sep.decode(),
-                quote_char=self._dialect.quotechar or False,
-                newlines_in_values=bool((self.last_lines > self.first_lines).any()),
-                ignore_empty_lines=False,
-            ),
-            pa_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-        )
-        assert len(table) == len(rows)
+        table, is_short = self._table, self.widths[rows] < self._width
+        places = rows - np.searchsorted(list(self._uneven), rows)
+        if is_short.any():
+            short = map(self._uneven.__getitem__, rows[is_short].tolist())
+            padded = "".join(row.text + self._sep * (self._width - row.actual_columns) + "\n" for row in short)
+            places[is_short] = len(table) + np.arange(is_short.sum())
+            table = pa.concat_tables([table, self._split(padded.encode())[0]])
+        table = table.slice(places[0], len(places)) if (np.diff(places) == 1).all() else table.take(places)
         columns = [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
-        if self._sep.decode() != self._dialect.sep and self.quoted_separators.any():
+        if self._sep != self._dialect.sep and self._has_quotes:
             return [pc.replace_substring(each, self._sep, self._dialect.sep) for each in columns]
         return columns
 
-    def _only(self, rows: Array, width: int) -> Array:
-        raw, short = self._raw, rows[self.widths[rows] < width]
-        if rows[-1] - rows[0] < len(rows) and not len(short) and self._skipped is None:
-            return raw[self._bounds[rows[0]] : self._bounds[rows[-1] + 1]]
-        is_kept = np.repeat(np.bincount(rows, minlength=len(self)) > 0, np.diff(self._bounds))
-        if self._skipped is not None:
-            is_kept &= ~self._skipped
-        ends = self._bounds[short + 1]
-        for line_end in (_LF, _CR):
-            ends -= raw[ends - 1] == line_end
-        places = np.repeat(ends, width - self.widths[short])
-        padded: Array = np.insert(raw, places, ord(self._sep))[np.insert(is_kept, places, True)]
-        return padded
+    def start_with(self, mark: str) -> Array:
+        starts: Array = np.frombuffer(self._data, np.uint8)[self._bounds[:-1]] == ord(mark or "\0")
+        return starts
 
-    def _quoted_bytes(self) -> tuple[Array, Array]:
-        """Whether each byte stands between quotes, and the places of the closing quotes that end no field."""
-        is_quote = np.concatenate([[False], self._raw == ord(self._dialect.quotechar), [False]])
-        # Each run of quotes starts at `firsts`, and ends before `ends`.
-        firsts, ends = np.flatnonzero(is_quote[1:] != is_quote[:-1]).reshape(-1, 2).T
-        is_boundary = np.ones(len(is_quote), bool)
-        is_boundary[1:-1] = (self._raw == ord(self._sep)) | (self._raw == _LF) | (self._raw == _CR)
-        starts_field, ends_field = is_boundary[firsts], is_boundary[ends + 1]
-        if self._skipped is not None:
-            starts_field |= self._skipped[firsts - 1]
-        # Where a field may start, an odd run opens or closes it. Elsewhere it closes one or is plain text.
-        is_odd = ((ends - firsts) & 1).astype(bool)
-        turns = np.cumsum(is_odd & starts_field, dtype=np.int32)
-        is_open = np.concatenate([[False], (turns - np.maximum.accumulate(turns * (is_odd & ~starts_field))) & 1 > 0])
-        closes = ~is_open[1:] & (is_open[:-1] | starts_field)
-        return np.repeat(is_open, np.diff(ends, prepend=0, append=len(self._raw))), firsts[closes & ~ends_field]
+    def may_be_no_rows(self, header: Sequence[str]) -> Array:
+        """Those that start as a comment or as the header does, or that may have no cell filled."""
+        quote = self._dialect.quotechar
+        starts = ["# ", rf"[\s\pZ{_escaped(quote + self._sep)}\x0b\x1c-\x1f\x85]*$"]
+        names = self._dialect.sep.join(header).replace(self._dialect.sep, self._sep)[:40]
+        if marks := [_escaped(each) for each in names if each not in quote + " \t\r\n\f"]:
+            starts.append("".join(rf"[\s{_escaped(quote)}]*{each}" for each in marks))
+        return self._match(f"^(?:{'|'.join(starts)})")
 
-    def _count(self, places: Array) -> Array:
-        return np.bincount(np.searchsorted(self._bounds, places, "right") - 1, minlength=len(self._bounds) - 1)
+    def are_misquoted(self) -> Array:
+        """Those with text behind a closing quote, which pyarrow would add to the field."""
+        if not self._has_quotes:
+            return np.zeros(len(self), bool)
+        sep, spaces = _escaped(self._sep), " " * self._dialect.spaced
+        bare = rf"[^{_escaped(self._dialect.quotechar)}{sep}{spaces}\r\n][^{sep}\r\n]*"
+        field = f"{spaces and ' *'}(?:{self._quoted}|{bare})?"
+        return ~self._match(rf"^{field}(?:{sep}{field})*\r?\n?$")
+
+    def quote_separators(self) -> Array:
+        if not self._has_quotes:
+            return np.zeros(len(self), bool)
+        sep, quote = _escaped(self._sep), _escaped(self._dialect.quotechar)
+        return self._match(f"(?:^|{sep}){' *' * self._dialect.spaced}{quote}(?:[^{quote}]|{quote}{quote})*{sep}")
+
+    def have_whole_lines(self) -> Array:
+        """Whether each line that is not empty would be as wide as the table, if quotes were plain text."""
+        fits = pc.count_substring(_texts(self._data, self._line_bounds), self._sep).to_numpy() == self._width - 1
+        fits |= np.isin(np.frombuffer(self._data, np.uint8)[self._line_bounds[:-1]], list(b"\r\n"))
+        return np.logical_and.reduceat(fits, self._lines[:-1])
+
+    def _split(self, data: bytes) -> tuple[Any, dict[int, Any]]:
+        """The records that are as wide as the table, or empty. Also the others, by their numbers."""
+        names, uneven = list(map(str, range(self._width))), dict[int, Any]()
+
+        def set_aside(row: Any) -> str:
+            uneven[row.number - 1] = row
+            return "skip"
+
+        table = pa_csv.read_csv(
+            pa.py_buffer(data),
+            pa_csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=names),
+            pa_csv.ParseOptions(
+                delimiter=self._sep,
+                quote_char=self._dialect.quotechar or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pa_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        )
+        return table, uneven
+
+    def _line_numbers(self) -> Array:
+        """The line of the chunk on which each record starts, and then the count of its lines."""
+        lines, total = np.ones(len(self), np.int64), len(self._line_bounds) - 1
+        if total > len(self):
+            is_even = self.widths == self._width
+            lines[is_even] += sum(map(self._line_breaks, self._table.columns))
+            lines[~is_even] += self._line_breaks(pa.array([row.text for row in self._uneven.values()], pa.string()))
+        return np.concatenate([[0], np.cumsum(lines[:-1]), [total]])
+
+    def _line_breaks(self, texts: Any) -> Array:
+        count = pc.count_substring(texts, "\n").to_numpy()
+        if b"\r" in self._data:
+            count = count + pc.count_substring(texts, "\r").to_numpy() - pc.count_substring(texts, "\r\n").to_numpy()
+        return np.asarray(count)
+
+    def _match(self, pattern: str) -> Array:
+        found: Array = pc.match_substring_regex(self._texts, pattern).to_numpy(zero_copy_only=False)
+        return found
 
 
-def _line_bounds(data: bytes) -> Array:
-    """Where each line starts, and then where the last ends."""
-    raw = np.frombuffer(data, np.uint8)
-    is_end = raw[:-1] == _LF
-    if b"\r" in data:
-        is_end |= (raw[:-1] == _CR) & (raw[1:] != _LF)
-    return np.concatenate([[0], np.flatnonzero(is_end) + 1, [len(raw)]])
+def _texts(data: bytes, bounds: Array) -> Any:
+    return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds.astype(np.int64)), pa.py_buffer(data))
 
 
-def _initial_spaces(raw: Array, sep: int) -> Array:
-    """Whether each byte is a space at the start of a field, if quotes were plain text."""
-    is_space = np.concatenate([[False], raw == _SPACE, [False]])
-    firsts, ends = np.flatnonzero(is_space[1:] != is_space[:-1]).reshape(-1, 2).T
-    starts_field = np.isin(raw[firsts - 1], (sep, _LF, _CR)) | (firsts == 0)
-    # Where spaces separate fields, the first of a run is the separator.
-    skipped_from = np.where(starts_field, firsts, firsts + 1 if sep == _SPACE else ends)
-    bounds = np.stack([skipped_from, ends], axis=1).ravel()
-    return np.repeat(np.arange(len(bounds) + 1) % 2 == 1, np.diff(bounds, prepend=0, append=len(raw)))
-
-
-def _stand_in(path: Path, data: bytes, dialect: Dialect) -> bytes:
-    if free := next((each for each in _STAND_INS if each not in data), None):
+def _stand_in(path: Path, data: bytes, dialect: Dialect) -> str:
+    if free := next((each for each in _STAND_INS if each.encode() not in data), None):
         return free
     raise DamagedFileError(
         f"{path} is full of control characters, and so cannot be split at {dialect.sep!r}. If it is sound, save it "

@@ -31,12 +31,13 @@ class QuoteWatch:
 
     def see(self, records: Records, stop: int) -> None:
         """Look at the records before `stop`."""
-        is_long, is_quoted = (records.last_lines > records.first_lines)[:stop], records.start_with_quotes()[:stop]
+        is_long = (records.last_lines > records.first_lines)[:stop]
+        is_quoted = records.start_with(self._dialect.quotechar)[:stop]
         self._quoted += int((is_quoted & ~is_long).sum()) if self._width == 1 else 0
         self._unquoted += int((~is_quoted & ~is_long).sum())
-        self._quotes_are_needed |= bool(records.quoted_separators[:stop][~is_long].any())
+        self._quotes_are_needed = self._quotes_are_needed or bool(records.quote_separators()[:stop][~is_long].any())
         if is_long.any():
-            self.line_breaks, like_rows = True, records.have_lines_of(self._width)[:stop]
+            self.line_breaks, like_rows = True, records.have_whole_lines()[:stop]
             self._quotes_are_needed |= bool((is_long & ~like_rows).any())
             for number in np.flatnonzero(is_long & like_rows).tolist():
                 self._see_lines(records[number])
