@@ -1,4 +1,4 @@
-"""Dates and times as text, in CSV and JSON Lines."""
+"""Dates and times as text: the patterns that are recognised, and how a column of a file spells them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -30,15 +30,18 @@ _MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B
 _DAY_FIRST = tuple(f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in ("%Y", "%y"))
 # Nobody writes the month first between dots, so 01.02.2024 is never in doubt.
 _MONTH_FIRST = tuple(f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y", "%y"))
-#: The patterns of `strftime` in which dates are recognised.
-DATES = (*_YEAR_FIRST, *_MONTH_NAMED, *_MONTH_FIRST, *_DAY_FIRST)
-#: These need two digits for each part: 1.2.10 is a version, 3-1-12 a score and 2024-7 a serial number.
-DATES_ONLY_IF_PADDED = ("%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%Y-%m")
+_ALL_DATES = (*_YEAR_FIRST, *_MONTH_NAMED, *_MONTH_FIRST, *_DAY_FIRST)
+# These need two digits for each part: 1.2.10 is a version, 3-1-12 a score and 2024-7 a serial number.
+_ONLY_IF_PADDED = ("%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%Y-%m")
+#: The patterns of `strftime` in which a date is recognised, whether the fifth is 5 or 05.
+DATES = tuple(each for each in _ALL_DATES if each not in _ONLY_IF_PADDED)
 _EPOCH = np.datetime64("1970-01-01")
 # The days on either side of it that a count of nanoseconds holds.
 _DAYS_IN_NANOSECONDS = 106_749
 # Summer's and winter's.
 _MOST_OFFSETS = 2
+# A wrong pattern mostly fails within so many texts.
+_FIRST_LOOK = 50
 
 Pattern = Annotated[str, msgspec.Meta(pattern=r"^(%[YymdbBHIMSp]|[-/.:, T]){0,24}$")]
 Offset = Annotated[str, msgspec.Meta(pattern=f"^{_OFFSET}$")]
@@ -108,6 +111,12 @@ def looks_like_time(text: str) -> bool:
     return bool(text and _TIME.fullmatch(text))
 
 
+def patterns_like(text: str, patterns: Iterable[str]) -> list[str]:
+    """Those that have the text's punctuation. `strptime` is slow to refuse the others."""
+    marks = re.sub(r"[\w\s]", "", text)
+    return [each for each in patterns if _punctuation(each) == marks]
+
+
 def find_times(patterns: Sequence[str], chunks: Callable[[], Iterable[Any]]) -> list[Times]:
     """The spellings by which all texts are times: none, one, or two if day and month could be exchanged.
 
@@ -120,11 +129,9 @@ def find_times(patterns: Sequence[str], chunks: Callable[[], Iterable[Any]]) -> 
         return []
     clock = _clock(matches, chunks)
     padded = not any(re.search(r"\b\d\b", date) for date in {match["date"] or "" for match in matches})
-    dates = _dates_like(matches[0]["date"], padded) if matches[0]["date"] else [""]
-    if (
-        len({(each["gap"], bool(each["second"]), bool(each["fraction"]), len(each["half"] or "")) for each in matches})
-        > 1
-    ):
+    dates = patterns_like(matches[0]["date"], _ALL_DATES if padded else DATES) if matches[0]["date"] else [""]
+    forms = {(each["gap"], bool(each["second"]), bool(each["fraction"]), len(each["half"] or "")) for each in matches}
+    if len(forms) > 1:
         # Only ISO 8601 may vary in precision from row to row.
         is_iso = clock.padded_hour and not any(each["half"] or each["gap"] == ", " for each in matches)
         dates = [date for date in dates if date == _ISO_DATE and is_iso]
@@ -179,13 +186,14 @@ def _clock(matches: Sequence[re.Match[str]], chunks: Callable[[], Iterable[Any]]
     )
 
 
-def _dates_like(date: str, padded: bool) -> list[str]:
-    alike = [pattern for pattern in DATES if re.sub("%.", "", pattern) == re.sub(r"\w", "", date)]
-    return alike if padded else [each for each in alike if each not in DATES_ONLY_IF_PADDED]
+@cache
+def _punctuation(pattern: str) -> str:
+    return re.sub(r"[%\w\s]", "", pattern)
 
 
 def _parses(spelling: Times, texts: Any) -> bool:
     try:
+        spelling.parse(texts.slice(0, _FIRST_LOOK))
         spelling.parse(texts)
     except ValueError:
         return False

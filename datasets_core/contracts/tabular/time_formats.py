@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...formats.time_spelling import DATES, patterns_like
 from ...schema.blocks import Array
 
 EPOCH = dt.datetime(1970, 1, 1)
@@ -17,11 +18,10 @@ _YEARS_IN_DIGITS = range(1800, 2200)
 # One number in eight that starts with a year ends in a month. So many different ones all do once in 300,000 times.
 _VALUES_FOR_DIGITS = 6
 
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y", "%d/%m/%y", "%d-%b-%Y")
 _TIMES_OF_DAY = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
 FORMATS = (
-    *_DATES,
-    *(f"{date} {clock}" for date in _DATES for clock in _TIMES_OF_DAY),
+    *DATES,
+    *(f"{date} {clock}" for date in DATES for clock in _TIMES_OF_DAY),
     *(f"%Y-%m-%dT{clock}{zone}" for clock in _TIMES_OF_DAY for zone in ("", "Z", "+00:00")),
     *(f"%Y-%m-%d {clock}{zone}" for clock in _TIMES_OF_DAY for zone in ("+00:00", " UTC")),
     "%Y-%m",
@@ -36,7 +36,7 @@ def detect_format(texts: Sequence[str], *, by_chance_too: bool = True) -> str | 
     """The first format that parses every text. `by_chance_too` lets even a few numbers pass for dates in digits."""
     if not len(texts) or not any(map(str.isdigit, texts[0][:12])):
         return None
-    fitting = [each for each in FORMATS if not math.isnan(parse_time(texts[0], each))]
+    fitting = [each for each in patterns_like(texts[0], FORMATS) if not math.isnan(parse_time(texts[0], each))]
     distinct = set(texts) if fitting else set()
     if not by_chance_too and len(distinct) < _VALUES_FOR_DIGITS:
         fitting = [each for each in fitting if each not in DIGITS]

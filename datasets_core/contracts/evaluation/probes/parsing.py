@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
 
+from ....formats.time_spelling import DATES, patterns_like
 from .rows import Fact, Rows, unless
 from .terms import Term
 
@@ -19,8 +20,7 @@ _SCREENED = 200
 #: Numbers and codes often have a few odd ones among them, and code that reads them expects few.
 _EXCEPTIONS = 0.05
 _LONGEST_PARSED, _LONGEST_PATTERN, _LEAST_VALUES_OF_A_PATTERN = 100_000, 100, 20
-_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y", "%d %b %Y", "%b %d, %Y")
-_DATES = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S", "T%H:%M:%S")] + ["%H:%M:%S", "%H:%M"]
+_TIMES = [day + time for day in DATES for time in ("", " %H:%M", " %H:%M:%S", "T%H:%M:%S")] + ["%H:%M:%S", "%H:%M"]
 _DATE_LIKE = re.compile(r"\w{1,4}[-/.: ].{0,20}\d")
 _FIRST_YEAR, _LAST_YEAR = 1800, 2100
 
@@ -36,8 +36,7 @@ def _literal(text: str) -> bool:
 
 
 def _date(format: str, text: str) -> bool:
-    # `strptime` is slow to refuse a text.
-    return bool(_DATE_LIKE.fullmatch(text) and datetime.strptime(text, format))
+    return bool(_DATE_LIKE.fullmatch(text) and patterns_like(text, [format]) and datetime.strptime(text, format))
 
 
 #: Each is false, or raises, for a text that is something else.
@@ -48,7 +47,7 @@ _PARSERS: list[tuple[str, Callable[[str], object]]] = [
     ("a Python literal", _literal),
     ("an IP address", ipaddress.ip_address),
     ("a UUID", uuid.UUID),
-    *((f"a time in the format {format}", partial(_date, format)) for format in _DATES),
+    *((f"a time in the format {format}", partial(_date, format)) for format in _TIMES),
 ]
 
 

@@ -77,7 +77,7 @@ class Time(Quantity, tag="time"):
     def fit(cls, field: Field, recording: Recording) -> Kind:
         time = cls(Knots([0], [0], [1], True), 1, spelling=_detect_format(field), zone=recording.zone_of(field.name))
         time.duration = field.column.dtype.kind == "m"
-        time.title_case = "%b" in (time.spelling or "") and all(text.istitle() for text in field.present)
+        time.title_case = "%b" in (time.spelling or "").lower() and all(text.istitle() for text in field.present)
         local = time.local_time(field)
         local = local[np.isfinite(local)].astype(np.int64)
         time.step = int(np.gcd.reduce(local, initial=DAY))
