@@ -45,6 +45,11 @@ class Coded(NamedTuple):
         return of_values if self.codes is None else of_values.take(self.codes)
 
 
+def one_array(chunked: Any) -> Any:
+    """`combine_chunks` would copy even a single chunk."""
+    return chunked.chunk(0) if chunked.num_chunks == 1 else chunked.combine_chunks()
+
+
 def digit_patterns(texts: Any) -> list[str]:
     """The different texts once each digit is a 1, but for a 0 that leads: 2.50 and 7.25 are 1.11, and 007 is 011.
 

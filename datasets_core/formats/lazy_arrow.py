@@ -13,7 +13,7 @@ class _Module:
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("__"):
             raise AttributeError(attribute)
-        return getattr(importlib.import_module(self._name), attribute)
+        return vars(self).setdefault(attribute, getattr(importlib.import_module(self._name), attribute))
 
 
 pa: Any = _Module("pyarrow")

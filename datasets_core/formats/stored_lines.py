@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import codecs
 import io
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -66,7 +66,7 @@ class StoredLines(StoredPart[list[str]]):
 
     def take(self, numbers: Array) -> list[str]:
         rows, done = [], 0
-        with closing(self._lines()) as lines:
+        with self._lines() as lines:
             for start, end in zip(self._starts[numbers].tolist(), self._ends[numbers].tolist(), strict=True):
                 rows.append("".join(islice(lines, start - done, end - done)))
                 done = end
@@ -76,7 +76,7 @@ class StoredLines(StoredPart[list[str]]):
         from xopen import xopen
 
         top, end = (int(self._starts[0]), int(self._ends[-1])) if len(self) else (None, 0)
-        with closing(self._lines()) as lines:
+        with self._lines() as lines:
             above = list(islice(lines, top))
             below = list(islice(lines, end - len(above), None)) if len(self) and self._whole else []
         *inner, last = [*above, *(row for piece in pieces for row in piece), *below] or [""]
@@ -88,8 +88,9 @@ class StoredLines(StoredPart[list[str]]):
         with xopen(copy, "wb", threads=0, format=compression) if compression else copy.open("wb") as stream:
             stream.write(self._mark + text.encode(self._codec))
 
-    def _lines(self) -> Generator[str, None, None]:
+    @contextmanager
+    def _lines(self) -> Iterator[Iterator[str]]:
         with inflated(self.file) as stream:
             stream.read(len(self._mark))
             with io.TextIOWrapper(stream, self._codec, newline="") as text:
-                yield from text
+                yield text

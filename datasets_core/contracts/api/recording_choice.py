@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any
 
 from ...errors import ArgumentError
@@ -19,14 +20,15 @@ from .tables.discovery import find_tables
 from .tables.record import record_tables
 
 
-@one_reading()
 def recorded(data: object, options: Options, split: str | None) -> tuple[dict[str, Any], dict[str, str]]:
     """The content of the contract's file, and `DatasetProfile.unstored_details`. A path comes as `DataFiles`."""
-    if found := find_tables(data, options):
-        if split is not None:
-            raise ArgumentError("Related tables are recorded with all their splits. Leave out split=.")
-        return record_tables(found, options, _profile), {}
-    profile = _profile(data, options, split)
+    # Other data runs the user's code, which may open a table and keep it.
+    with one_reading() if isinstance(data, DataFiles) else nullcontext():
+        if found := find_tables(data, options):
+            if split is not None:
+                raise ArgumentError("Related tables are recorded with all their splits. Leave out split=.")
+            return record_tables(found, options, _profile), {}
+        profile = _profile(data, options, split)
     return to_document(profile), profile.unstored_details
 
 

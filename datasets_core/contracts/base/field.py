@@ -57,7 +57,8 @@ class Field:
         if column.dtype.kind not in "SU":
             return Field(name, column, stored, missing_in(stored, column.missing), totals)
         texts = as_strings(stored)
-        return Field(name, column, texts, np.equal(texts, np.array(column.missing, object)), totals)
+        missing = np.zeros(len(texts), bool) if column.missing is None else texts == np.array(column.missing, object)
+        return Field(name, column, texts, missing, totals)
 
     @staticmethod
     def numbers(name: str, values: Array, classes: int | None = None) -> Field:
@@ -167,6 +168,8 @@ def axis_name(name: str, column: Column, axis: int) -> str:
 
 def as_strings(texts: Array) -> Array:
     """A column of single texts, dense or ragged, as an object array of `str`."""
+    if texts.dtype.kind == "U":
+        return texts.astype(object)
     items = [each.item() if isinstance(each, np.ndarray) else each for each in texts.tolist()]
     strings = np.empty(len(items), object)
     strings[:] = [each.decode("latin-1") if isinstance(each, bytes) else each for each in items]

@@ -190,6 +190,9 @@ def _value_hashes(field: Field) -> Array:
 
 def are_repeats(values: Array) -> Array:
     """Which values equal an earlier one, shape (rows,)."""
+    # Keys seldom repeat, and a plain sort shows that in a fraction of the time.
+    if values.dtype.kind in "iu" and np.diff(np.sort(values)).all():
+        return np.zeros(len(values), bool)
     repeats = np.ones(len(values), bool)
     repeats[np.unique(values, return_index=True)[1]] = False
     return repeats
@@ -214,7 +217,7 @@ def gathered(pieces: Iterable[Block]) -> Iterator[Block]:
 
 def _block_bytes(block: Block) -> int:
     """Each column costs a fixed time in each block, so a wide table needs larger blocks."""
-    return max(1 << 20, len(block) << 14)
+    return max(1 << 20, min(len(block) << 18, 1 << 23), len(block) << 14)
 
 
 def _type(column: Array) -> object:

@@ -12,6 +12,7 @@ from ...engine.request import Request
 from ...errors import ArgumentError
 from ...forms.nested.leaf import is_file
 from ...forms.row_reader import ColumnReader, RowReader
+from ...host import progress
 from ...pipeline.dataset import node_of
 from ...randomness.permutation import permute
 from ...schema import blocks
@@ -67,16 +68,14 @@ class Sample:
         self._has_clips: bool | None = None
         self._cutoff = np.uint64(2**64 - 1)
         hasher, expected = RowHasher(), min(filter(None, (reader.length, max_rows)), default=None)
-        from tqdm import tqdm  # kinds import this module, and making a twin should not wait for tqdm
-
-        with tqdm(total=expected, desc="Reading", unit="row", delay=2, disable=None, leave=False) as progress:
+        with progress.bar("Reading", "row", expected) as advance:
             for block, row_numbers in _numbered_blocks(reader, ordered, max_rows):
                 priorities = hasher.add(block)
                 self._note(block, reader.declared)
                 if watch:
                     watch(block, row_numbers)
                 self._hold(block, row_numbers.astype(np.uint64) if ordered else priorities, row_numbers)
-                progress.update(len(priorities))
+                advance(len(priorities))
         hasher.refuse_if_empty()
         kept = self._compact()
         #: The rows that were read, and a hash of them that ignores their order.
@@ -199,8 +198,10 @@ def _overall(totals: Totals) -> Totals:
 
 def _sizes(column: Array) -> Array:
     """Roughly the bytes that recording needs for each row. They depend on the row alone, not on its block."""
+    if isinstance(column[0], str):
+        return np.fromiter(map(len, column), np.int64, len(column)) + _BYTES_PER_FEATURE
     if blocks.is_ragged(column):
-        return np.array([len(each) + _BYTES_PER_FEATURE if isinstance(each, str) else _size(each) for each in column])
+        return np.array(list(map(_size, column)))
     return np.full(len(column), _size(column[0]))
 
 

@@ -113,7 +113,8 @@ class RowViolations:
         if isinstance(kind, Categorical) and not self._lacks_names(name) and category_drift.is_closed(kind.frequencies):
             listed = {*kind.frequencies.names, *kind.added_values(entry.column)}
             found[UNLISTED] = np.zeros(len(field), bool)
-            found[UNLISTED][~field.missing] = [value not in listed for value in kind.names(field)]
+            if not listed.issuperset(names := kind.names(field)):
+                found[UNLISTED][~field.missing] = [value not in listed for value in names]
         if isinstance(kind, Key) and kind.is_unique and self.rows < MOST_KEYS:
             self._keys[name].append((key_hashes([field])[~field.missing], row_numbers[~field.missing]))
         for violation, rows in found.items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...forms.row_reader import RowReader
+from ...host import progress
 from ...schema import blocks
 from ..base.messages import some
 from ..base.profile import DatasetProfile
@@ -33,12 +34,14 @@ def test_all_rows(profile: DatasetProfile, reader: RowReader, sample: Sample) ->
     all_rows, unsteady = RowViolations(profile, reader), set[str]()
     windows = Windows(reader, lambda window: unsteady.update(_allow_for(profile, window)))
     start = 0
-    for block in gathered(reader.blocks()):
-        numbers = start + np.arange(blocks.row_count(block))
-        start += len(numbers)
-        all_rows.add(block, numbers)
-        if ordered:
-            windows.add(block, numbers)
+    with progress.bar("Testing all rows", "row", reader.length) as advance:
+        for block in gathered(reader.blocks()):
+            numbers = start + np.arange(blocks.row_count(block))
+            start += len(numbers)
+            all_rows.add(block, numbers)
+            if ordered:
+                windows.add(block, numbers)
+            advance(len(numbers))
     windows.finish(0)
     profile.baseline.tested_rows = all_rows.rows
     profile.baseline.exceptions = {key: count for key, count in all_rows.counts() if count}

@@ -9,7 +9,7 @@ from ..base import column_names
 from ..base.field import Field
 from ..base.hierarchy import Grouping
 from ..base.personal_text import SHORT_VOCABULARY
-from .agreement import combined
+from ..base.row_hashing import hash_rows
 from .keys import are_words, has_many_digits, is_whole
 
 # Two numbers whose ranks correlate this well are one quantity in two units.
@@ -112,7 +112,7 @@ def _are_even(sizes: Array) -> bool:
 
 
 def _count_tuples(columns: list[Array]) -> int:
-    return int(combined(columns).max()) + 1
+    return 1 + int(np.count_nonzero(np.diff(np.sort(hash_rows(columns)))))
 
 
 def _ranks(field: Field) -> Array:

@@ -178,7 +178,8 @@ class _Body:
 
         length = min(self._footer_length(last, lacks_all_but_text), len(last))
         self.footer = last[len(last) - length :]
-        return np.concatenate([rows, self._rows(records, start, len(records) - length, None)])[:wanted]
+        rows = np.concatenate([rows, self._rows(records, start, len(records) - length, None)])
+        return rows[:wanted]
 
     def _add(self, records: Records, rows: Array, allowance: Allowance) -> None:
         if not len(rows):

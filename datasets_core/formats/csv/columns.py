@@ -87,6 +87,8 @@ class _Candidates:
         self.name, self._chunks, self._options = name, chunks, options
         self._markers = pa.array(sorted(markers_among_values(options)), pa.string())
         self._integers: dict[Numbers, str] = {}
+        #: The chunks that have shown no missing value, and no space around a cell.
+        self._clean: set[int] = set()
         self._patterns = self._patterns_while_typed()
         typed = bool(self._patterns) and options.dtype.get(name) != "str"
         found = _numbers_by_decimal(self._patterns, options) if typed else {}
@@ -125,13 +127,13 @@ class _Candidates:
     def read(self, spelling: Spelling, spool: Spool) -> tuple[ChunkedColumn, dict[str, int]]:
         """The values, and the words that stood for missing ones, each with the first row that has it."""
         words, column, gaps, start = isinstance(spelling, Words), ValuesColumn(spool), dict[str, int](), 0
-        markers = pa.array(sorted(markers_among_words(self._options)), pa.string()) if words else self._markers
+        markers = pa.array(sorted(markers_among_words(self._options)), pa.string())
         parse: Callable[[Any], Any] = spelling.parse
         if isinstance(spelling, Numbers) and spelling in self._integers:
             parse = partial(spelling.parse, integers=self._integers[spelling])
-        for held in self._chunks:
+        for number, held in enumerate(self._chunks):
             cells, codes = chunk = held()
-            texts = _without(markers, cells if words else pc.utf8_trim_whitespace(cells))
+            texts = _without(markers, cells) if words else self._cleaned(number, cells)
             if texts.null_count:
                 # With their spaces, since for pandas a cell of one space is text, and turns its whole column into text.
                 for gap in set(cells.filter(texts.is_null()).unique().to_pylist()) - gaps.keys():
@@ -143,8 +145,16 @@ class _Candidates:
         return column.finished(), dict(sorted(gaps.items()))
 
     def _texts(self) -> Iterator[Any]:
-        """The chunks without spaces around their cells, and with null for each missing value."""
-        return (_without(self._markers, pc.utf8_trim_whitespace(chunk().values)) for chunk in self._chunks)
+        return (self._cleaned(number, chunk().values) for number, chunk in enumerate(self._chunks))
+
+    def _cleaned(self, number: int, cells: Any) -> Any:
+        """A chunk's cells without spaces around them, and with null for each missing value."""
+        if number in self._clean:
+            return cells
+        texts = _without(self._markers, pc.utf8_trim_whitespace(cells))
+        if texts.equals(cells):
+            self._clean.add(number)
+        return texts
 
     def _patterns_while_typed(self) -> list[str]:
         """The `digit_patterns` of all cells, or of enough to show that they are words."""

@@ -114,7 +114,13 @@ def _find_bare(texts: Sequence[str], decimal: Decimal, thousands: Sequence[Thous
 def is_number(text: str) -> bool:
     """Whether a cell is a number, or a code of digits, in any usual spelling."""
     digits = text.strip(_SIGNS)
-    return digits.isdecimal() or any(_pattern(*marks).fullmatch(digits) for marks in (".,", ",.", ". ", ", "))
+    return digits.isdecimal() or bool(_any_usual_pattern().fullmatch(digits))
+
+
+@cache
+def _any_usual_pattern() -> re.Pattern[str]:
+    patterns = [_pattern(*marks) for marks in (".,", ",.", ". ", ", ")]
+    return re.compile("|".join(each.pattern for each in patterns), patterns[0].flags)
 
 
 @cache

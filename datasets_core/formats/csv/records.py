@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import DamagedFileError
 from ...schema.blocks import Array
+from ..arrow_values import one_array
 from ..lazy_arrow import pa, pa_csv, pc
 from ..text_files import line_bounds
 from .dialect import Dialect, Record
@@ -69,7 +70,7 @@ class Records:
             places[is_short] = len(table) + np.arange(is_short.sum())
             table = pa.concat_tables([table, self._split(padded.encode())[0]])
         table = table.slice(places[0], len(places)) if (np.diff(places) == 1).all() else table.take(places)
-        columns = [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
+        columns = list(map(one_array, table.columns))
         if self._sep != self._dialect.sep and self._has_quotes:
             return [pc.replace_substring(each, self._sep, self._dialect.sep) for each in columns]
         return columns

@@ -19,7 +19,7 @@ from ...schema import blocks
 from ...schema.blocks import Block
 from ...schema.missing import NO_CLASS, missing_in
 from ...schema.spec import Column
-from ..arrow_values import Coded, ValuesColumn
+from ..arrow_values import Coded, ValuesColumn, one_array
 from ..chunked_rows import ChunkedColumn
 from ..lazy_arrow import pa
 from ..nested_chunks import flatten_chunks
@@ -104,9 +104,9 @@ class FieldReader:
         if holds_words(kind):
             self._values.add(Coded(pa.concat_arrays(list(map(self._numbered, chunked.chunks)))))
         elif _is_plain(kind):
-            self._add_plain(chunked.combine_chunks())
+            self._add_plain(one_array(chunked))
         elif str(kind) in _SINGLE_CELLS:
-            self._values.add(Coded.of(chunked.combine_chunks()))
+            self._values.add(Coded.of(one_array(chunked)))
         else:
             self._nested.append(self._spool.put(chunked))
 
