@@ -29,7 +29,6 @@ from .._columns.synthetic import DEFAULT_SIZE, ColumnLike
 from .._twins.twin import as_contract, names_a_contract, table_twins, twin, twin_rows
 from .damage import damage_splits
 from .folder import write_catalogue_twin
-from .missing_values import rows_with_missing_values
 from .related import write_tables
 
 if TYPE_CHECKING:
@@ -161,6 +160,6 @@ def _contract_rows(
     def rows(split: str, size: int) -> Pipeline:
         own = files.twin_of(split)
         overrides = {name: column for name, column in columns.items() if name in own.spec}
-        return rows_with_missing_values(own, files.splits[split], size, seed, overrides)
+        return twin_rows(own, split, size, seed, overrides)
 
     return rows, files.layout

@@ -14,13 +14,11 @@ from datasets_core.formats.opening import DataFiles
 from datasets_core.formats.registry import format_for, format_named
 from datasets_core.formats.staging import staged
 from datasets_core.formats.table_folder import TABLE_FORMATS
-from datasets_core.randomness import hashing
 from datasets_core.schema import arguments
 
 from .._columns.synthetic import ColumnLike
 from .._twins.twin import table_twins
 from .damage import damage_splits
-from .missing_values import with_the_missing_values_of
 
 
 def write_tables(
@@ -47,14 +45,7 @@ def write_tables(
     with staged(folder) as stage, wrap_errors(main.profile.file, "writing its twin"):
         for name, table in related.tables.items():
             if format is None and table.files:
-                layout, rows = table.files.layout, {}
-                fixed = [each.column for each in related.schema.references_of(name)]
-                fixed += [each.removeprefix(f"{name}.") for each in columns if each.startswith(f"{name}.")]
-                for split in table.files.splits.values():
-                    profile, key = table.files.twin_of(split.name), hashing.key(seed, name, split.name)
-                    rows[split.name] = with_the_missing_values_of(
-                        split, twins.rows(name, split.name), profile, key, fixed
-                    )
+                layout, rows = table.files.layout, {split: twins.rows(name, split) for split in table.files.splits}
             else:
                 check_name(name)
                 rows = {name: twins.rows(name)}

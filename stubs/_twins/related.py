@@ -51,10 +51,10 @@ class TableTwins:
             place = list(self._related.schema.by_name[table].splits).index(split)
             profile, numbers = stored.files.twin_of(split), numbers[self._twin.graph.splits[table][numbers] == place]
         columns = {name: each for name, each in self._columns[table].items() if split is None or name in profile.spec}
-        schema, linked = self._related.schema, self._twin.linked(table, profile)
+        schema, linked = self._related.schema, self._twin.linked(table, profile, numbers)
         if not schema.references_of(table) and not schema.keys_of(table):
             # It only looks values up, and so may choose its own rows, as a panel must.
-            free, seed = replace(linked, is_linked=False), hashing.key(self._seed, table) >> 1
+            free, seed = replace(linked, is_linked=False, first_rows=None), hashing.key(self._seed, table) >> 1
             return self._make(free, len(numbers), seed, split or self._split, columns, None)
         return self._make(linked, len(numbers), self._seed, f"{table}/{self._split}", columns, numbers)
 

@@ -68,12 +68,12 @@ def twin(
         return catalogue_twin(LoadArguments.checked(source, split, size, seed), columns or {})
     if isinstance(source, Spec):
         return _from_spec(source, size, seed, split, columns or {})
-    from datasets_core.contracts.api.contract import profile_of, tables_of
+    from datasets_core.contracts.api.contract import tables_of
 
     contract = as_contract(source)
     if tables_of(contract):
         raise dc.ArgumentError("Related tables are not one pipeline. Use lookalike, which gives a dict of them.")
-    profile = profile_of(contract)
+    profile = _profile_of_split(contract, split)
     return _batched_alike(profile, profile.drop_remainder, split, size, seed, columns or {})
 
 
@@ -97,11 +97,11 @@ def lookalike(
     """
     if isinstance(source, Spec) or (isinstance(source, str) and not names_a_contract(source)):
         return twin(source, split, size=size, seed=seed, columns=columns)
-    from datasets_core.contracts.api.contract import profile_of, tables_of
+    from datasets_core.contracts.api.contract import tables_of
     from datasets_core.contracts.base.file_errors import wrap_errors
 
     contract = as_contract(source)
-    profile = profile_of(contract)
+    profile = _profile_of_split(contract, split)
     if related := tables_of(contract):
         with wrap_errors(None if columns else profile.file, "making its lookalike"):
             return table_twins(related, split, size, seed, columns or {}).lookalike()
@@ -110,6 +110,14 @@ def lookalike(
     rows = _batched_alike(profile, drops, split, size, seed, columns or {})
     with wrap_errors(None if columns else profile.file, "making its lookalike"):
         return profile.form.rebuild(rows)
+
+
+def _profile_of_split(contract: dc.Contract, split: str) -> DatasetProfile:
+    """A split that was recorded from files has its own corner cases in memory too."""
+    from datasets_core.contracts.api.contract import files_of, profile_of
+
+    files = files_of(contract)
+    return files.like_the_first(split) if files and split in files.splits else profile_of(contract)
 
 
 def as_contract(source: ContractLike) -> dc.Contract:

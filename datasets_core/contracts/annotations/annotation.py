@@ -90,7 +90,8 @@ class ImageAnnotation(Kind, kw_only=True):
             features.append(local.reshape(*classes.shape, -1)[chosen].reshape(-1, local.shape[3]))
             answers.append(classes[chosen].ravel().clip(0, _TASK_CLASSES))
             row_indices.append(rows.repeat(_TASK_CELLS_PER_ROW))
-        return Task(f"finding {name!r} from pixels", "accuracy", *map(np.concatenate, (features, answers, row_indices)))
+        title = f"finding {name!r} from pixels"
+        return Task(title, "accuracy", np.concatenate(features), np.concatenate(answers), np.concatenate(row_indices))
 
 
 def image_sizes(table: Table, image: str) -> Array:

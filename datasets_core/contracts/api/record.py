@@ -36,6 +36,7 @@ from ..relational.effects import allow_for_entities
 from ..relational.keys import has_personal_text
 from ..relational.sampled_entities import few_sources
 from ..series.fidelity import note_series_limits, series_evaluation
+from .corner_search import OddValues, corners_of_sample
 from .packing_choice import choose_packing
 from .recorder import Recorder
 
@@ -46,7 +47,8 @@ _LOST_RULES_SHOWN = 3
 
 def record(reader: RowReader, options: Options, *, has_order: bool = True) -> DatasetProfile:
     """Without `has_order`, the rows come as their files are listed, which is no order of their own."""
-    sample = Sample(reader, ordered=options.ordered, max_rows=options.max_rows)
+    odd_values = OddValues()
+    sample = Sample(reader, ordered=options.ordered, max_rows=options.max_rows, watch=odd_values.add)
     # With one thread, sums come out the same every time. The limit reaches only libraries that are loaded.
     import sklearn.ensemble  # noqa: F401
 
@@ -59,6 +61,7 @@ def record(reader: RowReader, options: Options, *, has_order: bool = True) -> Da
         profile.packing = packing
         profile.row_model.relax_checks(profile, recording.table)
         allow_for_entities(profile, recording)
+        profile.corners = corners_of_sample(profile, recording.table, odd_values)
         twin = twin_rows(profile)
         measure(profile, recording.table, twin)
         for name in profile.spec:

@@ -17,6 +17,7 @@ from ...schema import arguments
 from ...schema.spec import Column, Spec
 from ..base import memory_limits
 from ..base.baseline import Baseline
+from ..base.corners import Corners
 from ..base.fidelity import Fidelity
 from ..base.kind import kinds
 from ..base.locations import BadValueError, at
@@ -85,6 +86,8 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     sorted_by: list[SortKey] = []
     recorded_in: int | None = None
     unknown: list[str] = []
+    corners: Corners = msgspec.field(default_factory=Corners)
+    split_corners: dict[str, Corners] = {}
 
 
 class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -138,6 +141,8 @@ def to_document(profile: DatasetProfile) -> dict[str, Any]:
         renamed_files=profile.renamed_files,
         packing=profile.packing,
         sorted_by=profile.sorted_by,
+        corners=profile.corners,
+        split_corners=profile.split_corners,
     )
     document["model"] = _plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
@@ -186,6 +191,8 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
         baseline=model.baseline,
         packing=model.packing,
         sorted_by=model.sorted_by,
+        corners=model.corners,
+        split_corners=model.split_corners,
         recorded_in=model.recorded_in,
         unknown=model.unknown,
         audit=model.audit,

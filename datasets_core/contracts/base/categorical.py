@@ -57,6 +57,10 @@ class Categorical(Scalar):
         """Whether the field holds only values that a twin could."""
         raise NotImplementedError
 
+    def with_unseen(self, stand_in: str | float) -> Categorical:
+        """The same kind with one more code, after all others, which no draw gives."""
+        raise NotImplementedError
+
     def added_values(self, column: Column) -> set[Hashable]:
         """Those that were added to the file by hand."""
         return set()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
@@ -34,6 +34,11 @@ class Draw(Table):
         self.positions = indices
         #: Codes that the outcome must have, and NaN where it is free, shape (rows,).
         self.forced: Array | None = None
+        #: Given a field's name, its drawn codes and this draw: the codes with the corner cases. See `Planting`.
+        self.plant: Callable[[str, Array, Draw], Array] | None = None
+        #: The rows that get none, shape (rows,), and each field's codes as they were before.
+        self.plain: Array | None = None
+        self.unplanted_codes: dict[str, Array] = {}
         #: By the name of a parent: the number of the entity that each row belongs to, shape (rows,).
         self.entity_numbers: dict[str, Array] = {}
         #: Whether `unit` gives evenly spaced values, so that few rows show a distribution well. Only for fitting.

@@ -73,7 +73,7 @@ class Field:
         values = self.values
         if self.missing.any():
             values = values.copy()
-            values[self.missing] = _missing_marker(column)
+            values[self.missing] = missing_marker(column)
         if column.dtype.kind == "S":
             return np.array([text.encode("latin-1", "replace") for text in values], column.dtype)
         return values.astype(column.dtype)
@@ -176,7 +176,7 @@ def as_strings(texts: Array) -> Array:
     return strings
 
 
-def _missing_marker(column: Column) -> Any:
+def missing_marker(column: Column) -> Any:
     if column.missing is not None:
         return column.missing
     return "NaT" if column.dtype.kind in "mM" else np.nan

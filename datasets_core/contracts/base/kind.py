@@ -9,6 +9,7 @@ import numpy as np
 
 from ...schema.blocks import Array
 from ...schema.spec import Column
+from ..stats.limits import Range
 from .column_model import ColumnModel, QuantityModel, ScalarModel
 from .draw import Draw
 from .field import Field, axis_name
@@ -144,6 +145,10 @@ class Scalar(Kind, ScalarModel):
 
 class Quantity(Scalar, QuantityModel):
     """The kind of a number or a time. `QuantityModel` lists what it implements besides."""
+
+    def reaching(self, ends: Range) -> Quantity:
+        """The same kind with limits that allow these amounts too. None leaves an end as it is."""
+        return self
 
 
 class Key(Kind):

@@ -11,8 +11,10 @@ from msgspec import Struct
 
 from ...formats.kept import KeptFile
 from ...forms.form import Form
+from ...schema.blocks import Array
 from ...schema.spec import Column, Spec
 from .baseline import Baseline
+from .corners import Corners, MissingValues
 from .fidelity import Fidelity
 from .field import axis_name
 from .file_errors import wrap_errors
@@ -57,6 +59,11 @@ class DatasetProfile(TableModel):
     #: The columns that a check leaves out, since their kind in the file is "ignore". The twin has them as recorded.
     ignored: frozenset[str] = frozenset()
     baseline: Baseline = field(default_factory=Baseline)
+    corners: Corners = field(default_factory=Corners)
+    #: Those of each other split whose twin this model makes.
+    split_corners: dict[str, Corners] = field(default_factory=dict)
+    #: In a copy for such a split: the fields in which only that one lacks values.
+    gaps: dict[str, MissingValues] = field(default_factory=dict)
     fidelity: Fidelity | None = None
     audit: Audit | None = None
     warnings: list[str] = field(default_factory=list)
@@ -78,6 +85,8 @@ class DatasetProfile(TableModel):
     unknown: list[str] = field(default_factory=list)
     #: Whether this is a copy whose twin takes its keys and entities from related tables.
     is_linked: bool = False
+    #: In such a copy: the numbers of the rows that the twin has.
+    first_rows: Array | None = None
     #: The file that it was loaded from, for messages.
     file: str | None = None
 
@@ -95,8 +104,20 @@ class DatasetProfile(TableModel):
     def has_media(self) -> bool:
         return any(self.kinds[name].is_media for name in self.spec)
 
+    @property
+    def can_set_label(self) -> bool:
+        """Not where it follows from the features or from a rule, nor for one row of an entity that has the label."""
+        outcome = self.outcome or ""
+        step = self.row_model.steps.get(outcome)
+        return not ((step and step.follows_features) or self.rules_of(outcome) or outcome in self.parent_of)
+
     def twin_column(self, name: str, size: int) -> Column:
-        """The recorded column, with wider text if the twin's values need that."""
+        """The recorded column, with wider text and room for missing values if the twin's values need that."""
+        column = self._widened(name, size)
+        gaps = [each for part, each in self.gaps.items() if self.column_of(part) == name]
+        return gaps[0].nullable(column) if gaps else column
+
+    def _widened(self, name: str, size: int) -> Column:
         entry, rules = self.entries[name], self.rules_of(name)
         column = entry.kind.widened(name, entry.column, self.row_model.values_drawn(name, size))
         if column.dtype.kind in "SU" and rules and (rules[0].replaces or column.shape):
@@ -113,4 +134,5 @@ class DatasetProfile(TableModel):
         if not isinstance(kind, Quantity):
             return 1
         with wrap_errors(self.file, f"making the twin's column {name!r}"):
-            return int(kind.amounts_at(kind.scale.histogram.values[-1:])[0])
+            planted = self.corners.fields[part].planted if part in self.corners.fields else []
+            return int(kind.amounts_at(np.array([kind.scale.histogram.values[-1], *planted])).max())

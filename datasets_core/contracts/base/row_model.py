@@ -32,6 +32,8 @@ class Step(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True, ta
     follows_features: ClassVar[bool] = False
     #: Whether later fields may depend on the value.
     is_informative: ClassVar[bool] = True
+    #: Whether a twin may put another code in place of the drawn one, as it may not for a key.
+    can_be_set: ClassVar[bool] = True
 
     def codes(self, name: str, draw: Draw) -> Array:
         """The codes of the field `name`, shape (rows,)."""

@@ -11,17 +11,14 @@ import msgspec
 from ...formats.layout import Layout
 from ...formats.registry import AnyFormat, format_for, parse_layout
 from ...schema import arguments
+from .categorical import Categorical
+from .corners import Corners, FieldCorners, MissingValues
+from .field import flag_of
+from .kind import Kind, Quantity
 from .locations import at
 from .profile import DatasetProfile
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
-
-
-class MissingValues(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    #: Of the split's rows.
-    share: Annotated[float, msgspec.Meta(ge=0, le=1)]
-    #: What stands in a row without a value, if not NaN or NaT.
-    missing_as: int | str | None = None
 
 
 class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -45,12 +42,29 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     own: dict[str, Any] | None = None
 
     def allowing_its_missing(self, first: DatasetProfile) -> DatasetProfile:
-        """The first split's profile, as if this split's shares of missing values had been written into its lines."""
+        """The first split's profile with this one's corners and missing values, for its twin and for its check."""
+        corners = first.split_corners.get(self.name, first.corners)
+        if complete := [flag_of(name) for name in self.complete if flag_of(name) in first.entries]:
+            corners = msgspec.structs.replace(
+                corners, fields=corners.fields | dict.fromkeys(complete, FieldCorners(high=0))
+            )
         raised = {
             name: replace(first.entries[name], missing=max(first.entries[name].missing, gaps.share))
             for name, gaps in self.gaps.items()
         }
-        return replace(first, entries=first.entries | raised) if raised else first
+        return _with_corners(replace(first, entries=first.entries | raised, gaps=self.gaps), corners)
+
+
+def _with_corners(profile: DatasetProfile, corners: Corners) -> DatasetProfile:
+    """With kinds that have room for the values which only this split has."""
+    kinds: dict[str, Kind] = {}
+    for name, kind in profile.kinds.items():
+        if isinstance(kind, Categorical) and name in corners.unseen:
+            kinds[name] = kind.with_unseen(corners.unseen[name])
+        elif isinstance(kind, Quantity) and name in corners.reach:
+            kinds[name] = kind.reaching(corners.reach[name])
+    entries = {name: replace(profile.entries[name], kind=kind) for name, kind in kinds.items()}
+    return replace(profile, entries=profile.entries | entries, kinds=profile.kinds | kinds, corners=corners)
 
 
 @dataclass(frozen=True)
@@ -79,7 +93,8 @@ class Files:
                     arguments.one_of("column", name, profile.entries)
             if split.own is not None:
                 with at(f"splits[{split.name!r}].own"):
-                    own[split.name] = parse(split.own)
+                    parsed = parse(split.own)
+                    own[split.name] = _with_corners(parsed, parsed.corners)
         return cls(layout, splits, profile, own)
 
     @property
@@ -88,9 +103,12 @@ class Files:
 
     def twin_of(self, split: str) -> DatasetProfile:
         """What the rows of a split's twin are drawn from."""
-        line, first = self.splits[split], self.first
-        if line.own_twin:
-            return self.own.get(split, first)
+        return self.own.get(split, self.first) if self.splits[split].own_twin else self.like_the_first(split)
+
+    def like_the_first(self, split: str) -> DatasetProfile:
+        """The first split's model, with the corners and the entities of another."""
+        line = self.splits[split]
+        first = line.allowing_its_missing(self.first)
         if not line.shares:
             return first
         return replace(first, row_model=first.row_model.sharing(line.shares, next(iter(self.splits)), line.rows))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...randomness import hashing
-from ...randomness.permutation import permute
 from ...schema.blocks import Array, Block
 from ...schema.spec import Spec
 from .distinct_rows import DistinctRows
@@ -16,13 +16,15 @@ from .field import Field
 from .file_errors import wrap_errors
 from .memory_limits import check_memory
 from .parent import Parent
+from .planting import MOST_TRIES, Planting
 from .profile import DatasetProfile
 from .row_hashing import key_hashes
 
 # A row's single values are drawn again until it keeps the rules, and has the label that it was told to have.
 # These are the tries of each round, for a row with any label and for a row with a given one.
 _TRIES = ((1, 24), (6, 96), (24, 512), (64, 1))
-_TRIES_PER_VARIANT = sum(map(max, _TRIES))
+_TRIES_PER_VARIANT = sum(map(max, _TRIES)) + MOST_TRIES
+_MOST_ROWS_OF_A_BLOCK = 2**17
 
 
 class _Round(NamedTuple):
@@ -46,7 +48,8 @@ class Twin:
         with wrap_errors(self.profile.file, f"making the twin's column {name!r}"):
             check_memory(name, len(draw), self.spec[name].dtype.itemsize)
             field = draw.field(name)
-            return Field(name, self.spec[name], field.values, field.missing).stored()
+            stored = Field(name, self.spec[name], field.values, field.missing).stored()
+            return self._planting.edited(name, stored, draw.places)
 
     def draw(self, indices: Array, labels: Array | None = None) -> Draw:
         """Rows whose single values are settled. With `labels`, a column of the label, the others follow that."""
@@ -67,7 +70,7 @@ class Twin:
         return indices // parent.children * parent.count + members, steps
 
     def are_first_of_their_class(self, indices: Array) -> Array:
-        firsts: Array = ~np.isnan(self._first_classes(indices))
+        firsts: Array = ~np.isnan(self._planting.classes(indices))
         return firsts
 
     def distinct_among(self, rows: int) -> int:
@@ -86,38 +89,50 @@ class Twin:
         return self.profile.row_model.sample(self.profile, self._seed, self._split, indices)
 
     def _settled(self, indices: Array, variants: Array, labels: Array | None) -> Draw:
-        """Rejection sampling: each round draws several attempts at every pending row, and keeps the first sound one."""
-        wanted = self._first_classes(indices) if labels is None else self._codes_of(labels)
+        """Rejection sampling: each round draws several attempts at every pending row, and keeps the first best one."""
         if not self.profile.row_model.order:
             return self._sample(indices)
+        planting = self._planting
+        wanted = planting.classes(indices) if labels is None else self._codes_of(labels)
         pending, tried, rounds = np.arange(len(indices)), variants * _TRIES_PER_VARIANT, []
-        can_set_label = self._can_set_label()
         for number, (few, many) in enumerate(_TRIES):
             is_last = number == len(_TRIES) - 1
-            sets_label = can_set_label or is_last
+            sets_label = self.profile.can_set_label or is_last
             tries = np.where(np.isnan(wanted[pending]) | sets_label, few, many)
+            if number == 0:
+                tries = np.maximum(tries, np.where(variants, 1, planting.tries(indices)))
             # A row's attempts stand together in the draw, from its entry in `starts` on.
             owners, starts = np.repeat(pending, tries), tries.cumsum() - tries
             attempts = tried[owners] + np.arange(len(owners)) - np.repeat(starts, tries)
             draw = self._sample(_attempt_indices(indices[owners], attempts))
-            draw.places = indices[owners]
+            draw.places, draw.plant = indices[owners], planting.codes
             draw.forced = wanted[owners] if sets_label else None
-            sound = self._sound(draw, wanted[owners])
-            first_sound = np.minimum.reduceat(np.where(sound, np.arange(len(owners)), len(owners)), starts)
-            found = first_sound < len(owners)
-            done = found | is_last
-            rounds.append(_Round(pending[done], draw, np.where(found, first_sound, starts)[done]))
+            # A corner gives way to a rule that it keeps breaking, and to a key that is taken.
+            draw.plain = (variants[owners] > 0) | (is_last & (attempts % 2 == 1))
+            costs = self._costs(draw, wanted[owners])
+            best = np.lexsort((costs, owners))[starts] if len(owners) > len(starts) else starts
+            done = (costs[best] < 1) | is_last
+            rounds.append(_Round(pending[done], draw, best[done]))
             tried[pending] += tries
             pending = pending[~done]
             if not len(pending):
                 break
         return self._merged(indices, rounds)
 
-    def _can_set_label(self) -> bool:
-        """Not where it follows from the features or from a rule, nor for one row of an entity that has the label."""
-        profile, outcome = self.profile, self.profile.outcome or ""
-        step = profile.row_model.steps.get(outcome)
-        return not ((step and step.follows_features) or profile.rules_of(outcome) or outcome in profile.parent_of)
+    @cached_property
+    def _planting(self) -> Planting:
+        return Planting(self.profile, self._seed, self._split, self._first_rows)
+
+    def _first_rows(self, count: int) -> Array:
+        """The rows that the smallest datasets have: of rows in groups, those of the first groups."""
+        profile, parent = self.profile, self.profile.row_model.main_parent
+        if profile.first_rows is not None or parent is None:
+            return np.arange(count) if profile.first_rows is None else profile.first_rows[:count]
+        block = np.arange(min(profile.row_model.block_rows, _MOST_ROWS_OF_A_BLOCK))
+        if parent.child:
+            (draw := self._sample(block)).field(parent.fields[0])
+            return np.argsort(draw.entity_numbers[parent.name], kind="stable")[:count]
+        return np.argsort(parent.slots(block, hashing.key(self._seed, self._split, parent.name, "")))[:count]
 
     def _merged(self, indices: Array, rounds: list[_Round]) -> Draw:
         """A draw of the rows `indices` that has the single values of the attempts that were kept."""
@@ -130,23 +145,14 @@ class Twin:
             merged.entity_numbers[parent] = np.concatenate(numbers)[order]
         return merged
 
-    def _sound(self, draw: Draw, wanted: Array) -> Array:
+    def _costs(self, draw: Draw, wanted: Array) -> Array:
+        """Below 1 for a sound row. A broken rule is worst, then another class, then a corner that the split lacks."""
         for name in self.profile.row_model.order:
             draw.field(name)
-        sound = ~self.profile.faults(draw)
+        costs: Array = 4 * self.profile.faults(draw) + self._planting.strays(draw) + self._planting.misfit(draw)
         if self.profile.outcome and not np.isnan(wanted).all():
-            sound &= np.isnan(wanted) | (draw.codes(self.profile.outcome) == wanted)
-        return sound
-
-    def _first_classes(self, indices: Array) -> Array:
-        """The first rows hold each class once, so that even a small twin has them all. NaN for the other rows."""
-        wanted, outcome = np.full(len(indices), np.nan), self.profile.outcome
-        if outcome is not None and self.profile.target is None and self.profile.row_model.are_rows_free:
-            histogram = self.profile.scalar(outcome).scale.histogram
-            classes = histogram.values[histogram.masses > 0]
-            if (early := indices < len(classes)).any():
-                wanted[early] = classes[permute(indices[early], len(classes), hashing.key(self._seed, self._split))]
-        return wanted
+            costs += 2 * (~np.isnan(wanted) & (draw.codes(self.profile.outcome) != wanted))
+        return costs
 
     def _codes_of(self, labels: Array) -> Array:
         """NaN for a label that is no recorded class."""

@@ -82,6 +82,8 @@ class TwinDraw(Draw):
 
     def _draw_codes(self, name: str) -> Array:
         codes = self._row_model.steps[name].codes(name, self)
+        if self.plant:
+            self.unplanted_codes[name], codes = codes, self.plant(name, codes, self)
         if self.forced is not None and name == self._model.outcome:
             codes = np.where(np.isnan(self.forced), codes, self.forced)
         return codes

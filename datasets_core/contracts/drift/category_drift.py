@@ -74,7 +74,9 @@ class PairedCategories:
         self._comparison, self._entry, self.recorded, self.found = comparison, entry, recorded, found
         self._baseline = comparison.profile.baseline.of_field(entry.name)
         self._min_rows = comparison.profile.options.min_class_rows
-        self._slack = entry.slack + _class_balancing(comparison.profile, comparison.size)
+        planted = comparison.profile.corners.planted_values(entry.name, comparison.size)
+        commonest = max(recorded.counts, default=0) / recorded.total
+        self._slack = entry.slack + max(_class_balancing(comparison.profile, comparison.size), planted * commonest)
         self._total = recorded.total
         self._by_name = bool(recorded.names) and found.is_named
         codes = self._baseline.alphabetical

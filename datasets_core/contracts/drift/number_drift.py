@@ -41,7 +41,8 @@ def of_quantity(comparison: Comparison, entry: Entry) -> Finding | None:
     kind, baseline = entry.kind, comparison.profile.baseline.of_field(entry.name)
     if not isinstance(kind, Quantity) or not (extent := baseline.extent) or not (amounts := comparison.amounts(entry)):
         return None
-    recorded = _Recorded(comparison, entry, kind.scale.histogram, extent, kind.format_amount, entry.slack)
+    slack = entry.slack + comparison.profile.corners.planted_values(entry.name, comparison.size)
+    recorded = _Recorded(comparison, entry, kind.scale.histogram, extent, kind.format_amount, slack)
     low, high = kind.usual_range(baseline)
     if kind.family == "time" and kind.is_moving:
         found = recorded.out_of_range(amounts, low - _SPANS_BACK * max(high - low, _YEAR), math.inf)

@@ -38,7 +38,9 @@ def holdout_evaluation(profile: DatasetProfile, recording: Recording, twin: Tabl
         return [Fold(np.flatnonzero(each), np.flatnonzero(~each)) for each in trained]
 
     # A gap among few test rows may be chance, so each other part of the rows then takes its turn as the test.
-    retests = profile.row_model.exchangeable and 0 < len(test) < _FEW_TEST_ROWS
+    retests = profile.row_model.exchangeable and 0 < len(test) < (
+        _FEW_TEST_ROWS if profile.has_media else MOST_TEST_ROWS
+    )
     return Evaluation(
         _tasks(profile, real, twin, len(training)) if len(real) >= _ROWS_TO_MEASURE else [],
         split=partial(rotated_folds, range(1)),

@@ -114,6 +114,7 @@ class EntityKey(Step, tag="entity_key"):
     """A key that is one of a list of values: each entity takes its own."""
 
     is_informative: ClassVar[bool] = False
+    can_be_set: ClassVar[bool] = False
 
     def codes(self, name: str, draw: Draw) -> Array:
         histogram = draw.scalar(name).scale.histogram
@@ -154,7 +155,9 @@ class ChildDraw(TwinDraw):
         if parent.name not in self.entity_numbers:
             self.entity_numbers[parent.name] = self._entity_numbers(parent)
         split = "train" if parent.closed else parent.home or self.split
-        return _EntityDraw(self._model, self._row_model, self._seed, split, self.entity_numbers[parent.name], parent)
+        draw = _EntityDraw(self._model, self._row_model, self._seed, split, self.entity_numbers[parent.name], parent)
+        draw.plant = self.plant
+        return draw
 
     def _entity_numbers(self, parent: Parent) -> Array:
         children = self._entities(child_of(parent, self._row_model.parents))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import msgspec
 import numpy as np
 from msgspec.structs import replace
@@ -16,24 +18,24 @@ from ....forms.registry import take_in
 from ....pipeline.pipeline import Pipeline
 from ....randomness.permutation import permute
 from ....schema.spec import Column, Spec
+from ...base.corners import MissingValues
 from ...base.field import Field
 from ...base.findings import Finding
 from ...base.ignored import Ignored
 from ...base.options import Options
 from ...base.profile import DatasetProfile
 from ...base.sample import Sample
-from ...base.splits import MissingValues, Split
+from ...base.splits import Split
 from ...drift.files import row_findings
 from ...tabular.kinds.category import Category
 from ...tabular.kinds.vector import Vector
 from ..record import record as record_rows
 from ..storing import to_document
 from .other_files import warn_of_other_files
+from .split_corners import FEW_ODD_ROWS, corners_of_split, note_unseen_categories
 
 #: Options that say how much to read and how fast, and so are no part of a layout.
 _KEPT = ("nrows", "threads")
-#: Up to this share of values can go missing anywhere in the first split's twin. More may follow their own pattern.
-_FEW_MISSING = 0.05
 _MOST_ROWS_WITH_ARRAYS = 2000
 
 
@@ -73,11 +75,20 @@ def _other_split(
     sample, findings = row_findings(first, rows, split.lacks)
     split.shares = _shared_keys(first, first_rows, rows)
     _note_missing(split, sample, first)
-    if findings and split.gaps and all(gaps.share <= _FEW_MISSING for gaps in split.gaps.values()):
+
+    def values_of(column: str) -> set[object]:
+        reads_again = not sample.is_whole and not any(each.shape for each in rows.spec.values())
+        return _values_of(rows, column) if reads_again else _named_values(sample.fields[column])
+
+    corners = corners_of_split(first, sample, values_of, partial(_values_of, first_rows))
+    first.split_corners[name] = corners
+    has_its_own = split.gaps or corners.unseen or corners.reach
+    if findings and has_its_own and all(gaps.share <= FEW_ODD_ROWS for gaps in split.gaps.values()):
         _, findings = row_findings(split.allowing_its_missing(first), rows, split.lacks)
     _describe_if_it_differs(split, rows, first, findings, has_order)
     if split.own_twin:
         split.complete, split.gaps = [], {}
+        del first.split_corners[name]
     return split
 
 
@@ -93,9 +104,12 @@ def _values_of(rows: Pipeline, name: str) -> set[object]:
     column = rows.spec[name]
     if len(rows) > _MOST_ROWS_WITH_ARRAYS and any(each.shape for each in rows.spec.values()):
         rows = picked(rows, np.sort(permute(np.arange(_MOST_ROWS_WITH_ARRAYS), len(rows), 0)))
-    values = set(Field.of(name, column, labels_of(rows, name)).present.tolist())
-    names: dict[object, object] = dict(enumerate(column.classes or ()))
-    return {names.get(each, each) for each in values}
+    return _named_values(Field.of(name, column, labels_of(rows, name)))
+
+
+def _named_values(field: Field) -> set[object]:
+    names: dict[object, object] = dict(enumerate(field.column.classes or ()))
+    return {names.get(each, each) for each in set(field.present.tolist())}
 
 
 def _describe_if_it_differs(
@@ -105,6 +119,7 @@ def _describe_if_it_differs(
     if not findings and first.row_model.exchangeable:
         return
     own = record_rows(take_in(rows), _options_for(rows.spec, first), has_order=has_order)
+    note_unseen_categories(own, first, first.split_corners[name])
     if not findings:
         # Another stretch of a series passes the check, but has dates and a level of its own.
         if _own_twin_is_truer(own):

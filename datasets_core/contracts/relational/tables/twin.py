@@ -6,6 +6,7 @@ import copy
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from msgspec import structs
@@ -62,8 +63,11 @@ class RelatedTwin:
             {name: each[: self._rows_of_block(name)] for name, each in self.graph.entities.items()},
         )
 
-    def linked(self, table: str, profile: DatasetProfile) -> DatasetProfile:
-        """A copy of one of a table's profiles, whose twin has the right values in the `rows` of this one."""
+    def linked(self, table: str, profile: DatasetProfile, rows: Array | None = None) -> DatasetProfile:
+        """A copy of one of a table's profiles, whose twin has the right values in the `rows` of this one.
+
+        Its corner cases are in the first of the given `rows`, such as those of one split.
+        """
         row_model, kinds = copy.copy(profile.row_model), dict(profile.kinds)
         row_model.__dict__.pop("parent_of", None)
         given: dict[str, Callable[[Draw], Field]] = {}
@@ -92,7 +96,13 @@ class RelatedTwin:
         entries = {name: dataclasses.replace(entry, kind=kinds[name]) for name, entry in profile.entries.items()}
         rules = [each for each in profile.rules if not self._is_unique_already(table, each.distinct)]
         return dataclasses.replace(
-            profile, entries=entries, kinds=kinds, rules=rules, row_model=row_model, is_linked=True
+            profile,
+            entries=entries,
+            kinds=kinds,
+            rules=rules,
+            row_model=row_model,
+            is_linked=True,
+            first_rows=self.rows[table] if rows is None else rows,
         )
 
     def _is_unique_already(self, table: str, columns: list[str]) -> bool:
@@ -146,6 +156,8 @@ class _ReferredParent(Parent, kw_only=True):
 
 
 class _Given(Step):
+    can_be_set: ClassVar[bool] = False
+
     field_of: Callable[[Draw], Field]
 
     def codes(self, name: str, draw: Draw) -> Array:

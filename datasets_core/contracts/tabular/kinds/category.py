@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta, structs
@@ -61,6 +61,10 @@ class Category(Categorical, tag="category"):
     text: bool = False
     #: The rows of the most frequent rare value, rounded up, if they reach `min_class_rows` but belong to few entities.
     largest_rare: Count = 0
+    #: The code whose stand-in is the empty text, if that is among the values which are not stored.
+    blank: Count | None = None
+    #: In a copy for another split: the stand-in for the values that only it has. Its code is `size`.
+    unseen: Value | None = None
 
     def __post_init__(self) -> None:
         if 0 < len(self.values) < len(self.counts) or (self.classes and len(self.classes) != len(self.counts)):
@@ -100,6 +104,8 @@ class Category(Categorical, tag="category"):
             text=field.is_text,
             largest_rare=_round_up(max(rare)) if max(rare, default=0) >= recording.options.min_class_rows else 0,
         )
+        if "" in found and "" not in values:
+            category.blank = list(common).index("") if "" in common else len(common)
         if not named:
             # Never stored. Once entities count, the most frequent values need not be the common ones.
             category.__dict__["recorded"] = {value: code for code, value in enumerate(common)}
@@ -134,7 +140,9 @@ class Category(Categorical, tag="category"):
     @property
     def frequencies(self) -> Frequencies:
         names = self.classes or self.values
-        return Frequencies(self.counts, names, self.rare_rows, self.lone_rows, self.rare_values, self.largest_rare)
+        unseen = int(self.unseen is not None)
+        rare = self.rare_rows + unseen, self.lone_rows + unseen, self.rare_values + unseen
+        return Frequencies(self.counts, names, *rare, self.largest_rare)
 
     def added_values(self, column: Column) -> set[Hashable]:
         if not self.classes and len(self.values) <= len(self.counts):
@@ -154,11 +162,30 @@ class Category(Categorical, tag="category"):
 
     @cached_property
     def spellings(self) -> Array:
-        """The value that a twin holds for each code, shape (size,)."""
+        """The value that a twin holds for each code."""
         if self.classes:
             return np.arange(self.size)
+        spellings = self._first_spellings(self.size)
+        if self.blank is not None:
+            spellings[self.blank] = ""
+        return spellings if self.unseen is None else np.array([*spellings, self.unseen], object)
+
+    def further_stand_in(self, after: int) -> Value:
+        """One that this kind never gives, and nor does another of its column that has `after` codes."""
+        stand_in: Value = self._first_spellings(self.size + after + 1)[-1]
+        return stand_in
+
+    def with_unseen(self, stand_in: str | float) -> Category:
+        return structs.replace(self, unseen=stand_in)
+
+    def codes_of_real_values(self) -> dict[Any, int]:
+        """Of the common values. Those that are not stored are known only while recording."""
+        named = {name: code for code, name in enumerate(self.classes or self.values[: len(self.counts)])}
+        return named or self.__dict__.get("recorded", {})
+
+    def _first_spellings(self, count: int) -> Array:
         known = self.values[: len(self.counts)]
-        needed = self.size - len(known)
+        needed = count - len(known)
         if not self.text:
             start = max((math.floor(float(value)) for value in known), default=-1) + 1
             return np.array([*known, *range(start, start + needed)], object)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from ....schema.blocks import Array
 from ....schema.spec import Column
@@ -136,10 +136,13 @@ class Number(Quantity, tag="number"):
         return np.where(field.missing | ~np.isfinite(codes), np.nan, codes)
 
     def decode(self, codes: Array, name: str, column: Column, draw: Draw) -> Array:
-        values = self._values(codes, column)
+        values = self._values(
+            np.nan_to_num(codes, nan=np.nan, posinf=0, neginf=0) if any(self.infinite) else codes, column
+        )
         if any(self.infinite):
             unit = draw.unit(name, "infinite")
             values[unit < self.infinite[0]], values[1 - unit < self.infinite[1]] = -np.inf, np.inf
+            values[np.isinf(codes)] = codes[np.isinf(codes)]
         return values
 
     def amounts(self, field: Field) -> Array:
@@ -183,6 +186,15 @@ class Number(Quantity, tag="number"):
         if greatest != recorded_greatest:
             high = np.inf if greatest is None else max(high, greatest)
         return low, high
+
+    def reaching(self, ends: Range) -> Number:
+        def widened(limits: Range) -> Any:
+            pairs = zip((min, max), limits, ends, strict=True)
+            return tuple(
+                limit if limit is None or end is None else further(limit, end) for further, limit, end in pairs
+            )
+
+        return structs.replace(self, allowed=widened(self.allowed), usual=self.usual and widened(self.usual))
 
     def _steps(self, amounts: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
