@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 import numpy as np
@@ -56,7 +56,7 @@ class StoredTwin(msgspec.Struct):
         columns = twin.spec.values()
         if not isinstance(node_of(twin), SourceNode) or any(column.variable for column in columns):
             return None
-        row_bytes = sum(math.prod(column.shape) * column.dtype.itemsize for column in columns)  # type: ignore[arg-type]
+        row_bytes = sum(math.prod(cast("tuple[int, ...]", each.shape)) * each.dtype.itemsize for each in columns)
         return cls._of_rows(twin) if 0 < len(twin) * row_bytes <= _MOST_BYTES_OF_A_PIPELINE else None
 
     @classmethod
