@@ -98,7 +98,7 @@ def serving(root, work, arguments, rounds):
         printed = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, check=True).stdout
         return float(printed.partition("seconds:")[2].split()[0])
 
-    seconds("--dataset-record")
+    seconds("--dataset-record", "--dataset-mode=fake")
     cold, cached = map(min, zip(*[(seconds("--cache-clear"), seconds()) for _ in range(rounds)], strict=True))
     times = {f"{OURS}, cached": cached, f"{OURS}, cold": cold}
     return Race(f"`dataset_path` for {work}", times, [Target(*times, 1 / 10)])

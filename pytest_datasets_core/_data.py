@@ -1,76 +1,103 @@
-"""What the fixtures serve."""
+"""`Data`: what the fixtures of one seed and one variant share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
 
-from datasets_core import Contract, DatasetNotFoundError, Pipeline
-from datasets_core.catalogue.load import LoadArguments, Loader, load_real, substituted
-from datasets_core.errors import DownloadError
+import datasets_core as dc
 
-from ._contracts import Contracts
+from ._contracts import Asked, Contracts
+from ._folders import Folders
+from ._samples import SEED, Samples
+from ._served import Served
 from ._stubs import our_stubs
+from ._variants import CANNOT_SPOIL, Variant
 
-#: The contracts by path. They outlive a seed, so that each is recorded and read once.
-_LOADED = pytest.StashKey[dict[Path, Contract]]()
+if TYPE_CHECKING:
+    from stubs._mutations.spoiler import Spoiler
+
+T = TypeVar("T")
+
+#: They outlive a seed and a variant, so that each contract is recorded and read once.
+_STORES = pytest.StashKey[tuple[Contracts, Samples]]()
 
 
 class Data:
-    """There is one for each seed, so that pytest makes the fixtures that hold data afresh when the seed changes."""
+    """There is one for each, so that pytest makes the fixtures that hold data afresh when either changes."""
 
-    def __init__(self, config: pytest.Config, seed: int) -> None:
-        self.seed = seed
+    def __init__(self, config: pytest.Config, seed: int, variant: Variant, temporary: pytest.TempPathFactory) -> None:
+        self.seed, self.variant, self.folders = seed, variant, Folders(config, temporary)
         # Tests may change folder, so both are made absolute: a flag from where pytest was started.
         flag, ini = config.getoption("dataset_root"), config.getini("dataset_root")
         base = config.invocation_params.dir if flag else config.rootpath
         self.root = base / Path(flag or ini).expanduser() if flag or ini else None
-        self._download = bool(config.getoption("dataset_download"))
-        self._stubs = our_stubs()
-        folder = config.rootpath / config.getini("dataset_contracts")
-        loaded = config.stash.setdefault(_LOADED, {})
-        record, force = bool(config.getoption("dataset_record")), bool(config.getoption("dataset_force"))
-        self.contracts = Contracts(folder, record, force, self.seed, self._stubs, loaded)
+        self._mutates = bool(config.getoption("dataset_mutate"))
+        if _STORES not in config.stash:
+            folder = config.rootpath / config.getini("dataset_contracts")
+            contracts = Contracts(folder, config.getoption("dataset_record"), config.getoption("dataset_force"))
+            config.stash[_STORES] = contracts, Samples(contracts, self.folders.shared)
+        self.contracts, self.samples = config.stash[_STORES]
+        #: What has been given out, until the hooks take it.
+        self.served: list[Served] = []
 
-    def factory(self, mode: str) -> Callable[..., Pipeline]:
-        def dataset_factory(name: str, split: str = "train", size: int | None = None) -> Pipeline:
-            __tracebackhide__ = True
-            asked = LoadArguments.checked(name, split, size, self.seed)
-            if mode == "real":
-                return self.real(asked, load_real)
-            fake: Pipeline = self._stubs.twin(name, split, seed=self.seed, size=asked.fake_size())
-            return fake
+    def seed_of_subset(self, asked: Asked) -> int:
+        """A recording does not prove a sample by that sample's own rows."""
+        return SEED - 1 if asked.sample and self.contracts.records and self.seed == SEED else self.seed
 
-        return dataset_factory
+    def note_warnings(self, name: str, warnings: Iterable[str]) -> None:
+        self.served.append(
+            Served(warnings=[f"The twin of {name!r} was recorded with a warning: {w}" for w in warnings])
+        )
 
-    def swapped(self, mode: str) -> AbstractContextManager[None]:
-        return substituted(self.real) if mode == "real" else self._stubs.fake_datasets(seed=self.seed)
-
-    def minddata(self, *args: Any, **options: Any) -> Any:
-        return self._stubs.MindData(*args, **{"seed": self.seed, **options})
-
-    def idx_folder(self, folder: Path, name: Any, **options: Any) -> Path:
-        self._stubs.write_idx_folder(folder, name, **{"seed": self.seed, **options})
-        return folder
-
-    def real(self, asked: LoadArguments, loader: Loader) -> Pipeline:
-        """Real data from the root that the code under test names or, failing that, from --dataset-root."""
+    def serve(
+        self, asked: Asked, mode: str, fake: Callable[[], T], real: Callable[[], T], spoil: Callable[[Spoiler, T], T]
+    ) -> T:
+        """The stand-in of a recorded contract, or its real rows."""
         __tracebackhide__ = True
-        if asked.root is not None and self.root is not None:
-            try:
-                return loader(asked._replace(download=False))
-            except DatasetNotFoundError:
-                pass
+        stand_in = "sample" if asked.sample else "twin"
+        # First, so that a real run which fails its check counts as a run of this contract.
+        differences = partial(self._differences, asked, stand_in, fake, real)
+        self.served.append(Served(self.contracts.file_of(asked).name, stand_in, differences=differences))
+        data = fake() if mode == "fake" else real()
+        return self.mutated(data, spoil, lambda: self.contracts.get(asked))
+
+    def mutated(
+        self, data: T, spoil: Callable[[Spoiler, T], T], contract: Callable[[], dc.Contract | None] = lambda: None
+    ) -> T:
+        """The data itself, but in a run on spoilt data."""
+        if not self._mutates:
+            return data
+        mutations = self._spoiling.mutations_of(contract())
+        self.served.append(Served(mutations=mutations))
+        if self.variant.mutation not in mutations:
+            return data
+        with _skipping_what_cannot_be_spoilt():
+            return spoil(self._spoiling.Spoiler(self.variant.mutation, self.seed), data)
+
+    @cached_property
+    def _spoiling(self) -> Any:
+        return our_stubs("_mutations.spoiler")
+
+    def _differences(self, asked: Asked, stand_in: str, fake: Callable[[], Any], real: Callable[[], Any]) -> list[str]:
+        from ._differences import differences
+
+        served = list(self.served)
         try:
-            return loader(asked._replace(root=self.root or asked.root, download=self._download))
-        except DownloadError:
-            raise
-        except DatasetNotFoundError as error:
-            raise DatasetNotFoundError(
-                f"{error}\nReal mode never falls back to fake data. "
-                "Pass --dataset-root=FOLDER, or --dataset-download to fetch it."
-            ) from None
+            return differences(lambda: self.contracts.get(asked), stand_in, fake, real)
+        finally:
+            self.served = served
+
+
+@contextmanager
+def _skipping_what_cannot_be_spoilt() -> Iterator[None]:
+    """Or our own error would count as the test's crash."""
+    try:
+        yield
+    except dc.DatasetError as error:
+        pytest.skip(f"{CANNOT_SPOIL} {error}")

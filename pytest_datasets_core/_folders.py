@@ -1,4 +1,4 @@
-"""The folders behind `dataset_path`. Each is written once, and a test gets a copy, so that it can spoil no other's."""
+"""Where twins and subsets are kept. Each is made once, and a test gets a copy, so that it can spoil no other's."""
 
 from __future__ import annotations
 
@@ -11,12 +11,16 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pytest
 
 import datasets_core as dc
-from datasets_core.host import partial_files
+from datasets_core.host import atomic, partial_files
+
+from ._stubs import our_stubs
+
+T = TypeVar("T")
 
 #: Writes the folder that it is given, all of it or nothing.
 Write = Callable[[Path], object]
@@ -39,8 +43,34 @@ class Folders:
         self._config, self._temporary = config, temporary
         self._large: list[Path] = []
 
+    @property
+    def shared(self) -> Path:
+        """A temporary folder of this run, which all workers of pytest-xdist have in common."""
+        own = self._temporary.getbasetemp()
+        return own.parent if hasattr(self._config, "workerinput") else own
+
     def twin(self, name: str, source: str, key: tuple[object, ...], write: WriteTwin) -> tuple[Path, list[str]]:
-        """Its path and its warnings. Kept in pytest's cache, for later runs and other workers.
+        """The path of a twin's files, and its warnings."""
+        return self._cached(name, source, key, lambda entry: self._from_cache(entry, name, write))
+
+    def rows(self, name: str, source: str, key: tuple[object, ...], make: Callable[[Any], Any]) -> Any:
+        """A `StoredTwin`, or None if it cannot be stored. `make` is given that class, and returns either."""
+        return self._cached(name, source, ("rows", *key), partial(_stored_rows, make=make))
+
+    def subset(self, name: str, key: tuple[object, ...], write: Write) -> Path:
+        """Real rows may change and may be private, so they are kept for this run only, in its temporary folder."""
+        folder = self._temporary.getbasetemp() / "datasets-core-subsets" / _hashed(name, *key)
+        if not folder.is_dir():
+            write(folder)
+        return self.copy(folder, name, str(folder))
+
+    def fresh(self, name: str) -> Path:
+        """A path at which nothing is yet. What is put there goes when its test or fixture ends."""
+        self._large.append(folder := self._temporary.mktemp("dataset") / name)
+        return folder
+
+    def _cached(self, name: str, source: str, key: tuple[object, ...], get: Callable[[Path], T]) -> T:
+        """Kept in pytest's cache, for later runs and other workers.
 
         All that was made from another `source`, or by another release, is dropped from there.
         """
@@ -48,27 +78,20 @@ class Folders:
         # There is no cache with `-p no:cacheprovider`.
         if hasattr(self._config, "cache"):
             try:
-                return self._from_cache(self._config.cache.mkdir(_TWINS) / entry, name, write)
+                return get(self._config.cache.mkdir(_TWINS) / entry)
             except OSError as error:
                 # The cache may be read-only, full, another user's, or only partly there. Our own errors are `write`'s.
                 if isinstance(error, dc.DatasetError) and not isinstance(error, dc.DiskFullError):
                     raise
-        return self._from_cache(self._temporary.getbasetemp() / _TWINS / entry, name, write)
-
-    def subset(self, name: str, key: tuple[object, ...], write: Write) -> Path:
-        """Real rows may change and may be private, so they are kept for this run only, in its temporary folder."""
-        folder = self._temporary.getbasetemp() / "datasets-core-subsets" / _hashed(name, *key)
-        if not folder.is_dir():
-            write(folder)
-        return self._copy(folder, name, str(folder))
+        return get(self._temporary.getbasetemp() / _TWINS / entry)
 
     def _from_cache(self, entry: Path, name: str, write: WriteTwin) -> tuple[Path, list[str]]:
         if not entry.is_dir():
             _fill(entry, write)
         path, warnings, named_root = json.loads((entry / _FACTS).read_bytes())
-        return self._copy(entry / _FILES, name, named_root) / path, warnings
+        return self.copy(entry / _FILES, name, named_root) / path, warnings
 
-    def _copy(self, folder: Path, name: str, named_root: str | None) -> Path:
+    def copy(self, folder: Path, name: str, named_root: str | None) -> Path:
         """`named_root` is what absolute paths in its files call the folder, if it may have any."""
         copy = self._temporary.mktemp("dataset") / name
         if _copy_tree(str(folder), str(copy)) > _LARGEST_KEPT:
@@ -111,6 +134,23 @@ def _fill(entry: Path, write: WriteTwin) -> None:
                 path, warnings = write(stage / _FILES)
                 named_root = str(entry / _FILES) if relocate(stage, stage, entry) else None
                 (stage / _FACTS).write_text(json.dumps([str(path.relative_to(stage / _FILES)), warnings, named_root]))
+    _drop_others(entry)
+
+
+def _stored_rows(entry: Path, make: Callable[[Any], Any]) -> Any:
+    import msgspec
+
+    stored_twin = our_stubs("_twins.stored").StoredTwin
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return stored_twin.decode(entry.read_bytes())
+    if stored := make(stored_twin):
+        with atomic.replacing(entry) as file:
+            file.write(stored.encode())
+        _drop_others(entry)
+    return stored
+
+
+def _drop_others(entry: Path) -> None:
     partial_files.clear_abandoned(entry.parents[1])
     for stale in set(entry.parents[1].iterdir()) - {entry.parent}:
         with suppress(OSError):

@@ -14,14 +14,16 @@ import pytest
 from datasets_core.pipeline.device_queue import DeviceQueue, live_queues
 
 from ._data import Data
+from ._options import proves
 from ._runs import run_of, uses_data
+from ._served import SERVED, Served
 
 
 class DataTestHooks:
     def __init__(self, data: Data, mode: str) -> None:
         self._data, self._mode = data, mode
-        #: The warnings of the twins that each fixture holds, and under "" those that the running test asked for.
-        self._warnings: dict[str, list[str]] = {}
+        #: What each fixture was given, and under "" what the running test asked for.
+        self._served: dict[str, list[Served]] = {}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Generator[None, Any, Any]:
@@ -31,7 +33,7 @@ class DataTestHooks:
         try:
             return (yield from _releasing(request))
         finally:
-            self._take_warnings(fixturedef.argname)
+            self._take_served(fixturedef.argname)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -40,28 +42,36 @@ class DataTestHooks:
         try:
             return (yield from _releasing(item))
         finally:
-            self._take_warnings("")
+            self._take_served("")
 
-    def _take_warnings(self, owner: str) -> None:
-        self._warnings[owner], self._data.contracts.warnings = self._data.contracts.warnings, []
+    def _take_served(self, owner: str) -> None:
+        self._served[owner], self._data.served = self._data.served, []
+
+    @pytest.hookimpl(specname="pytest_runtest_makereport", tryfirst=True)
+    def pytest_note_what_was_served(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        """No wrapper, so that all of those see it."""
+        if uses_data(item) and call.when != "teardown":
+            owners = [*getattr(item, "fixturenames", ()), *([""] if call.when == "call" else [])]
+            item.stash[SERVED] = [each for owner in owners for each in self._served.get(owner, ())]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if self._data.contracts.recorded:
+        if outcomes := self._data.contracts.outcomes:
             # A plain attribute, which pytest-xdist carries from its workers to the summary.
-            report.dataset_recorded, self._data.contracts.recorded = list(map(tuple, self._data.contracts.recorded)), []
+            report.dataset_recorded, self._data.contracts.outcomes = list(map(tuple, outcomes)), []
         if report.failed and uses_data(item):
-            _, mode, seed = run_of(item, self._mode)
-            # An id that names a mode exists only in both mode, and one that names a seed only with --dataset-seeds.
-            flags = [f"--dataset-mode={self._mode}", f"--dataset-seed={self._data.seed}"]
+            _, mode, seed, _ = run_of(item, self._mode)
+            # An id that names a mode, a seed or a variant exists only with the flag that asks for it.
+            flags = ["--dataset-record" if proves(item.config) else f"--dataset-mode={self._mode}"]
+            flags += [f"--dataset-seed={self._data.seed}"]
+            flags += ["--dataset-mutate"] if item.config.getoption("dataset_mutate") else []
             flags += [] if seed is None else ["--dataset-seeds=1"]
             flags += [f"--dataset-root={self._data.root}"] if self._data.root else []
             path = _as_typed(item.path, item.config.invocation_params.dir)
             replay = shlex.join(["pytest", f"{path}::{str(item.nodeid).partition('::')[2]}", *flags])
             text = f"mode: {mode}, seed: {self._data.seed}\nreplay: {replay}"
-            owners = [*getattr(item, "fixturenames", ()), *([""] if report.when == "call" else [])]
-            standing = [each for owner in owners for each in self._warnings.get(owner, ()) if mode == "fake"]
+            standing = [warning for each in item.stash.get(SERVED, ()) for warning in each.warnings if mode == "fake"]
             text = "\n".join([text, *dict.fromkeys(standing)])
             # On the traceback if there is one, since --show-capture=no hides a report's own sections.
             if hasattr(report.longrepr, "addsection"):

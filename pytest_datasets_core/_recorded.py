@@ -8,12 +8,14 @@ import pytest
 
 
 class Outcome(NamedTuple):
-    """Of recording one contract."""
+    """Of recording one contract, or of storing one sample."""
 
     file: str
     summary: str
     changes: list[str]
     written: bool
+    #: Of a sample, which a later test may enlarge.
+    size: int = 0
 
 
 class RecordedSummary:
@@ -24,7 +26,7 @@ class RecordedSummary:
         for outcome in map(Outcome._make, getattr(report, "dataset_recorded", ())):
             # A later xdist worker finds the file that an earlier one wrote, and so has less to tell.
             rivals = [self._outcomes.get(outcome.file, outcome), outcome]
-            self._outcomes[outcome.file] = max(rivals, key=lambda each: (each.written, len(each.changes)))
+            self._outcomes[outcome.file] = max(rivals, key=lambda each: (each.size, each.written, len(each.changes)))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._outcomes:

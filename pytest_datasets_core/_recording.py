@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,20 @@ _OPTIONS_OF_RELEASE_1 = ("label", "text_values", "min_class_rows")
 _CHANGES_SHOWN = 40
 
 
-def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], force: bool) -> Outcome:
-    """Raises `OverwriteError` if the file must stay. Parallel workers may each get here, and write the same bytes."""
+def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], force: bool, sample: bool) -> Outcome:
+    """Raises `OverwriteError` if the file must stay. Parallel workers may each get here, and write the same bytes.
+
+    With `sample`, no test gets the twin, so nothing is said of it.
+    """
     from datasets_core.contracts.api.old_file import refuse_another_file
     from datasets_core.contracts.api.replacement import replacement
 
     refuse_another_file(path)
-    new, remarks = replacement(path, dc.Contract.record(load(), **options), load, force=force, flag="--dataset-force")
+    with warnings.catch_warnings():
+        if sample:
+            warnings.simplefilter("ignore", dc.TwinWarning)
+        recorded = dc.Contract.record(load(), **options)
+    new, remarks = replacement(path, recorded, load, force=force, flag="--dataset-force")
     old, changes = None, list[str]()
     try:
         if path.exists():
@@ -35,13 +43,13 @@ def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], forc
         old, changes = None, [one_line(f"The old file could not be compared: {error}")]
     # The same rows may give another file: on another machine, or with another release.
     if old and not changes and _sources(old) == _sources(new):
-        return Outcome(path.name, one_line(f"{_summary(old)}; unchanged"), [], written=False)
+        return Outcome(path.name, one_line(f"{_summary(old, sample)}; unchanged"), [], written=False)
     new.save(path)
     if old and not changes:
         changes = ["Its statistics differ from the old ones by no more than chance."]
     if len(changes) > _CHANGES_SHOWN:
         changes[_CHANGES_SHOWN:] = [f"... and {len(changes) - _CHANGES_SHOWN} more"]
-    return Outcome(path.name, one_line(_summary(new)), changes + remarks, written=True)
+    return Outcome(path.name, one_line(_summary(new, sample)), changes + remarks, written=True)
 
 
 def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
@@ -62,15 +70,13 @@ def other_options(contract: dc.Contract, given: Mapping[str, Any]) -> list[str]:
     return [f"{name}={was!r}, not {now!r}" for name, was, now in values if was != now]
 
 
-def _summary(contract: dc.Contract) -> str:
+def _summary(contract: dc.Contract, sample: bool) -> str:
     """One short line on what was recorded, and how true its twin is."""
+    from datasets_core.contracts.api.reporting import verdict_line
+
     facts = [f"{contract.rows:,} rows"]
     facts += [f"{role} {name!r}" for role, name in (("label", contract.label), ("target", contract.target)) if name]
-    if contract.fidelity:
-        facts.append(str(contract.fidelity))
-    elif contract.warnings:
-        facts.append("not trusted")
-    return ", ".join(facts)
+    return ", ".join(facts if sample else [*facts, verdict_line(contract)])
 
 
 def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:

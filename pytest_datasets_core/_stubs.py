@@ -12,7 +12,13 @@ _OURS = Path(__file__).parent.parent / "stubs" / "__init__.py"
 _ALIAS = "_datasets_core_stubs"
 
 
-def our_stubs() -> Any:
+def our_stubs(module: str = "") -> Any:
+    """The package, or the `module` in it, such as "_twins.twin"."""
+    package = _package()
+    return importlib.import_module(f"{package.__name__}.{module}") if module else package
+
+
+def _package() -> Any:
     if "stubs" in sys.modules:
         origin = getattr(sys.modules["stubs"], "__file__", None)
     else:

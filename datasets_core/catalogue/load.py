@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from ..engine.operations.subset import Subset
@@ -117,3 +117,9 @@ def substituted(substitute: Substitute) -> Iterator[None]:
         yield
     finally:
         _substitutes.remove(substitute)
+
+
+def passed_through(change: Callable[[Pipeline, LoadArguments], Pipeline]) -> AbstractContextManager[None]:
+    """Within a block of `substituted`: have `change` alter whatever that serves."""
+    inner = _substitutes[-1]
+    return substituted(lambda asked, loader: change(inner(asked, loader), asked))

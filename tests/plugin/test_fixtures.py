@@ -99,7 +99,7 @@ def test_the_contract_workflow_from_recording_to_drift(pytester, run, monkeypatc
         run(f"--dataset-mode={mode}").stdout.fnmatch_lines(["*no contract at *mine.json. Run pytest --dataset-record*"])
     assert not contract.parent.exists()
 
-    run("--dataset-record", "-n", "2", randomly=True).assert_outcomes(passed=4)
+    run("--dataset-record", "-n", "2", randomly=True).assert_outcomes(passed=8)
     recorded = contract.read_bytes()
     assert list(contract.parent.iterdir()) == [contract]
     called.unlink()

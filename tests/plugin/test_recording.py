@@ -110,17 +110,17 @@ def test_recording_says_what_changed_and_leaves_the_same_data_alone(contracts, p
     result.assert_outcomes(passed=4)
     result.stdout.fnmatch_lines(
         [
-            "damaged.json: 200 rows",
+            "damaged.json: 200 rows, nothing was scored",
             "  - The old file could not be compared: *is damaged*",
             "  - The old file is too damaged to tell its edits*",
-            "moving.json: 200 rows",
+            "moving.json: 200 rows, nothing was scored",
             "  - Column 'x' is about 1,000 times what it was*",
-            "narrowed.json: 200 rows",
+            "narrowed.json: 200 rows, nothing was scored",
             "  - Column 'x' is above 1, its old limit*",
             "  - Dropped, since the data does not meet it: 1 as the upper end of *",
-            "outlier.json: 201 rows",
+            "outlier.json: 201 rows, nothing was scored",
             "  - By the old contract: Column 'x' is above its limit *See row 200.",
-            "steady.json: 200 rows; unchanged",
+            "steady.json: 200 rows, nothing was scored; unchanged",
         ],
         consecutive=True,
     )
@@ -146,7 +146,7 @@ def test_half_copied_data_fails_real_mode_and_is_recorded_only_by_force(contract
     real.assert_outcomes(failed=3)
     real.stdout.fnmatch_lines(["*The train split has 99 rows, but had 200*", *["*The data has 99 rows*-force*"] * 2])
     refused = run("--dataset-record", "-Wignore::datasets_core.TwinWarning")
-    refused.assert_outcomes(failed=3)
+    refused.assert_outcomes(failed=6)
     refused.stdout.fnmatch_lines(["amounts.json: not replaced", "  - *99 rows, but had 200*add --dataset-force."])
     assert before == {file: file.read_bytes() for file in folder.iterdir()}
 
@@ -169,6 +169,6 @@ def test_recording_replaces_an_older_version_of_the_same_rows_but_never_a_data_f
         """
     )
     result = run("--dataset-record", "--dataset-force")
-    result.assert_outcomes(passed=1, failed=1)
+    result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(["  - The old file was of version 2.", "  - *rows.json exists and is not a contract*"])
     assert json.loads((folder / "old.json").read_bytes())["version"] == 3 and (folder / "rows.json").read_text() == rows

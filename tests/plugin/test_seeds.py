@@ -94,7 +94,7 @@ def test_a_contract_is_recorded_once_and_each_seed_has_its_own_twin(pytester, ru
             sums.add(total)
         """
     )
-    run("--dataset-record", "--dataset-seeds=3").assert_outcomes(passed=3)
+    run("--dataset-record", "--dataset-mode=fake", "--dataset-seeds=3").assert_outcomes(passed=3)
 
 
 def test_seeds_import_nothing_where_no_test_uses_data_and_a_bad_count_is_refused(pytester, run):

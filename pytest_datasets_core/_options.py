@@ -1,8 +1,23 @@
-"""The seeds that the options ask for."""
+"""What the flags and the ini keys ask for."""
 
 from __future__ import annotations
 
 import pytest
+
+
+def mode_of(config: pytest.Config) -> str:
+    return str(config.getoption("dataset_mode") or config.getini("dataset_mode") or "fake")
+
+
+def proves(config: pytest.Config) -> bool:
+    """Whether a recording runs its tests on real rows too, though the mode is fake."""
+    is_plain = mode_of(config) == "fake" and not config.getoption("dataset_mode")
+    return bool(config.getoption("dataset_record")) and is_plain
+
+
+def compares(config: pytest.Config) -> bool:
+    """Whether a recording has the runs with which to compare stand-ins and real rows."""
+    return proves(config) or (bool(config.getoption("dataset_record")) and mode_of(config) == "both")
 
 
 def first_seed(config: pytest.Config) -> int:
