@@ -14,7 +14,8 @@ from ..schema.blocks import Array, Block
 from ..schema.missing import missing_in
 from ..schema.spec import Column
 from .covering.candidates import Candidates, CandidatesByValue
-from .covering.content import alike, characters, column_hashes, text_lengths, value_hashes, width_class
+from .covering.content import alike, column_hashes, value_hashes, width_class
+from .covering.texts import WORD_UNITS, Texts
 
 #: Every sort of corner with its phrase, the most important first. The comments say what a corner's `value` is.
 SORTS = {
@@ -51,12 +52,6 @@ _MOST_TEXTS, _MOST_NUMBERS, _MOST_IN_ARRAYS, _MOST_PATTERNS = 256, 24, 160, 256
 _MOST_ROOM = 2048
 #: A column is a key if this share of its first rows differ. Repeats are sought among so many values of all keys.
 _KEY_SHARE, _KEY_TRIAL_ROWS, _MOST_KEY_VALUES = 0.9, 4096, 1 << 23
-
-_CHARACTERS = {"a line break": "\n", "a tab": "\t", "a comma": ",", "a quote": '"', "a backslash": "\\"}
-_INITIALS = {"a digit": ("0", "9"), "a capital": ("A", "Z"), "a small letter": ("a", "z")}
-_SPACES = np.array([ord(each) for each in " \t\n\r\x0b\x0c\xa0\u3000"])
-#: By ASCII code. Zero pads a text.
-_IS_OF_A_NUMBER = np.isin(np.arange(128), list(b"\x000123456789.+-"))
 
 
 class Corner(NamedTuple):
@@ -153,7 +148,7 @@ class _ColumnCorners:
         self._column: Column | None = None
         self._found: dict[tuple[str, Hashable], Candidates] = defaultdict(Candidates)
         #: The least and the greatest value so far, by the pair of sorts that they have and those corners' value.
-        self._bounds: dict[tuple[str, str, Hashable], list[Any]] = {}
+        self._bounds: dict[tuple[str | None, str, Hashable], list[Any]] = {}
         self._categories: CandidatesByValue | None = None
         self._cells = 0
         #: Of the texts that were looked at, those that spell a number less those that do not.
@@ -280,38 +275,20 @@ class _ColumnCorners:
     def _add_texts(self, cells: _Cells) -> None:
         if not len(cells.values):
             return
-        codes = characters(cells.values)
-        lengths = text_lengths(codes)
-        self._note("empty", cells, lengths == 0)
-        self._note_ends("shortest", "longest", None, cells._replace(values=lengths).at(lengths > 0))
-        if not lengths.any():
+        texts = Texts(cells.values)
+        self._note("empty", cells, texts.lengths == 0)
+        self._note_ends("shortest", "longest", None, cells._replace(values=texts.lengths).at(texts.lengths > 0))
+        if not texts.lengths.any():
             return
-        first, last = codes[:, 0].copy(), codes[np.arange(len(codes)), lengths - 1]
-        padded = cells.at(np.isin(first, _SPACES) | np.isin(last, _SPACES))
-        is_blank = np.char.isspace(padded.values)
-        self._note("blank", padded, is_blank)
-        self._note("padded", padded, ~is_blank)
-        for name, (low, high) in _INITIALS.items():
-            self._note("initial", cells, (first >= ord(low)) & (first <= ord(high)), name)
-        if codes.max() > 127:
-            self._note("non_ascii", cells, codes.max(axis=1) > 127)
-            codes = np.minimum(codes, 127)
-        narrow = codes.astype(np.uint8)
-        for name, character in _CHARACTERS.items():
-            if (is_it := narrow == ord(character)).any():
-                self._note("character", cells, is_it.any(axis=1), name)
-        # Code cuts and pads text by words, which `split` or a regular expression finds.
-        is_letter = ((narrow | 32) - np.uint8(ord("a")) < 26) | (narrow - np.uint8(ord("0")) < 10) | (narrow == 127)
-        for unit, is_inside in (("words", narrow > ord(" ")), ("runs of letters and digits", is_letter)):
-            counts = is_inside[:, 0] + np.einsum("ij->i", is_inside[:, 1:] > is_inside[:, :-1], dtype=np.int32)
-            self._note_ends("shortest", "longest", unit, cells._replace(values=counts).at(lengths > 0))
-        is_number = _IS_OF_A_NUMBER[narrow[:, 0]] & (lengths > 0)
-        is_number[is_number] = _IS_OF_A_NUMBER[narrow[is_number]].all(axis=1)
-        self._surplus_of_numbers += 2 * np.count_nonzero(is_number) - np.count_nonzero(lengths)
-        self._note("spelling", cells, ~is_number & (lengths > 0), "text among numbers")
-        if narrow.shape[1] > 1:
-            is_padded = is_number & (first == ord("0")) & (narrow[:, 1] >= ord("0"))
-            self._note("spelling", cells, is_padded, "a number with a leading zero")
+        for sort, value, which in texts.corners():
+            self._note(sort, cells, which, value)
+        self._surplus_of_numbers += 2 * np.count_nonzero(texts.is_number) - np.count_nonzero(texts.lengths)
+        for unit in WORD_UNITS:
+            # Only a text that is long enough can have as many as the most so far.
+            most = self._bounds.get((None, "longest", unit), [0, 0])[1]
+            rows = np.flatnonzero(texts.lengths >= 2 * most - 1)
+            counts = _Cells(texts.count(unit, rows), cells.rows[rows], cells.tickets[rows])
+            self._note_ends(None, "longest", unit, counts)
 
     def _gaps(self, values: Array) -> Array:
         return missing_in(values, self._column.missing if self._column else None)
@@ -322,9 +299,9 @@ class _ColumnCorners:
 
     def _note(self, sort: str, cells: _Cells, which: Array, value: Hashable = None) -> None:
         if which.any():
-            self._found[sort, value].add(cells.rows[which], cells.tickets[which])
+            self._found[sort, value].add(cells.rows, cells.tickets, which)
 
-    def _note_ends(self, lowest: str, highest: str, value: Hashable, cells: _Cells) -> None:
+    def _note_ends(self, lowest: str | None, highest: str, value: Hashable, cells: _Cells) -> None:
         if not len(cells.values):
             return
         low, high = cells.values.min(), cells.values.max()
@@ -334,6 +311,7 @@ class _ColumnCorners:
         ):
             if is_beyond:
                 bounds[side] = end
-                del self._found[sort, value]
-            if end == bounds[side]:
+            if sort and end == bounds[side]:
+                if is_beyond:
+                    del self._found[sort, value]
                 self._note(sort, cells, cells.values == end, value)

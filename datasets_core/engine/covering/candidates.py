@@ -21,12 +21,11 @@ class Candidates:
     def __init__(self) -> None:
         self.rows, self.tickets = np.empty(0, np.int64), np.empty(0, np.uint64)
 
-    def add(self, rows: Array, tickets: Array) -> None:
-        if len(self.rows) == CANDIDATES:
-            lower = tickets < self.tickets[-1]
-            rows, tickets = rows[lower], tickets[lower]
-        if len(rows):
-            rows, tickets = np.concatenate([self.rows, rows]), np.concatenate([self.tickets, tickets])
+    def add(self, rows: Array, tickets: Array, which: Array) -> None:
+        """`which` of the rows have the case."""
+        places = np.flatnonzero(which & (tickets < self.tickets[-1]) if len(self.rows) == CANDIDATES else which)
+        if len(places):
+            rows, tickets = np.concatenate([self.rows, rows[places]]), np.concatenate([self.tickets, tickets[places]])
             # The elements of one list may each bring its row, and copies of a row add nothing to it.
             firsts = np.unique(tickets, return_index=True)[1][:CANDIDATES]
             self.rows, self.tickets = rows[firsts], tickets[firsts]

@@ -59,13 +59,6 @@ def characters(texts: Array) -> Array:
     return np.ascontiguousarray(texts).view(unit).reshape(len(texts), texts.itemsize // unit.itemsize)
 
 
-def text_lengths(codes: Array) -> Array:
-    """From their `characters`. NumPy 1 has a function for it, which makes a Python call for each text."""
-    is_set = codes[:, ::-1] != 0
-    padding = is_set.argmax(axis=1) if is_set.size else np.zeros(len(codes), np.int64)
-    return np.where(is_set.any(axis=1), codes.shape[1] - padding, 0)
-
-
 def width_class(row: Array) -> Hashable:
     """Equal for rows that can be stacked without changing a type, or padding text to over twice its width."""
     return row.dtype.char, row.itemsize.bit_length()

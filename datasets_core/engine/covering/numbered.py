@@ -72,7 +72,10 @@ def reading(node: Node) -> Read:
             block = node.read(Request.of(numbers[start : start + step]))
             yield block, node.spec
             start += step
-            step = max(1, min(64 * step, _BLOCK_ROWS, node.elements_that_fit(_BLOCK_BYTES, block, step)))
+            # Texts that came each by itself may be padded to the longest in the next block.
+            widest = sum(max(row.nbytes for row in each) for each in block.values() if blocks.is_ragged(each))
+            fitting = min(node.elements_that_fit(_BLOCK_BYTES, block, step), _BLOCK_BYTES // max(widest, 1))
+            step = max(1, min(64 * step, _BLOCK_ROWS, fitting))
 
     return read
 
