@@ -2,42 +2,35 @@ site_name: datasets-core
 theme: readthedocs
 nav:
   - Overview: index.md
-  - Tutorial: tutorial.md
   - Testing:
-      - Testing with fixtures: fixtures.md
-      - Beneath your own loader: your-files.md
-      - Fakes: fakes.md
-      - Coming from other tools: migrating.md
-  - Twins:
-      - Contracts and twins: contracts.md
+      - Tutorial: tutorial.md
+      - Fixtures and flags: fixtures.md
+      - Proving your tests: proving.md
+      - An existing project: adopting.md
+      - When data changes: checks.md
+  - Recipes:
+      - Tables: recipes/tables.md
+      - Images: recipes/images.md
+      - Text, chats and tokens: recipes/text.md
+      - Audio and signals: recipes/audio.md
+      - Time series: recipes/time-series.md
+      - Well-known datasets: catalogue.md
+  - Stand-ins:
+      - Samples: samples.md
+      - What a twin keeps: twins.md
+      - Contracts: contracts.md
       - What a contract reveals: privacy.md
-      - Tables: kinds/tables.md
-      - Related tables: kinds/related.md
-      - Text and tokens: kinds/text.md
-      - Signals and series: kinds/signals.md
-      - Audio: kinds/audio.md
-      - Pictures: kinds/pictures.md
-      - Masks and boxes: kinds/objects.md
-      - Checks: checks.md
-      - The report: report.md
-      - Comparing contracts: changes.md
-      - The contract file: contract-file.md
+      - Synthetic data, faults and spies: fakes.md
   - Data:
-      - Data in memory: forms.md
-      - Reading files: files.md
-      - Dataset folders: folders.md
-      - Table files: table-files.md
-      - Real data by name: real-data.md
-      - The pipeline: pipeline.md
-      - Backends: backends.md
-      - Frames: frames.md
+      - Files and folders: files.md
+      - Data in memory: in-memory.md
+      - Pipelines: pipeline.md
+      - Coming from other tools: migrating.md
   - Reference:
       - The command line: cli.md
       - API: api.md
+      - Methods: methods.md
       - Benchmarks: benchmarks.md
-      - Fidelity: fidelity.md
-      - Performance: performance.md
-      - Extending: extending.md
       - Architecture: architecture.md
 validation:
   nav:

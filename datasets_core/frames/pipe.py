@@ -23,6 +23,7 @@ class FramePipe:
     """Any iterable of DataFrames with the same columns, or a function that opens one for each pass.
 
     Operations are lazy and keep the rows' index. "The frame size" is that of the first frame with rows.
+    `filter` and `where` read at most 64 frames ahead. A second pass over a one-shot iterator is an error.
 
     >>> from datasets_core.frames import to_frames
     >>> pipe = to_frames(range(10), size=4, columns=["n"]).where(lambda frame: frame.n % 2 == 0)

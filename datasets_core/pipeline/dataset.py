@@ -96,6 +96,10 @@ class NodeDataset:
 
         Where MindSpore targets Ascend or a GPU, this is MindSpore's own queue, as sink mode needs,
         until `with`, `for` or `next` shows that Python is to read it.
+
+        There, enter `with` before you call `send`, or the first items go to the device as well; `to("numpy")` avoids
+        MindSpore's queue. An error in the thread arrives after the items before it. The thread takes on JAX's
+        `enable_x64` and `default_device` as they stand at `send`.
         """
         from .device_queue import DeviceQueue, parcels
 
@@ -108,7 +112,12 @@ class NodeDataset:
         return SinkQueue(self, self.to_mindspore(), host_queue, send_epoch_end, create_data_info_queue, queue_name)
 
     def to_mindspore(self) -> MindSporeDataset:
-        """The same items as a `mindspore.dataset.GeneratorDataset`, which goes on from where this pipeline is."""
+        """The same items as a `mindspore.dataset.GeneratorDataset`, which goes on from where this pipeline is.
+
+        An iterator's passes are successive epochs. To a sampler, an index or `split`, a `shuffle` in the pipeline keeps
+        the order of epoch 0, so let the sampler shuffle. To resume, call `set_init_step` on the pipeline, the result
+        or a MindSpore operation after it. Sink mode rounds the step down to a whole number of sinks.
+        """
         from ..frameworks.mindspore.dataset import PipelineDataset
 
         # Epochs that were simply read are no steps to MindSpore, which counts those after its own operations.
@@ -118,7 +127,16 @@ class NodeDataset:
         return converted
 
     def to_torch(self) -> TorchDataset:
-        """The same items as a map-style `torch.utils.data.Dataset`, which has `set_epoch`."""
+        """The same items as a map-style `torch.utils.data.Dataset`, which has `set_epoch`.
+
+        The epoch advances after each complete pass in order or, once `set_epoch` has been called, only by that. For a
+        batched pipeline, give the loader `batch_size=None`.
+
+        A `shuffle` in the pipeline changes which row an index means. So it takes effect only for a loader that reads
+        every row in order. Samplers, `Subset` and `random_split` get the order of epoch 0. A wrapper dataset that picks
+        rows by index gets the wrong ones, with a warning. Behind a wrapper with workers, only `set_epoch` advances the
+        epoch.
+        """
         from ..frameworks.torch.dataset import PipelineDataset
 
         if self._progress.position:

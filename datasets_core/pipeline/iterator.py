@@ -88,7 +88,12 @@ class PipelineIterator:
             return dict(zip(names, values, strict=True)) if self._as_dict else values
 
     def state_dict(self) -> dict[str, Any]:
-        """The position, as plain JSON data. Items that were prefetched but not taken do not count."""
+        """The position, as plain JSON data. Items that were prefetched but not taken do not count.
+
+        Under `"data"` it holds hashes of up to 16 rows. A `Source` of your own is read twice for those, once in each
+        epoch, and columns that differ between the reads are left out. If your source is meant to differ, remove that
+        key before loading. A pipeline over a twin takes a state of another release on trust.
+        """
         with self._lock:
             state = {
                 "version": STATE_VERSION,

@@ -121,6 +121,9 @@ class Pipeline(NodeDataset):
         """Disjoint parts, by counts or fractions, whose members are the same in every epoch.
 
         `stratify` names a column whose values each part gets in the same shares.
+
+        `split` and `filter` look through an earlier `shuffle`. They hold it at its first epoch if it decides which
+        elements exist, as when a `take`, `shard`, `zip` or `batch` lies between, or with `randomize=False`.
         """
         from ..engine.operations.split import parts
 
@@ -138,7 +141,13 @@ class Pipeline(NodeDataset):
         return self._then(filtered(self._node, predicate, input_columns))
 
     def concat(self, datasets: Pipeline | Sequence[Pipeline]) -> Pipeline:
-        """This pipeline's elements, then those of the others, which must have the same columns."""
+        """This pipeline's elements, then those of the others, which must have the same columns.
+
+        Classes are joined by name: the first part keeps its numbers, and new classes come after them. A label that
+        names no class, such as -100, still names none. If one part declares no classes, the result has none, and the
+        other parts must number theirs alike. All parts take one marker for missing values, and reading a real value
+        that equals it raises `OperationError`.
+        """
         from ..engine.operations.concat import Concat
 
         return self._then(Concat([self._node, *_nodes("concat", datasets)]))
@@ -169,6 +178,13 @@ class Pipeline(NodeDataset):
         """Call a function, or several in turn, on each element's `input_columns` (by default the first).
 
         When the spec is first needed, the functions are called on the first element to learn it.
+        For text or rows of varying length they are called on the first 16. An integer column that keeps its name
+        keeps its classes and its marker for missing values, so give renumbered labels a new name.
+
+        After `mindspore.set_seed`, a MindSpore transform's draw is keyed by that seed, the epoch and the row, so a
+        resumed run repeats it, and the same transform on an image and on its mask draws alike. The members of a
+        `Compose` that your own function calls share one seed: pass the `Compose` itself to have them draw apart.
+        Transforms that MindSpore writes in Python, such as `RandomErasing`, use the global generators instead.
         """
         from ..engine.operations.map import Map
 
@@ -194,7 +210,10 @@ class Pipeline(NodeDataset):
         return self._then(FormatImages(self._node, scale, layout, columns))
 
     def cast(self, column: str, dtype: DTypeLike) -> Pipeline:
-        """Convert a column as `ndarray.astype` does."""
+        """Convert a column as `ndarray.astype` does.
+
+        A missing value becomes NaN or NaT, or keeps a marker that the spec names. A boolean cannot hold one.
+        """
         from ..engine.operations.cast import Cast
 
         return self._then(Cast(self._node, column, dtype))
@@ -204,7 +223,13 @@ class Pipeline(NodeDataset):
         return Pipeline(plan_of(self)._replace(prefetch=arguments.integer("count", count, 1)))
 
     def to(self, backend: str, device: Device = None) -> Pipeline:
-        """Yield `"numpy"`, `"mindspore"`, `"torch"` or `"jax"` tensors. Later operations still see NumPy."""
+        """Yield `"numpy"`, `"mindspore"`, `"torch"` or `"jax"` tensors. Later operations still see NumPy.
+
+        MindSpore and PyTorch tensors on the CPU are not copies. Dates and durations become int64 counts of their unit.
+        For PyTorch, class labels become int64. For PyTorch and JAX, text stays NumPy. JAX gets 32-bit types unless
+        `jax_enable_x64` is set, and an integer that does not fit is an error. `device` is a `torch.device`, or a JAX
+        device or platform name; for MindSpore, call `mindspore.set_device`.
+        """
         return Pipeline(plan_of(self)._replace(backend=get_backend(backend, device)))
 
     def _then(self, node: Node) -> Pipeline:

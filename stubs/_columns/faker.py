@@ -37,6 +37,10 @@ if hasattr(os, "register_at_fork"):
 class Fake(ColumnGenerator):
     """Values of a Faker provider. Each row seeds Faker afresh.
 
+    It is a little slower than a Faker loop. `unique` is cheap for emails, user names, hashes and UUIDs. Any other
+    provider generates all earlier rows, up to row 1,000,000, and fails when it runs out. In a provider of your own,
+    choose from a list or a tuple, since a set has another order in each process.
+
     Args:
         provider: The name of a Faker method that returns text, numbers or dates, such as "email".
         args: Passed to the provider.

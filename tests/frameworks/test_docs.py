@@ -50,6 +50,10 @@ def test_commands_run_and_print_what_the_page_shows(tmp_path, page, monkeypatch,
             run_as_shown(content, folder)
 
 
+def test_the_worked_extensions_run(tmp_path):
+    subprocess.run([sys.executable, ROOT / "docs/extending.py"], cwd=tmp_path, check=True)
+
+
 def test_the_readme_shows_the_test_that_the_demo_runs():
     assert blocks("README.md", 'python title="test_model.py"') == [(ROOT / "examples/demo/test_model.py").read_text()]
 
@@ -64,3 +68,10 @@ def test_the_readme_and_the_navigation_list_every_page():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", PAGES[page].read_text())
     assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+
+
+def test_each_benchmark_has_one_place_for_its_table():
+    parts = [file.stem for file in ROOT.glob("benchmarks/*.py") if "\ndef section(" in file.read_text()]
+    places = [(page, part) for page in PAGES for part in re.findall(r"<!-- /(\w+) -->", PAGES[page].read_text())]
+    assert {page for page, _ in places} == {"docs/benchmarks.md"}
+    assert parts and [part for part in parts if places.count(("docs/benchmarks.md", part)) != 1] == []
