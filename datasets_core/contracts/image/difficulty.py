@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,14 @@ from ..evaluation import learners
 from ..evaluation.calibration import CrossValidator, Knob, calibrate
 from ..evaluation.cross_validation import Learner
 from ..stats.mixture_tuning import Document, scale_separation, shrink_covariance
-from .features import features_of, learning_grid
+from .features import learning_grid
 from .fitting import calibrated
 from .model import ImageModel
-from .thumbnails import stacks
+from .thumbnails import as_stacks, stacks
 
 # The largest classes stand for all, so that each has rows enough to be learnt.
 _MOST_CLASSES, _MOST_ROWS, _LEAST_ROWS = 40, 3600, 60
-_TWIN_TEST_ROWS, _ROWS_AT_ONCE, _BISECTIONS = 800, 128, 4
+_TWIN_TEST_ROWS, _ROWS_AT_ONCE, _BISECTIONS = 800, 512, 4
 _SEPARATION, _OWN_COVARIANCE = Knob(start=1.0, hardest=0.0, easiest=2.0), Knob(start=1.0, hardest=0.0, easiest=1.0)
 # Gaps that are left as they are. A kernel suits Gaussians better than it suits photographs, where a convolutional
 # network beats it, so a twin that is right for the network is somewhat too easy for the kernel.
@@ -62,8 +63,7 @@ class _Trial:
         self.model, self._dtype = model, dtype
         self._classes, self._answers = np.unique(labels, return_inverse=True)
         self._twin_answers = self._answers[self._validator([]).trial_rows(_TWIN_TEST_ROWS)]
-        pieces = stacks(thumbnails, model.size, model.channels)
-        self._real = np.concatenate([features_of(model.scaled(stack)) for stack in pieces])
+        self._real = model.features(stacks(thumbnails, model.size, model.channels))
         self._twin = self._features(model)
 
     def turn(self, knob: Knob, adjust: Adjustment, models: list[Learner], tolerance: float) -> None:
@@ -106,4 +106,4 @@ class _Trial:
         labels = self._classes[self._twin_answers]
         pieces = np.split(np.arange(len(labels)), range(_ROWS_AT_ONCE, len(labels), _ROWS_AT_ONCE))
         made = (model.thumbnails(0, piece, labels[piece], self._dtype) for piece in pieces)
-        return np.concatenate([features_of(model.scaled(np.moveaxis(pixels, 3, 1))) for pixels in made])
+        return model.features(chain.from_iterable(map(as_stacks, made)))

@@ -31,8 +31,9 @@ class Faults(NamedTuple):
         """`cells` are the same images, standardised by `model`, shape (rows, channels, height, width)."""
         decodable = are_decodable(thumbnails)
         low, high = model.scaled(np.array(model.value_range))
-        is_far = np.abs(cells - (low + high) / 2) > 1.5 * (high - low) + _BLANK
-        return cls(~decodable, decodable & (contrast_of(cells) < _BLANK), is_far.any(axis=(1, 2, 3)))
+        extremes = np.array([cells.min(axis=(1, 2, 3)), cells.max(axis=(1, 2, 3))])
+        is_far = np.abs(extremes - (low + high) / 2) > 1.5 * (high - low) + _BLANK
+        return cls(~decodable, decodable & (contrast_of(cells) < _BLANK), is_far.any(axis=0))
 
     def shares(self) -> list[float]:
         """The share of rows with each fault, to two digits."""

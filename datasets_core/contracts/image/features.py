@@ -17,6 +17,7 @@ _TINY = 1e-3
 # Neighbouring cells of any real image correlate at least this much.
 _LEAST_CORRELATION = 0.2
 _MOST_CELLS_TO_LEARN_FROM = 256
+_ROWS_AT_ONCE, _ROWS_FOR_NOISE = 256, 2000
 # The few texture features vary less than the hundreds of cells do, and would count for nothing without a weight.
 _TEXTURE_WEIGHT = 3
 # The cells that a model learns to inpaint, in all images together, and how many cells away it may look.
@@ -41,12 +42,13 @@ def summaries_of(cells: Array) -> dict[str, Array]:
 
 def contrast_of(cells: Array) -> Array:
     """The mean standard deviation within a channel, shape (rows,). It is 0 for an image of one colour."""
-    contrast: Array = cells.std(axis=(2, 3)).mean(axis=1)
-    return contrast
+    pieces = np.split(cells, range(_ROWS_AT_ONCE, len(cells), _ROWS_AT_ONCE))
+    return np.concatenate([each.std(axis=(2, 3)).mean(axis=1) for each in pieces])
 
 
 def is_noise(cells: Array) -> bool:
-    """Whether horizontal neighbours are nearly uncorrelated, over all rows together."""
+    """Whether horizontal neighbours are nearly uncorrelated, over the first rows together."""
+    cells = cells[:_ROWS_FOR_NOISE]
     centred = cells - cells.mean(axis=(2, 3), keepdims=True)
     return bool(np.sum(centred[..., 1:] * centred[..., :-1]) < _LEAST_CORRELATION * np.sum(centred**2))
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
 from ...schema.blocks import Array
+from ..stats.counting import bounded_rows
 from ..stats.mixture_fitting import fit_mixture
 from ..stats.quantile_mapping import fit_calibration
 from ..stats.quantization import pack
@@ -18,12 +20,24 @@ from .resizing import Size, averaged, upsample
 from .texture import channel_mixing, texture_of
 from .thumbnails import stacks
 
-_ROWS_FOR_VALUES, _ROWS_FOR_CALIBRATION = 1024, 384
+_ROWS_FOR_VALUES, _ROWS_FOR_CALIBRATION, _ROWS_FOR_MIXING = 1024, 384, 128
 _VALUES_FOR_THE_SCALE, _ROWS_AT_ONCE = 500_000, 32
+# The pixels' values in all classes together, and for each class the rows and the multiples of the privacy threshold.
+_VALUES_FOR_TEXTURE, _LEAST_ROWS_FOR_TEXTURE, _LEAST_GROUPS_FOR_TEXTURE = 30_000_000, 200, 12
 
 
-def fit_image_model(thumbnails: Array, size: Size, channels: int, groups: Array | None, min_rows: int) -> ImageModel:
-    """`thumbnails` is an object array of `Thumbnail`, and `groups` holds their classes. Both have shape (rows,)."""
+def fit_image_model(
+    thumbnails: Array,
+    cells_of: Callable[[ImageModel], Array],
+    size: Size,
+    channels: int,
+    groups: Array | None,
+    min_rows: int,
+) -> ImageModel:
+    """`thumbnails` is an object array of `Thumbnail`, and `groups` holds their classes. Both have shape (rows,).
+
+    `cells_of` gives `ImageModel.cells` of the same rows.
+    """
     some = np.concatenate(list(stacks(thumbnails[: max(_ROWS_FOR_VALUES, 4 * min_rows)], size, channels)))
     model = ImageModel(size, [Values.fit_rows(some[:, channel], min_rows) for channel in range(channels)])
     limits = shared_range(some, min_rows)
@@ -35,21 +49,31 @@ def fit_image_model(thumbnails: Array, size: Size, channels: int, groups: Array 
     model.mean, model.deviation = float(f"{finite.mean():.6g}"), float(f"{finite.std():.4g}") or 1.0
     low, high = model.scaled(np.array(limits))
 
-    def scaled_stacks() -> Iterator[Array]:
-        return (model.scaled(stack).clip(low, high) for stack in stacks(thumbnails, size, channels))
-
+    rows = _rows_for_texture(len(thumbnails), channels * math.prod(size), groups, min_rows)
     cells, textures = [], []
-    for stack in scaled_stacks():
-        coarse, details = _laplacian_pyramid(stack, model.layers)
+    first_details: list[list[Array]] = []
+    for stack in stacks(thumbnails[rows], size, channels):
+        coarse, details = _laplacian_pyramid(model.scaled(stack).clip(low, high), model.layers)
         cells.append(coarse)
         textures.append(np.hstack([np.empty((len(stack), 0)), *map(texture_of, details)]))
-        model.mixings = model.mixings or list(map(channel_mixing, details))
-    grids = np.concatenate(cells)
+        if sum(map(len, cells[:-1])) < _ROWS_FOR_MIXING:
+            first_details.append(details)
+    grids = cells_of(model).clip(low, high)
+    grids[rows] = np.concatenate(cells)
     model.mixture = fit_mixture(grids.reshape(len(grids), -1), groups, min_rows)
-    residuals = model.cell_mixture.residuals(grids.reshape(len(grids), -1)).reshape(grids.shape)
-    model.mixings = [channel_mixing(residuals[:_ROWS_FOR_VALUES]), *model.mixings]
-    model.texture = fit_mixture(np.hstack([texture_of(residuals), np.concatenate(textures)]), groups, min_rows)
+    residuals = model.cell_mixture.residuals(grids[rows].reshape(len(rows), -1)).reshape(len(rows), *grids.shape[1:])
+    layers = [residuals[:_ROWS_FOR_VALUES], *map(np.concatenate, zip(*first_details, strict=True))]
+    model.mixings = list(map(channel_mixing, layers))
+    texture = np.hstack([texture_of(residuals), np.concatenate(textures)])
+    model.texture = fit_mixture(texture, None if groups is None else groups[rows], min_rows)
     return calibrated(model, groups)
+
+
+def _rows_for_texture(count: int, values_per_row: int, groups: Array | None, min_rows: int) -> Array:
+    """The first rows of each class. A texture is a few numbers, but finding them takes many passes over the pixels."""
+    classes = np.zeros(count, np.intp) if groups is None else np.unique(groups, return_inverse=True)[1]
+    affordable = _VALUES_FOR_TEXTURE // values_per_row // (int(classes.max()) + 1)
+    return bounded_rows(classes, max(affordable, _LEAST_GROUPS_FOR_TEXTURE * min_rows, _LEAST_ROWS_FOR_TEXTURE))
 
 
 def calibrated(model: ImageModel, groups: Array | None) -> ImageModel:

@@ -8,6 +8,7 @@ histogram.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -22,7 +23,8 @@ from ..stats.mixture import Mixture
 from ..stats.quantile_mapping import CALIBRATION_STEPS, QuantileMap
 from ..stats.quantization import Quantized
 from ..stats.values import Values
-from .resizing import Size, upsample
+from .features import features_of
+from .resizing import Size, averaged, upsample
 from .texture import BANDS, texture_noise
 
 #: Of an image that `roles=` names. One that is guessed has at most four.
@@ -31,7 +33,7 @@ MOST_CHANNELS = 16
 Side = Annotated[int, Meta(ge=1, le=THUMBNAIL_SIDE)]
 
 # Few enough for the work on them to stay in the processor's cache.
-_VALUES_AT_ONCE = 100_000
+_VALUES_AT_ONCE = 200_000
 # A mixture takes a step for each of its components, which many rows have to share.
 _ROWS_PER_SAMPLE = 512
 # No image's value is this many deviations from the mean, and the square of any lesser one fits into a float32.
@@ -83,6 +85,17 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         scaled[~np.isfinite(scaled)] = 0
         return scaled.clip(-_FURTHEST, _FURTHEST).astype(np.float32)
 
+    def cells(self, stack: Array) -> Array:
+        """A stack, standardised and averaged onto the first of `layers`."""
+        if stack.dtype == np.uint8:
+            # Bytes are all finite, so the far fewer cells can be standardised in their place.
+            return (averaged(stack, self.layers[0]) - np.float32(self.mean)) / np.float32(self.deviation)
+        return averaged(self.scaled(stack), self.layers[0])
+
+    def features(self, stacks: Iterable[Array]) -> Array:
+        """What quick models learn from, for the rows of all the stacks. Shape (rows, features)."""
+        return np.concatenate([features_of(self.scaled(stack)) for stack in stacks])
+
     def thumbnails(self, key: int, indices: Array, groups: Array | None, dtype: np.dtype[Any]) -> Array:
         """The twin's images for the row numbers `indices` and classes `groups`, shape (rows, *size, channels)."""
         pixels = np.empty((len(indices), *self.size, self.channels), dtype)
@@ -115,7 +128,9 @@ class ImageModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=Tr
         for number, (size, mixing) in enumerate(zip(self.layers, self.mixings, strict=True)):
             stack, envelope = upsample(stack, size), upsample(envelope, size)
             bands = texture[:, number * BANDS : (number + 1) * BANDS]
-            stack += envelope * texture_noise(bands, hashing.key(key, "layer", number), indices, mixing, size)
+            noise = texture_noise(bands, hashing.key(key, "layer", number), indices, mixing, size)
+            noise *= envelope
+            stack += noise
         return stack
 
     @cached_property

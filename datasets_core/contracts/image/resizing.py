@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -42,7 +43,13 @@ def averaged(stack: Array, size: Size) -> Array:
     stack = stack.astype(np.float32, copy=False)
     if stack.shape[2:] == size:
         return stack
-    smaller: Array = _shares(stack.shape[2], size[0]) @ (stack @ _shares(stack.shape[3], size[1]).T)
+    if stack.shape[2:] == (2 * size[0], 2 * size[1]):
+        lines = (stack[:, :, ::2] + stack[:, :, 1::2]).ravel()
+        halved: Array = (lines[::2] + lines[1::2]).reshape(*stack.shape[:2], *size) * np.float32(0.25)
+        return halved
+    # One large product is several times as fast as one for each image.
+    narrow = stack.reshape(-1, stack.shape[3]) @ _shares(stack.shape[3], size[1]).T
+    smaller: Array = _shares(stack.shape[2], size[0]) @ narrow.reshape(*stack.shape[:3], size[1])
     return smaller
 
 
@@ -51,16 +58,24 @@ def upsample(stack: Array, size: Size) -> Array:
     for axis, new in ((3, size[1]), (2, size[0])):
         old = stack.shape[axis]
         if old != new:
-            places = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
-            before = places.astype(np.intp)
-            first, second = stack.take(before, axis), stack.take(np.minimum(before + 1, old - 1), axis)
+            before, after, weights = _neighbours(old, new)
+            first, second = stack.take(before, axis), stack.take(after, axis)
             second -= first
-            second *= (places - before).astype(np.float32).reshape(-1, *[1] * (3 - axis))
+            second *= weights.reshape(-1, *[1] * (3 - axis))
             second += first
             stack = second
     return stack
 
 
+@lru_cache(64)
+def _neighbours(old: int, new: int) -> tuple[Array, Array, Array]:
+    """For each new cell: the old cells on either side of it, and the weight of the second."""
+    places = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
+    before = places.astype(np.intp)
+    return before, np.minimum(before + 1, old - 1), (places - before).astype(np.float32)
+
+
+@lru_cache(64)
 def _shares(old: int, new: int) -> Array:
     """The share of each new cell that each old cell covers, shape (new, old)."""
     edges, starts = np.arange(new + 1)[:, None] * old / new, np.arange(old)

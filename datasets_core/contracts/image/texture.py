@@ -45,7 +45,7 @@ def texture_noise(texture: Array, key: int, indices: Array, mixing: list[list[fl
     half = -(-size[0] // 2), -(-size[1] // 2)
     shape = len(indices), len(mixing), BANDS, *half
     sources = byte_noise(key, indices, int(np.prod(shape[1:]))).reshape(shape)
-    sources = sources * (_strengths(texture) / 2)[:, None, :, None, None]
+    sources *= (_strengths(texture) / 2)[:, None, :, None, None]
     stack = np.empty((*shape[:2], 2 * half[0], 2 * half[1]), np.float32)
     for channel, weights in enumerate(mixing):
         mixed = sources[:, 0] * np.float32(weights[0])

@@ -13,7 +13,8 @@ from ..base.downsampling import THUMBNAIL_SIDE, resize_nearest
 from .pixel_layout import USUAL_CHANNELS, PixelLayout
 from .resizing import Size
 
-_ROWS_AT_ONCE = 128
+# Few enough for the work on a stack to stay in the processor's cache.
+_VALUES_AT_ONCE = 200_000
 
 
 class Thumbnail(NamedTuple):
@@ -49,14 +50,26 @@ def thumbnail_size(height: float, width: float) -> Size:
 
 def stacks(thumbnails: Array, size: Size, channels: int) -> Iterator[Array]:
     """An object array of thumbnails as stacks of shape (rows, channels, *size). None gives an image of zeros."""
-    for start in range(0, len(thumbnails), _ROWS_AT_ONCE):
-        some = thumbnails[start : start + _ROWS_AT_ONCE]
+    step = _rows_at_once(channels * size[0] * size[1])
+    for start in range(0, len(thumbnails), step):
+        some = thumbnails[start : start + step]
         dtype = np.result_type(*{each.pixels.dtype for each in some if each} or {np.uint8})
         stack = np.zeros((len(some), channels, *size), dtype)
         for place, each in zip(stack, some, strict=True):
             if each and each.pixels.size:
                 place[:] = with_channels(resize_nearest(each.pixels, size), channels).transpose(2, 0, 1)
         yield stack
+
+
+def as_stacks(images: Array) -> Iterator[Array]:
+    """An array of shape (rows, height, width, channels) as `stacks` would give it."""
+    step = _rows_at_once(images[0].size)
+    for start in range(0, len(images), step):
+        yield np.ascontiguousarray(np.moveaxis(images[start : start + step], 3, 1))
+
+
+def _rows_at_once(values_per_row: int) -> int:
+    return max(_VALUES_AT_ONCE // values_per_row, 1)
 
 
 def with_channels(pixels: Array, channels: int) -> Array:

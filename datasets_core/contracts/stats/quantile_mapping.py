@@ -60,7 +60,7 @@ class QuantileMap:
 
     def pixels(self, raw: Array, dtype: np.dtype[np.generic] | None = None) -> Array:
         """As `values`, through a table where the values are few. They are of `dtype` where that comes for free."""
-        if not self._histogram.discrete:
+        if not self._histogram.discrete and (dtype is None or dtype.itemsize > 1):
             return self.values(raw)
         low, high = self._calibration[0], self._calibration[-1]
         steps = (raw - np.float32(low)) * np.float32(_TABLE_STEPS / (high - low))

@@ -13,6 +13,7 @@ from msgspec import Meta
 
 from ....errors import ContractError
 from ....formats.codecs import image as files
+from ....host import progress
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
@@ -23,12 +24,12 @@ from ...base.violations import NOT_FINITE, Violation
 from ...stats.counting import bounded_contributions
 from ...stats.grid import from_numbers
 from ..faults import Faults, are_decodable, if_too_many
-from ..features import features_of, inpainting_examples, is_noise, summaries_of
+from ..features import inpainting_examples, is_noise, summaries_of
 from ..linked_vectors import lost_links
 from ..model import ImageModel
 from ..painter import Painter
 from ..pixel_layout import PixelLayout, layout_of, looks_like_images
-from ..resizing import averaged, resize_bilinear
+from ..resizing import resize_bilinear
 from ..thumbnails import stacks, thumbnail_of, thumbnail_size, with_channels
 
 if TYPE_CHECKING:
@@ -99,7 +100,15 @@ class ImageKind(Kind, tag="picture"):
         rows, min_rows = bounded_contributions(
             recording.min_rows, field.entities_of(decodable), groups, len(thumbnails)
         )
-        model = fit_image_model(thumbnails[rows], size, channels, None if groups is None else groups[rows], min_rows)
+        fitted = np.flatnonzero(decodable)[rows]
+        model = fit_image_model(
+            thumbnails[rows],
+            lambda model: _cells(field, layout, model)[fitted],
+            size,
+            channels,
+            None if groups is None else groups[rows],
+            min_rows,
+        )
         if groups is not None:
             model = with_real_difficulty(
                 model, thumbnails, groups, recording.tuning[decodable], thumbnails[0].pixels.dtype
@@ -170,7 +179,7 @@ class ImageKind(Kind, tag="picture"):
         return field
 
     def features(self, field: Field) -> Array:
-        return np.concatenate(list(map(features_of, self._stacks(field))))
+        return self.model.features(stacks(self._thumbnails(field), self.model.size, self.model.channels))
 
     def task(self, name: str, table: Table) -> Task | None:
         """Inpainting, unless a column of another kind has a task to give."""
@@ -217,16 +226,10 @@ class ImageKind(Kind, tag="picture"):
 
     def cells(self, field: Field) -> Array:
         """The standardised images on the model's coarse grid, shape (rows, channels, height, width)."""
-        grid = self.model.layers[0]
-        return field.once(
-            ("cells", id(self.model)), lambda: np.concatenate([averaged(each, grid) for each in self._stacks(field)])
-        )
+        return _cells(field, self.layout, self.model)
 
     def _thumbnails(self, field: Field) -> Array:
         return _thumbnails(field, self.layout)
-
-    def _stacks(self, field: Field) -> Iterator[Array]:
-        return map(self.model.scaled, stacks(self._thumbnails(field), self.model.size, self.model.channels))
 
     def _faults(self, field: Field) -> Faults:
         return Faults.of(self._thumbnails(field), self.cells(field), self.model)
@@ -297,11 +300,18 @@ def _thumbnails(field: Field, layout: PixelLayout) -> Array:
 
     def make() -> Array:
         thumbnails = np.empty(len(field), object)
-        for number, row in enumerate(field.values):
+        for number, row in enumerate(progress.track(field.values, "Making thumbnails", "image")):
             thumbnails[number] = thumbnail_of(row, layout)
         return thumbnails
 
     return field.once(layout, make)
+
+
+def _cells(field: Field, layout: PixelLayout, model: ImageModel) -> Array:
+    def make() -> Array:
+        return np.concatenate(list(map(model.cells, stacks(_thumbnails(field, layout), model.size, model.channels))))
+
+    return field.once(("cells", layout, model.size, model.channels, model.mean, model.deviation), make)
 
 
 def _sizes(field: Field, layout: PixelLayout) -> Array:

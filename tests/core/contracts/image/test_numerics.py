@@ -34,6 +34,11 @@ def test_area_resampling_is_the_mean_over_a_grid_that_both_sizes_divide(stack):
     assert resizing.averaged(stack, (4, 3)) == pytest.approx(expected, abs=1e-5)
 
 
+def test_halving_takes_the_mean_of_each_block_of_four(stack):
+    expected = stack.reshape(3, 2, 3, 2, 5, 2).mean(axis=(3, 5))
+    assert resizing.averaged(stack, (3, 5)) == pytest.approx(expected, abs=1e-5)
+
+
 def test_texture_is_the_log_strength_of_the_haar_bands(stack):
     blocks = stack.reshape(3, 2, 3, 2, 5, 2).transpose(0, 1, 2, 4, 3, 5).reshape(3, -1, 4)
     bands = blocks @ linalg.hadamard(4) / 2
