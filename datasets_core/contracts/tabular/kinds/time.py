@@ -18,7 +18,7 @@ from ...base.violations import Violation
 from ...stats.counting import entities_among
 from ...stats.knots import Knots, fit_knots
 from ...stats.limits import Range
-from ..time_formats import EPOCH, FORMATS, detect_format, format_times, parse_time
+from ..time_formats import DIGITS, EPOCH, FORMATS, detect_format, format_times, parse_time
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -252,7 +252,11 @@ def from_working_days(numbers: Array, weekdays: list[int]) -> Array:
 def _detect_format(field: Field, *, by_chance_too: bool = True) -> str | None:
     if field.is_text:
         return detect_format(field.present.tolist(), by_chance_too=by_chance_too)
-    if field.column.dtype.kind not in "iuf" or field.column.classes or not detect_format(_texts(field.present[:1])):
+    if field.column.dtype.kind not in "iuf" or field.column.classes:
+        return None
+    # Most columns are ruled out by the length of their first number, without trying each format on it.
+    first = _texts(field.present[:1])
+    if not (first and first[0].isdigit() and len(first[0]) in DIGITS.values() and detect_format(first)):
         return None
     return detect_format(_texts(np.unique(field.present)), by_chance_too=by_chance_too)
 
