@@ -1,4 +1,4 @@
-"""A shuffled epoch against a hand-written loop, under each major version of NumPy."""
+"""A shuffled epoch against the best plain NumPy loop, under each major version of NumPy."""
 
 import json
 import os
@@ -14,11 +14,13 @@ from report import races
 import datasets_core as dc
 
 
-def by_hand(images, labels, rng):
-    order = rng.permutation(len(images))
+def by_hand(images, labels, rng, scale=np.multiply, by=1 / 255):
+    """The best plain loop: it gathers with `take`, and scales in place by a float32 factor."""
+    order, by = rng.permutation(len(images)), np.array(by, np.float32)
     for start in range(0, len(images), 64):
         rows = order[start : start + 64]
-        yield images[rows].astype(np.float32) / 255, labels[rows]
+        batch = images.take(rows, 0).astype(np.float32)
+        yield scale(batch, by, batch), labels.take(rows)
 
 
 def timed(folder):
@@ -28,7 +30,8 @@ def timed(folder):
     epochs = {
         OURS: lambda: drain(ours),
         "NumPy loop": lambda: drain(by_hand(*copied, rng)),
-        "NumPy loop over the mapped file": lambda: drain(by_hand(*mapped, rng)),
+        # What our epoch does too: it loads no file first, and its values equal `pixels / 255` to the last bit.
+        "NumPy loop that divides, over the mapped file": lambda: drain(by_hand(*mapped, rng, np.divide, 255)),
     }
     return race(f"NumPy {np.__version__}", epochs, rounds=41, summary=median)
 

@@ -35,7 +35,9 @@ def epoch(root, raw):
     rng = np.random.default_rng(0)
 
     def scaled(images):
-        return images.astype(np.float32) / 255
+        batch = images.astype(np.float32)
+        batch *= np.float32(1 / 255)
+        return batch
 
     def mlx(prefetch):
         stream = buffer.shuffle().to_stream().batch(64)

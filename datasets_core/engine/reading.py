@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -24,6 +24,10 @@ _ITEMS_PER_READ = 1024
 
 def read_epoch(node: Node, epoch: int, start: int = 0) -> Iterator[Item]:
     """The items from `start` on. A pure node is read several items at a time, the first read being one."""
+    return chain.from_iterable(_reads(node, epoch, start))
+
+
+def _reads(node: Node, epoch: int, start: int) -> Iterator[Iterator[Item]]:
     end = sys.maxsize if node.length is None else node.length
     step, most = 1, _ITEMS_PER_READ if node.pure else 1
     node, scalers = put_off_scaling(node) if node.pure else (node, {})
@@ -42,7 +46,7 @@ def read_epoch(node: Node, epoch: int, start: int = 0) -> Iterator[Item]:
         columns: dict[str, Iterable[Array]] = {name: blocks.unpack(column) for name, column in block.items()}
         for name, scale in scalers.items():
             columns[name] = map(scale, columns[name])
-        yield from zip(repeat(tuple(block)), zip(*columns.values(), strict=True), repeat(request.receipts))
+        yield zip(repeat(tuple(block)), zip(*columns.values(), strict=True), repeat(request.receipts))
         start += step
         if step < most:
             most = min(most, max(step, node.elements_that_fit(_BYTES_PER_READ, block, step)))

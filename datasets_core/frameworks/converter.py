@@ -20,11 +20,12 @@ class Converter:
 
     def __init__(self, backend: Backend | None, node: Node | None = None) -> None:
         self._backend, self._node = backend or Backend(), node
-        self._plain = type(self._backend) is Backend
+        #: Whether items stay as they are.
+        self.is_plain = type(self._backend) is Backend
         self._targets: dict[_Types, _Types | None] = {}
 
     def __call__(self, names: Sequence[str], arrays: tuple[Array, ...]) -> tuple[Any, ...]:
-        return arrays if self._plain else tuple(map(self._backend.convert, self.cast(names, arrays)))
+        return arrays if self.is_plain else tuple(map(self._backend.convert, self.cast(names, arrays)))
 
     def stage(self, names: Sequence[str], arrays: tuple[Array, ...]) -> Callable[[], tuple[Any, ...]]:
         return self._backend.stage(self.cast(names, arrays))

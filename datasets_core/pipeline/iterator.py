@@ -73,7 +73,7 @@ class PipelineIterator:
                 raise StopIteration
             try:
                 names, arrays, receipts = next(self._items or self._open())
-                values = self._convert(names, arrays)
+                values = arrays if self._convert.is_plain else self._convert(names, arrays)
             except StopIteration:
                 self._end_epoch()
                 raise

@@ -46,7 +46,8 @@ class FormatImages(Elementwise):
         """For each column that is scaled, the function that does it."""
         if self._scale is None:
             return {}
-        return {name: partial(_scaled, self._scale, self.child.spec[name].missing) for name in self._stored}
+        columns = {name: self.child.spec[name] for name in self._stored}
+        return {name: _scaler(self._scale, each.missing, each.dtype.itemsize) for name, each in columns.items()}
 
     def _column(self, name: str) -> Column:
         column, stored = self.child.spec[name], self._stored[name]
@@ -80,24 +81,26 @@ class FormatImages(Elementwise):
             if (stored == "chw") != (self._layout == "chw"):
                 pixels = pixels.transpose(*range(split), *((-2, -1, -3) if stored == "chw" else (-1, -3, -2)))
             pixels = pixels[..., 0] if self._layout == "hw" else pixels
-        return _scaled(self._scale, missing, pixels) if self._scale else np.ascontiguousarray(pixels)
-
-
-def _scaled(scale: str, missing: Marker, pixels: Array) -> Array:
-    scaled = pixels.astype(np.float32, order="C")
-    scaled /= _divisor(scale, pixels.itemsize)
-    if scale == "symmetric":
-        scaled -= 1
-    if missing is not None:
-        scaled[pixels == missing] = np.nan
-    return scaled
+        return _scaler(self._scale, missing, pixels.itemsize)(pixels) if self._scale else np.ascontiguousarray(pixels)
 
 
 @cache
-def _divisor(scale: str, itemsize: int) -> Array:
-    """As an array, which NumPy need not convert in each call."""
-    top = 256.0**itemsize - 1
-    return np.array(top if scale == "unit" else top / 2, np.float32)
+def _scaler(scale: str, missing: Marker, itemsize: int) -> Callable[[Array], Array]:
+    """It is called for every batch, so all that can be settled before is."""
+    top, is_symmetric, float32 = 256.0**itemsize - 1, scale == "symmetric", np.dtype(np.float32)
+    # Multiplying by the reciprocal would give another last bit than `pixels / 255` for half of all values.
+    divisor = np.array(top / 2 if is_symmetric else top, float32)
+
+    def scaled(pixels: Array) -> Array:
+        values = pixels.astype(float32, "C")
+        values /= divisor
+        if is_symmetric:
+            values -= 1
+        if missing is not None:
+            values[pixels == missing] = np.nan
+        return values
+
+    return scaled
 
 
 def stored_layout(row: Shape) -> str:
