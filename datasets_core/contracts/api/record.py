@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from ...forms.row_reader import RowReader
+from ...host import progress
 from ...randomness.permutation import permute
 from ...schema.blocks import Array
 from ..base.arrangement import sort_values
@@ -52,7 +53,7 @@ def record(reader: RowReader, options: Options, *, has_order: bool = True) -> Da
     # With one thread, sums come out the same every time. The limit reaches only libraries that are loaded.
     import sklearn.ensemble  # noqa: F401
 
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with threadpool_limits(1), np.errstate(all="ignore"), progress.bar("Recording"):
         sample.unpack(packing := choose_packing(sample.fields, options))
         if options.ordered and Recorder(sample, options, reader.form, options.min_class_rows).exchangeable:
             sample = _of_a_panel(sample, options, reader)
@@ -72,7 +73,7 @@ def record(reader: RowReader, options: Options, *, has_order: bool = True) -> Da
         test_all_rows(profile, reader, sample)
     _warn_if_nothing_can_be_learnt(profile)
     doubt_an_empty_score(profile, recording.table)
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with threadpool_limits(1), np.errstate(all="ignore"), progress.bar("Auditing the twin"):
         is_in_order = has_order and not (packing and packing.samples > 1)
         audit_structure(profile, recording.table, twin, sample.row_numbers if is_in_order else None)
     profile.renamed_classes = classes_to_rename(recording, profile.rows)
@@ -139,7 +140,7 @@ def _fit(
 
 def _describe(recording: Recorder, reader: RowReader) -> DatasetProfile:
     sample = recording.sample
-    for name in sample.spec:
+    for name in progress.track(sample.spec, "Describing", "column"):
         recording.kind_of(name)
     # Each column with its parts, in the order of the columns and not in that in which they were fitted.
     entries: dict[str, Entry] = {}

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...host import progress
 from ...schema.blocks import Array
 from ..base.baseline import Baseline, Extent, FieldBaseline
 from ..base.categorical import Categorical
@@ -30,7 +31,7 @@ _SAMPLING_NOISE = 0.9
 def measure(profile: DatasetProfile, real: Table, twin: Table) -> None:
     """Fills in `profile.baseline`, and each entry's slack and summaries."""
     baseline = profile.baseline = Baseline()
-    for name in twin.fields:
+    for name in progress.track(twin.fields, "Measuring", "column"):
         entry = profile.entries[name]
         if isinstance(entry.kind, Scalar):
             codes = [twin.codes(name)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...host import progress
 from ..base import downsampling
 from ..base.draw import Draw
 from ..base.field import Field
@@ -18,6 +19,8 @@ _ROWS_PER_READ, _ROWS_PER_READ_OF_ARRAYS, _BYTES_PER_READ = 2048, 64, 50_000_000
 _FIRST_ROWS_OF_ARRAYS = 4
 # Large rows are made until they add up to this many bytes, but never fewer than the least.
 _MOST_BYTES, _LEAST_ROWS = 1_000_000_000, 100
+# The single values of a very wide table. A sample of real rows holds fewer.
+_MOST_CELLS, _CELLS_PER_READ = 15_000_000, 7_500_000
 
 
 def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
@@ -27,16 +30,21 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
     # The twin's score is surer with more test rows than the real data has, but arrays are costly to make.
     extra = min((kind.extra_twin_rows for kind in arrays), default=MOST_TEST_ROWS)
     wanted = min(profile.sampled + extra, MOST_TRAINING_ROWS + MOST_TEST_ROWS)
+    width = max(len(profile.row_model.order), 1)
+    wanted = min(wanted, max(_MOST_CELLS // width, profile.sampled))
     wanted = profile.row_model.rows_to_score(profile.sampled, wanted, has_arrays=bool(arrays))
     wanted = profile.row_model.rows_like_recorded(min(wanted, most or wanted))
     twin, pieces = Twin(profile, 0, "judge", 1), []
-    rows, size, step = 0, 0, _FIRST_ROWS_OF_ARRAYS if arrays else _ROWS_PER_READ
-    while rows < wanted and (size < _MOST_BYTES or rows < _LEAST_ROWS):
-        draw = twin.draw(np.arange(rows, min(rows + step, wanted)))
-        pieces.append({name: _field(twin, draw, name) for name in twin.spec})
-        rows, size = rows + len(draw), size + _bytes_made(draw)
-        if arrays:
-            step = min(max(_BYTES_PER_READ * rows // max(size, 1), 1), _ROWS_PER_READ_OF_ARRAYS)
+    rows, size, step = 0, 0, _FIRST_ROWS_OF_ARRAYS if arrays else min(_ROWS_PER_READ, -(-_CELLS_PER_READ // width))
+    with progress.bar("Making a trial twin", "row", wanted) as advance:
+        while rows < wanted and (size < _MOST_BYTES or rows < _LEAST_ROWS):
+            draw = twin.draw(np.arange(rows, min(rows + step, wanted)))
+            pieces.append({name: _field(twin, draw, name) for name in twin.spec})
+            rows, size = rows + len(draw), size + _bytes_made(draw)
+            advance(len(draw))
+            del draw  # before the next is made
+            if arrays:
+                step = min(max(_BYTES_PER_READ * rows // max(size, 1), 1), _ROWS_PER_READ_OF_ARRAYS)
     table = Table({}, profile.kinds, rows)
     for name in twin.spec:
         table.add(Field.joined([piece.pop(name) for piece in pieces]))

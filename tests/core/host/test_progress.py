@@ -2,9 +2,12 @@ import io
 import sys
 import threading
 import time
+from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
+import datasets_core as dc
 from datasets_core.host import progress
 
 
@@ -68,3 +71,20 @@ def test_an_error_ends_the_bar():
     with pytest.raises(KeyError), progress.bar("Reading"):
         raise KeyError
     assert "datasets-core-progress" not in [each.name for each in threading.enumerate()]
+
+
+@pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
+def test_each_long_step_of_a_recording_has_a_bar_that_reaches_its_total(monkeypatch):
+    bars = {}
+
+    @contextmanager
+    def counted(description, unit=None, total=None):
+        amounts = []
+        yield amounts.append
+        bars[description] = sum(amounts), total or 0
+
+    monkeypatch.setattr(progress, "bar", counted)
+    images = np.random.default_rng(0).integers(0, 256, (30, 20, 20, 3), np.uint8)
+    dc.Contract.record({"image": images, "label": np.arange(30) % 2})
+    assert bars.keys() >= {"Recording", "Describing", "Making thumbnails", "Making a trial twin", "Measuring"}
+    assert all(done == total for done, total in bars.values()), bars
