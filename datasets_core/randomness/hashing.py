@@ -70,7 +70,7 @@ def words(seed: int, rows: Array, count: int, finish: Callable[[Array], None] | 
 
 def unit(seed: int, rows: Array, count: int) -> Array:
     """float64 values strictly between 0 and 1, shaped (rows, count)."""
-    return ((words(seed, rows, count) >> _U(12)).astype(np.float64) + 0.5) * 2.0**-52
+    return words(seed, rows, count, _to_unit).view(np.float64)
 
 
 def unit32(seed: int, rows: Array, count: int) -> Array:
@@ -91,6 +91,10 @@ def normal_quantile(units: Array) -> Array:
     below = table[step]
     result: Array = np.copysign(below + (table[step + 1] - below) * (place - step), units - 0.5)
     return result
+
+
+def _to_unit(z: Array) -> None:
+    np.multiply((z >> _U(12)).astype(np.float64) + 0.5, 2.0**-52, out=z.view(np.float64))
 
 
 def _to_unit32(z: Array) -> None:

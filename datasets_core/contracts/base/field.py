@@ -133,6 +133,12 @@ class Field:
     @cached_property
     def identities(self) -> Array:
         """Numbers from 0 that are equal exactly where single values are, and -1 where there is none."""
+        return self.identify()
+
+    def identify(self) -> Array:
+        """`identities`, without keeping them: for a pass over all columns of a wide table."""
+        if "identities" in vars(self):
+            return self.identities
         identities = np.full(len(self), -1)
         if self.is_text:
             seen: dict[str, int] = {}
@@ -141,9 +147,9 @@ class Field:
             identities[~self.missing] = np.unique(self.present, return_inverse=True)[1]
         return identities
 
-    @property
+    @cached_property
     def distinct(self) -> int:
-        return int(self.identities.max(initial=-1)) + 1
+        return int(self.identities.max(initial=-1)) + 1 if self.is_text else len(np.unique(self.present))
 
     @cached_property
     def shapes(self) -> Array:

@@ -164,7 +164,7 @@ def column_hashes(column: Array, dtype: DTypeLike | None = None) -> Array:
 
 def identities_of(field: Field) -> Array:
     """`Field.identities`, also of a field whose rows are arrays."""
-    return field.identities if field.single else np.unique(column_hashes(field.values), return_inverse=True)[1]
+    return field.identify() if field.single else np.unique(column_hashes(field.values), return_inverse=True)[1]
 
 
 def hash_rows(identities: Iterable[Array]) -> Array:

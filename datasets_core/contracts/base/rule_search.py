@@ -92,9 +92,10 @@ class RuleSearch:
         (self._decided if rule.replaces or rule.keyed_by else self._corrected).update(rule.outputs)
 
 
-def _without_duplicates(recording: Recording) -> Array:
-    """The numbers of the sampled rows that are no copy of an earlier one."""
+def _without_duplicates(recording: Recording) -> Array | slice:
+    """The sampled rows that are no copy of an earlier one. All rows are a slice, so that taking them copies nothing."""
     hashes = hash_rows(map(identities_of, recording.sample.fields.values()))
     _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     # A row that very many share is no slip of copying: its columns have few values, and each time is evidence.
-    return np.flatnonzero(~are_repeats(hashes) | (counts[places] >= _COMMON_ROW))
+    kept = ~are_repeats(hashes) | (counts[places] >= _COMMON_ROW)
+    return slice(None) if kept.all() else np.flatnonzero(kept)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -13,11 +14,15 @@ from .field import Field, flag_of
 
 T = TypeVar("T")
 
+# Enough for all encodings of an ordinary table. Those of thousands of columns would take ten times the table's room.
+_MOST_ENCODINGS_KEPT = 512
+
 
 class Table:
     def __init__(self, fields: dict[str, Field], kinds: Mapping[str, ColumnModel], rows: int) -> None:
         self.fields, self.kinds, self.rows = fields, kinds, rows
         self._memo: dict[object, Any] = {}
+        self._encodings: OrderedDict[tuple[str, str], Array] = OrderedDict()
 
     def __len__(self) -> int:
         return self.rows
@@ -39,24 +44,27 @@ class Table:
 
     def codes(self, name: str) -> Array:
         """`ScalarModel.encode` of a field, shape (rows,)."""
-        return self.once(("codes", name), lambda: self.scalar(name).encode(self.field(name)))
+        cached = self._encoding if self._codes_follow_from_values(name) else self.once
+        return cached(("codes", name), lambda: self.scalar(name).encode(self.field(name)))
 
     def amounts(self, name: str) -> Array:
         """`QuantityModel.amounts` of a field, shape (rows,), and NaN where it has no value."""
         field = self.field(name)
-        return self.once(("amounts", name), lambda: np.where(field.missing, np.nan, self.quantity(name).amounts(field)))
+        return self._encoding(
+            ("amounts", name), lambda: np.where(field.missing, np.nan, self.quantity(name).amounts(field))
+        )
 
     def scores(self, name: str) -> Array:
         """A field's normal scores, shape (rows,)."""
-        return self.once(("scores", name), lambda: self.scalar(name).scale.scores(self.codes(name)))
+        return self._encoding(("scores", name), lambda: self.scalar(name).scale.scores(self.codes(name)))
 
     def standardised(self, name: str) -> Array:
         """A field's codes as standard deviations from their mean, shape (rows,)."""
-        return self.once(("standardised", name), lambda: self.scalar(name).scale.standardised(self.codes(name)))
+        return self._encoding(("standardised", name), lambda: self.scalar(name).scale.standardised(self.codes(name)))
 
     def levels(self, name: str) -> Array:
         """A field's codes as a few numbered bins, shape (rows,). See `Scale.levels`."""
-        return self.once(("levels", name), lambda: self.scalar(name).scale.levels(self.codes(name)))
+        return self._encoding(("levels", name), lambda: self.scalar(name).scale.levels(self.codes(name)))
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """`compute()`, called only once for these rows."""
@@ -65,12 +73,24 @@ class Table:
         result: T = self._memo[key]
         return result
 
+    def _encoding(self, key: tuple[str, str], compute: Callable[[], Array]) -> Array:
+        """As `once`, but only the latest results are kept."""
+        if (found := self._encodings.get(key)) is None:
+            found = self._encodings[key] = compute()
+            if len(self._encodings) > _MOST_ENCODINGS_KEPT:
+                self._encodings.popitem(last=False)
+        return found
+
+    def _codes_follow_from_values(self, name: str) -> bool:
+        """Row by row. A category's depend on the other rows, and a draw has those from which it made its values."""
+        return isinstance(self.kinds[name], QuantityModel) and ("codes", name) not in self._memo
+
     def take(self, which: Array | slice) -> Table:
         """Some of the rows, with the codes that they have among all: a nameless category is coded by its rank."""
         fields = {name: field.take(which) for name, field in self.fields.items()}
         taken = Table(fields, self.kinds, len(np.arange(self.rows)[which]))
         for name in fields:
-            if isinstance(self.kinds[name], ScalarModel):
+            if isinstance(self.kinds[name], ScalarModel) and not self._codes_follow_from_values(name):
                 taken._memo["codes", name] = self.codes(name)[which]
         return taken
 

@@ -72,7 +72,8 @@ class TwinDraw(Draw):
             codes = self._draw_codes(name)
             field = Field(name, column, self.decode(name, codes), missing)
             if not rules:
-                self._memo["codes", name] = np.where(missing, np.nan, codes)
+                codes = np.where(missing, np.nan, codes) if missing.any() else codes
+                self._memo["codes", name] = np.asarray(codes, np.float64)
         else:
             check_memory(name, len(self), kind.bytes_per_row(name, column, self))
             field = Field(name, column, kind.generate(name, column, self), missing)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...randomness import hashing
 from ...schema.blocks import Array
+from ..base.field import Field
 from ..base.findings import Finding
 from ..base.ignored import Ignored
 from ..base.kind import Key
@@ -48,8 +49,9 @@ class Duplicates:
     def __init__(self, profile: DatasetProfile, table: Table) -> None:
         names = columns_of(profile)
         is_whole = names and all(name in table.fields for name in names)
-        self._columns = [identities_of(table.field(name)) for name in names] if is_whole else [np.arange(len(table))]
-        self._hashes = hash_rows(self._columns)
+        row_numbers = Field.numbers("", np.arange(len(table)))
+        self._fields = [table.field(name) for name in names] if is_whole else [row_numbers]
+        self._hashes = hash_rows(map(identities_of, self._fields))
 
     @property
     def count(self) -> int:
@@ -69,5 +71,6 @@ class Duplicates:
     def are_coincidences(self) -> bool:
         """Whether the columns now have so few values that rows agree about as often when each column is shuffled."""
         rows = np.arange(len(self._hashes))
-        shuffled = (each[np.argsort(hashing.mix(rows, seed))] for seed, each in enumerate(self._columns))
+        columns = map(identities_of, self._fields)
+        shuffled = (each[np.argsort(hashing.mix(rows, seed))] for seed, each in enumerate(columns))
         return bool(3 * are_repeats(hash_rows(shuffled)).sum() > self.count)

@@ -51,7 +51,7 @@ def training_windows(rows: int, train_rows: int, count: int) -> list[Fold]:
 
 
 def cross_validate(
-    learner: Learner, features: Array, targets: Array, folds: Iterable[Fold], test_features: Array | None = None
+    learner: Learner, features: Array, targets: Array, folds: Iterable[Fold], further: Array | None = None
 ) -> HeldOut:
     """Train `learner` on each fold's training rows, and predict its test rows.
 
@@ -60,12 +60,20 @@ def cross_validate(
     Args:
         features: Shape (rows, features). It may be a sparse matrix, if the learner takes one.
         targets: Shape (rows, outputs).
-        test_features: The features that the folds' test rows refer to, if those are of another dataset.
+        further: Features of other rows to test on, which the folds number on from the last of `features`.
     """
-    tested = features if test_features is None else test_features
     rows, predictions = [], []
     for train, test in folds:
         rows.append(test)
-        predictions.append(learner(features[train], targets[train], tested[test]))
+        tested = features[test] if further is None else _rows_of_both(features, further, test)
+        predictions.append(learner(features[train], targets[train], tested))
+        del tested
     order = np.argsort(np.concatenate(rows), kind="stable")
     return HeldOut(np.concatenate(rows)[order], np.concatenate(predictions)[order])
+
+
+def _rows_of_both(first: Array, second: Array, rows: Array) -> Array:
+    """`np.concatenate([first, second])[rows]`, without a copy of all."""
+    taken: Array = first[np.minimum(rows, len(first) - 1)].astype(np.result_type(first, second), copy=False)
+    taken[rows >= len(first)] = second[rows[rows >= len(first)] - len(first)]
+    return taken

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...schema.blocks import Array
-from ..base.design_matrix import input_rows
+from ..base.design_matrix import design_matrix
 from ..base.draw import groups_of
 from ..base.kind import Scalar, Task
 from ..base.profile import DatasetProfile
@@ -69,13 +69,13 @@ def _tasks(profile: DatasetProfile, real: Table, twin: Table, training_rows: int
 def _outcome_task(profile: DatasetProfile, table: Table, outcome: str, training_rows: int) -> Task | None:
     """Predicting the label or the target from all else. None if there are no features."""
     names = [name for name in profile.entries if name in table.fields and profile.is_feature(name)]
-    scalars = [input_rows(table, name).T for name in names if isinstance(profile.kinds[name], Scalar)]
+    scalars = [name for name in names if isinstance(profile.kinds[name], Scalar)]
     arrays = [each for name in names if (each := profile.kinds[name].features(table.field(name))) is not None]
     encoded = [_target_encoding(table, name, outcome, training_rows) for name in names if _is_rare(profile, name)]
     if not (scalars or arrays or encoded):
         return None
     rows = np.flatnonzero(np.isfinite(table.codes(outcome)))
-    features = np.concatenate(scalars + arrays + encoded, axis=1, dtype=np.float32)[rows]
+    features = np.concatenate([design_matrix(table, scalars), *arrays, *encoded], axis=1, dtype=np.float32)[rows]
     title = f"predicting {profile.target or profile.label!r}"
     inputs = columns_in_words(profile, names)
     if profile.target is not None:

@@ -66,7 +66,9 @@ def select_features(features: Array, targets: Array, count: int) -> Array:
     if features.shape[1] <= count:
         return np.arange(features.shape[1])
     centred = (targets - targets.mean(axis=0)).astype(features.dtype)
-    strength = np.abs(features.T @ centred).max(axis=1) / np.maximum(features.std(axis=0), 1e-9)
+    pieces = np.split(features, range(_MOST_LINEAR_FEATURES, features.shape[1], _MOST_LINEAR_FEATURES), axis=1)
+    deviations = np.concatenate([each.std(axis=0) for each in pieces])
+    strength = np.abs(features.T @ centred).max(axis=1) / np.maximum(deviations, 1e-9)
     return np.sort(np.argsort(-strength, kind="stable")[:count])
 
 

@@ -115,8 +115,7 @@ def _held_out_and_transferred(learner: Learner, tasks: Tasks, split: Splitter) -
     first_real = len(twin.answers)
     pairs = zip(_usable_folds(twin, split), _usable_folds(real, split), strict=False)
     folds = [Fold(own.train, np.concatenate([own.test, first_real + other.test])) for own, other in pairs]
-    both = np.concatenate([twin.features, real.features])
-    rows, predictions = cross_validate(learner, twin.features, _targets(twin, tasks), folds, both)
+    rows, predictions = cross_validate(learner, twin.features, _targets(twin, tasks), folds, real.features)
     is_real = rows >= first_real
     return HeldOut(rows[~is_real], predictions[~is_real]), HeldOut(rows[is_real] - first_real, predictions[is_real])
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Factors are rounded to this grid, so that their products are exact and a row does not depend on the others.
 _FACTOR_STEPS = 2.0**16
+_VALUES_AT_ONCE = 1 << 16
 
 
 class UniqueFactor(Struct, array_like=True):
@@ -39,22 +40,32 @@ class Factors(Struct, dict=True):
     loadings: list[list[Any]]
     own: list[UniqueFactor]
 
-    def normal(self, name: str, draw: Draw) -> Array:
-        """About standard normal values for one of the fields."""
-        values: Array = draw.once("factors", lambda: self._all(draw))[self._numbers[name]]
+    def codes(self, name: str, draw: Draw) -> Array:
+        """Of one of the fields, shape (rows,)."""
+        codes: Array = draw.once("factors", lambda: self._all_codes(draw))[self._numbers[name]]
+        return codes
+
+    def _all_codes(self, draw: Draw) -> Array:
+        """Shape (fields, rows). The steps work in place, since this is the largest array that a draw holds."""
+        values = self._unique_factors(draw)
+        if self.factors:
+            factors = np.array([draw.scores(name) for name in self.factors]) * self._loadings.scales[:, None]
+            rounded, loadings = np.rint(factors * _FACTOR_STEPS**2), self._loadings.integers.T
+            for some in _runs(*values.shape):
+                values[some] += loadings[some] @ rounded / _FACTOR_STEPS**2
+        for row, name in zip(values, self.fields, strict=True):
+            row[:] = draw.scalar(name).scale.histogram.quantile(np.interp(row, *_normal_shares()))
         return values
 
-    def _all(self, draw: Draw) -> Array:
-        """The values of all fields, shape (fields, rows)."""
-        own = np.ascontiguousarray(hashing.normal_quantile(draw.units("", len(self.fields), "factors")).T)
+    def _unique_factors(self, draw: Draw) -> Array:
+        own, key = np.empty((len(self.fields), len(draw))), draw.key("", "factors")
+        for some in _runs(len(draw), len(own)):
+            own[:, some] = hashing.normal_quantile(hashing.unit(key, draw.indices[some], len(own))).T
         for row, each in zip(own, self.own, strict=True):
             row *= each.noise
             for neighbour, weight in zip(each.neighbours, each.weights, strict=True):
                 row += weight * own[neighbour]
         own *= np.array([[each.size] for each in self.own])
-        if self.factors:
-            factors = np.array([draw.scores(name) for name in self.factors]) * self._loadings.scales[:, None]
-            own += self._loadings.integers.T @ np.rint(factors * _FACTOR_STEPS**2) / _FACTOR_STEPS**2
         return own
 
     @cached_property
@@ -69,8 +80,13 @@ class Factors(Struct, dict=True):
 @steps.register
 class Factored(Step, tag="factored"):
     def codes(self, name: str, draw: Draw) -> Array:
-        factors = draw.shared(Factors)
-        return draw.scalar(name).scale.histogram.quantile(np.interp(factors.normal(name, draw), *_normal_shares()))
+        return draw.shared(Factors).codes(name, draw)
+
+
+def _runs(count: int, width: int) -> list[slice]:
+    """Runs of `count` lines of `width` values each."""
+    step = max(_VALUES_AT_ONCE // max(width, 1), 1)
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....schema.blocks import Array
-from ...base.design_matrix import input_rows
+from ...base.design_matrix import design_matrix
 from ...evaluation import learners
 from ...evaluation.calibration import CrossValidator
 from ...stats.counting import entities_among
@@ -51,7 +51,7 @@ def fit_outcome(
         numbers = real.codes(name).astype(np.intp)
     metric, answers = ("auc", numbers) if kind.unordered else ("r2", real.standardised(name))
     validator = CrossValidator(metric, len(classes), len(real))
-    wanted = validator.real_scores(_features(real, visible), answers)
+    wanted = validator.real_scores(design_matrix(real, visible), answers)
     if not validator.beats_chance(wanted, answers):
         return Conditional()
     inputs = _screen_inputs(real, inputs, validator.targets(answers))
@@ -60,12 +60,8 @@ def fit_outcome(
     outcome = _fit(inputs, by_rank, real, validator, training_answers, min_rows, real.field(name).entities)
     outcome.classes = classes.tolist() if kind.unordered else []
     unseen = np.array([trial.scores(each) for each in inputs if each in intercepts]).reshape(-1, len(trial))
-    OutcomeCalibrator(outcome, name, trial, validator, _features(trial, visible), unseen).run(wanted)
+    OutcomeCalibrator(outcome, name, trial, validator, design_matrix(trial, visible), unseen).run(wanted)
     return outcome
-
-
-def _features(table: Table, names: list[str]) -> Array:
-    return np.concatenate([input_rows(table, name) for name in names], dtype=np.float32).T
 
 
 def _screen_inputs(table: Table, names: list[str], targets: Array) -> list[str]:
@@ -73,7 +69,7 @@ def _screen_inputs(table: Table, names: list[str], targets: Array) -> list[str]:
         return list(names)
     numbers = [name for name in names if not table.scalar(name).unordered]
     dropped = set(numbers) - {
-        numbers[each] for each in learners.select_features(_features(table, numbers), targets, _MOST_INPUTS)
+        numbers[each] for each in learners.select_features(design_matrix(table, numbers), targets, _MOST_INPUTS)
     }
     return [name for name in names if name not in dropped]
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from datasets_core.contracts.evaluation.cross_validation import cross_validate, k_folds, training_windows
+from datasets_core.contracts.evaluation.cross_validation import Fold, cross_validate, k_folds, training_windows
 
 RNG = np.random.default_rng(0)
 FEATURES, TARGETS = RNG.normal(size=(50, 4)), RNG.normal(size=(50, 2))
@@ -22,8 +22,9 @@ def test_predictions_are_those_of_scikit_learn_in_the_order_of_the_rows():
 
 
 def test_the_test_rows_may_be_of_another_dataset():
-    held_out = cross_validate(lambda _, __, tested: tested, FEATURES, TARGETS, k_folds(50, 4), FEATURES + 1)
-    np.testing.assert_array_equal(held_out.predictions, FEATURES + 1)
+    folds = [Fold(train, np.concatenate([test, test + 50])) for train, test in k_folds(50, 4)]
+    held_out = cross_validate(lambda _, __, tested: tested, FEATURES, TARGETS, folds, FEATURES + 1)
+    np.testing.assert_array_equal(held_out.predictions, np.concatenate([FEATURES, FEATURES + 1]))
 
 
 def test_training_windows_train_on_a_fixed_number_of_rows_and_test_on_the_others():
