@@ -56,7 +56,7 @@ def image_folder(root, rounds):
 
 
 def cifar(root, files, rounds):
-    """Each binary file holds the same 10,000 real pictures, from a JPEG copy of CIFAR-10."""
+    """Each binary file holds the same 10,000 real images, from a JPEG copy of CIFAR-10."""
     shutil.unpack_archive(DATA / "cifar10-jpeg.zip", root / "jpeg")
     images, labels = next(iter(dc.from_path(root / "jpeg", shape=(32, 32)).batch(10_000)))
     records = np.column_stack([labels.astype(np.uint8), images.transpose(0, 3, 1, 2).reshape(len(images), -1)])
@@ -83,7 +83,7 @@ def opening(root, count, rounds):
     with mock.patch("PIL.Image.open") as by_pillow, mock.patch("simplejpeg.decode_jpeg") as by_simplejpeg:
         assert {size() for size in contenders.values()} == {count}
     assert by_pillow.call_count == by_simplejpeg.call_count == 0
-    work = f"Open a folder of {count:,} pictures and count them (we decode none)"
+    work = f"Open a folder of {count:,} images and count them (we decode none)"
     return race(work, contenders, rounds=rounds)
 
 
@@ -104,10 +104,10 @@ def serving(root, work, arguments, rounds):
     return Race(f"`dataset_path` for {work}", times, [Target(*times, 1 / 10)])
 
 
-def section(pictures=100_000, cifar_files=5, rounds=9):
+def section(images=100_000, cifar_files=5, rounds=9):
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        results = [image_folder(root, rounds), cifar(root, cifar_files, rounds), opening(root, pictures, rounds)]
+        results = [image_folder(root, rounds), cifar(root, cifar_files, rounds), opening(root, images, rounds)]
         load_breast_cancer(as_frame=True).frame.to_csv(root / "tumours.csv", index=False)
         for work, arguments in {
             "a twin of 200 photographs": "'flowers', 'flowers', size=200",

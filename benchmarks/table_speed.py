@@ -11,6 +11,7 @@ import pandas as pd
 import report
 from measure import OURS, Race, Target, race
 from real_tables import TABLES
+from recording_cost import made_up
 from table_makers import Copula, Ours
 
 import datasets_core as dc
@@ -41,15 +42,6 @@ def beside_peers():
     worst = max(fits, key=lambda fit: fit.seconds[OURS] / fit.seconds[SDV])
     worst.work = f"Record the one that does worst, {worst.work}"
     return [*samples, Race("Record all nine tables", totals, [Target(OURS, SDV, 2)]), worst]
-
-
-def made_up(rows, columns, vectors=0):
-    """Correlated numbers, as columns or as that many vectors, and a label that depends on them."""
-    rng = np.random.default_rng(0)
-    causes = rng.normal(size=(rows, 6))
-    numbers = (causes @ rng.normal(size=(6, columns)) + rng.normal(size=(rows, columns))).astype("float32")
-    pieces = np.hsplit(numbers, vectors) if vectors else numbers.T
-    return {f"x{number}": each for number, each in enumerate(pieces)} | {"label": rng.normal(causes[:, 0]) > 0}
 
 
 def cost(data):
