@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+import numpy as np
 
 from ...errors import ArgumentError
 from ...host import progress
@@ -209,7 +210,10 @@ def read_columns(
 
 def _without(markers: Any, texts: Any) -> Any:
     is_marker = pc.is_in(texts, markers)
-    return pc.if_else(is_marker, None, texts) if is_marker.true_count else texts
+    if not is_marker.true_count:
+        return texts
+    # In pyarrow 16, `if_else` garbles a slice of texts.
+    return texts.take(pa.array(np.arange(len(texts)), mask=is_marker.to_numpy(zero_copy_only=False)))
 
 
 def _are_booleans(texts: Sequence[str]) -> bool:
