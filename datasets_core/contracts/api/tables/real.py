@@ -62,14 +62,6 @@ def read_keys(related: RelatedTables, name: str, source: Source) -> ReadTable:
         return read_table(source, keys)
 
 
-def cut_frames(related: RelatedTables, frames: Mapping[str, Any], size: int, seed: int) -> dict[str, Any]:
-    return cut_linked_frames(linked_tables(related, frames), frames, size, Choice(seed))
-
-
-def write_subset(related: RelatedTables, path: Path, folder: Path, size: int, seed: int) -> None:
-    write_linked_tables(linked_tables(related, path), folder, size, Choice(seed))
-
-
 class LinkedTables(NamedTuple):
     """Real tables, with the row that each of their rows refers to."""
 

@@ -6,8 +6,7 @@ import pytest
 
 import datasets_core as dc
 import stubs
-from datasets_core.contracts.api.contract import tables_of
-from datasets_core.contracts.api.tables.real import cut_frames
+from datasets_core.contracts.api.samples.subsets import real_subset
 
 
 def test_the_data_other_data_like_it_and_twins_pass(shop, new_shop, shop_contract):
@@ -64,7 +63,7 @@ def test_a_missing_table_and_an_ignored_column(shop, shop_contract):
 
 
 def test_a_subset_has_whole_groups_and_all_that_they_refer_to(shop, shop_contract):
-    subset, other = (cut_frames(tables_of(shop_contract), shop, 200, seed) for seed in (0, 1))
+    subset, other = (real_subset(shop_contract, shop, 200, seed) for seed in (0, 1))
     users, orders, lines, products, _ = subset.values()
     assert abs(len(lines) - 200) < 25 and len(products) == 100 and len(users) < 100
     assert orders.equals(shop["orders"][shop["orders"].user.isin(orders.user)].reset_index(drop=True))

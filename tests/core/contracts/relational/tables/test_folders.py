@@ -9,8 +9,7 @@ import pytest
 import datasets_core as dc
 import stubs
 from datasets_core.cli import main
-from datasets_core.contracts.api.contract import tables_of
-from datasets_core.contracts.api.tables.real import write_subset
+from datasets_core.contracts.api.samples.subsets import write_real_subset
 from datasets_core.formats.opening import DataFiles
 
 RNG = np.random.default_rng(0)
@@ -61,7 +60,7 @@ def contract(folder, record):
 def test_a_twin_and_a_subset_have_the_files_and_join(tmp_path, record, names):
     real = write(tmp_path / "real", dict(zip(names, (USERS, CLICKS[:400], CLICKS[400:]), strict=True)))
     contract = record(real)
-    write_subset(tables_of(contract), real, tmp_path / "subset", 150, 0)
+    write_real_subset(contract, real, tmp_path / "subset", 150, 0)
     for folder in (stubs.write_files(contract, tmp_path / "twin", size=150), tmp_path / "subset"):
         users, *clicks = map(read(folder).__getitem__, names)
         assert len(users) < 80 and pd.concat(clicks).user_id.isin(users.user_id).all()
@@ -77,7 +76,7 @@ def test_splits_share_a_table_and_no_user(contract, tmp_path):
 
 
 def test_a_subset_is_the_real_bytes(folder, contract, tmp_path):
-    write_subset(tables_of(contract), folder, tmp_path, 100, 0)
+    write_real_subset(contract, folder, tmp_path, 100, 0)
     for name in ("users.csv", "train.csv", "test.csv"):
         assert set((tmp_path / name).read_text().splitlines()) < set((folder / name).read_text().splitlines())
     assert (tmp_path / "vocab.txt").exists()
