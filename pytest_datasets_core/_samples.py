@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 #: A sample is under version control, so it is the same whatever --dataset-seed says.
 SEED = 0
+_CORNERS_NAMED = 3
 _AGAIN = "Run pytest --dataset-record where the data is, and commit the folder."
 
 
@@ -97,5 +98,6 @@ def _outcome(name: str, stored: Stored, size: int) -> Outcome:
         summary += ". Commit them only if they may be shared."
     remarks = [f"Copied whole: {listed(stored.other_files)}."] if stored.other_files else []
     if left_out := list(dict.fromkeys(each.phrase for each in stored.left_out)):
-        remarks.append(f"size={size} has no room for {listed(left_out)}.")
+        more = f", and {len(left_out) - _CORNERS_NAMED} more" if left_out[_CORNERS_NAMED:] else ""
+        remarks.append(f"size={size} has no room for {', '.join(left_out[:_CORNERS_NAMED])}{more}.")
     return Outcome(name, one_line(summary), list(map(one_line, remarks)), stored.changed, size)

@@ -117,5 +117,5 @@ def _whole(reader: RowReader) -> blocks.Block:
 
 
 def _column(name: str, values: blocks.Array, declared: Mapping[str, dc.Column]) -> dc.Column:
-    seen = describe(name, values)
-    return declared.get(name) or replace(seen, dtype=without_width(seen.dtype))
+    column = declared.get(name) or describe(name, values)
+    return replace(column, dtype=without_width(column.dtype))

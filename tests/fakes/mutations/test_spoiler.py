@@ -77,6 +77,14 @@ def test_the_seed_alone_decides_and_the_data_is_left_alone(orders):
     assert first.equals(again) and not first.equals(other) and frame.equals(before)
 
 
+def test_labels_that_are_words_are_shuffled_in_a_file(orders, tmp_path):
+    frame = orders[0].assign(late=orders[0]["late"].map({0: "punctual", 1: "late"}))
+    frame.to_csv(file := tmp_path / "orders.csv", index=False)
+    Spoiler("shuffled_labels", 0).files(file, tmp_path / "spoilt", recorded(file, label="late"))
+    result = pd.read_csv(tmp_path / "spoilt" / "orders.csv")
+    assert sorted(result["late"]) == sorted(frame["late"]) and 0.4 < (result["late"] == frame["late"]).mean() < 0.6
+
+
 def test_only_what_suits_the_data_applies(orders):
     assert mutations_of(orders[1]) == mutations_of(None) == ["shuffled_labels", "noise"]
 
