@@ -13,6 +13,8 @@ from ..stats.pattern import look_like_codes
 _LEAST_CODED_PEOPLE = 3
 # Numbers are too exact to repeat by chance if neighbouring ones usually lie this many of their steps apart.
 _STEPS_BETWEEN_EXACT_NUMBERS = 20
+# As in "3/4/61". A phone number has more.
+_DIGITS_OF_A_DATE = 4
 # No name of a class is this long, and no two people write so much alike by chance.
 _CHARACTERS_OF_A_PASSAGE = 100
 
@@ -67,6 +69,10 @@ def are_passages(field: Field, min_entities: int) -> bool:
 
 def has_many_digits(field: Field) -> bool:
     """Whether values are so exact that two rows would not share one by chance, as with 87654.32."""
+    if field.is_text and field.distinct <= SHORT_VOCABULARY:
+        # A few words are a category, such as the quarter or the country of a birth.
+        digits = (sum(map(str.isdigit, str(text))) for text in np.unique(field.present))
+        return field.distinct > 2 and max(digits) >= _DIGITS_OF_A_DATE
     if field.is_text or field.column.dtype.kind in "mM":
         return field.distinct > 2
     values = np.unique(field.present).astype(np.float64)

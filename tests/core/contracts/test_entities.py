@@ -303,6 +303,22 @@ def test_a_few_regulars_among_many_keys_leave_a_check_its_power():
     assert contract.differences(real.assign(price=real.price + 3))
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "are_people"),
+    [
+        ("birth_quarter", ["Q1", "Q2", "Q3", "Q4"], False),
+        ("birthplace", ["at home", "in hospital", "on the way"], False),
+        ("born", ["17 March 1961", "2 May 1970", "30 June 1988"], True),
+    ],
+)
+def test_a_few_words_about_a_birth_are_a_category_and_a_few_dates_are_people(name, values, are_people, tmp_path):
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({name: rng.choice(values, 300), "married": rng.choice(["yes", "no"], 300)})
+    real.to_csv(tmp_path / "real.csv", index=False)
+    twin = pd.read_csv(stubs.write_files(dc.Contract.record(tmp_path / "real.csv"), tmp_path / "twin", size=100))
+    assert set(twin[name]).isdisjoint(values) if are_people else set(twin[name]) == set(values)
+
+
 def test_formulas_and_counts_are_not_taken_for_entities():
     rng = np.random.default_rng(0)
     price, other, discount = (rng.integers(0, most, 80) for most in (12, 10, 9))
