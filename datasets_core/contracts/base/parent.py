@@ -56,6 +56,12 @@ class Parent(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True):
         """The length of a block."""
         return int(self._ends[-1])
 
+    @property
+    def siblings(self) -> float:
+        """The size of a child's entity, as a mean over the children."""
+        sizes = self.children_of(np.arange(self.count))
+        return float(np.average(sizes, weights=sizes))
+
     def slots(self, attempts: Array, seed: int) -> Array:
         """Where each child would stand in its block, if those of each entity stood together."""
         return permute((attempts.astype(np.uint64) % np.uint64(self.children)).astype(np.int64), self.children, seed)

@@ -98,9 +98,12 @@ class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
         return [self.main_parent.key] if self.main_parent and self.main_parent.key else []
 
     def groups_within(self, size: int | None) -> list[str]:
-        """The `group_columns` of a subset of `size` rows. It has none if an average group is larger than that."""
+        """The `group_columns` of a subset of `size` rows. It has none if an average row's group is larger than that.
+
+        Where a few large groups have most rows, whole groups would be only the small ones, or far too many rows.
+        """
         parent = self.main_parent
-        fits = parent is None or size is None or parent.children <= size * parent.count
+        fits = parent is None or size is None or parent.siblings <= size
         return self.group_columns if fits else []
 
     @property

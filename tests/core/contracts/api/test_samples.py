@@ -236,6 +236,14 @@ def test_without_a_recording_groups_are_found_and_the_command_says_what_it_wrote
     assert pd.read_csv(first).equals(pd.read_csv(tmp_path / "visits.csv", nrows=9))
 
 
+def test_where_a_few_groups_have_most_rows_single_rows_are_taken(tmp_path):
+    airline = np.repeat(np.arange(100), np.where(np.arange(100) < 10, 200, 3))
+    flights = pd.DataFrame({"airline": airline, "delay": np.random.default_rng(0).normal(airline % 7).round(2)})
+    flights.to_csv(tmp_path / "flights.csv", index=False)
+    few = pd.read_csv(dc.write_sample(tmp_path / "flights.csv", tmp_path / "few", size=100, group="airline"))
+    assert len(few) == 100 and (few.airline < 10).mean() > 0.7
+
+
 @pytest.mark.parametrize("odd", ["?", "n/a", "12 kg", "0123"])
 def test_the_one_cell_that_changes_a_readers_guess_of_a_type_is_kept(tmp_path, odd):
     cells = ["" if n % 50 == 0 else str(n * 7) for n in range(3000)]
