@@ -19,14 +19,15 @@ from .one_reading import Held, is_one_reading
 
 
 class LongTexts(NamedTuple):
-    """Texts that stay in Arrow until they are read. NumPy gives each four bytes for each character of the longest."""
+    """Texts that become NumPy's only when read, since that gives each four bytes for each character of the longest."""
 
+    #: An Arrow array, or a NumPy array of Python's strings.
     values: Any
     #: None if a few are so long that only the rows that are read together are padded alike.
     dtype: np.dtype[Any] | None
 
     def take(self, indices: Array) -> Array:
-        texts: Array = self.values.take(indices).to_numpy(zero_copy_only=False)
+        texts: Array = np.asarray(self.values.take(indices))
         return exact.texts(texts.tolist()) if self.dtype is None else texts.astype(self.dtype)
 
 
@@ -48,9 +49,11 @@ def chunked_rows(columns: Mapping[str, ChunkedColumn], counts: Sequence[int]) ->
 def _joined(column: ChunkedColumn) -> ChunkedColumn:
     chunks: list[Any] = [chunk() for chunk in column.chunks]
     whole = chunks[0]
-    if len(chunks) > 1:
-        is_long = isinstance(whole, LongTexts)
-        whole = whole._replace(values=pa.concat_arrays([c.values for c in chunks])) if is_long else blocks.join(chunks)
+    if len(chunks) > 1 and isinstance(whole, LongTexts):
+        join = np.concatenate if isinstance(whole.values, np.ndarray) else pa.concat_arrays
+        whole = whole._replace(values=join([chunk.values for chunk in chunks]))
+    elif len(chunks) > 1:
+        whole = blocks.join(chunks)
     return ChunkedColumn(column.column, [lambda: whole])
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
-import numpy as np
 
 from ..errors import ArgumentError
 from ..forms.nested.structure import Structure, flat_structure
@@ -17,7 +16,7 @@ from ..schema import arguments, exact
 from ..schema.missing import missing_in, with_gaps
 from ..schema.spec import Column, Spec
 from .arrow_values import Coded, ValuesColumn, digit_patterns
-from .chunked_rows import ChunkedColumn, chunked_rows
+from .chunked_rows import ChunkedColumn, LongTexts, chunked_rows
 from .lazy_arrow import pa
 from .nested_chunks import flatten_chunks
 from .one_reading import Held, Spool
@@ -125,7 +124,8 @@ def _if_like_times(held: ChunkedColumn, spool: Spool) -> _Texts | None:
     chunks, patterns, example = [], dict[str, None](), ""
     for chunk in held.chunks:
         values = chunk()
-        assert isinstance(values, np.ndarray)
+        if isinstance(values, LongTexts):
+            return None
         missing = missing_in(values, held.column.missing)
         if not missing.all() and not looks_like_time(example := example or str(values[missing.argmin()])):
             return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,11 +14,16 @@ from ..forms.nested.structure import Record, Structure, walk
 from ..host import progress
 from ..schema import blocks
 from ..schema.blocks import Array, Block
-from .chunked_rows import ChunkedColumn
+from ..schema.spec import Column
+from .chunked_rows import ChunkedColumn, LongTexts
 from .one_reading import Held, Spool
 
 # Of a chunk that shows something new, twice so many rows are learnt from.
 _ROWS_ADDED = 64
+# In characters. No time is spelt with more.
+_LONGEST_SHORT_TEXT = 64
+
+_HeldBlock = dict[str, Held[Array | LongTexts]]
 
 
 def flatten_chunks(
@@ -31,7 +36,8 @@ def flatten_chunks(
     learnt, spool = [*chunks[0](), *examples], Spool()
     flattener = Flattener(complete=True, name=name)
     first = _cut(flattener.flatten(learnt), 0, len(learnt) - len(examples))
-    held = {0: _put(first, flattener, spool)}
+    long = [name for name, values in first.items() if len(chunks) > 1 and _are_long_texts(values, flattener.spec[name])]
+    held = {0: _put(first, flattener, spool, long)}
     tried: list[object] = []
     while pending := [number for number in range(len(chunks)) if number not in held]:
         for number in progress.track(pending, "Parsing", "chunk"):
@@ -44,7 +50,7 @@ def flatten_chunks(
                 flattener = Flattener(complete=True, name=name)
                 flattener.flatten(learnt)
                 held.clear()
-            held[number] = _put(block, flattener, spool)
+            held[number] = _put(block, flattener, spool, long)
     return _by_column(flattener, [held[number] for number in range(len(chunks))])
 
 
@@ -76,15 +82,21 @@ def _cut(block: Block, start: int, stop: int) -> Block:
     return {name: values[start:stop] for name, values in block.items()}
 
 
-def _put(block: Block, flattener: Flattener, spool: Spool) -> dict[str, Held[Array]]:
-    """The rows of one chunk may agree in shape where those of the column do not."""
-    by_chance = [name for name, values in block.items() if flattener.spec[name].variable and values.ndim > 1]
-    block = block | {name: blocks.ragged(list(block[name])) for name in by_chance}
-    return {name: spool.put(values) for name, values in block.items()}
+def _are_long_texts(values: Array, column: Column) -> bool:
+    is_text = column.dtype.kind == "U" and not column.shape
+    return is_text and (blocks.is_ragged(values) or values.itemsize > 4 * _LONGEST_SHORT_TEXT)
 
 
-def _by_column(
-    flattener: Flattener, held: Sequence[dict[str, Held[Array]]]
-) -> tuple[Structure, dict[str, ChunkedColumn]]:
+def _put(block: Block, flattener: Flattener, spool: Spool, long: Collection[str] = ()) -> _HeldBlock:
+    def stored(name: str, values: Array) -> Array | LongTexts:
+        if name in long:
+            return LongTexts(np.array(list(map(str, values.tolist())), object), None)
+        # The rows of one chunk may agree in shape where those of the column do not.
+        return blocks.ragged(list(values)) if flattener.spec[name].variable and values.ndim > 1 else values
+
+    return {name: spool.put(stored(name, values)) for name, values in block.items()}
+
+
+def _by_column(flattener: Flattener, held: Sequence[_HeldBlock]) -> tuple[Structure, dict[str, ChunkedColumn]]:
     columns = {name: ChunkedColumn(column, [each[name] for each in held]) for name, column in flattener.spec.items()}
     return flattener.structure, columns

@@ -8,11 +8,13 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from ..errors import DatasetError
 from ..forms.nested.guide import current_guide
+from .lazy_arrow import pa
 from .source import Stamp
 
 T = TypeVar("T")
@@ -75,18 +77,22 @@ class Spool:
     def put(self, chunk: T) -> Held[T]:
         if self._file is None:
             return lambda: chunk
+        content = pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL)
+        # A chunk that has grown so much is mostly the padding of NumPy's text.
+        is_packed, size = len(content) > 2 * CHUNK_BYTES, len(content)
         try:
             start = self._file.seek(0, 2)
-            pickle.dump(chunk, self._file, pickle.HIGHEST_PROTOCOL)
+            stored = self._file.write(pa.compress(content, "lz4") if is_packed else content)
             self._file.flush()
         except OSError as error:
             raise DatasetError(
                 f"A large table waits in {tempfile.gettempdir()} while it is read, which failed ({error}). "
                 "Make room there, or name another folder in TMPDIR."
             ) from error
-        return lambda: self._get(start)
+        return partial(self._get, start, stored, size if is_packed else None)
 
-    def _get(self, start: int) -> Any:
+    def _get(self, start: int, stored: int, unpacked_size: int | None) -> Any:
         assert self._file is not None
         self._file.seek(start)
-        return pickle.load(self._file)
+        content = self._file.read(stored)
+        return pickle.loads(pa.decompress(content, unpacked_size, "lz4") if unpacked_size else content)

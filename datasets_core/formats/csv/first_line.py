@@ -175,7 +175,7 @@ def _columns(rows: Sequence[Sequence[str]]) -> list[list[str]]:
 
 
 def _is_typed(values: Sequence[str]) -> bool:
-    count = sum(map(is_value, values))
+    count = sum(times for value, times in Counter(values).items() if is_value(value))
     return count > 4 * (len(values) - count)
 
 

@@ -35,11 +35,13 @@ class Records:
         self._has_quotes = bool(dialect.quotechar) and dialect.quotechar.encode() in data
         sep, quote = _escaped(self._sep), _escaped(dialect.quotechar or "\0")
         self._quoted = f"{quote}(?:[^{quote}]|{quote}{quote})*{quote}"
-        if dialect.spaced:
+        # pyarrow keeps the spaces that start a field. Where they can hide no quote, they are cut from its cells.
+        self._trims = dialect.spaced and not self._has_quotes and self._sep != " "
+        if dialect.spaced and not self._trims:
             # Without its spaces, a line between a CR and an LF would be no line.
             pattern = rf"(\r +\n|[{sep}\r\n]) *({self._quoted})?"
-            data = pc.replace_substring_regex(pa.array([b"\n" + data + b"\n" * (data[-1] == 32)]), pattern, r"\1\2")
-            data = data[0].as_py()[1:]
+            whole = b"\n" + data + (b"\n" if data.endswith(b" ") else b"")
+            data = pc.replace_substring_regex(pa.array([whole]), pattern, r"\1\2")[0].as_py()[1:]
         self._table, self._uneven = self._split(data)
         self.widths = np.full(len(self._table) + len(self._uneven), width)
         self.widths[list(self._uneven)] = [row.actual_columns for row in self._uneven.values()]
@@ -70,7 +72,7 @@ class Records:
             places[is_short] = len(table) + np.arange(is_short.sum())
             table = pa.concat_tables([table, self._split(padded.encode())[0]])
         table = table.slice(places[0], len(places)) if (np.diff(places) == 1).all() else table.take(places)
-        columns = list(map(one_array, table.columns))
+        columns = [one_array(pc.ascii_ltrim(each, " ") if self._trims else each) for each in table.columns]
         if self._sep != self._dialect.sep and self._has_quotes:
             return [pc.replace_substring(each, self._sep, self._dialect.sep) for each in columns]
         return columns

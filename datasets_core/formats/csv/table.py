@@ -132,8 +132,8 @@ def _with_quoting(fields: Sequence[Field], cells: Cells) -> list[Field]:
         return [replace(field, quoted="always") for field in fields]
 
     def has_needless_quotes(column: int) -> bool:
-        pairs = [(record.cells[column], marks[column]) for record, marks in zip(cells.sample, quoted, strict=True)]
-        telling = [mark for cell, mark in pairs if not dialect.needs_quotes(cell) and not is_any_marker(cell)]
-        return bool(telling) and all(telling)
+        pairs = ((record.cells[column], marks[column]) for record, marks in zip(cells.sample, quoted, strict=True))
+        telling = (mark for cell, mark in pairs if not dialect.needs_quotes(cell) and not is_any_marker(cell))
+        return next(telling, False) and all(telling)
 
     return [replace(field, quoted="values") if has_needless_quotes(n) else field for n, field in enumerate(fields)]

@@ -53,6 +53,8 @@ LATE_VALUES = {
     "gap beside an integer that no float equals": (2**53 + 1, None),
     "boolean gap": (True, None),
     "longer text": ("a", "a much longer text, with a comma"),
+    "gap among long texts": ("word " * 20, None),
+    "very long text": ("word " * 20, "word " * 900),
     "missing text": ("a", None),
     "first text": (None, "a"),
     "word among dates": ("2024-01-02", "soon"),
@@ -81,6 +83,7 @@ def test_json_lines_may_nest_otherwise_late_in_the_file(tmp_path, small_chunks, 
     usual, late = rng.choice(
         [
             ({"a": [1, 2]}, rng.choice([{"a": [1]}, {"a": []}, {"a": [0.5, 2]}, {"a": None}, {}, {"a": [1, None]}])),
+            ({"a": "word " * 20}, rng.choice([{"a": ""}, {}, {"a": "\ud800"}])),
             ({"a": []}, rng.choice([{"a": ["x"]}, {"a": [{"b": 1}]}, {"a": [[1]]}])),
             ({"a": {"b": 1}}, rng.choice([{"a": {"b": 1, "c": "x"}}, {"a": {}}, {"a": None}, {"z": 1, "a": {"b": 2}}])),
             ({"a": [{"b": 1}]}, rng.choice([{"a": [{"b": 1}, {"b": None}]}, {"a": [{"c": True}]}, {"a": []}])),
