@@ -166,10 +166,7 @@ class Planting:
             values = values.copy()
             if sort:
                 for row in np.flatnonzero(numbers == number):
-                    text = values[row].decode("latin-1") if values.dtype.kind == "S" else values[row]
-                    values[row] = (
-                        TEXT_EDITS[sort](text).encode("latin-1") if values.dtype.kind == "S" else TEXT_EDITS[sort](text)
-                    )
+                    values[row] = _edited_text(values[row], sort)
                 continue
             gaps = self._profile.gaps[field]
             column = gaps.nullable(self._profile.entries[name].column)
@@ -293,6 +290,12 @@ class Planting:
             codes = np.where(outside, histogram.quantile(least + (most - least) * draw.unit(name, "limits")), codes)
         above = codes + 1 if kind.distribution.whole else knots.take(knots.searchsorted(codes, "right"), mode="clip")
         return np.where(np.isin(codes, limits.never), above, codes).clip(low, high)
+
+
+def _edited_text(text: str | bytes, sort: TextSort) -> str | bytes:
+    if isinstance(text, str):
+        return TEXT_EDITS[sort](text)
+    return TEXT_EDITS[sort](text.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def _limits(corners: FieldCorners) -> bool:
