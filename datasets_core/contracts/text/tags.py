@@ -118,7 +118,9 @@ class TagModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
         table = self.transitions.dense(size + 1, size)
         # A tag too rare to have a stored transition may stand anywhere.
         never_second = ~table.any(axis=0)
-        table[~table.any(axis=1)] = self._shares
+        # One without a stored successor is followed as the commonest tag is: B-ORG, like O, never by I-PER.
+        after_commonest = table[self._shares.argmax()]
+        table[~table.any(axis=1)] = after_commonest if after_commonest.any() else self._shares
         lifts: Array = table / table.sum(axis=1, keepdims=True) / self._shares
         lifts[:, never_second] = 1
         return lifts
