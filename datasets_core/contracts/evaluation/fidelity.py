@@ -9,7 +9,7 @@ from ..base.fidelity import Fidelity
 from ..base.kind import Task
 from ..base.profile import DatasetProfile
 from . import learners
-from .scoring import MOST_GAP, Scores, Splitter, Tasks, score_tasks
+from .scoring import GAP_BEYOND_DOUBT, MOST_GAP, Scores, Splitter, Tasks, score_tasks
 
 LEAST_ROWS = 100
 # A task whose real score beats chance by this much is one that can be learnt.
@@ -28,6 +28,8 @@ class Evaluation(NamedTuple):
     noun: str = "data"
     #: More folds, on which a gap that seems too large is measured again.
     retest: Splitter | None = None
+    #: Given the quick learners' scores at the first task: those of plain models on all rows, if it has such.
+    plain: Callable[[Scores], Scores | None] | None = None
 
 
 class _Result(NamedTuple):
@@ -51,14 +53,20 @@ def evaluate(profile: DatasetProfile, evaluation: Evaluation) -> None:
     if not results:
         return
     task, scores = results[0] if profile.outcome else max(results, key=_badness)
+    # The mean of several twins is surer than their spread suggests.
+    is_unsure, doubt = scores.error > MOST_GAP and len(evaluation.tasks[0].twins) == 1, 2 * scores.error
+    may_be_trusted = not profile.warnings and not scores.too_far
+    if may_be_trusted and evaluation.plain and (plain := evaluation.plain(scores)):
+        # Their scores are of all rows, so they are also the surer figures where few were set aside.
+        is_off = plain.largest_gap > GAP_BEYOND_DOUBT
+        scores = plain if is_off or is_unsure else scores
+        results[0], is_unsure, doubt = _Result(task, scores), is_off, plain.largest_gap
     if missed := [each for each in results if each.scores.too_far]:
         profile.warnings.append(_gap_warning(missed, evaluation))
-    # The mean of several twins is surer than their spread suggests.
-    is_unsure = scores.error > MOST_GAP and len(evaluation.tasks[0].twins) == 1
     if is_unsure and not scores.too_far and profile.sampled >= LEAST_ROWS:
         profile.warnings.append(
             f"The rows are too few, or their classes or values too rare, to tell how true the twin is: its score at "
-            f"{task.title} could be off by {2 * scores.error:.2f}. Record more rows."
+            f"{task.title} could be off by {doubt:.2f}. Record more rows."
         )
     real, twin, transfer, chance = (
         round(each, 3) for each in (scores.real, scores.twin, scores.transfer, scores.chance)

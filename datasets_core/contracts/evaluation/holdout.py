@@ -15,6 +15,7 @@ from ..base.recording import Recording
 from ..base.table import Table
 from .cross_validation import Fold
 from .fidelity import Evaluation
+from .plain_models import plain_scores
 from .scoring import Scores, Tasks
 
 MOST_TRAINING_ROWS, MOST_TEST_ROWS = 2400, 2000
@@ -38,14 +39,17 @@ def holdout_evaluation(profile: DatasetProfile, recording: Recording, twin: Tabl
         return [Fold(np.flatnonzero(each), np.flatnonzero(~each)) for each in trained]
 
     # A gap among few test rows may be chance, so each other part of the rows then takes its turn as the test.
-    retests = profile.row_model.exchangeable and 0 < len(test) < (
-        _FEW_TEST_ROWS if profile.has_media else MOST_TEST_ROWS
-    )
+    few_test_rows = _FEW_TEST_ROWS if profile.has_media else MOST_TEST_ROWS
+    retests = profile.row_model.exchangeable and 0 < len(test) < few_test_rows
+    tasks = _tasks(profile, real, twin, len(training)) if len(real) >= _ROWS_TO_MEASURE else []
+    # A model of a related table sees what it joins, and not the bare columns.
+    is_table = profile.outcome and tasks and tasks[0].real.metric != "accuracy" and not recording.given
     return Evaluation(
-        _tasks(profile, real, twin, len(training)) if len(real) >= _ROWS_TO_MEASURE else [],
+        tasks,
         split=partial(rotated_folds, range(1)),
         advice=partial(_advice, profile, real),
         retest=partial(rotated_folds, range(0, len(training) + 1, len(test))) if retests else None,
+        plain=partial(plain_scores, profile, real) if is_table else None,
     )
 
 

@@ -1,6 +1,6 @@
 """Quick models and their scores, for calibrating a twin and for evaluating it. Only recording calls these.
 
-`linear`, `boosted`, `forest`, `neighbours` and `kernel_ridge` are each a `cross_validation.Learner`.
+`linear`, `boosted`, `forest`, `random_forest`, `neighbours` and `kernel_ridge` are each a `cross_validation.Learner`.
 """
 
 from __future__ import annotations
@@ -148,6 +148,17 @@ def forest(features: Array, targets: Array, test_features: Array) -> Array:
     predictions = np.zeros((len(test_features), targets.shape[1]))
     predictions[:, model.classes_] = model.predict_proba(test_features[:, kept])
     return predictions
+
+
+def random_forest(features: Array, targets: Array, test_features: Array) -> Array:
+    """Breiman's forest: bagged trees that choose each split among a third of the features."""
+    from sklearn.ensemble import RandomForestRegressor
+
+    model = RandomForestRegressor(20, min_samples_leaf=2, max_features=1 / 3, random_state=0)
+    # Of two classes, one output is enough.
+    fitted = model.fit(features, targets if targets.shape[1] > 2 else targets[:, -1])
+    predictions: Array = fitted.predict(test_features).reshape(len(test_features), -1)
+    return np.hstack([1 - predictions, predictions]) if targets.shape[1] == 2 else predictions
 
 
 def neighbours(features: Array, targets: Array, test_features: Array) -> Array:

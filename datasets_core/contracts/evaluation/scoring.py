@@ -17,7 +17,7 @@ from .cross_validation import Fold, HeldOut, Learner, cross_validate
 #: A twin whose score is further than this from the real one is not trusted, unless chance explains it.
 MOST_GAP = 0.05
 # Chance explains a gap up to this many standard errors, but never one beyond the second figure.
-_STANDARD_ERRORS, _GAP_BEYOND_DOUBT = 1.5, 0.08
+_STANDARD_ERRORS, GAP_BEYOND_DOUBT = 1.5, 0.08
 _BOOTSTRAP_SAMPLES = 20
 # Beyond this score of a linear model, trees have nothing to gain.
 _NOTHING_TO_GAIN = 0.97
@@ -50,8 +50,13 @@ class Scores(NamedTuple):
         return abs(self.twin - self.real)
 
     @property
+    def largest_gap(self) -> float:
+        """That which another test of the same kind may well find."""
+        return self.gap + _STANDARD_ERRORS * self.error
+
+    @property
     def too_far(self) -> bool:
-        return self.gap > max(MOST_GAP, min(_STANDARD_ERRORS * self.error, _GAP_BEYOND_DOUBT))
+        return self.gap > max(MOST_GAP, min(_STANDARD_ERRORS * self.error, GAP_BEYOND_DOUBT))
 
 
 def score_tasks(tasks: Tasks, split: Splitter, retest: Splitter | None = None) -> Scores | None:
