@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ..errors import ArgumentError, DamagedFileError, DatasetError
+from ..host.lazy_arrow import pa
 from ..pipeline.pipeline import Pipeline
 from ..schema.blocks import Array
 from ..schema.spec import Spec
@@ -20,7 +21,6 @@ from .damages import ANY_FILE
 from .foreign import GET_AGAIN, refuse_foreign
 from .format import Precedence
 from .layout import Layout, check_name, relative_splits
-from .lazy_arrow import pa
 from .parquet.columns import Field
 from .parquet.partitions import rows_of
 from .parquet.reading import Options

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..host.lazy_arrow import pa, pc
 from ..schema import blocks, exact
 from ..schema.blocks import Array
 from ..schema.missing import MISSING_TEXT, with_gaps
 from ..schema.spec import Column
 from .chunked_rows import ChunkedColumn, LongTexts
-from .lazy_arrow import pa, pc
 from .one_reading import Held, Spool
 
 # Texts of more characters stay in Arrow, unless they are few.

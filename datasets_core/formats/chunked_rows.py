@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.source import BuiltinSource
+from ..host.lazy_arrow import pa
 from ..pipeline.arrays import read_rows
 from ..pipeline.pipeline import Pipeline
 from ..schema import blocks, exact
 from ..schema.blocks import Array, Block
 from ..schema.spec import Column, Spec
-from .lazy_arrow import pa
 from .one_reading import Held, is_one_reading
 
 

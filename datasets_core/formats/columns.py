@@ -13,7 +13,6 @@ from ..pipeline.dataset import node_of
 from ..pipeline.pipeline import Pipeline
 from ..schema import blocks
 from ..schema.blocks import Array, Block
-from ..schema.missing import missing_in
 from ..schema.spec import label_name as label_name
 
 
@@ -41,15 +40,3 @@ def labels_of(rows: Pipeline, name: str) -> Array:
     if isinstance(node, SourceNode) and isinstance(node.source, KnowsLabels):
         return node.source.label_column(name)
     return np.concatenate([block[name] for _, block in scan(node, "Counting classes")] or [np.empty(0, int)])
-
-
-def rows_with_missing(rows: Pipeline) -> dict[str, Array]:
-    """For each column of single values that has gaps, the numbers of their rows."""
-    single = {name: column for name, column in rows.spec.items() if not column.shape}
-    found: dict[str, list[Array]] = {
-        name: [] for name, column in single.items() if column.dtype.kind in "fmM" or column.missing is not None
-    }
-    for request, block in scan(node_of(rows), "Finding gaps") if found else ():
-        for name, pieces in found.items():
-            pieces.append(request.positions[missing_in(block[name], single[name].missing)])
-    return {name: np.concatenate(pieces) for name, pieces in found.items() if any(map(len, pieces))}

@@ -11,13 +11,13 @@ import msgspec
 
 from ..errors import ArgumentError
 from ..forms.nested.structure import Structure, flat_structure
+from ..host.lazy_arrow import pa
 from ..pipeline.pipeline import Pipeline
 from ..schema import arguments, exact
 from ..schema.missing import missing_in, with_gaps
 from ..schema.spec import Column, Spec
 from .arrow_values import Coded, ValuesColumn, digit_patterns
 from .chunked_rows import ChunkedColumn, LongTexts, chunked_rows
-from .lazy_arrow import pa
 from .nested_chunks import flatten_chunks
 from .one_reading import Held, Spool
 from .parts import columns_of, naming_file

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..errors import DatasetError
 from ..forms.nested.guide import current_guide
-from .lazy_arrow import pa
+from ..host.lazy_arrow import pa
 from .source import Stamp
 
 T = TypeVar("T")

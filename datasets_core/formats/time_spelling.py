@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 
 from ..errors import ArgumentError
+from ..host.lazy_arrow import pa, pc
 from ..schema.blocks import Array
-from .lazy_arrow import pa, pc
 
 _OFFSET = r" ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
 _TIME = re.compile(

@@ -14,10 +14,10 @@ import msgspec
 import numpy as np
 
 from ...errors import ArgumentError, DamagedFileError
+from ...host.lazy_arrow import pc
 from ...schema.blocks import Array
 from ..allowance import Allowance
 from ..arrow_values import Coded
-from ..lazy_arrow import pc
 from ..one_reading import Held, Spool
 from ..text_files import LONGEST_LINE, TextStyle, read_chunks, read_lines, text_style
 from .dialect import MOST_TITLE_ROWS, Dialect, Record, find_dialect, long_fields, not_splittable

@@ -15,12 +15,12 @@ import numpy as np
 
 from ...errors import ArgumentError
 from ...host import progress
+from ...host.lazy_arrow import pa, pc
 from ...schema.blocks import Array
 from ...schema.missing import missing_in
 from ...schema.spec import Column
 from ..arrow_values import Coded, ValuesColumn, digit_patterns
 from ..chunked_rows import ChunkedColumn
-from ..lazy_arrow import pa, pc
 from ..one_reading import Held, Spool
 from ..time_spelling import Times, find_times, looks_like_time, order_told_by, settle_order, usual_times
 from .dialect import Dialect

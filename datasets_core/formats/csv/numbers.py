@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from ...host.lazy_arrow import pc
 from ...schema.blocks import Array
-from ..lazy_arrow import pc
 
 Decimal = Literal[".", ","]
 Thousands = Literal["", ",", ".", " ", "\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}", "'"]

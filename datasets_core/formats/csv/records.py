@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import DamagedFileError
+from ...host.lazy_arrow import pa, pa_csv, pc
 from ...schema.blocks import Array
 from ..arrow_values import one_array
-from ..lazy_arrow import pa, pa_csv, pc
 from ..text_files import line_bounds
 from .dialect import Dialect, Record
 

@@ -15,13 +15,13 @@ from ...errors import ArgumentError
 from ...forms.nested.leaf import Leaf
 from ...forms.nested.structure import Structure, walk
 from ...forms.tables.arrow import ArrowType, describe_arrow, describe_field
+from ...host.lazy_arrow import pa
 from ...schema import blocks
 from ...schema.blocks import Block
 from ...schema.missing import NO_CLASS, missing_in
 from ...schema.spec import Column
 from ..arrow_values import Coded, ValuesColumn, one_array
 from ..chunked_rows import ChunkedColumn
-from ..lazy_arrow import pa
 from ..nested_chunks import flatten_chunks
 from ..one_reading import Held, Spool
 from .examples import example_cells, fixed_binary_columns

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ..lazy_arrow import pa
+from ...host.lazy_arrow import pa
 
 
 def example_cells(name: str, kind: Any, cells: Sequence[Any], byte_arrays: Collection[str]) -> list[Any]:

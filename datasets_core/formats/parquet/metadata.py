@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from ..lazy_arrow import pa
+from ...host.lazy_arrow import pa
 
 # Marks the column that stands in a subset for the real file's range index.
 _SPELT_OUT = {b"datasets_core": b"range index"}

@@ -12,8 +12,8 @@ from urllib.parse import quote, unquote
 import msgspec
 import numpy as np
 
+from ...host.lazy_arrow import pa
 from ..layout import check_name
-from ..lazy_arrow import pa
 
 USUAL_FILE = "part-0.parquet"
 

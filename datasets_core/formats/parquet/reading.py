@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from ...errors import ArgumentError, DamagedFileError, DatasetError
 from ...host import progress
+from ...host.lazy_arrow import pa, pq
 from ..allowance import Allowance
 from ..foreign import GET_AGAIN, refuse_foreign
-from ..lazy_arrow import pa, pq
 from ..parts import RowOptions, not_one_dataset
 from .metadata import is_spelt_out_range
 from .partitions import partition_values

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...host.lazy_arrow import pa, pq
 from ...schema.blocks import Array
 from ..allowance import Allowance
 from ..copying import StoredPart
-from ..lazy_arrow import pa, pq
 from .metadata import Metadata, with_index_values
 from .partitions import partition_values, rows_of
 from .reading import codec_of, opened_file, read_file

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from ...errors import ArgumentError, DamagedFileError
 from ...forms.tables.arrow import storage_schema
+from ...host.lazy_arrow import pa, pq
 from ...pipeline.pipeline import Pipeline
 from ...schema import arguments
 from .. import one_reading
 from ..chunked_rows import ChunkedColumn, chunked_rows
 from ..disk_names import check_disk_takes
 from ..layout import check_name
-from ..lazy_arrow import pa, pq
 from ..one_reading import Spool
 from ..parts import columns_of, naming_file
 from .classes import Classes, renumbering, used_classes

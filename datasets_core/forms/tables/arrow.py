@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from ...host.extras import require
+from ...host.lazy_arrow import pa
 from ..form import Part
 from ..nested.times import Zone
 from .labels import Unit
@@ -37,7 +37,6 @@ class ArrowType(Part, frozen=True):
     extension: tuple[Annotated[str, msgspec.Meta(pattern=f"^(?!{_PICKLED})")], str] | None = None
 
     def make(self) -> Any:
-        pa = require("pyarrow")
         match self.name:
             case "timestamp":
                 return pa.timestamp(self.unit, self.zone)
@@ -62,12 +61,11 @@ class ArrowType(Part, frozen=True):
         """A field of this type. Once it is stored, readers take it for its extension type."""
         keys = _EXTENSION + b"name", _EXTENSION + b"metadata"
         metadata = dict(zip(keys, self.extension, strict=True)) if self.extension else None
-        return require("pyarrow").field(name, self.make(), self.nullable, metadata)
+        return pa.field(name, self.make(), self.nullable, metadata)
 
 
 def storage_schema(schema: Any) -> Any:
     """The schema with each extension type as its storage type, and noted where `describe_field` finds it."""
-    pa = require("pyarrow")
     # Only a stored schema shows the parameters of all extension types. Under other keys, they are read back as notes.
     return pa.ipc.read_schema(pa.py_buffer(schema.serialize().to_pybytes().replace(_EXTENSION, _DISARMED)))
 
@@ -82,7 +80,7 @@ def describe_field(field: Any) -> ArrowType:
 
 
 def describe_arrow(kind: Any) -> ArrowType:
-    types = require("pyarrow").types
+    types = pa.types
     family = str(kind).partition("<")[0]
     if types.is_timestamp(kind):
         return ArrowType("timestamp", unit=kind.unit, zone=kind.tz)

@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from ...host.extras import require
+from ...host.lazy_arrow import pa
 from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.missing import missing_in
@@ -219,7 +220,6 @@ def _nullable(values: Array, gaps: Array) -> Any:
 
 
 def _arrow(values: Any, gaps: Array | None, arrow: ArrowType) -> Any:
-    pa = require("pyarrow")
     with suppress(pa.ArrowException, OverflowError):
         return require("pandas").arrays.ArrowExtensionArray(pa.array(values, arrow.make(), mask=gaps))
     return None
