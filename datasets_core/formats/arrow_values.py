@@ -34,9 +34,14 @@ class Coded(NamedTuple):
         start = values.slice(0, _ROWS_TO_TELL_REPEATS)
         if 2 * len(start.unique()) > len(start):
             return cls(values)
-        encoded = values.dictionary_encode(null_encoding="encode")
-        count = len(encoded.dictionary)
-        return cls(encoded.dictionary, encoded.indices.to_numpy().astype(np.min_scalar_type(count)))
+        return cls.of_dictionary(values.dictionary_encode())
+
+    @classmethod
+    def of_dictionary(cls, encoded: Any) -> Coded:
+        values, codes = encoded.dictionary, encoded.indices
+        if codes.null_count:
+            values, codes = pa.concat_arrays([values, pa.nulls(1, values.type)]), codes.fill_null(len(values))
+        return cls(values, codes.to_numpy().astype(np.min_scalar_type(len(values))))
 
     def mapped(self, change: Callable[[Any], Any]) -> Coded:
         return Coded(change(self.values), self.codes)

@@ -99,6 +99,9 @@ class FieldReader:
 
     def add(self, chunked: Any) -> None:
         kind = self._field.type
+        if pa.types.is_dictionary(chunked.type) and str(kind) in _SINGLE_CELLS:
+            self._values.add(Coded.of_dictionary(one_array(chunked)).mapped(lambda values: values.cast(kind)))
+            return
         chunked = chunked if chunked.type == kind else chunked.cast(kind)
         self._has_nulls |= bool(chunked.null_count)
         if holds_words(kind):

@@ -39,7 +39,7 @@ class StoredTable(StoredPart[_Rows]):
 
     def take(self, numbers: Array) -> _Rows:
         pieces, start = [], 0
-        for table in read_file(self.file, None, int(numbers[-1]) + 1, Allowance()):
+        for table in read_file(self.file, None, int(numbers[-1]) + 1, Allowance(), None):
             if len(own := numbers[(start <= numbers) & (numbers < start + len(table))] - start):
                 pieces.append(rows_of(table, own.tolist()))
             start += len(table)

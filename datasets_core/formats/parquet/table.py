@@ -117,12 +117,13 @@ def flattened(
 
 def _chunks(tables: Iterable[Any]) -> Iterator[Any]:
     """Small tables, joined into ones that are worth a vectorised pass."""
-    held, size = [], 0
+    held, size = list[Any](), 0
     for table in filter(len, tables):
-        held.append(table)
-        if (size := size + table.get_total_buffer_size()) >= 2 * one_reading.CHUNK_BYTES:
+        if held and (size >= one_reading.CHUNK_BYTES or table.schema != held[0].schema):
             yield pa.concat_tables(held)
             held, size = [], 0
+        held.append(table)
+        size += table.get_total_buffer_size()
     if held:
         yield pa.concat_tables(held)
 

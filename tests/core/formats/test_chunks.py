@@ -77,6 +77,21 @@ def test_a_late_value_has_its_say_in_the_whole_column(tmp_path, small_chunks, su
     assert_reads_alike(path, small_chunks)
 
 
+def test_parquet_texts_that_repeat_may_differ_between_row_groups_and_parts(tmp_path, lists):
+    texts = ["a", "bb"] * 200 + [None] * 400 + ["ccc", None] * 200
+    frame = pd.DataFrame({"n": range(len(texts)), "text": pd.Series(texts, dtype=object)})
+    frame.to_parquet(tmp_path / "part-0.parquet", row_group_size=400)
+    frame.astype({"n": "int32"}).to_parquet(tmp_path / "part-1.parquet")
+    assert lists(dc.from_path(tmp_path))["text"] == 2 * [text or "" for text in texts]
+
+
+def test_a_parquet_text_counts_against_the_limit_each_time_it_occurs(tmp_path, monkeypatch):
+    pd.DataFrame({"text": ["x" * 1000] * 5000}).to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setenv("DATASETS_CORE_MAX_BYTES", "1000000")
+    with pytest.raises(dc.DamagedFileError, match="needs more than 1,000,000 bytes"):
+        dc.from_path(tmp_path / "a.parquet")
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_json_lines_may_nest_otherwise_late_in_the_file(tmp_path, small_chunks, seed):
     rng = random.Random(seed)
