@@ -8,6 +8,7 @@ from functools import cache
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from ..errors import EndlessError
 from ..host.extras import require
@@ -56,7 +57,7 @@ class MindSporeForm(ReadableForm, frozen=True, tag="mindspore"):
     def rebuild(self, pipeline: Pipeline) -> Any:
         rows = BuiltRows(self.row, pipeline)
         names = list(rows[0]) if len(rows) else self.row.columns
-        source = require("mindspore.dataset").GeneratorDataset(_Tuples(rows), names, shuffle=False)
+        source = require("mindspore.dataset").GeneratorDataset(_source(rows), names, shuffle=False)
         # Every later step asks the source for these.
         source.get_class_indexing = {
             name: list(label) if isinstance(label, tuple) else label for name, label in self.class_indexing
@@ -76,6 +77,13 @@ class MindSporeForm(ReadableForm, frozen=True, tag="mindspore"):
 
     def literals(self) -> dict[str, tuple[str, ...]]:
         return {_LABEL: tuple(name for name, _ in self.class_indexing)} if self.class_indexing else {}
+
+
+def _source(rows: BuiltRows) -> _Tuples | list[tuple[Any, ...]]:
+    """MindSpore copies each array that it reads, so rows of arrays are built once. A dict it hands on as it is."""
+    tuples = [tuple(row.values()) for row in rows.all()]
+    are_arrays = all(isinstance(value, np.ndarray) for row in tuples for value in row)
+    return tuples if tuples and are_arrays else _Tuples(rows)
 
 
 class _Tuples:

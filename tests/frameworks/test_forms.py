@@ -84,6 +84,21 @@ def test_from_dataset_takes_what_generator_dataset_takes(make):
         assert [[value.tolist() for value in row] for row in dc.from_dataset(data)] == wanted
 
 
+@pytest.mark.parametrize("in_a_dict", [False, True])
+def test_a_map_that_works_in_place_spoils_no_later_epoch_of_a_mindspore_dataset(in_a_dict):
+    def array_of(value):
+        return value["a"] if in_a_dict else value
+
+    def increased(value):
+        array_of(value)[:] += 1
+        return value
+
+    rows = [({"a": np.full(3, number)} if in_a_dict else np.full(3, number),) for number in range(4)]
+    back = there_and_back(msd.GeneratorDataset(rows, ["x"], shuffle=False)).map(increased, "x")
+    epochs = back.create_tuple_iterator(num_epochs=2, output_numpy=True)
+    assert [[array_of(value)[0] for (value,) in epochs] for _ in range(2)] == [[1, 2, 3, 4]] * 2
+
+
 def test_a_dict_in_a_mindspore_column_comes_back():
     data = msd.GeneratorDataset(Indexed(), ["a", "b", "c", "d"], shuffle=False).batch(2)
     found, wanted = (list(each.create_dict_iterator(1, True)) for each in (there_and_back(data), data))
