@@ -1,6 +1,7 @@
 """How much of an example test, in fake mode, goes into making its data.
 
-A twin's rows are made as they are read, in the middle of the training. So a thread looks at the stacks every
+Each example runs twice, in new processes: with an empty pytest cache, and with the one that the first run left.
+A pipeline's rows are made as they are read, in the middle of the training. So a thread looks at the stacks every
 millisecond, and counts the time since its last look if some thread is inside the package. Run as a script, this
 file is the pytest run of one example, with itself as a plugin.
 """
@@ -46,19 +47,30 @@ def is_ours(frame):
     return False
 
 
+def imports_pandas():
+    pandas = sys.modules.get("pandas")
+    return getattr(getattr(pandas, "__spec__", None), "_initializing", False)
+
+
 class Stopwatch:
-    """Times a test with its fixtures, but not its collection, in which the framework is imported."""
+    """Times a test with its fixtures, but not its collection, in which the framework is imported.
+
+    Most tests of a DataFrame import pandas there too. Where its fixture has to, that time is kept apart.
+    """
 
     def __init__(self):
-        self.data = self.whole = 0.0
+        self.data = self.whole = self.pandas = 0.0
 
     def look_until(self, done):
         last = time.perf_counter()
         while not done.wait(0.001):
             passed = time.perf_counter() - last
             last += passed
-            self.whole += passed
-            self.data += passed * any(map(is_ours, sys._current_frames().values()))
+            if imports_pandas():
+                self.pandas += passed
+            else:
+                self.whole += passed
+                self.data += passed * any(map(is_ours, sys._current_frames().values()))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self):
@@ -73,21 +85,28 @@ class Stopwatch:
             looker.join()
 
 
+def run(test, folder):
+    """The seconds that go on the data, on the whole test, and on importing pandas."""
+    subprocess.run([sys.executable, __file__, f"examples/{test}", folder], cwd=ROOT, check=True)
+    return json.loads(Path(folder, "seconds").read_text())
+
+
 def row(kind, test):
-    with tempfile.NamedTemporaryFile("r") as result:
-        subprocess.run([sys.executable, __file__, f"examples/{test}", result.name], cwd=ROOT, check=True)
-        data, whole = json.load(result)
-    share = f"{data / whole:.1%} ({met(data / whole < MOST_SHARE)})"
-    return [kind, f"`{test.partition('::')[0]}`", duration(data), duration(whole), share]
+    with tempfile.TemporaryDirectory() as folder:
+        (first_data, first_whole, _), (data, whole, pandas) = run(test, folder), run(test, folder)
+    shares = f"{data / whole:.1%} ({met(data / whole < MOST_SHARE)})", f"{first_data / first_whole:.1%}"
+    making = duration(data) + (f" (and {duration(pandas)} to import pandas, not counted)" if pandas else "")
+    return [kind, f"`{test.partition('::')[0]}`", making, duration(whole), *shares]
 
 
 def section():
-    header = ["Data", "Example", "Making the data", "The whole test", f"Share (target: under {MOST_SHARE:.0%})"]
+    shares = f"Share (target: under {MOST_SHARE:.0%})", "Share with an empty cache"
+    header = ["Data", "Example", "Making the data", "The whole test", *shares]
     return table(header, [row(kind, test) for kind, test in EXAMPLES.items()])
 
 
 if __name__ == "__main__":
-    stopwatch = Stopwatch()
-    status = pytest.main([sys.argv[1], "-qq", "--dataset-mode", "fake"], [stopwatch])
-    Path(sys.argv[2]).write_text(json.dumps([stopwatch.data, stopwatch.whole]))
+    stopwatch, (test, folder) = Stopwatch(), sys.argv[1:]
+    status = pytest.main([test, "-qq", "--dataset-mode", "fake", "-o", f"cache_dir={folder}/cache"], [stopwatch])
+    Path(folder, "seconds").write_text(json.dumps([stopwatch.data, stopwatch.whole, stopwatch.pandas]))
     sys.exit(status)
