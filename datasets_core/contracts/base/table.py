@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -85,9 +85,12 @@ class Table:
         """Row by row. A category's depend on the other rows, and a draw has those from which it made its values."""
         return isinstance(self.kinds[name], QuantityModel) and ("codes", name) not in self._memo
 
-    def take(self, which: Array | slice) -> Table:
-        """Some of the rows, with the codes that they have among all: a nameless category is coded by its rank."""
-        fields = {name: field.take(which) for name, field in self.fields.items()}
+    def take(self, which: Array | slice, names: Iterable[str] | None = None) -> Table:
+        """Some of the rows, with the codes that they have among all: a nameless category is coded by its rank.
+
+        With `names`, of those fields only.
+        """
+        fields = {name: self.fields[name].take(which) for name in (self.fields if names is None else names)}
         taken = Table(fields, self.kinds, len(np.arange(self.rows)[which]))
         for name in fields:
             if isinstance(self.kinds[name], ScalarModel) and not self._codes_follow_from_values(name):

@@ -35,9 +35,10 @@ class TwinDraw(Draw):
 
     def missing(self, name: str) -> Array:
         flags = [flag_of(name)] if flag_of(name) in self.kinds else self._model.entries[name].missing_flags
-        missing = np.zeros(len(self), bool)
+        # All fields without missing values share one mask.
+        missing: Array = self.once("none missing", lambda: np.zeros(len(self), bool))
         for flag in filter(self._has, flags):
-            missing |= self.field(flag).values
+            missing = missing | self.field(flag).values
         return missing
 
     def is_in_a_rule(self, name: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from ...schema.blocks import Array
 
 #: Takes training features (rows, features), their targets (rows, outputs) and test features (test rows, features).
-#: Returns predictions, shape (test rows, outputs).
+#: Returns predictions, shape (test rows, outputs), and changes none of its arguments.
 Learner = Callable[[Array, Array, Array], Array]
 
 
@@ -65,11 +65,17 @@ def cross_validate(
     rows, predictions = [], []
     for train, test in folds:
         rows.append(test)
-        tested = features[test] if further is None else _rows_of_both(features, further, test)
-        predictions.append(learner(features[train], targets[train], tested))
+        tested = _rows(features, test) if further is None else _rows_of_both(features, further, test)
+        predictions.append(learner(_rows(features, train), targets[train], tested))
         del tested
     order = np.argsort(np.concatenate(rows), kind="stable")
     return HeldOut(np.concatenate(rows)[order], np.concatenate(predictions)[order])
+
+
+def _rows(features: Array, rows: Array) -> Array:
+    """`features[rows]`, and no copy if they are a run."""
+    is_a_run = len(rows) and (np.diff(rows) == 1).all()
+    return features[rows[0] : rows[-1] + 1] if is_a_run else features[rows]
 
 
 def _rows_of_both(first: Array, second: Array, rows: Array) -> Array:

@@ -122,7 +122,7 @@ class JointFitter:
         """What a parent's fields are fitted to, or those of the rows. `among` is a mask of all sampled rows."""
         table, rows = self._recording.table, self._joint.rows_to_fit(self._recording, parent)
         rows = (rows if among is None else rows[among[rows]])[:_MOST_ROWS]
-        return table if len(rows) == len(table) else table.take(rows)
+        return table if len(rows) == len(table) else table.take(rows, _scalars(self._recording))
 
 
 def _name_of(parent: Parent | None) -> str:

@@ -43,7 +43,7 @@ def fit_outcome(
     too_few = known.sum() < 4 * min_rows or entities_among(known, real.field(name).entities) < min_rows
     if not visible or too_few or np.ptp(real.codes(name)[known]) == 0:
         return Conditional()
-    real = real.take(np.flatnonzero(known))
+    real = real if known.all() else real.take(np.flatnonzero(known))
     classes, numbers = np.unique(real.codes(name), return_inverse=True)
     if kind.unordered:
         # Every class that the histogram has must be drawn, also one that these rows lack.
