@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...engine.corners import find_corners
 from ...schema import blocks
@@ -34,6 +35,8 @@ MOST_TAKEN_OUT = 0.1
 # A longer vector has the corners of all its positions together, and more fields with gaps have no patterns.
 _MOST_POSITIONS, _MOST_INCOMPLETE, _MOST_PATTERNS = 32, 64, 24
 _CHARACTERS_PER_BLOCK = 2**20
+# A decided category with more values is nearly its key. Below this level, `Table.levels` has no stored value.
+_MOST_DECIDED, _FIRST_STORED_LEVEL = 64, 2
 
 
 class OddValues:
@@ -84,7 +87,28 @@ def corners_of_sample(profile: DatasetProfile, real: Table, odd: OddValues) -> C
             and (codes := stored_codes(kind))
         ):
             corners.fields[name] = FieldCorners(codes)
+    plant_through_keys(corners, profile, real)
     return corners
+
+
+def plant_through_keys(corners: Corners, profile: DatasetProfile, real: Table) -> None:
+    """A category that another field decides gets each of its values from the commonest stored key that gives it."""
+    keys = {name for name in settable(profile) if name in real.fields and name != profile.outcome}
+    for rule in profile.rules:
+        key = rule.keyed_by
+        if key is None or key not in keys or not can_plant(profile, key):
+            continue
+        for name in (each for each in rule.outputs if each in real.fields):
+            kind, levels = profile.kinds[name], real.levels(key)
+            if not isinstance(kind, Category) or kind.size > _MOST_DECIDED:
+                continue
+            rows = np.argsort(levels, kind="stable")
+            rows = rows[(levels[rows] >= _FIRST_STORED_LEVEL) & np.isfinite(real.codes(name)[rows])]
+            firsts = rows[np.unique(real.codes(name)[rows], return_index=True)[1]]
+            own = corners.fields.get(key, FieldCorners())
+            # The key's own first corners stay first, and then come those for the rarest values.
+            planted = [*own.planted[:2], *real.codes(key)[firsts[::-1]].tolist(), *own.planted]
+            corners.fields[key] = replace(own, planted=list(dict.fromkeys(planted)))
 
 
 def corners_of(profile: DatasetProfile, tables: list[Table], *, is_whole: bool) -> Corners:

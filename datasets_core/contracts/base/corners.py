@@ -61,6 +61,8 @@ class Corners(Struct, omit_defaults=True, forbid_unknown_fields=True):
     unseen: dict[str, str | int | float] = {}
     #: By number: round amounts about this split's values, at the ends where they leave the first split's range.
     reach: dict[str, Range] = {}
+    #: By text: a power of two that holds this split's longest, where the first split's type does not.
+    widths: dict[str, Annotated[int, Meta(ge=1, le=2**28)]] = {}
 
     def planted_values(self, name: str, rows: int) -> float:
         """The share of a twin's `rows` rows whose value of a field is planted, but for one. A check allows for them."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from ...formats.layout import Layout
 from ...formats.registry import AnyFormat, format_for, parse_layout
@@ -56,7 +57,7 @@ class Split(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 
 def _with_corners(profile: DatasetProfile, corners: Corners) -> DatasetProfile:
-    """With kinds that have room for the values which only this split has."""
+    """With kinds and types that have room for the values which only this split has."""
     kinds: dict[str, Kind] = {}
     for name, kind in profile.kinds.items():
         if isinstance(kind, Categorical) and name in corners.unseen:
@@ -64,6 +65,10 @@ def _with_corners(profile: DatasetProfile, corners: Corners) -> DatasetProfile:
         elif isinstance(kind, Quantity) and name in corners.reach:
             kinds[name] = kind.reaching(corners.reach[name])
     entries = {name: replace(profile.entries[name], kind=kind) for name, kind in kinds.items()}
+    for name, entry in profile.entries.items():
+        if name in corners.widths:
+            dtype = np.dtype(f"{entry.column.dtype.kind}{corners.widths[name]}")
+            entries[name] = replace(entry, column=replace(entry.column, dtype=dtype))
     return replace(profile, entries=profile.entries | entries, kinds=profile.kinds | kinds, corners=corners)
 
 

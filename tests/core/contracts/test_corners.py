@@ -166,3 +166,38 @@ def test_related_tables_have_their_corners(tmp_path):
     for name, key in (("users", "id"), ("orders", "user_id")):
         assert corners_of(twin[name].drop(columns=key)) == corners_of(real[name].drop(columns=key))
     assert contract.differences(twin) == []
+
+
+def test_a_column_of_many_values_has_one_that_only_the_test_split_has(tmp_path):
+    rng = np.random.default_rng(0)
+    (real := tmp_path / "real").mkdir()
+    for seed, (split, rows) in enumerate([("train", 3000), ("test", 600)]):
+        frame = plain(rows, seed).assign(shop=[f"shop {each}" for each in rng.integers(0, 120, rows)])
+        frame.loc[5, "shop"] = "shop 7" if split == "train" else "shop 500"
+        frame.to_csv(real / f"{split}.csv", index=False)
+    contract = dc.Contract.record(real, label="late", group=False)
+    train, test = splits_of(stubs.write_files(contract, tmp_path / "twin", size=200))
+    assert train.shop.nunique() == 120 and len(set(test.shop) - set(train.shop)) == 1
+
+
+def test_one_image_without_boxes_gives_the_smallest_twin_one():
+    rng = np.random.default_rng(0)
+    starts = [rng.integers(0, 8, (count, 2)) for count in (0, *rng.integers(2, 5, 149))]
+    rows = [{"image": rng.integers(0, 256, (16, 16, 3), "uint8"), "boxes": np.c_[each, each + 6]} for each in starts]
+    contract = dc.Contract.record(rows, label=None, roles={"boxes": "boxes"})
+    assert min(len(row["boxes"]) for row in stubs.lookalike(contract, size=4)) == 0
+
+
+def test_a_later_split_has_longer_texts_than_the_first_and_each_value_that_a_key_decides(tmp_path):
+    rng = np.random.default_rng(0)
+    (real := tmp_path / "real").mkdir()
+    for seed, split in enumerate(["train", "test"]):
+        jobs = rng.permutation(np.arange(1500) % 100)
+        frame = plain(1500, seed).assign(job=10 * jobs, trade=np.array(list("abcde"))[np.minimum(jobs, 4)])
+        frame["note"] = [" ".join(rng.choice(WORDS, count)) for count in rng.integers(5, 12, len(frame))]
+        frame.loc[7, "note"] = " ".join(rng.choice(WORDS, 300 if split == "test" else 12))
+        frame.to_csv(real / f"{split}.csv", index=False)
+    contract = dc.Contract.record(real, label="late", text_values=True, group=False)
+    train, test = splits_of(folder := stubs.write_files(contract, tmp_path / "twin", size=30))
+    assert set(train.trade) == set(test.trade) == set("abcde") and contract.differences(folder) == []
+    assert train.note.str.split().str.len().max() < 16 and 256 < test.note.str.split().str.len().max() < 300

@@ -16,7 +16,17 @@ from ...base.sample import Sample
 from ...base.table import Table
 from ...tabular.kinds.category import Category
 from ...tabular.kinds.number import Number
-from ..corner_search import MOST_TAKEN_OUT, can_plant, corners_of, limit_beyond, settable, stored_codes
+from ...text.encoding import text_width
+from ...text.kinds.text import Text
+from ..corner_search import (
+    MOST_TAKEN_OUT,
+    can_plant,
+    corners_of,
+    limit_beyond,
+    plant_through_keys,
+    settable,
+    stored_codes,
+)
 
 #: Up to this share of a split's values can be missing or far out, while its twin is otherwise like the first's.
 FEW_ODD_ROWS = 0.05
@@ -40,6 +50,12 @@ def corners_of_split(first: DatasetProfile, sample: Sample, values: Values, firs
             corners.fields[name] = first.corners.fields[name]
         elif isinstance(kind, Number) and name in corners.fields:
             _note_reach(corners, kind, name, table.amounts(name))
+    plant_through_keys(corners, first, table)
+    for name in filter(table.fields.__contains__, first.spec):
+        if isinstance(first.kinds[name], Text) and table.field(name).single:
+            longest = max(map(len, table.field(name).present), default=0)
+            if longest > text_width(first.spec[name]):
+                corners.widths[name] = 2 ** math.ceil(math.log2(longest))
     return corners
 
 
