@@ -32,7 +32,9 @@ def holdout_evaluation(profile: DatasetProfile, recording: Recording, twin: Tabl
     """Learners train on the tuning rows, and on as many of `twin`. They are tested on all other rows."""
     training = np.flatnonzero(recording.tuning)[: min(MOST_TRAINING_ROWS, len(twin) * 3 // 4 + 1)]
     test = np.flatnonzero(~recording.tuning)[:MOST_TEST_ROWS]
-    real = recording.table.take(np.concatenate([training, test]))
+    # A copy of the rows, which is not kept while the learners run.
+    real_rows = partial(recording.table.take, np.concatenate([training, test]))
+    real = real_rows()
 
     def rotated_folds(shifts: range, rows: Array) -> list[Fold]:
         trained = ((rows + shift) % (rows.max(initial=0) + 1) < len(training) for shift in shifts)
@@ -47,9 +49,9 @@ def holdout_evaluation(profile: DatasetProfile, recording: Recording, twin: Tabl
     return Evaluation(
         tasks,
         split=partial(rotated_folds, range(1)),
-        advice=partial(_advice, profile, real),
+        advice=lambda scores: _advice(profile, real_rows(), scores),
         retest=partial(rotated_folds, range(0, len(training) + 1, len(test))) if retests else None,
-        plain=partial(plain_scores, profile, real) if is_table else None,
+        plain=(lambda quick: plain_scores(profile, real_rows(), quick)) if is_table else None,
     )
 
 

@@ -47,7 +47,11 @@ def twin_rows(profile: DatasetProfile, most: int | None = None) -> Table:
                 step = min(max(_BYTES_PER_READ * rows // max(size, 1), 1), _ROWS_PER_READ_OF_ARRAYS)
     table = Table({}, profile.kinds, rows)
     for name in twin.spec:
-        table.add(Field.joined([piece.pop(name) for piece in pieces]))
+        field = Field.joined([piece.pop(name) for piece in pieces])
+        if profile.kinds[name].made_of_parts and field.values.ndim == 2:
+            # The positions of a vector are then views of it, and no second copy.
+            field.values = np.asfortranarray(field.values)
+        table.add(field)
     return table
 
 
