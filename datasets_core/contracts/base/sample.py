@@ -45,10 +45,6 @@ class _HeldRows(NamedTuple):
     row_numbers: Array
     sizes: Array
 
-    def take(self, which: Array) -> _HeldRows:
-        block = {name: column[which] for name, column in self.block.items()}
-        return _HeldRows(block, self.priorities[which], self.row_numbers[which], self.sizes[which])
-
 
 class Sample:
     """The rows stand in an order that only their content decides, or if `ordered` are the first ones as they came."""
@@ -149,14 +145,15 @@ class Sample:
     def _compact(self) -> _HeldRows:
         pieces, priorities, row_numbers, sizes = zip(*self._held, strict=True)
         self._held.clear()
-        block = {name: blocks.join([piece.pop(name) for piece in pieces]) for name in list(pieces[0])}
-        held = _HeldRows(block, *map(np.concatenate, (priorities, row_numbers, sizes)))
+        held = _HeldRows({}, *map(np.concatenate, (priorities, row_numbers, sizes)))
         order = np.argsort(held.priorities, kind="stable")
         affordable = int(np.searchsorted(held.sizes[order].cumsum(), _MOST_BYTES, "right"))
         count = min(MOST_ROWS, max(_LEAST_ROWS, affordable))
         if count < len(order):
             self._cutoff = held.priorities[order[count]] - np.uint64(1)
-        self._held.append(held.take(order[:count]))
+        kept = order[:count]
+        block = {name: _rows_of([piece.pop(name) for piece in pieces], kept) for name in list(pieces[0])}
+        self._held.append(_HeldRows(block, held.priorities[kept], held.row_numbers[kept], held.sizes[kept]))
         return self._held[0]
 
 
@@ -184,6 +181,19 @@ class _Tally:
 
     def totals(self, rows: int) -> Totals | None:
         return None if self._found is None else self._found._replace(missing=self._found.missing / rows)
+
+
+def _rows_of(pieces: list[Array], rows: Array) -> Array:
+    """`blocks.join(pieces)[rows]`, for rows that all differ. Images of one size are copied only once."""
+    if pieces[0].ndim < 3 or len({(each.dtype, each.shape[1:]) for each in pieces}) > 1:
+        joined: Array = blocks.join(pieces)[rows]
+        return joined
+    taken, ends = np.empty((len(rows), *pieces[0].shape[1:]), pieces[0].dtype), np.cumsum(list(map(len, pieces)))
+    places = np.full(ends[-1], -1)
+    places[rows] = np.arange(len(rows))
+    for piece, own in zip(pieces, np.split(places, ends[:-1]), strict=True):
+        taken[own[own >= 0]] = piece[own >= 0]
+    return taken
 
 
 def _of_any_length_if_files(column: Column, rows: Array) -> Column:

@@ -19,7 +19,7 @@ from ..stats.mixture_tuning import Document, scale_separation, shrink_covariance
 from .features import learning_grid
 from .fitting import calibrated
 from .model import ImageModel
-from .thumbnails import as_stacks, stacks
+from .thumbnails import as_stacks, thumbnail_features
 
 # The largest classes stand for all, so that each has rows enough to be learnt.
 _MOST_CLASSES, _MOST_ROWS, _LEAST_ROWS = 40, 3600, 60
@@ -63,7 +63,7 @@ class _Trial:
         self.model, self._dtype = model, dtype
         self._classes, self._answers = np.unique(labels, return_inverse=True)
         self._twin_answers = self._answers[self._validator([]).trial_rows(_TWIN_TEST_ROWS)]
-        self._real = model.features(stacks(thumbnails, model.size, model.channels))
+        self._real = thumbnail_features(thumbnails, model)
         self._twin = self._features(model)
 
     def turn(self, knob: Knob, adjust: Adjustment, models: list[Learner], tolerance: float) -> None:

@@ -36,7 +36,7 @@ def fit_image_model(
 ) -> ImageModel:
     """`thumbnails` is an object array of `Thumbnail`, and `groups` holds their classes. Both have shape (rows,).
 
-    `cells_of` gives `ImageModel.cells` of the same rows.
+    `cells_of` gives a new array with the `ImageModel.cells` of the same rows.
     """
     some = np.concatenate(list(stacks(thumbnails[: max(_ROWS_FOR_VALUES, 4 * min_rows)], size, channels)))
     model = ImageModel(size, [Values.fit_rows(some[:, channel], min_rows) for channel in range(channels)])
@@ -58,7 +58,8 @@ def fit_image_model(
         textures.append(np.hstack([np.empty((len(stack), 0)), *map(texture_of, details)]))
         if sum(map(len, cells[:-1])) < _ROWS_FOR_MIXING:
             first_details.append(details)
-    grids = cells_of(model).clip(low, high)
+    grids = cells_of(model)
+    grids.clip(low, high, out=grids)
     grids[rows] = np.concatenate(cells)
     model.mixture = fit_mixture(grids.reshape(len(grids), -1), groups, min_rows)
     residuals = model.cell_mixture.residuals(grids[rows].reshape(len(rows), -1)).reshape(len(rows), *grids.shape[1:])

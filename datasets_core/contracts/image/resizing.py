@@ -59,7 +59,7 @@ def upsample(stack: Array, size: Size) -> Array:
         old = stack.shape[axis]
         if old != new:
             before, after, weights = _neighbours(old, new)
-            first, second = stack.take(before, axis), stack.take(after, axis)
+            first, second = stack.take(before, axis, mode="clip"), stack.take(after, axis, mode="clip")
             second -= first
             second *= weights.reshape(-1, *[1] * (3 - axis))
             second += first

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...formats.codecs.image import decode_thumbnail
 from ...schema.blocks import Array
 from ..base.downsampling import THUMBNAIL_SIDE, resize_nearest
+from .model import ImageModel
 from .pixel_layout import USUAL_CHANNELS, PixelLayout
 from .resizing import Size
 
@@ -17,7 +18,8 @@ from .resizing import Size
 _VALUES_AT_ONCE = 200_000
 
 
-class Thumbnail(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Thumbnail:
     """What recording needs of one image."""
 
     #: Shape (height, width, channels). At most `THUMBNAIL_SIDE` a side if it had to be decoded.
@@ -26,6 +28,8 @@ class Thumbnail(NamedTuple):
     size: Size = (0, 0)
     format: str = ""
     mode: str = ""
+    #: The latest result of `thumbnail_features`, after the settings of the model that it holds for.
+    features: tuple[object, Array] | None = None
 
     @property
     def encoding(self) -> str:
@@ -59,6 +63,20 @@ def stacks(thumbnails: Array, size: Size, channels: int) -> Iterator[Array]:
             if each and each.pixels.size:
                 place[:] = with_channels(resize_nearest(each.pixels, size), channels).transpose(2, 0, 1)
         yield stack
+
+
+def thumbnail_features(thumbnails: Array, model: ImageModel) -> Array:
+    """`ImageModel.features` of an object array of thumbnails. Each keeps its own, since several steps ask for them."""
+    settings = model.size, model.channels, model.mean, model.deviation
+    kept = (each.features if each else None for each in thumbnails)
+    found = [each[1] if each and each[0] == settings else None for each in kept]
+    if lacking := [number for number, each in enumerate(found) if each is None]:
+        made = model.features(stacks(thumbnails[lacking], model.size, model.channels))
+        for number, features in zip(lacking, made, strict=True):
+            found[number] = features
+            if thumbnails[number]:
+                thumbnails[number].features = settings, features
+    return np.array(found)
 
 
 def as_stacks(images: Array) -> Iterator[Array]:

@@ -36,8 +36,9 @@ def noisy_pixels(cells: Array, deviation: Array, key: int, indices: Array, sprea
 
 def byte_noise(key: int, indices: Array, width: int) -> Array:
     """Standard normal float32 values. A byte of randomness is enough for a pixel, and eight times cheaper."""
-    random_bytes = hashing.words(key, indices, -(-width // 8)).view(np.uint8)
-    return _byte_normals().take(random_bytes)[:, :width]
+    pairs = hashing.words(key, indices, -(-width // 8)).view(np.uint16)
+    noise: Array = _pairs_of_normals().take(pairs, mode="clip").view(np.float32)[:, :width]
+    return noise
 
 
 def fit_calibration(raw: Array) -> Array:
@@ -73,5 +74,7 @@ class QuantileMap:
 
 
 @cache
-def _byte_normals() -> Array:
-    return hashing.normal_quantile((np.arange(256) + 0.5) / 256).astype(np.float32)
+def _pairs_of_normals() -> Array:
+    """For each two bytes, their float32 values as one word. Looking up pairs takes half the time."""
+    normals = hashing.normal_quantile((np.arange(256) + 0.5) / 256).astype(np.float32)
+    return normals.take(np.arange(1 << 16).astype(np.uint16).view(np.uint8)).view(np.uint64)

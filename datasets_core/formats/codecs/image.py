@@ -157,7 +157,8 @@ def _first_bytes(path: str, most: int) -> bytes:
     """In half the system calls of `Path.read_bytes`. After each, a thread has to wait for the GIL."""
     descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     try:
-        return os.read(descriptor, min(os.fstat(descriptor).st_size, most))
+        # A read first makes room for all that it asks for, which costs less than `fstat` only if that is little.
+        return os.read(descriptor, most if most <= _MOST_JPEG_HEADER_BYTES else min(os.fstat(descriptor).st_size, most))
     finally:
         os.close(descriptor)
 

@@ -30,7 +30,7 @@ from ..model import ImageModel
 from ..painter import Painter
 from ..pixel_layout import PixelLayout, layout_of, looks_like_images
 from ..resizing import resize_bilinear
-from ..thumbnails import stacks, thumbnail_of, thumbnail_size, with_channels
+from ..thumbnails import stacks, thumbnail_features, thumbnail_of, thumbnail_size, with_channels
 
 if TYPE_CHECKING:
     from ...base.draw import Draw
@@ -179,7 +179,7 @@ class ImageKind(Kind, tag="picture"):
         return field
 
     def features(self, field: Field) -> Array:
-        return self.model.features(stacks(self._thumbnails(field), self.model.size, self.model.channels))
+        return thumbnail_features(self._thumbnails(field), self.model)
 
     def task(self, name: str, table: Table) -> Task | None:
         """Inpainting, unless a column of another kind has a task to give."""
