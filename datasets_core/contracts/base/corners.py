@@ -72,6 +72,12 @@ class Corners(Struct, omit_defaults=True, forbid_unknown_fields=True):
         """The same for the rows in which the field is made to lack a value."""
         return min(max(sum(name in each for each in self.missing_patterns) - 1, 0) / rows, 1)
 
+    def planted_present(self, name: str, rows: int) -> float:
+        """The same for the rows in which it is made to have one."""
+        own = self.fields.get(name, FieldCorners())
+        count = len(own.planted) + len(own.infinite) + len(self.texts.get(name, ()))
+        return min(max(count + sum(name not in each for each in self.missing_patterns) - 1, 0) / rows, 1)
+
 
 class MissingValues(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """Those of a field that has none in the first split."""

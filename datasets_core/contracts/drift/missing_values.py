@@ -27,7 +27,8 @@ def finding(comparison: Comparison, entry: Entry) -> Finding | None:
     if least <= found <= entry.missing:
         return None
     slack = (flag.slack if flag else 0.0) + (_ROUNDING if 0.1 <= entry.missing <= 0.9 else 0.0)
-    slack += profile.corners.planted_gaps(entry.name, rows.among) if found > least else 0.0
+    planted = profile.corners.planted_gaps if found > least else profile.corners.planted_present
+    slack += planted(entry.name, rows.among)
     recorded = Shares.exactly(entry.missing if found > least else least, profile.sampled, slack)
     change = comparison.test(entry, recorded, Shares.exactly(found, rows.among))
     return (
