@@ -21,7 +21,7 @@ _STANDARD_ERRORS, GAP_BEYOND_DOUBT = 1.5, 0.08
 _BOOTSTRAP_SAMPLES = 20
 # Beyond this score of a linear model, trees have nothing to gain.
 _NOTHING_TO_GAIN = 0.97
-_LEARNERS: dict[Learner, str] = {learners.forest: "a random forest", learners.linear: "a linear model"}
+_LEARNERS: dict[Learner, str] = {learners.forest: "a forest of extra trees", learners.linear: "a linear model"}
 
 #: From the row of each example of a task, shape (examples,): folds of those examples.
 Splitter = Callable[[Array], list[Fold]]
