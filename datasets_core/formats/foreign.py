@@ -34,12 +34,37 @@ def what_instead(head: bytes) -> str | None:
     return next((verdict for signature, verdict in _SIGNATURES if re.match(signature, head)), None)
 
 
+def broken_link(path: Path) -> str | None:
+    """What to say of a symbolic link whose target is missing. None for any other path."""
+    if not path.is_symlink() or path.exists():
+        return None
+    return (
+        f"{path} is a link to {path.readlink()}, which does not exist. Fetch the data that it stands for, or if the "
+        "folder was copied, copy it again with the files behind its links (cp -rL)."
+    )
+
+
+def unreadable(path: Path, error: OSError) -> DamagedFileError:
+    is_missing = isinstance(error, FileNotFoundError)
+    return DamagedFileError(
+        (is_missing and broken_link(path))
+        or f"{path} cannot be opened: {error.strerror}. Check it and its permissions."
+    )
+
+
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
 def refuse_foreign(path: Path) -> None:
     """Raise if the file cannot be read, or is empty, an archive, a web page or a Git LFS pointer."""
     try:
         with path.open("rb") as file:
             verdict = what_instead(file.read(HEAD_BYTES))
     except OSError as error:
-        raise DamagedFileError(f"{path} cannot be opened: {error.strerror}. Check it and its permissions.") from error
+        raise unreadable(path, error) from error
     if verdict:
         raise DamagedFileError(f"{path} is {verdict}")

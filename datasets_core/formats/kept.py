@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..errors import ArgumentError, ArgumentTypeError, DamagedFileError
+from ..errors import ArgumentError, ArgumentTypeError
+from .foreign import size_of, unreadable
 from .layout import check_relative
 from .listing import all_files, listed
 
@@ -35,7 +36,7 @@ class KeptFile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         try:
             content = file.read_bytes()
         except OSError as error:
-            raise DamagedFileError(f"{file} cannot be read: {error.strerror}. Check its permissions.") from error
+            raise unreadable(file, error) from error
         with suppress(UnicodeDecodeError):
             if b"\0" not in content:
                 return cls(path, content.decode())
@@ -84,7 +85,7 @@ def read_kept(folder: Path, patterns: Sequence[str]) -> list[KeptFile]:
             raise ArgumentError(f"keep= has {pattern!r}, which matches no file in {folder}. It holds: {there}.")
         if (not pattern.startswith(UNREAD)) not in verdicts:
             raise ArgumentError(f"keep= has {pattern!r}, but a later pattern overrules it. Put it last, or remove it.")
-    sizes = {file: file.stat().st_size for file in sorted(named) if named[file]}
+    sizes = {file: size_of(file) for file in sorted(named) if named[file]}
     if len(sizes) > MOST_FILES or sum(sizes.values()) > MOST_BYTES:
         raise ArgumentError(
             f"keep= names {sum(sizes.values()):,} bytes in {len(sizes):,} files, and a contract stores at most "
@@ -101,7 +102,7 @@ def changes_on_disk(recorded: Iterable[KeptFile], files: Iterable[Path], folder:
 
     def is_same(path: str) -> bool:
         file = now[path]
-        return file.stat().st_size == len(before[path]) and KeptFile.read(file, folder).content == before[path]
+        return size_of(file) == len(before[path]) and KeptFile.read(file, folder).content == before[path]
 
     return _changes(set(before), set(now), {path for path in before.keys() & now.keys() if not is_same(path)})
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import DatasetNotFoundError
+from .foreign import broken_link
 from .splits import is_hidden
 
 _DEEPEST = 4
@@ -103,6 +104,8 @@ def not_under(
 
 
 def no_such_file(path: Path, what: str = "file") -> DatasetNotFoundError:
+    if link := broken_link(path):
+        return DatasetNotFoundError(link)
     beside = sorted(each.name for each in islice(path.parent.glob("*"), _MOST_ENTRIES))
     if near := near_misses(path.name, beside):
         there = f"Near misses in its folder: {listed(near)}."

@@ -19,7 +19,7 @@ from ..schema.blocks import Array
 from . import one_reading
 from .allowance import Allowance
 from .damages import ANY_FILE, Damage, rewriting
-from .foreign import GET_AGAIN, refuse_foreign, what_instead
+from .foreign import GET_AGAIN, refuse_foreign, size_of, what_instead
 from .parts import RowOptions
 from .split_files import COMPRESSION_SUFFIXES
 
@@ -94,7 +94,7 @@ def read_chunks(path: Path, encoding: str, may_stop_early: bool, scale: float) -
     """The file in pieces of `scale` times `CHUNK_BYTES`. For a reader that `may_stop_early`, the first are smaller."""
     most = max(int(one_reading.CHUNK_BYTES * scale), 1)
     size, line, is_last = min(_FIRST_CHARACTERS, most) if may_stop_early else most, 1, False
-    total = None if path.suffix.lower() in COMPRESSION_SUFFIXES else path.stat().st_size
+    total = None if path.suffix.lower() in COMPRESSION_SUFFIXES else size_of(path)
     with _opened(path, encoding) as text, progress.bar(f"Reading {path.name}", "B", total) as advance:
         while not is_last:
             start, rest = text.read(size), _whole_line(path, text)

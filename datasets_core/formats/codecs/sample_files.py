@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from ...errors import DamagedFileError
+from ..foreign import size_of
 from ..text_files import TextStyle, read_text, text_style, write_lines, write_text
 from .json_document import JsonDialect, JsonDocument
 from .lines import Lines, number_of, numbered_lines, places_of
@@ -89,7 +90,7 @@ class Text(RecordCodec, frozen=True, tag="text"):
     ends_its_line: bool = False
 
     def read(self, file: Path, encoding: str) -> list[Record]:
-        text = read_text(file, encoding) if file.stat().st_size else ""
+        text = read_text(file, encoding) if size_of(file) else ""
         return [{"text": text.replace("\r\n", "\n").removesuffix("\n" * self.ends_its_line)}]
 
     def write(self, sections: Sections, file: Path) -> None:
@@ -104,7 +105,7 @@ def codec_of(files: Sequence[Path], encoding: str, least: int, are_documents: bo
     if files[0].suffix.lower() == ".json":
         document = JsonDocument(files[0], encoding)
         return Json(document.dialect, document.root.keys is None)
-    filled = [file for file in files if file.stat().st_size]
+    filled = [file for file in files if size_of(file)]
     if not filled:
         return Text() if are_documents else Yolo()
     style = text_style(filled[0], encoding)

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import msgspec
 
 from ...errors import DamagedFileError
-from ..foreign import GET_AGAIN, HEAD_BYTES, what_instead
+from ..foreign import GET_AGAIN, HEAD_BYTES, unreadable, what_instead
 from .lines import number_of
 from .record_codec import WHOLE, Record, RecordCodec, Sections
 
@@ -99,7 +99,7 @@ def _parsed(file: Path) -> ElementTree.Element:
     except DamagedFileError:
         raise
     except OSError as error:
-        raise DamagedFileError(f"{file} cannot be opened: {error.strerror}. Check it and its permissions.") from error
+        raise unreadable(file, error) from error
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         is_xml = b"<?xml" in content[:16] or not isinstance(error, ElementTree.ParseError)
         verdict = None if is_xml else what_instead(content[:HEAD_BYTES])

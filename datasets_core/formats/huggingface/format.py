@@ -171,7 +171,7 @@ class Repository(Format[RepositoryLayout]):
             check_relative(start)
             names = glob.glob(start, root_dir=root, recursive=True)  # noqa: PTH207
             files = (root / name for name in sorted(names) if not any(map(is_hidden, Path(name).parts)))
-            return [file for file in files if file not in self.left_out and _format_of(file) and file.is_file()]
+            return [file for file in files if file not in self.left_out and _format_of(file) and not file.is_dir()]
 
         if config.patterns:
             return {split: tuple(file for p in each for file in matches(p)) for split, each in config.patterns.items()}

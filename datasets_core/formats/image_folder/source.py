@@ -17,7 +17,7 @@ from ...schema import blocks
 from ...schema.blocks import Array, Block
 from ...schema.spec import Column, Spec
 from ..codecs import image as pictures
-from ..foreign import refuse_foreign
+from ..foreign import refuse_foreign, size_of
 from ..source import Stamp, changed
 from .threads import Threads
 from .tree import Tree
@@ -79,7 +79,7 @@ class ImageFolderSource(BuiltinSource):
         return pixels
 
     def fingerprint(self) -> int:
-        sizes = [Path(self._folder, name).stat().st_size for name in self._pictures[:: len(self) // 16 + 1]]
+        sizes = [size_of(Path(self._folder, name)) for name in self._pictures[:: len(self) // 16 + 1]]
         return hashing.key(zlib.crc32(os.fsencode("\0".join(self._pictures))), *sizes)
 
     def __getstate__(self) -> tuple[dict[str, object], list[Stamp | None]]:

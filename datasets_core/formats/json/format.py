@@ -21,7 +21,7 @@ from .. import json_rows
 from ..codecs.json_document import JsonDialect, JsonDocument
 from ..columns import whole_columns
 from ..copying import CopyingFormat, StoredPart
-from ..foreign import GET_AGAIN
+from ..foreign import GET_AGAIN, broken_link
 from ..format import Precedence
 from ..json_rows import JsonRows, dayfirst_of, parse_rows, shared_keys
 from ..layout import Layout, changed_files, changed_names, named_file, relative_splits
@@ -96,7 +96,11 @@ class Json(CopyingFormat[JsonLayout]):
 
     def is_data(self, file: Path) -> bool:
         """Settings and vocabularies are not. A file that cannot be read is, if its name or its start says so."""
-        if suffix_of(file) != ".json" or is_a_note(file) or not file.is_file() or is_a_contract(file):
+        if suffix_of(file) != ".json" or is_a_note(file):
+            return False
+        if broken_link(file):
+            return True
+        if not file.is_file() or is_a_contract(file):
             return False
         if file.stat().st_size > _BYTES_OF_SETTINGS:
             return True

@@ -11,6 +11,7 @@ import msgspec
 
 from ...errors import DamagedFileError
 from ..codecs.lines import numbered_lines
+from ..foreign import size_of
 from ..layout import check_relative
 from ..splits import split_named_in
 from ..text_files import TextStyle, read_text, text_style, write_lines, write_text
@@ -62,7 +63,7 @@ def may_list_classes(path: str) -> bool:
 def read_class_list(contents: Contents, path: str) -> ClassList | None:
     """None for a file that names no classes."""
     file, encoding = contents.root / path, contents.options.encoding
-    if not file.stat().st_size:
+    if not size_of(file):
         return None
     names: list[Any]
     if CLASS_LIST.fullmatch(path.lower()):
@@ -81,7 +82,7 @@ def read_class_list(contents: Contents, path: str) -> ClassList | None:
 def _yaml(file: Path, encoding: str) -> Any:
     import yaml
 
-    if file.stat().st_size > MOST_YAML_BYTES:
+    if size_of(file) > MOST_YAML_BYTES:
         raise DamagedFileError(f"{file} has more than {MOST_YAML_BYTES:,} bytes, the limit for YAML. Move it away.")
     text = read_text(file, encoding)
     try:

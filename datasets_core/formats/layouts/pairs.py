@@ -21,6 +21,7 @@ from ...errors import DamagedFileError
 from ...schema.blocks import Array
 from ..codecs import image as pictures
 from ..codecs.audio import is_audio
+from ..foreign import size_of
 from ..image_folder.inventory import Folder, stem_of
 from ..image_folder.tree import names_masks, words_of
 from ..splits import plain_spelling, split_named_in
@@ -126,7 +127,7 @@ def paired_clips(root: Path, folders: Sequence[Folder]) -> Iterator[Pair]:
     clips = {each.path: set(filter(is_audio, each.others[:_MOST_NAMES])) for each in folders[:_MOST_SERIES]}
     for one, other in combinations(clips, 2):
         names = sorted(clips[one] & clips[other])[:_PAIRS_LOOKED_AT]
-        sizes = [tuple((root / folder / name).stat().st_size for folder in (one, other)) for name in names]
+        sizes = [tuple(size_of(root / folder / name) for folder in (one, other)) for name in names]
         is_named_so = {"clean", "noisy"} <= set(words_of(f"{one} {other}")) and _split_in(one) == _split_in(other)
         if len(names) > 1 and (is_named_so or (len(set(sizes)) == len(sizes) and all(a == b for a, b in sizes))):
             yield Pair(one + names[0], other + names[0])

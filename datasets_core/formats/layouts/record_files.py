@@ -23,7 +23,7 @@ from ..copying import StoredPart
 from ..csv.format import FORMAT as CSV
 from ..csv.options import Options
 from ..csv.table import Table, read_table
-from ..foreign import refuse_foreign
+from ..foreign import refuse_foreign, unreadable
 from ..parquet.format import FORMAT as PARQUET
 from ..parquet.format import ParquetLayout
 from ..splits import ONLY_SPLIT
@@ -168,8 +168,11 @@ def open_records(file: Path, options: Options, like: RecordCodec | None = None) 
 
 
 def _starts_as_json_lines(file: Path) -> bool:
-    with file.open("rb") as stream:
-        first, second = (stream.readline(_LONGEST_FIRST_LINE).strip(b"\xef\xbb\xbf \t\r\n") for _ in range(2))
+    try:
+        with file.open("rb") as stream:
+            first, second = (stream.readline(_LONGEST_FIRST_LINE).strip(b"\xef\xbb\xbf \t\r\n") for _ in range(2))
+    except OSError as error:
+        raise unreadable(file, error) from error
     return first.startswith(b"{") and first.endswith(b"}") and second.startswith(b"{")
 
 

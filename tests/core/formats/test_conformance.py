@@ -98,6 +98,12 @@ class Conformance:
     def test_it_alone_is_taken_for_its_files(self, format, path):
         assert format_of(path) is format
 
+    def test_a_link_to_nothing_is_named_as_one(self, format, path):
+        (file := format.files(path, "test")[0]).unlink()
+        file.symlink_to("gone")
+        with pytest.raises(dc.DatasetError, match=f"{file.name} is a link to gone, which does not exist"):
+            list(dc.from_path(path, "test"))
+
     def test_it_claims_nothing_else(self, format, tmp_path):
         (tmp_path / "notes.md").write_text("# Notes\n")
         assert not format.claims(tmp_path) and not format.claims(tmp_path / "notes.md")

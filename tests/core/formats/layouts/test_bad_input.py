@@ -43,6 +43,14 @@ def test_a_damaged_file_is_named_with_its_fault(build, layout, path, damage, cau
     assert str(file) in str(caught.value)
 
 
+@pytest.mark.parametrize(("layout", "path"), sorted({each[:2] for each in DAMAGES.values()}))
+def test_a_link_to_nothing_is_named_as_one(build, layout, path):
+    (file := (root := build(layout)) / path).unlink()
+    file.symlink_to("gone")
+    with pytest.raises(dc.DamagedFileError, match=f"{file.name} is a link to gone, which does not exist"):
+        list(dc.from_path(root))
+
+
 def test_a_file_beyond_a_limit_is_refused(build, monkeypatch):
     monkeypatch.setattr(xml_document, "MOST_BYTES", 100)
     with pytest.raises(dc.DamagedFileError, match=r"\.xml has more than 100 bytes"):
