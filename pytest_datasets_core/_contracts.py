@@ -71,6 +71,10 @@ class Contracts:
     def file_of(self, asked: Asked) -> Path:
         return self.folder / f"{asked.stem}.json"
 
+    def is_unrecorded(self, asked: Asked) -> bool:
+        """Whether this run is to record it, and has not."""
+        return self.records and self.file_of(asked) not in self._loaded
+
     def get(self, asked: Asked) -> dc.Contract:
         __tracebackhide__ = True
         from ._recording import other_options

@@ -61,10 +61,13 @@ class Data:
         """The stand-in of a recorded contract, or its real rows."""
         __tracebackhide__ = True
         stand_in = "sample" if asked.sample else "twin"
-        # First, so that a real run which fails its check counts as a run of this contract.
-        differences = partial(self._differences, asked, stand_in, fake, real)
-        self.served.append(Served(self.contracts.file_of(asked).name, stand_in, differences=differences))
-        data = fake() if mode == "fake" else real()
+        try:
+            data = fake() if mode == "fake" else real()
+        finally:
+            # A real run that fails its check counts as a run of this contract. One whose recording failed does not.
+            if not self.contracts.is_unrecorded(asked):
+                differences = partial(self._differences, asked, stand_in, fake, real)
+                self.served.append(Served(self.contracts.file_of(asked).name, stand_in, differences=differences))
         return self.mutated(data, spoil, lambda: self.contracts.get(asked))
 
     def mutated(

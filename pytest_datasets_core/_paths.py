@@ -33,6 +33,7 @@ class Paths:
     def __init__(self, config: pytest.Config, data: Data, mode: str, catalogue: Catalogue, guard: Guard) -> None:
         self._root, self._checked = config.rootpath, config.stash.setdefault(_CHECKED, set())
         self._data, self._mode, self._catalogue, self._guard = data, mode, catalogue, guard
+        self._shows_all_frames = config.getoption("fulltrace")
 
     def __call__(
         self,
@@ -85,7 +86,13 @@ class Paths:
         asked = Asked(name, "train", size, sample, load, recording).checked(columns)
         files = _Files(self._data, asked, reading)
         fake = files.sample if sample else partial(files.twin, columns)
-        return self._data.serve(asked, self._mode, fake, partial(self._checked_real, files, real), files.spoilt)
+        try:
+            return self._data.serve(asked, self._mode, fake, partial(self._checked_real, files, real), files.spoilt)
+        except dc.DatasetError as error:
+            # Its message names the cause. Only overrides put code of the user's own into the frames below.
+            if columns or self._shows_all_frames:
+                raise
+            raise error.with_traceback(None) from None
 
     def _checked_real(self, files: _Files, real: PathLike | None) -> Path:
         __tracebackhide__ = True

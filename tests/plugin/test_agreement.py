@@ -123,3 +123,13 @@ def test_without_a_size_the_real_run_gets_as_many_rows_as_the_twin(pytester, run
         """
     )
     run("--dataset-record").assert_outcomes(passed=2)
+
+
+def test_a_recording_that_fails_is_no_agreement_and_shows_none_of_our_frames(pytester, run):
+    pytester.makefile(".csv", rows="<!DOCTYPE html><html>")
+    pytester.makepyfile(test_it="def test_rows(dataset_path):\n    dataset_path('rows', 'rows.csv')\n")
+    result = run("--dataset-record")
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["E * */rows.csv is an HTML page*"])
+    result.stdout.no_fnmatch_line("*agreed*")
+    result.stdout.no_fnmatch_line("*datasets_core/*.py:*")
