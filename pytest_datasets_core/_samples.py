@@ -96,7 +96,8 @@ def _outcome(name: str, stored: Stored, size: int) -> Outcome:
     else:
         summary += " were written" + (f", {stored.new_rows:,} of them new" if stored.new_rows < total else "")
         summary += ". Commit them only if they may be shared."
-    remarks = [f"Copied whole: {listed(stored.other_files)}."] if stored.other_files else []
+    others = stored.other_files
+    remarks = [f"Copied whole, and not counted as rows ({len(others):,}): {listed(others)}"] if others else []
     if left_out := list(dict.fromkeys(each.phrase for each in stored.left_out)):
         more = f", and {len(left_out) - _CORNERS_NAMED} more" if left_out[_CORNERS_NAMED:] else ""
         remarks.append(f"size={size} has no room for {', '.join(left_out[:_CORNERS_NAMED])}{more}.")

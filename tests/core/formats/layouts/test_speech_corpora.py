@@ -11,6 +11,16 @@ from datasets_core.formats.writing import write_subset
 pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
 
+def test_clips_at_another_depth_are_not_taken_for_files_to_keep(build):
+    (below := (real := build("labels_in_names")) / "recordings/digits").mkdir()
+    for file in sorted(real.rglob("*.wav"))[:12]:
+        file.rename(below / file.name)
+    with pytest.warns(dc.TwinWarning, match="12 of them may be samples, which keep= would publish"):
+        dc.Contract.record(real)
+    files = {"train": {"audio": "recordings/{stem}.wav"}, "digits": {"audio": "recordings/digits/{stem}.wav"}}
+    assert len(dc.from_path(real, "digits", files=files)) == 12
+
+
 def test_a_transcript_may_join_its_folders_with_underscores(build, tmp_path):
     real = build("transcripts_by_chapter")
     for file in list(real.rglob("*.txt")):
