@@ -284,9 +284,9 @@ class _ColumnCorners:
             self._note(sort, cells, which, value)
         self._surplus_of_numbers += 2 * np.count_nonzero(texts.is_number) - np.count_nonzero(texts.lengths)
         for unit in WORD_UNITS:
-            # Only a text that is long enough can have as many as the most so far.
-            most = self._bounds.get((None, "longest", unit), [0, 0])[1]
-            rows = np.flatnonzero(texts.lengths >= 2 * most - 1)
+            # Once the counts are known to vary, only a text that is long enough to have the most so far matters.
+            fewest, most = self._bounds.get((None, "longest", unit), [0, 0])
+            rows = np.flatnonzero(texts.lengths >= (2 * most - 1 if fewest < most else 1))
             counts = _Cells(texts.count(unit, rows), cells.rows[rows], cells.tickets[rows])
             self._note_ends(None, "longest", unit, counts)
 

@@ -79,6 +79,7 @@ def test_text_that_is_held_ragged_has_the_same_corners():
 
 def test_the_size_of_the_blocks_changes_nothing():
     block = {"a": RNG.integers(0, 9, ROWS), "b": RNG.normal(size=ROWS), "c": planted(town, "")}
+    block["d"] = planted(lambda row: "two words", "a")
     first, second = (find_corners(in_blocks(block, step), {}) for step in (97, ROWS))
     assert {key: rows.tolist() for key, rows in first.items()} == {key: rows.tolist() for key, rows in second.items()}
 
