@@ -82,7 +82,7 @@ def first():
 
 @pytest.fixture(scope="module")
 def second():
-    return recorded(orders(500, seed=1))
+    return recorded(orders(500, seed=2))
 
 
 @pytest.fixture(params=[2, 3])
@@ -108,7 +108,7 @@ def test_every_sort_of_edit_is_carried_over_time_and_again(old, first, second):
         document["rules"].remove(next(rule for rule in document["rules"] if "'paid'" in rule))
         return document
 
-    new, said = again(edit(old), second, orders(500, seed=1))
+    new, said = again(edit(old), second, orders(500, seed=2))
     assert new == edit(as_json(second)) and said.count("Carried over") == 11
     assert """Carried over: "tolerance": 0.1 in column 'paid'.""" in said
     assert again(new, first, orders())[0] == edit(as_json(first))
@@ -179,7 +179,7 @@ def test_the_edits_of_both_sides_of_a_merge_conflict_are_kept(first, second):
     at = next(number for number, text in enumerate(lines) if '"name": "price"' in text)
     ours, theirs = (lines[at].replace('"kind"', f'{key}, "kind"') for key in ('"tolerance": 0.1', '"missing": 0.2'))
     lines[at] = f"<<<<<<< HEAD\n{ours}||||||| base\n{lines[at]}=======\n{theirs}>>>>>>> other\n"
-    new, _ = again("".join(lines), second, orders(500, seed=1))
+    new, _ = again("".join(lines), second, orders(500, seed=2))
     assert line(new, "price")["tolerance"] == 0.1 and line(new, "price")["missing"] == 0.2
 
 
