@@ -42,9 +42,9 @@ class Paths:
         *,
         size: int | None = None,
         layout: str | None = None,
-        **options: Any,
+        **recording: Any,
     ) -> Path:
-        """`options` holds `sample`, the options of `Contract.record`, and those of the files' format.
+        """`recording` holds `sample`, the options of `Contract.record`, and those of the files' format.
 
         There `columns` is a list of those to read. As a mapping, it overrides columns of the twin.
         """
@@ -52,10 +52,10 @@ class Paths:
         size = None if size is None else arguments.integer("size", size, 1)
         with self._guard.paused():
             if isinstance(name, str) and name in entries:
-                if options:
+                if recording:
                     raise dc.ArgumentError(
-                        f"{name!r} is in the catalogue, so nothing is recorded and {next(iter(options))}= has no use. "
-                        "To record your own copy, give it another name."
+                        f"{name!r} is in the catalogue, so nothing is recorded and {next(iter(recording))}= has no "
+                        "use. To record your own copy, give it another name."
                     )
                 path = self._catalogue.path(
                     name, None if real is None else partial(self._real, name, real), size, layout
@@ -65,7 +65,7 @@ class Paths:
                     f"layout= is for a name from the catalogue. {name!r} is none, so it has its real files' layout."
                 )
             else:
-                path = self._recorded(name, real, size, options)
+                path = self._recorded(name, real, size, recording)
             if where := self._where(name, real):
                 self._guard.protect(name, where, [path, self._data.contracts.folder])
         return path

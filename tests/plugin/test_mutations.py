@@ -90,6 +90,7 @@ def named_in(result, title):
     return [line for line in section(result, title) if " " not in line]
 
 
+@pytest.mark.slow
 def test_every_fixture_is_mutated_in_both_modes_and_under_xdist(project, run):
     for flags in [("--dataset-mode=both",), ("-n", "2")]:
         result = run("--dataset-mutate", *flags)

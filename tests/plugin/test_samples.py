@@ -56,6 +56,7 @@ def stored(pytester):
     return {file: file.read_bytes() for file in (pytester.path / "contracts").rglob("*") if file.is_file()}
 
 
+@pytest.mark.slow
 def test_a_sample_is_stored_on_request_and_served_without_the_data_and_renewed(pytester, rows, run):
     result = run("--dataset-record", "-n", "2")
     result.assert_outcomes(passed=14)
