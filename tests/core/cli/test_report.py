@@ -72,7 +72,7 @@ def test_the_terminal_gets_the_verdict_the_scores_the_rules_and_every_stored_val
     assert main(["report", orders]) == 0
     lines, contract = capsys.readouterr().out.splitlines(), dc.Contract.load(orders)
     assert lines[0] == "orders.json: 600 rows, 5 columns, label 'late'"
-    assert re.match(r"This twin can be trusted for a \w+ \w+ predicting 'late' from 4 columns. Its AUC is", lines[1])
+    assert re.match(r"This twin can be trusted for a [a-z ]+ predicting 'late' from 4 columns. Its AUC is", lines[1])
     assert "pretrained" not in lines[1]
     assert f"  Transfer  {contract.fidelity.transfer:.3f}  trained on the twin, tested on real rows" in lines
     assert any(re.fullmatch("  'paid' is .* than 'price'.", line) for line in lines)

@@ -76,7 +76,7 @@ def test_a_real_table_has_all_its_categories_gaps_and_extremes_where_a_random_sa
         numbers = credit.select_dtypes("number")
         lost = (sample.nunique() < credit.nunique())[credit.columns.difference(numbers.columns)].sum()
         lost += (credit.isna().any() & ~sample.isna().any()).sum()
-        return lost + (sample[numbers.columns].agg(["min", "max"]) != numbers.agg(["min", "max"])).sum(axis=None)
+        return lost + (sample[numbers.columns].agg(["min", "max"]) != numbers.agg(["min", "max"])).to_numpy().sum()
 
     for seed in range(3):
         sample = cut(credit, 200, seed=seed, label="Status")
