@@ -14,8 +14,8 @@ from datasets_core.schema import blocks
 from datasets_core.schema.blocks import Array, Block
 from datasets_core.schema.missing import MISSING_TEXT
 
-#: A list of texts with no more distinct ones than this holds names, such as the roles of a chat.
-_MOST_NAMES = 20
+#: Texts that are so few and so short are names, such as the roles of a chat. Longer ones are shared passages.
+_MOST_NAMES, _LONGEST_NAME = 20, 32
 
 
 def substitute_tokens(block: Block, names: Sequence[str], special: Sequence[int], random: np.random.Generator) -> None:
@@ -43,7 +43,8 @@ def substitute_letters(block: Block, names: Sequence[str], random: np.random.Gen
 
 def _holds_names(column: Array) -> bool:
     counts = Counter(text for row in blocks.unpack(column) for text in row.reshape(-1).tolist())
-    return len(counts) <= _MOST_NAMES and counts.total() > 2 * len(counts)
+    are_few = len(counts) <= _MOST_NAMES and counts.total() > 2 * len(counts)
+    return are_few and all(len(text) <= _LONGEST_NAME for text in counts)
 
 
 def _distinct(rows: Sequence[Sequence[Array]]) -> Array:
