@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from ...schema.blocks import Array
-from ..base.field import as_strings
+from ..base.strings import as_strings
 from ..stats.grid import from_numbers
 from ..stats.knots import Knots, fit_knots
 from .classes import are_all_known, may_be_named

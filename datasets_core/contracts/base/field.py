@@ -13,6 +13,7 @@ from ...schema import blocks
 from ...schema.blocks import Array
 from ...schema.missing import missing_in
 from ...schema.spec import Column
+from .strings import as_strings, factorize
 
 
 class Totals(NamedTuple):
@@ -141,8 +142,7 @@ class Field:
             return self.identities
         identities = np.full(len(self), -1)
         if self.is_text:
-            seen: dict[str, int] = {}
-            identities[~self.missing] = [seen.setdefault(text, len(seen)) for text in self.present]
+            identities[~self.missing] = factorize(self.present.tolist())[0]
         else:
             identities[~self.missing] = np.unique(self.present, return_inverse=True)[1]
         return identities
@@ -170,16 +170,6 @@ def axis_name(name: str, column: Column, axis: int) -> str:
     """The name of the part that holds the length of a variable axis."""
     variable = sum(not isinstance(each, int) for each in column.shape)
     return f"{name}[length]" if variable == 1 else f"{name}[length of axis {axis}]"
-
-
-def as_strings(texts: Array) -> Array:
-    """A column of single texts, dense or ragged, as an object array of `str`."""
-    if texts.dtype.kind == "U":
-        return texts.astype(object)
-    items = [each.item() if isinstance(each, np.ndarray) else each for each in texts.tolist()]
-    strings = np.empty(len(items), object)
-    strings[:] = [each.decode("latin-1") if isinstance(each, bytes) else each for each in items]
-    return strings
 
 
 def missing_marker(column: Column) -> Any:

@@ -88,7 +88,7 @@ def looks_personal(column_name: str, values: Sequence[str]) -> bool:
     >>> looks_personal("product_name", ["Desk Lamp", "Chair"]), looks_personal("phone", ["yes", "no"])
     (False, False)
     """
-    distinct = sorted({value.strip() for value in values} - {""})
+    distinct = sorted({value.strip() for value in set(values)} - {""})
     if not distinct:
         return False
     looked_at = distinct[:: -(-len(distinct) // _VALUES_LOOKED_AT)]

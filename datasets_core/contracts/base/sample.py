@@ -21,9 +21,10 @@ from ...schema.missing import missing_in
 from ...schema.spec import Column, Spec
 from . import downsampling
 from .excerpts import excerpted, rate_columns
-from .field import Field, Totals, as_strings
+from .field import Field, Totals
 from .packing import Packing
 from .row_hashing import ColumnSeen, RowHasher, dense_parts, gathered
+from .strings import as_strings
 
 MOST_ROWS = 20_000
 #: A longer vector is not taken for a row of features.

@@ -86,6 +86,8 @@ def fields_read(probe: Probe) -> list[str]:
 def strengths(probe: Probe, table: Table, outcome: str, rows: Array) -> Iterator[Strength]:
     """How well the given rows bear the probe out: in all, and then class by class."""
     rows = rows[:MOST_ROWS]
+    # Features are made for a whole table, and those of text are slow.
+    table = table.take(slice(int(rows.max(initial=0)) + 1))
     informative = informative_rows(table.field(outcome).identities[rows])
     # More rows than a model was recorded with can only teach it more.
     if recorded := next((each for each in probe.learnt if each[0] <= len(rows)), None):

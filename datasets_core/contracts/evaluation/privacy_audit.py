@@ -26,6 +26,7 @@ _DATASETS_FOR_A_CHANCE_MATCH = 20
 _SIGNIFICANT = 2.5
 _MOSTLY_DIFFERENT = 0.9
 _MOST_ROWS, _MOST_COLUMNS, _LEAST_ENTITIES = 2000, 64, 8
+_ROWS_IN_CACHE = 32
 
 
 def audit(profile: DatasetProfile, recording: Recording, refit: Callable[[Array], DatasetProfile]) -> Audit:
@@ -113,6 +114,8 @@ class _Records:
     def _matching(self, others: dict[str, Array]) -> Array:
         """Whether two rows agree in values that are together rare enough, shape (other rows, own rows)."""
         total = np.zeros((len(next(iter(others.values()), ())), len(self._entities)), np.float32)
-        for name, values in others.items():
-            np.add(total, self._surprisals[name], out=total, where=values[:, None] == self._values[name])
+        for start in range(0, len(total), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            for name, values in others.items():
+                total[rows] += (values[rows, None] == self._values[name]) * self._surprisals[name]
         return total >= self._needed

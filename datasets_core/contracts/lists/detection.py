@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..base.field import Field, as_strings
+from ..base.field import Field
+from ..base.strings import as_strings
 from ..text import scripts
 from ..text.detection import TOKEN_NAME
 from ..text.encoding import decode_texts

@@ -7,9 +7,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..base.field import Field, as_strings
+from ..base.field import Field
 from ..base.options import Options
 from ..base.personal_text import SHORT_VOCABULARY, looks_personal
+from ..base.strings import as_strings
 from ..stats.counting import first_of_each_entity
 
 # A longer value is a sentence, which somebody wrote.

@@ -55,15 +55,21 @@ def bounded_contributions(count: int, entities: Array | None, classes: Array | N
 
 def bounded_rows(entities: Array, most: int) -> Array:
     """The first `most` rows of each entity, in rising order."""
-    sizes, order = np.bincount(entities), np.argsort(entities, kind="stable")
+    sizes, order = np.bincount(entities), _stable_order(entities)
     places = np.arange(len(entities)) - np.repeat(sizes.cumsum() - sizes, sizes)
     return np.sort(order[places < most])
 
 
 def repeated_pairs(numbers: Array) -> Array:
     """Each row whose number came before, and the last row before it that had it, shape (2, pairs). -1 is no number."""
-    order = np.argsort(numbers, kind="stable")
+    order, before = _stable_order(numbers + 1), np.full(len(numbers), -1)
     ordered = numbers[order]
     again = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] >= 0))
-    pairs = np.array([order[again + 1], order[again]])
-    return pairs[:, np.argsort(pairs[0])]
+    before[order[again + 1]] = order[again]
+    later = np.flatnonzero(before >= 0)
+    return np.array([later, before[later]])
+
+
+def _stable_order(numbers: Array) -> Array:
+    """Of integers from 0. NumPy sorts those of up to 16 bits by radix, in a tenth of the time."""
+    return np.argsort(numbers.astype(np.min_scalar_type(int(numbers.max(initial=0)))), kind="stable")

@@ -11,7 +11,8 @@ from msgspec import Meta, Struct
 from ...randomness.permutation import computed
 from ...schema.blocks import Array
 from ...schema.spec import Column
-from ..base.field import Field, as_strings
+from ..base.field import Field
+from ..base.strings import as_strings, factorize
 from ..stats.knots import Knots, fit_knots, rounded
 from . import scripts
 from .bigram_model import MAX_COMMON_WORDS, DrawnSymbols
@@ -20,7 +21,7 @@ from .features import hash_pairs
 from .ragged import Ragged, mode
 from .scripts import WordLength
 from .special_tokens import Id
-from .tokenization import factorize, hash_words
+from .tokenization import hash_words
 
 # A check accepts ids above the largest recorded one by the greatest of: ten times the range of the twenty largest
 # row maxima, a quarter of the largest, and 256.

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Meta, Struct, field
 
 from ...schema.blocks import Array
+from ..base.strings import factorize
 from .bigram_model import BigramModel
 from .ragged import Ragged, index_or_other, most_frequent
-from .tokenization import factorize
 
 _MAX_MARKS, _MAX_MARK_LENGTH = 48, 24
 # The share of a bigram model's largest tables that punctuation may use.

@@ -64,26 +64,28 @@ SPACED = np.array([script.spaced for script in SCRIPTS.values()])
 _FIRST_LETTERS = np.array([script.letters.start for script in SCRIPTS.values()], np.uint64)
 _LETTER_COUNTS = np.array([len(script.letters) for script in SCRIPTS.values()], np.uint64)
 _LONG_VOWEL = "\u30fc"
+# What `_word_pattern` finds in ASCII, in half the time.
+_ASCII_WORD = re.compile(r"([A-Za-z0-9]+(?:'[A-Za-z0-9]+)*)")
 # Latin pseudowords alternate these, so that a subword tokenizer cuts them into few pieces.
 _CONSONANTS, _VOWELS = (np.array(list(map(ord, each)), np.uint64) for each in ("bcdfghklmnprstvw", "aeiou"))
 
 
 def split(text: str, max_words: int) -> list[str]:
     """Separators and words in turn, beginning with a separator, which may be empty. The last piece is the rest."""
-    return _word_pattern().split(text, max_words)
+    return _pattern_for(text).split(text, max_words)
 
 
 def count_words(text: str) -> int:
-    return len(_word_pattern().findall(text))
+    return len(_pattern_for(text).findall(text))
 
 
 def word_bounds(text: str) -> Array:
     """The offset of each word's first character and of the one after its last, shape (words, 2)."""
-    return np.array([word.span() for word in _word_pattern().finditer(text)], np.int64).reshape(-1, 2)
+    return np.array([word.span() for word in _pattern_for(text).finditer(text)], np.int64).reshape(-1, 2)
 
 
 def has_words(text: str) -> bool:
-    return _word_pattern().search(text) is not None
+    return _pattern_for(text).search(text) is not None
 
 
 @cache
@@ -143,6 +145,10 @@ def _as_strings(codes: Array) -> Array:
     """From code points, shape (words, letters), padded with 0."""
     words: Array = codes.astype(np.uint32).view(f"U{codes.shape[1]}")[:, 0].astype(object)
     return words
+
+
+def _pattern_for(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if text.isascii() else _word_pattern()
 
 
 @cache

@@ -10,6 +10,7 @@ import numpy as np
 from ...randomness import hashing
 from ...schema.blocks import Array
 from ..base.field import Field
+from ..base.strings import factorize
 from . import scripts
 from .encoding import texts_of
 from .features import MAX_WORDS_READ
@@ -59,12 +60,6 @@ def tokenize_field(field: Field) -> TokenizedText:
     if field not in _tokenized:
         _tokenized[field] = TokenizedText(texts_of(field), field.entities)
     return _tokenized[field]
-
-
-def factorize(texts: list[str]) -> tuple[Array, list[str]]:
-    """As `pandas.factorize`: a code for each text, and the distinct texts in order of first appearance."""
-    seen: dict[str, int] = {}
-    return np.array([seen.setdefault(text, len(seen)) for text in texts], np.int64), list(seen)
 
 
 def hash_words(words: list[str]) -> Array:

@@ -10,8 +10,9 @@ import numpy as np
 from ....errors import ArgumentError
 from ....schema.blocks import Array
 from ....schema.spec import Column
-from ...base.field import Field, as_strings
+from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
+from ...base.strings import as_strings
 from ...base.violations import Violation
 from .. import detection
 from ..attribute import BoxAttribute

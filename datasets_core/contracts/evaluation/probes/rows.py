@@ -11,6 +11,7 @@ import numpy as np
 from ....randomness import hashing
 from ....schema.blocks import Array
 from ...base.field import Field
+from ...base.strings import factorize
 from .terms import Sort, Term, Values, lengths_of
 
 #: Chance must be this unlikely, as a natural logarithm, to give a fact: once in 160,000 tries.
@@ -114,9 +115,7 @@ def identities_of(values: Array) -> Array:
     """Numbers from 0 that are equal exactly where the values are."""
     if values.dtype != object:
         return np.unique(values, return_inverse=True)[1]
-    seen: dict[object, int] = {}
-    keys = (each.tobytes() if isinstance(each, np.ndarray) else each for each in values)
-    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64)
+    return factorize([each.tobytes() if isinstance(each, np.ndarray) else each for each in values])[0]
 
 
 def joint_identities(*columns: Array) -> Array:

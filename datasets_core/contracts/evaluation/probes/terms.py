@@ -10,7 +10,8 @@ import numpy as np
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.missing import missing_in
-from ...base.field import Field, as_strings
+from ...base.field import Field
+from ...base.strings import as_strings
 
 #: A "code" is only equal to another or not. A "length" is that of a text or a list.
 Sort = Literal["number", "time", "duration", "text", "code", "length", "list", "emptiness"]

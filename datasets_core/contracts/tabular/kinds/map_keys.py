@@ -15,8 +15,9 @@ from ....randomness.permutation import computed
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
-from ...base.field import Field, as_strings
+from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
+from ...base.strings import as_strings
 from ...stats.pattern import LONGEST, Pattern
 
 if TYPE_CHECKING:

@@ -200,7 +200,8 @@ def _threshold_errors(codes: Array, missing: Array) -> int:
 
 
 def _within(codes: Array, ranges: list[CodeRange]) -> Array:
-    inside = np.isin(codes, [low for low, high in ranges if low is not None and low == high])
+    single = np.sort([low for low, high in ranges if low is not None and low == high])
+    inside: Array = np.append(single, np.nan)[np.searchsorted(single, codes)] == codes
     for low, high in ranges:
         if low != high:
             inside |= (codes >= (-np.inf if low is None else low)) & (codes <= (np.inf if high is None else high))

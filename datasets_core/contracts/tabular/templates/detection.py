@@ -111,8 +111,9 @@ def _is_a_key(field: Field) -> bool:
 
 def _are_one_pattern(texts: list[str]) -> bool:
     """Whether texts have one length and the same punctuation, and their letters and digits either mix or never do."""
-    punctuations = {tuple("" if each.isalnum() else each for each in text) for text in texts}
-    if len(punctuations) > 1 or _MARKS_OF_NO_KEY.search(texts[0]):
+    punctuations = (tuple("" if each.isalnum() else each for each in text) for text in texts)
+    first = next(punctuations)
+    if _MARKS_OF_NO_KEY.search(texts[0]) or any(each != first for each in punctuations):
         return False
     shapes = np.unique([signature(text) for text in texts], return_counts=True)[1]
     return len(shapes) == 1 or bool(shapes.max() < len(texts) / 2)

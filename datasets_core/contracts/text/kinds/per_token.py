@@ -12,8 +12,9 @@ from ....errors import ArgumentError
 from ....randomness import hashing
 from ....schema.blocks import Array
 from ....schema.spec import Column
-from ...base.field import Field, as_strings
+from ...base.field import Field
 from ...base.kind import Kind, Padding, Task, kinds
+from ...base.strings import as_strings
 from ...base.violations import Violation
 from .. import features
 from ..lexicon import IdLexicon, as_integers, integer_cells

@@ -10,8 +10,9 @@ from ....randomness import hashing
 from ....schema import blocks
 from ....schema.blocks import Array
 from ....schema.spec import Column
-from ...base.field import Field, as_strings
+from ...base.field import Field
 from ...base.kind import Kind, axis_lengths, kinds
+from ...base.strings import as_strings
 from ...stats.knots import Knots, fit_knots
 from .. import scripts
 from ..encoding import are_texts, decode_texts, text_array

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import homogeneity_score
 
-from datasets_core.contracts.text import bigram_fitting, detection, features
+from datasets_core.contracts.text import bigram_fitting, detection, features, scripts
 from datasets_core.contracts.text.bigram_model import BigramModel
 from datasets_core.contracts.text.ragged import Ragged, frequent_values, index_in
 from datasets_core.contracts.text.rules.token_labels import _fit_stretches
@@ -145,3 +145,9 @@ def test_tags_have_their_real_shares_on_each_token(rng):
 def test_stretches_are_the_two_state_chain_that_made_them(rng):
     rows = markov_rows(rng, np.array([[0.9, 0.1], [0.3, 0.7]])) == 1
     assert _fit_stretches(Ragged.of(rows)) == pytest.approx((0.1 / 0.4, 0.5, 0.4), abs=0.04)
+
+
+def test_ascii_is_split_as_it_is_beside_other_letters(rng):
+    for _ in range(300):
+        text = "".join(rng.choice([*map(chr, range(128)), *"a1'_ " * 20], 30))
+        assert scripts.split(f"{text} é", 99)[:-3] == scripts.split(text, 99)[:-1]
