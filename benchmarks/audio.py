@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import report
 import soundfile
-from picture_data import FILES
+from image_data import FILES
 from scipy.signal import spectrogram
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression

@@ -3,8 +3,8 @@
 import logging
 import warnings
 
+import image_data
 import numpy as np
-import picture_data
 import report
 import signal_data
 import text_data
@@ -43,13 +43,13 @@ def blanked(rows):
 
 def arrays():
     """For each set: its rows, their labels, and the faults that suit it."""
-    files, labels = picture_data.files("cifar10-jpeg.zip")
+    files, labels = image_data.files("cifar10-jpeg.zip")
     faults = {
         "Images: a tenth blank": blanked,
         "Images: red and blue swapped": lambda rows: [row[..., ::-1] for row in rows],
         "Images: half as bright": lambda rows: [row // 2 for row in rows],
     }
-    yield [picture_data.decoded(each) for each in files[:1600]], labels[:1600], faults
+    yield [image_data.decoded(each) for each in files[:1600]], labels[:1600], faults
     for name in ("ItalyPowerDemand", "OSULeaf", "JapaneseVowels"):
         rows = signal_data.signals(name)
         faults = {"Signals: 1,000 times larger": lambda rows: [row * 1000 for row in rows]}

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+import image_data
 import numpy as np
 import object_data
-import picture_data
 import report
 import text_data
 from checkers import Evidently, Ours, Pandera
@@ -72,8 +72,8 @@ def other_sets():
         "red and blue swapped": (1, lambda row: {"image": row["image"][..., ::-1]}),
     }
     for name, source in (("CIFAR-10", ("cifar10-jpeg.zip", "test/")), ("Flowers", ("flowers.zip",))):
-        files = zip(*picture_data.files(*source), strict=True)
-        yield name, [{"image": picture_data.decoded(file), "label": label} for file, label in files], faults
+        files = zip(*image_data.files(*source), strict=True)
+        yield name, [{"image": image_data.decoded(file), "label": label} for file, label in files], faults
     faults = {
         "corners swapped": (1, lambda row: {"boxes": row["boxes"][:, [2, 3, 0, 1]]}),
         "x and y swapped": (1, lambda row: {"boxes": row["boxes"][:, [1, 0, 3, 2]]}),

@@ -30,7 +30,7 @@ EXAMPLES = {
     "Token ids": "test_language_model.py::test_a_token_tells_of_the_next",
     "Signals": "test_signal_model.py::test_a_day_of_demand_tells_its_season",
     "One series": "test_forecast.py::test_sunspots_are_forecast_half_a_year_ahead",
-    "Photographs, as JPEG files": "test_picture_model.py::test_colours_tell_some_flowers_apart",
+    "Photographs, as JPEG files": "test_image_model.py::test_colours_tell_some_flowers_apart",
     "Boxes": "test_detection.py::test_the_detector_finds_white_cells",
     "Masks": "test_detection.py::test_the_segmenter_outlines_red_and_white_cells",
 }

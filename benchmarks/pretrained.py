@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from picture_data import FILES
+from image_data import FILES
 from pretrained_tests import ImageCode, SentenceCode
 from report import met, table
 from stand_in_data import fortune_rows

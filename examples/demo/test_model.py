@@ -4,8 +4,8 @@ from mindspore import nn
 
 
 def create_dataset(folder):  # your own loader, which knows nothing of this package
-    pictures = ds.ImageFolderDataset(str(folder), decode=True, shuffle=True)
-    return pictures.map(ds.vision.ToTensor(), "image").batch(50)
+    images = ds.ImageFolderDataset(str(folder), decode=True, shuffle=True)
+    return images.map(ds.vision.ToTensor(), "image").batch(50)
 
 
 def test_it_learns(dataset_path):

@@ -5,8 +5,8 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import image_data
 import numpy as np
-import picture_data
 import torch
 from PIL import Image
 from report import met, table
@@ -22,15 +22,15 @@ MEAN, DEVIATION = np.float32([125, 123, 114]), np.float32([63, 62, 67])
 
 def sets():
     """For each: its name, its pictures as a user holds them, and their labels."""
-    flowers, labels = picture_data.files("flowers.zip")
-    yield "Flowers, arrays of varying size", list(map(picture_data.decoded, flowers)), labels
+    flowers, labels = image_data.files("flowers.zip")
+    yield "Flowers, arrays of varying size", list(map(image_data.decoded, flowers)), labels
     yield "Flowers, JPEG bytes", flowers, labels
-    cifar, labels = picture_data.files("cifar10-jpeg.zip", "train")
-    cifar = np.array(list(map(picture_data.decoded, cifar)))
+    cifar, labels = image_data.files("cifar10-jpeg.zip", "train")
+    cifar = np.array(list(map(image_data.decoded, cifar)))
     yield "CIFAR-10, uint8", cifar, labels
     yield "CIFAR-10, normalised, channels first", ((cifar - MEAN) / DEVIATION).transpose(0, 3, 1, 2), labels
-    yield "Fashion-MNIST", *picture_data.fashion()
-    yield "Blood cells, PIL images of varying size", *picture_data.blood_cells()
+    yield "Fashion-MNIST", *image_data.fashion()
+    yield "Blood cells, PIL images of varying size", *image_data.blood_cells()
 
 
 def prepared(pictures):

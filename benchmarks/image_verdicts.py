@@ -4,9 +4,9 @@ import io
 import warnings
 from functools import cache
 
+import image_data
 import mindspore as ms
 import numpy as np
-import picture_data
 from mindspore import nn
 from mindspore.dataset import vision
 from PIL import Image
@@ -133,8 +133,8 @@ def sources(pictures, labels):
 def section():
     ms.set_context(mode=ms.GRAPH_MODE)
     warnings.simplefilter("ignore", dc.TwinWarning)
-    files, labels = picture_data.files("flowers.zip")
-    held = list(map(picture_data.decoded, files)), [np.frombuffer(each, np.uint8) for each in files]
+    files, labels = image_data.files("flowers.zip")
+    held = list(map(image_data.decoded, files)), [np.frombuffer(each, np.uint8) for each in files]
     rows = []
     for (name, variants), pictures in zip(TESTS.items(), held, strict=True):
         scores = {variant: {} for variant in variants}

@@ -1,6 +1,6 @@
 """Draws docs/report.png: the report on some penguins, against others weighed in ounces. It needs Chromium on the PATH.
 
-Usage: python benchmarks/report_picture.py
+Usage: python benchmarks/report_screenshot.py
 """
 
 import contextlib
