@@ -51,9 +51,9 @@ class Data:
         return SEED - 1 if asked.sample and self.contracts.records and self.seed == SEED else self.seed
 
     def note_warnings(self, name: str, warnings: Iterable[str]) -> None:
-        self.served.append(
-            Served(warnings=[f"The twin of {name!r} was recorded with a warning: {w}" for w in warnings])
-        )
+        """A run that records has issued them itself, so its failures only point to them."""
+        texts = ["see the warnings summary." if self.contracts.records else each for each in warnings]
+        self.served.append(Served(warnings=[f"The twin of {name!r} was recorded with a warning: {t}" for t in texts]))
 
     def serve(
         self, asked: Asked, mode: str, fake: Callable[[], T], real: Callable[[], T], spoil: Callable[[Spoiler, T], T]

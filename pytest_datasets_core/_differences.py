@@ -41,7 +41,8 @@ def differences(
     ]
     if stand_in == "twin":
         sentences += [note for note in contract.notes if "has stand-ins for the text" in note]
-        sentences += contract.warnings
+        if contract.warnings:
+            sentences.append('The twin is not trusted. The warnings summary says why, as does "warnings" in that file.')
     return sentences
 
 

@@ -133,3 +133,11 @@ def test_a_recording_that_fails_is_no_agreement_and_shows_none_of_our_frames(pyt
     result.stdout.fnmatch_lines(["E * */rows.csv is an HTML page*"])
     result.stdout.no_fnmatch_line("*agreed*")
     result.stdout.no_fnmatch_line("*datasets_core/*.py:*")
+
+
+def test_a_disagreement_shows_the_twins_warning_once(pytester, run):
+    pytester.makepyfile(test_it=LOADERS.replace("600", "60") + DISAGREEING.replace("100", "50"))
+    result = run("--dataset-record", "-W", "default::datasets_core.TwinWarning")
+    result.assert_outcomes(passed=3, failed=1)
+    assert result.stdout.str().count("The data has 60 rows") == 1
+    result.stdout.fnmatch_lines(["*with a warning: see the warnings summary.", "  The twin is not trusted. The warn*"])

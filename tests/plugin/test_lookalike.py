@@ -43,7 +43,8 @@ def test_a_frame_is_recorded_in_one_line_and_served_in_both_modes(pytester, run)
 
 def test_only_a_failing_fake_test_repeats_the_twins_warning(pytester, run):
     pytester.makepyfile(WEAK)
-    result = run("--dataset-record", "--dataset-mode=both")
+    run("--dataset-record", "--dataset-mode=real")
+    result = run("--dataset-mode=both")
     result.assert_outcomes(passed=2, failed=2)
     assert result.stdout.str().count("The twin of 'few' was recorded with a warning: The data has 30 rows") == 1
 
