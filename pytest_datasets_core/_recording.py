@@ -10,6 +10,7 @@ from typing import Any
 import datasets_core as dc
 from datasets_core.contracts.api.checking import changes_between, findings_of
 from datasets_core.contracts.api.contract import files_of, profile_of, tables_of
+from datasets_core.contracts.api.edits import fingerprint
 from datasets_core.contracts.base.options import Options
 from datasets_core.display.text import one_line
 
@@ -43,7 +44,9 @@ def record(path: Path, load: Callable[[], Any], options: Mapping[str, Any], forc
         old, changes = None, [one_line(f"The old file could not be compared: {error}")]
     # The same rows may give another file: on another machine, or with another release.
     if old and not changes and _sources(old) == _sources(new):
-        return Outcome(path.name, one_line(f"{_summary(old, sample)}; unchanged"), [], written=False)
+        if _remarks(old) == _remarks(new):
+            return Outcome(path.name, one_line(f"{_summary(old, sample)}; unchanged"), [], written=False)
+        changes = ["The rows are the same, but its warnings or notes are not."]
     new.save(path)
     if old and not changes:
         changes = ["Its statistics differ from the old ones by no more than chance."]
@@ -85,6 +88,11 @@ def _changes(old: dc.Contract, new: dc.Contract, data: Any) -> list[str]:
     told = {None, *(column for each in changes for column in (each.column, *each.related))} if changes else set()
     untold = [each for each in findings_of(old, data) if each.column not in told]
     return [each.sentence for each in changes] + [f"By the old contract: {each.sentence}" for each in untold]
+
+
+def _remarks(contract: dc.Contract) -> set[str]:
+    """Its warnings and notes, but for their figures, which vary from machine to machine."""
+    return set(map(fingerprint, (*contract.warnings, *contract.notes)))
 
 
 def _sources(contract: dc.Contract) -> object:

@@ -172,3 +172,24 @@ def test_recording_replaces_an_older_version_of_the_same_rows_but_never_a_data_f
     result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(["  - The old file was of version 2.", "  - *rows.json exists and is not a contract*"])
     assert json.loads((folder / "old.json").read_bytes())["version"] == 3 and (folder / "rows.json").read_text() == rows
+
+
+def test_the_same_rows_are_recorded_again_when_their_warnings_differ(contracts, pytester, run):
+    pytester.makepyfile("def test_it(dataset_path): dataset_path('files', 'data', size=5)")
+    data, file = pytester.mkdir("data"), pytester.path / "contracts" / "files.json"
+    shutil.copy(contracts / "rows.csv", data)
+
+    def recorded():
+        result = run("--dataset-record", "--dataset-mode=fake", "-Wignore::datasets_core.TwinWarning")
+        result.assert_outcomes(passed=1)
+        return result.stdout.str()
+
+    (data / "scaler.bin").write_bytes(b"1")
+    recorded()
+    (data / "scaler.bin").rename(data / "weights.bin")
+    assert "its warnings or notes are not" in recorded()
+    assert "weights.bin" in file.read_text() and "scaler.bin" not in file.read_text()
+
+    without_warnings = json.loads(file.read_text()) | {"warnings": []}
+    file.write_text(json.dumps(without_warnings))
+    assert "; unchanged" in recorded()
