@@ -26,7 +26,7 @@ from ..base.sort_order import SortKey, find_sort_keys, sentence_of
 from ..drift.baseline_fitting import measure
 from ..drift.second_pass import test_all_rows
 from ..evaluation.fidelity import evaluate
-from ..evaluation.holdout import holdout_evaluation
+from ..evaluation.holdout import USE_A_SAMPLE, holdout_evaluation, kinds_are_settled
 from ..evaluation.privacy_audit import audit
 from ..evaluation.scoring import MOST_GAP
 from ..evaluation.structure_audit import audit_structure
@@ -209,10 +209,11 @@ def _warn_if_nothing_can_be_learnt(profile: DatasetProfile) -> None:
     names = [name for name in profile.spec if profile.kinds[name].must_be_learnable(has_outcome)]
     if not names or profile.warnings or (fidelity and fidelity.twin > fidelity.chance + MOST_GAP):
         return
+    advice = "Name what is predicted with label= or target=, correct the column's kind with roles="
     profile.warnings.append(
         f"The twin of {some(names)} has the real shapes, types and ranges, but a quick model can learn nothing from "
-        "it, so sound code may fail on it. Name what is predicted with label= or target=, correct the column's kind "
-        "with roles=, or keep tests of learning to real data."
+        f"it, so sound code may fail on it. {USE_A_SAMPLE if kinds_are_settled(profile) else advice}, or keep tests "
+        "of learning to real data."
     )
     profile.fidelity = fidelity and replace(fidelity, trusted=False)
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ...forms.nested.guide import current_hints
 from ...schema.blocks import Array
 from ..base.design_matrix import design_matrix
 from ..base.draw import groups_of
@@ -26,6 +27,8 @@ _MOSTLY_RARE, _ENCODED_CLASSES = 0.2, 4
 _TELLING = 0.15
 # `Table.levels` gives this to the commonest value.
 _COMMONEST = 2
+
+USE_A_SAMPLE = "If a few real files may be committed, use a sample of them with sample=True"
 
 
 def holdout_evaluation(profile: DatasetProfile, recording: Recording, twin: Table) -> Evaluation:
@@ -142,7 +145,7 @@ def _advice(profile: DatasetProfile, real: Table, scores: Scores) -> str:
         for name in names:
             if _tells_by_rare_values(profile, real, name, profile.outcome):
                 return f"Most of what {name!r} tells lies in values too rare to store: lower min_class_rows"
-    elif profile.outcome and len(names) > 1:
+    elif profile.outcome and len(names) > 1 and not kinds_are_settled(profile):
         for name in names:
             if profile.kinds[name].features(real.field(name)) is not None:
                 return (
@@ -153,7 +156,15 @@ def _advice(profile: DatasetProfile, real: Table, scores: Scores) -> str:
         return f"There are only {profile.audit.entities} entities to learn from: record more"
     if profile.sampled < _FEW_ROWS:
         return f"There are only {profile.sampled} rows to learn from: record more"
+    if kinds_are_settled(profile):
+        return USE_A_SAMPLE
     return "Check the kind that each column was given, and correct it with roles="
+
+
+def kinds_are_settled(profile: DatasetProfile) -> bool:
+    """Whether every feature is decoded from a file or is a part of its name, so that `roles=` has nothing to mend."""
+    hints = current_hints()
+    return all(name in hints.decoded or name in hints.from_names for name in profile.spec if profile.is_feature(name))
 
 
 def _tells_by_rare_values(profile: DatasetProfile, real: Table, name: str, outcome: str) -> bool:

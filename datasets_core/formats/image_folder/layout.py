@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from ...errors import ArgumentError
+from ...forms.nested.guide import Hints
 from ..layout import Layout, check_name, check_relative
 from .tree import label_names
 
@@ -78,6 +79,9 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
         """The class folders that have pictures."""
         empty = set(self.empty)
         return [name for name in self.classes[split] if self.folder_of(split, name) not in empty]
+
+    def hints(self) -> Hints:
+        return Hints(decoded={"image"})
 
     def encodings_of(self, split: str) -> list[Encoding]:
         return [each for each in self.encodings if each.split in (None, split)]

@@ -12,7 +12,7 @@ from ...errors import ArgumentError
 from ...forms.nested.guide import Hints
 from ...forms.nested.structure import Structure
 from ..codecs.lines import Lines
-from ..codecs.media import Media
+from ..codecs.media import Clips, Images, Masks, Media
 from ..codecs.record_codec import WHOLE
 from ..codecs.sample_files import Json, Text, Yolo
 from ..codecs.xml_document import Xml
@@ -29,6 +29,7 @@ from .templates import Template, template_of
 Count = Annotated[int, msgspec.Meta(ge=0)]
 SharedCodec: TypeAlias = CsvTable | ParquetTable | JsonLines | JsonLists | Lines
 
+SAMPLE_RATE = "sample_rate"
 #: The quirks of any part: a sample without its file or record, and a file or record without a sample.
 ABSENT, ORPHAN = "absent", "orphan"
 #: A file that is there, and holds no object.
@@ -153,7 +154,11 @@ class FolderLayout(Layout, frozen=True, kw_only=True, tag="folder"):
         parts = [part for split in self.parts.values() for part in split.parts]
         boxes = [(part, field) for part in parts for field in part.fields if isinstance(field, Box) and field.declared]
         conventions = {part.column_of(field.within, field.key): field.convention for part, field in boxes}
-        return Hints(conventions, {name for split in self.parts.values() for name in split.names.columns})
+        from_names = {name for split in self.parts.values() for name in split.names.columns}
+        decoded = {p.name for p in parts if isinstance(p.media, Images | Masks | Clips) or isinstance(p.codec, Text)}
+        if any(isinstance(part.media, Clips) for part in parts):
+            decoded.add(SAMPLE_RATE)
+        return Hints(conventions, from_names, decoded)
 
     def without_private_words(self, is_private: Callable[[str], bool]) -> FolderLayout:
         parts = {name: replace(each, names=each.names.without_texts(is_private)) for name, each in self.parts.items()}

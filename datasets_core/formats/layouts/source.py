@@ -16,7 +16,7 @@ from ...schema.spec import Column, Spec
 from ..codecs.media import Clips, Media, header_of
 from ..image_folder.threads import Threads
 from ..source import FileSource
-from .survey import SAMPLE_RATE
+from .layout import SAMPLE_RATE
 
 #: How the files of a column are stored, and the file of each row. None stands for one that a sample lacks.
 Files = tuple[Media, Sequence[str | None]]

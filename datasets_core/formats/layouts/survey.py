@@ -22,13 +22,12 @@ from .fields.derived import Facts, has_values
 from .fields.finding import derived_fields
 from .fields.geometry import Convention
 from .joining import Join, Sample
-from .layout import Part
+from .layout import SAMPLE_RATE, Part
 from .name_columns import LABEL, beside_columns
 from .names import NamePattern
 
 T = TypeVar("T")
 
-SAMPLE_RATE = "sample_rate"
 #: The samples whose records show the derived fields, and those whose files show the encodings and dialects.
 _EXAMPLES, _FILES_OPENED = 400, 2000
 #: A part is optional if so many samples lack it, and one in so many. Fewer are faults, and tell a model nothing.

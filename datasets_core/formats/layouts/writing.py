@@ -25,10 +25,9 @@ from ..codecs.sample_files import Text
 from .fields.derived import Writing, restored
 from .fields.geometry import CROWD
 from .frames import with_class_names
-from .layout import ABSENT, EMPTY, ORPHAN, FolderLayout, Part, SplitLayout
+from .layout import ABSENT, EMPTY, ORPHAN, SAMPLE_RATE, FolderLayout, Part, SplitLayout
 from .names import NameMaker
 from .record_files import JsonLists
-from .survey import SAMPLE_RATE
 from .templates import Key
 
 #: Fewer rows have no room for a quirk.

@@ -29,6 +29,8 @@ class Hints(NamedTuple):
     box_conventions: Mapping[str, str] = {}
     #: The columns that come from the names of the files.
     from_names: Collection[str] = ()
+    #: The columns that are decoded from image, audio or text files. The user named none, and no role would improve one.
+    decoded: Collection[str] = ()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from ....errors import ArgumentError
 from ....formats.columns import knows_labels, labels_of
-from ....formats.layouts.survey import SAMPLE_RATE
+from ....formats.layouts.layout import SAMPLE_RATE
 from ....formats.one_reading import one_reading
 from ....formats.opening import DataFiles
 from ....formats.subsets import Choice
