@@ -87,7 +87,7 @@ def real_mode(path):
 
 
 #: Each job with its target, as times pandas, and how often it runs. The best run counts.
-JOBS = {"Read": (read, 1.5, 2), "Record": (record, 8, 1), "Real mode": (real_mode, 4, 1)}
+JOBS = {"Read": (read, 1.5, 3), "Record": (record, 8, 2), "Real mode": (real_mode, 4, 2)}
 
 
 def cost(job, path):
@@ -113,7 +113,7 @@ def section():
             by_pandas(path), record(path), real_mode(path)
         for path, (name, rows) in files.items():
             file = f"{name}, {path.stat().st_size / 1e6:.0f} MB, {rows:,} rows"
-            theirs, their_peak = min(apart(cost, by_pandas, path) for _ in range(2))
+            theirs, their_peak = min(apart(cost, by_pandas, path) for _ in range(3))
             times.append([file, report.duration(theirs)])
             peaks.append([file, f"{their_peak:,.0f} MB"])
             for job, target, runs in JOBS.values():

@@ -107,7 +107,7 @@ class Records:
 
     def have_whole_lines(self) -> Array:
         """Whether each line that is not empty would be as wide as the table, if quotes were plain text."""
-        fits = pc.count_substring(_texts(self._data, self._line_bounds), self._sep).to_numpy() == self._width - 1
+        fits = _counts(self._sep, self._data, self._line_bounds) == self._width - 1
         fits |= np.isin(np.frombuffer(self._data, np.uint8)[self._line_bounds[:-1]], list(b"\r\n"))
         return np.logical_and.reduceat(fits, self._lines[:-1])
 
@@ -138,15 +138,17 @@ class Records:
         lines, total = np.ones(len(self), np.int64), len(self._line_bounds) - 1
         if total > len(self):
             is_even = self.widths == self._width
-            lines[is_even] += sum(map(self._line_breaks, self._table.columns))
+            lines[is_even] += sum(self._line_breaks(one_array(each)) for each in self._table.columns)
             lines[~is_even] += self._line_breaks(pa.array([row.text for row in self._uneven.values()], pa.string()))
         return np.concatenate([[0], np.cumsum(lines[:-1]), [total]])
 
     def _line_breaks(self, texts: Any) -> Array:
-        count = pc.count_substring(texts, "\n").to_numpy()
-        if b"\r" in self._data:
-            count = count + pc.count_substring(texts, "\r").to_numpy() - pc.count_substring(texts, "\r\n").to_numpy()
-        return np.asarray(count)
+        _, offsets, content = texts.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+        count = _counts("\n", content or b"", bounds)
+        if b"\r" in self._data and (returns := _counts("\r", content or b"", bounds)).any():
+            count += returns - pc.count_substring(texts, "\r\n").to_numpy()
+        return count
 
     def _match(self, pattern: str) -> Array:
         found: Array = pc.match_substring_regex(self._texts, pattern).to_numpy(zero_copy_only=False)
@@ -155,6 +157,11 @@ class Records:
 
 def _texts(data: bytes, bounds: Array) -> Any:
     return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds.astype(np.int64)), pa.py_buffer(data))
+
+
+def _counts(character: str, data: bytes, bounds: Array) -> Array:
+    """How often a one-byte character occurs from each bound to the next. pyarrow takes ten times as long."""
+    return np.diff(np.searchsorted(np.flatnonzero(np.frombuffer(data, np.uint8) == ord(character)), bounds))
 
 
 def _stand_in(path: Path, data: bytes, dialect: Dialect) -> str:
