@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from ...formats.layouts.names import NO_FOLDER
 from ...forms.tables import labels
 from ...forms.tables.dtypes import Category as CategoryDtype
 from ...schema.spec import Spec
@@ -47,7 +48,8 @@ def with_stand_ins_for_classes(first: DatasetProfile, others: Sequence[DatasetPr
             names.sort()
         # The first split decides. A small test split has few rows of classes that are well filled.
         public = set() if key in first.renamed_classes else set(chain(*_class_lists(first, key)))
-        private = [name for name in names if name not in public]
+        # NO_FOLDER names nobody, and tells the twin which samples lie in no folder.
+        private = [name for name in names if name not in public and name != NO_FOLDER]
         if not private:
             continue
         renamed.append(key)

@@ -52,7 +52,10 @@ def _folders_of_no_class(folders: Sequence[Folder], starts: Sequence[str]) -> It
                 yield f"{folder} would be one class, but holds the folders {listed(inside)}"
         loose = len(folder.pictures)
         if inside and (is_split or not folder.path) and loose >= max(_FEWEST_LOOSE, pictures_below[folder.path] / 10):
-            yield f"{folder} holds {loose:,} pictures beside the folders {listed(inside)}, and they would be left out"
+            yield (
+                f"{folder} holds {loose:,} pictures beside the folders {listed(inside)}, and they would be left out. "
+                "files={'image': '{folder?}/{stem}.png'} reads those of every depth"
+            )
 
 
 def _pictures_without_a_decoder(folders: Sequence[Folder]) -> Iterator[str]:

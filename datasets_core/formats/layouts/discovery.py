@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 
 from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
@@ -15,14 +16,15 @@ from ..listing import listed
 from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, plain_spelling, split_named_in
 from .class_lists import may_list_classes
 from .contents import Contents
-from .file_sets import Pools, linked_sets, sample_pools, split_in, words_in
+from .depths import MixedDepths
+from .file_sets import Pools, candidates_among, linked_sets, sample_pools, split_in, words_in
 from .layout import is_sample_submission
 from .links import NameIndex, link_by_id, links_by_name
 from .pairs import look_like_masks
 from .plan import Plan, is_shared
 from .recognition import pairs_in, sort_of_sample, usual_sort
 from .record_files import LISTS, TABLES
-from .templates import FOLDER, STEM, without_fields
+from .templates import ANY_DEPTH, FOLDER, STEM, without_fields
 
 #: What the samples in no split's folder are called, beside a split for training.
 _OTHER_SPLIT = "other"
@@ -38,7 +40,22 @@ def discover(contents: Contents) -> Plan:
             f"Found no images, clips, arrays or texts in {root}. Pass the folder that holds them."
         )
     own = [path for path in files if sort_of_sample(path.rpartition("/")[2]) == sort]
-    pools = sample_pools(own, list(pairs_in(root, sort, inventory(root, contents.left_out))))
+    candidates = candidates_among(own, list(pairs_in(root, sort, inventory(root, contents.left_out))))
+    pools = sample_pools(candidates)
+    plan = _plan_for(contents, sort, pools)
+    # A text at another depth is as a rule a list or a note.
+    if sort != "text" and all(STEM in template for template, _ in pools.values()):
+        mixed = MixedDepths(contents, candidates, plan)
+        if mixed.misfits:
+            # Where nothing is linked to the wider set of images, the first plan stands.
+            with suppress(ArgumentError):
+                if mixed.are_samples(wider := _plan_for(contents, sort, mixed.pools())):
+                    return wider
+    return plan
+
+
+def _plan_for(contents: Contents, sort: str, pools: Pools) -> Plan:
+    root, files = contents.root, contents.files
     samples = {path for _, keys in pools.values() for path in keys.values()}
     others = [path for path in files if path not in samples]
     parts = {pool: {sort: template} for pool, (template, _) in pools.items()}
@@ -50,7 +67,9 @@ def discover(contents: Contents) -> Plan:
             _add(parts[pool], _name_of_set(contents, template, paths, pools[pool][0]), template)
         in_sets.update(paths)
     loose = [path for path in others if path not in in_sets and not NOTES.match(path.rpartition("/")[2])]
-    shared |= {path: path for path in loose[:_MOST_SHARED_FILES]}
+    # A list for each folder may have one more at the top.
+    at_the_top = {each.replace(f"{ANY_DEPTH}/", "") for each in shared if ANY_DEPTH in each}
+    shared |= {path: path for path in loose[:_MOST_SHARED_FILES] if path not in at_the_top}
     plan = _with_shared_files(parts, list(_linked_files(contents, shared, pools)))
     if sort == "image" and all(len(each) == 1 for each in plan.values()):
         # A list that cannot be read may be the one that names them.
@@ -144,7 +163,8 @@ def _name_of_set(contents: Contents, template: str, paths: Sequence[str], sample
         return "mask"
     if sort is None:
         return _USUAL_NAMES.get(suffix_of(paths[0]).lower(), "labels" if sort_of(samples) == "image" else "text")
-    own = words_in(stem_of(template).replace(STEM, "/").replace(FOLDER, "/")) - words_in(samples)
+    fixed = stem_of(template).replace(STEM, "/").replace(FOLDER, "/").replace(ANY_DEPTH, "/")
+    own = words_in(fixed) - words_in(samples)
     words = [word for word in re.findall(r"[^\W_]+", template.lower()) if word in own and not split_named_in(word)]
     return "_".join(dict.fromkeys(words)) or sort
 

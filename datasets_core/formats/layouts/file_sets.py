@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from ..codecs.image import suffix_of
 from ..codecs.media import sort_of
@@ -13,7 +14,7 @@ from ..codecs.sample_files import SUFFIXES
 from ..image_folder.inventory import stem_of
 from ..splits import in_order, plain_spelling, split_named_in
 from .pairs import WORD_BREAK, Pair
-from .templates import FOLDER, JOINED_FOLDERS, STEM, Key, any_of, template_of
+from .templates import ANY_DEPTH, FOLDER, JOINED_FOLDERS, STEM, Key, any_of, template_of
 
 #: The samples of a split's folder, or under "" of no split's: their template, and their files by key.
 Pools = dict[str, tuple[str, dict[Key, str]]]
@@ -23,7 +24,15 @@ _ENOUGH = 10
 _TAGGED = re.compile(r"(.+)[-_.][^\W\d]\w*", re.DOTALL)
 
 
-def sample_pools(paths: Sequence[str], pairs: Sequence[Pair]) -> Pools:
+class Candidates(NamedTuple):
+    """The files that may be samples."""
+
+    by_pool: dict[str, list[str]]
+    #: The words that they have in their paths, and their partners do not.
+    own_words: set[str]
+
+
+def candidates_among(paths: Sequence[str], pairs: Sequence[Pair]) -> Candidates:
     """From the files of the samples' sort, and an example of each way in which those pair up."""
     own, paths = _without_partners(paths, pairs)
     by_split: dict[str, list[str]] = defaultdict(list)
@@ -32,14 +41,23 @@ def sample_pools(paths: Sequence[str], pairs: Sequence[Pair]) -> Pools:
         by_split[split_of[path.rpartition("/")[0]]].append(path)
     told = {name: split_named_in(name) or "" for name in by_split}
     names = told if len(set(told.values())) == len(told) else {name: name for name in told}
+    return Candidates({names[name]: by_split[name] for name in in_order(by_split)}, own)
+
+
+def sample_pools(candidates: Candidates) -> Pools:
+    """Each with a template that suits the usual depth of its files."""
     pools: Pools = {}
-    first: tuple[str, dict[Key, str]] | None = None
-    for name in in_order(by_split):
-        text = _template(by_split[name], own, first)
-        keys = {key: path for path in by_split[name] if (key := template_of(text).match(path))}
-        pools[names[name]] = text, keys
-        first = first or (text, keys)
+    for name, paths in candidates.by_pool.items():
+        pools[name] = filled_pool(_template(paths, candidates.own_words, next(iter(pools.values()), None)), paths)
     return pools
+
+
+def filled_pool(template: str, paths: Sequence[str]) -> tuple[str, dict[Key, str]]:
+    return template, {key: path for path in paths if (key := template_of(template).match(path))}
+
+
+def usual_depth(paths: Sequence[str]) -> int:
+    return Counter(path.count("/") for path in paths).most_common(1)[0][0]
 
 
 def linked_sets(paths: Sequence[str], pools: Pools) -> Iterator[tuple[str, str, list[str]]]:
@@ -56,6 +74,11 @@ def linked_sets(paths: Sequence[str], pools: Pools) -> Iterator[tuple[str, str, 
         found = _by_stem(folder, name, by_stem) if sort_of(name) or suffix_of(name).lower() in SUFFIXES else None
         if found := found or _by_folder(folder, name, by_folder):
             sets[found[0], found[1], sort_of(name) or suffix_of(name)].append(path)
+    for pool, start, sort in list(sets):
+        if ANY_DEPTH in pools[pool][0] and FOLDER in start.split("/")[:-1]:
+            # The files of the samples that lie in no folder belong to the same set.
+            at_the_top = sets.pop((pool, start.replace(f"{FOLDER}/", "", 1), sort), [])
+            sets[pool, start.replace(FOLDER, ANY_DEPTH, 1), sort] = sets.pop((pool, start, sort)) + at_the_top
     for (pool, start, _), files in sorted(sets.items()):
         samples = len(pools[pool][1]) if STEM in start else len({key.folder for key in pools[pool][1]})
         if len(files) >= min(_ENOUGH, max(samples / _ENOUGH, 2), samples):
@@ -104,7 +127,7 @@ def _split_folders(folders: set[str]) -> dict[str, str]:
 
 def _template(paths: Sequence[str], own: set[str], first: tuple[str, dict[Key, str]] | None) -> str:
     """That of the paths of the usual depth. `own` words at either end of the names are fixed text."""
-    depth = Counter(path.count("/") for path in paths).most_common(1)[0][0]
+    depth = usual_depth(paths)
     paths = [path for path in paths if path.count("/") == depth]
     folders = {tuple(path.split("/")[:-1]) for path in paths}
     places = [each[0] if len(set(each)) == 1 else "" for each in zip(*folders, strict=True)]
@@ -116,11 +139,12 @@ def _template(paths: Sequence[str], own: set[str], first: tuple[str, dict[Key, s
         classes = {key.folder for key in first[1]}
         names = [FOLDER if name in classes else name for name in names] if len(classes & set(names)) == 1 else names
     stems = {stem_of(path.rpartition("/")[2]) for path in paths}
-    name = stems.pop() if len(stems) == 1 < len(paths) and FOLDER in names else _tagged(sorted(stems), own)
+    name = stems.pop() if len(stems) == 1 < len(paths) and FOLDER in names else tagged_stem(sorted(stems), own)
     return "/".join([*names, name + any_of(map(suffix_of, paths))])
 
 
-def _tagged(stems: Sequence[str], own: set[str]) -> str:
+def tagged_stem(stems: Sequence[str], own: set[str]) -> str:
+    """`{stem}`, between those `own` words that all the stems start or end with."""
     words = "|".join(map(re.escape, own)) or "(?!)"
     tags = re.fullmatch(rf"((?:(?:{words})[-_. ]+)*).+?((?:[-_. ]+(?:{words}))*)", stems[0], re.IGNORECASE | re.DOTALL)
     before, after = tags.groups() if tags else ("", "")

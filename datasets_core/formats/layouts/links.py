@@ -11,7 +11,7 @@ from ..codecs.image import suffix_of
 from ..codecs.media import sort_of
 from ..codecs.record_codec import Record, RecordFile
 from .layout import Link
-from .templates import Key
+from .templates import ANY_DEPTH, Key
 
 _RECORDS_SAMPLED = 200
 #: A name that more files share, as `image.png` in a folder for each case, tells none of them.
@@ -28,6 +28,11 @@ class NameIndex:
         self.pool_of = {path: template for template, files in pools.items() for path in files.values()}
         self._by_ending: dict[str | int, list[str]] = defaultdict(list)
         self._folders: set[str] = set()
+        #: The files that are samples at mixed depths, by all that their template leaves open.
+        self._by_key: dict[str, list[str]] = defaultdict(list)
+        for files in (files for template, files in pools.items() if ANY_DEPTH in template):
+            for key, path in files.items():
+                self._by_key[str(key)].append(path)
         for key, path in (each for files in pools.values() for each in files.items()):
             names = path.removesuffix(suffix_of(path)).split("/")
             own = key.name
@@ -58,6 +63,9 @@ class NameIndex:
             start = beside[: beside.rfind("/") + 1]
             near = self._by_ending.get(f"{start}{ending}", ()) if start else ()
             found = near or [path for path in found[:_MOST_NAMESAKES] if self.pool_of[path] in pools]
+        if len(found) > 1:
+            # "hours" means the file at the top, though there is a "digits/hours" too.
+            found = [path for path in self._by_key.get(str(ending), ()) if self.pool_of[path] in pools]
         return found[0] if len(found) == 1 and self.pool_of[found[0]] in pools else None
 
 

@@ -6,10 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from .fields.classes import extended
 from .fields.references import Label
 from .layout import Part
-from .names import NamePattern
+from .names import NamePattern, padded
 
 LABEL = "label"
 _MOST_WORDS = 64
@@ -22,9 +24,13 @@ def fitted_patterns(
 ) -> dict[str, NamePattern]:
     """The pattern of each split's names. Its first column is the label, unless the samples have files of their own."""
     patterns: dict[str, NamePattern] = {}
+    deepest = max((name.count("/") for own in names.values() for name in own), default=0)
     for split, own in names.items():
         first, *others = parts[split]
-        pattern = NamePattern.fit(own, first.paths.has_stem, least, like=next(iter(patterns.values()), None))
+        filled = [padded(name, deepest) for name in own] if first.paths.has_any_depth else own
+        pattern = NamePattern.fit(filled, first.paths.has_stem, least, like=next(iter(patterns.values()), None))
+        if first.paths.has_any_depth:
+            pattern = replace(pattern, any_depth=True)
         has_own_files = any(not part.link or (part.paths.has_folder and not part.many) for part in others)
         if pattern.columns and not has_own_files:
             pattern = pattern.with_slot(min(pattern.columns.values()), text=LABEL)

@@ -8,6 +8,7 @@ import string
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from statistics import median_low
 from typing import Annotated, Literal
 
@@ -38,6 +39,8 @@ _NEARLY_ALL = 0.95
 #: A slot is a column if its values have so many samples on average. A folder is one from two on.
 _SAMPLES_PER_VALUE = 3
 _MOST_SLOTS, _LEAST_CODE, _LONGEST = 12, 4, 64
+#: Among samples at mixed depths, it stands for each folder that a shallow one lacks.
+NO_FOLDER = "."
 
 
 class Slot(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -63,10 +66,12 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         return self.alphabet == "digits" and not self.width and not self.classes
 
 
-class NamePattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+class NamePattern(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
     """It describes `str(key)`: the folders and the stem, with "/" between them."""
 
     slots: Annotated[tuple[Slot, ...], msgspec.Meta(min_length=1)]
+    #: Whether a name may have fewer folders than the slots. It is then read as `padded` gives it.
+    any_depth: bool = False
 
     def __post_init__(self) -> None:
         if any(slot.role == "copy" and slot.source >= number for number, slot in enumerate(self.slots)):
@@ -80,7 +85,7 @@ class NamePattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=
         parsed = [each for each in map(like.parse, names) if each] if like else []
         if like and len(parsed) >= _NEARLY_ALL * len(names):
             values = zip(like.slots, zip(*parsed, strict=True), strict=True)
-            return cls(tuple(_refitted(slot, texts, least) for slot, texts in values))
+            return cls(tuple(_refitted(slot, texts, least) for slot, texts in values), like.any_depth)
         depth = Counter(name.count("/") for name in names).most_common(1)[0][0]
         rows = [name.split("/") for name in names if name.count("/") == depth]
         pieces: list[tuple[str, Sequence[str], bool]] = []
@@ -97,20 +102,23 @@ class NamePattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=
         return {slot.text: number for number, slot in enumerate(self.slots) if slot.role == "column"}
 
     def parse(self, name: str) -> tuple[str, ...] | None:
+        if self.any_depth:
+            name = padded(name, sum(slot.separator == "/" for slot in self.slots))
         found = self._pattern.fullmatch(name)
         return found and found.groups()
 
     def with_slot(self, number: int, **changes: object) -> NamePattern:
         slots = list(self.slots)
         slots[number] = replace(slots[number], **changes)
-        return NamePattern(tuple(slots))
+        return replace(self, slots=tuple(slots))
 
     def without_texts(self, is_private: Callable[[str], bool]) -> NamePattern:
         """With letters in place of each run of fixed texts that is private."""
         fixed = [slot.text for slot in self.slots if slot.role == "text"]
         if not any(map(is_private, [" ".join(fixed), *fixed])):
             return self
-        return NamePattern(tuple(replace(each, text="name") if each.role == "text" else each for each in self.slots))
+        slots = tuple(replace(each, text="name") if each.role == "text" else each for each in self.slots)
+        return replace(self, slots=slots)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -142,7 +150,9 @@ class NameMaker:
                 elif slot.role == "code":
                     texts.append(self._code(slot, place))
                 elif slot.role == "copy":
-                    texts.append(texts[slot.source])
+                    texts.append("x" if texts[slot.source] == NO_FOLDER else texts[slot.source])
+                elif self._pattern.any_depth and slot.role == "column" and values[slot.text] == NO_FOLDER:
+                    texts.append(NO_FOLDER)
                 elif slot.role == "text" or slot.classes:
                     texts.append(_safe(values[slot.text] if slot.classes else slot.text))
                 else:
@@ -150,6 +160,7 @@ class NameMaker:
                     texts.append(_safe(_SEPARATORS.sub("", str(values[slot.text] or 0))))
             self._counts.update([(), ("", *group)])
             name = "".join(slot.separator + text for slot, text in zip(self._pattern.slots, texts, strict=True))
+            name = _unpadded(name)
             # Some disks take no notice of case.
             if name.lower() not in self._taken:
                 self._taken.add(name.lower())
@@ -169,6 +180,21 @@ class NameMaker:
         width = max(slot.width, _LEAST_CODE, len(str(count)) + 1)
         digest = hashlib.shake_128(f"{self._split} {place} {count}".encode()).digest(width)
         return "".join(letters[byte % len(letters)] for byte in digest)
+
+
+def padded(name: str, depth: int) -> str:
+    """With at least `depth` folders.
+
+    >>> padded("digits/1", 2), padded("beep", 2)
+    ('digits/./1', '././beep')
+    """
+    *folders, stem = name.split("/")
+    return "/".join([*folders, *[NO_FOLDER] * (depth - len(folders)), stem])
+
+
+def _unpadded(name: str) -> str:
+    *folders, stem = name.split("/")
+    return "/".join([*takewhile(lambda each: each != NO_FOLDER, folders), stem])
 
 
 def _safe(value: object) -> str:

@@ -12,7 +12,7 @@ from ..splits import ONLY_SPLIT, in_order, split_named_in
 from .contents import Contents
 from .layout import Part
 from .links import NameIndex, link_by_id, links_by_name
-from .templates import FOLDER, SPLIT, STEM
+from .templates import ANY_DEPTH, FOLDER, SPLIT, STEM
 
 #: For each split, the template of each part by its name. The first part has a file for each sample.
 Plan: TypeAlias = dict[str, dict[str, str]]
@@ -99,7 +99,8 @@ def _for_each_split(parts: Mapping[str, str], contents: Contents) -> Plan:
     if first is None:
         return {ONLY_SPLIT: dict(parts)}
     start = first.partition(SPLIT)
-    pattern = re.compile(f"{re.escape(start[0])}([^/]+?){re.escape(start[2][:1])}".replace(re.escape(FOLDER), ".+"))
+    before = re.escape(start[0]).replace(re.escape(FOLDER), ".+").replace(re.escape(f"{ANY_DEPTH}/"), "(?:.+/)?")
+    pattern = re.compile(f"{before}([^/]+?){re.escape(start[2][:1])}")
     values = {found[1] for found in map(pattern.match, contents.files) if found}
     filled = {value: {name: each.replace(SPLIT, value) for name, each in parts.items()} for value in sorted(values)}
     assigned = contents.assigned(template for each in filled.values() for template in each.values())

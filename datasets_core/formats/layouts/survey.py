@@ -66,6 +66,7 @@ class Survey:
         paths = {part.name: path for part in own if (path := self.join.file_of(part, sample))}
         headers = {part.name: self.header(paths.get(part.name)) for part in own if part.media}
         facts = Facts(paths, {name: header.measures for name, header in headers.items() if header}, sample.key.name)
+        facts.has_any_depth = self.names.any_depth
         for slot, text in zip(self.names.slots, self.names.parse(str(sample.key)) or (), strict=False):
             if slot.role == "number":
                 facts.number = int(text)

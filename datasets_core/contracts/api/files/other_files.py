@@ -7,14 +7,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ....formats.codecs.media import sort_of
+from ....formats.layouts.depths import MORE_THAN_PREVIEWS
 from ....formats.listing import listed
 from ....formats.opening import DataFiles
 from ....formats.sidecars import sidecar_files
 from ...base.profile import DatasetProfile
 from ...privacy.other_files import storable_names
-
-#: Fewer images or clips beside the samples are more likely to illustrate them.
-_MORE_THAN_PREVIEWS = 10
 
 
 def warn_of_other_files(profile: DatasetProfile, data: DataFiles) -> None:
@@ -27,10 +25,11 @@ def warn_of_other_files(profile: DatasetProfile, data: DataFiles) -> None:
         f"The twin lacks these files, or has placeholders for them: {names}. Pass keep=['NAME'] to store one in the "
         "contract as it is, or keep=['!NAME'] if your code does not read it."
     )
-    if (alike := _like_the_samples(paths, data)) >= _MORE_THAN_PREVIEWS:
+    if (alike := _like_the_samples(paths, data)) >= MORE_THAN_PREVIEWS:
         warning += (
-            f" But {alike:,} of them may be samples, which keep= would publish. Samples must lie at one depth: move "
-            "them, pass one subfolder, or name each depth as a split in files=."
+            f" But {alike:,} of them may be samples, which keep= would publish. They lie at another depth "
+            "than those: if they are samples, put {folder?} in the first template of files=, as in "
+            "'{folder?}/{stem}.wav'."
         )
     profile.warnings.append(warning)
     if names != ", ".join(paths):

@@ -27,6 +27,8 @@ class Facts:
     #: The last number in its name, and the number and name of the class that its name tells.
     number: int | None = None
     label: tuple[int, str] | None = None
+    #: Whether the samples of its split lie at mixed depths.
+    has_any_depth: bool = field(default=False, kw_only=True)
 
 
 @dataclass

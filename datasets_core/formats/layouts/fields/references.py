@@ -43,6 +43,8 @@ class FileName(Derived, frozen=True, tag="file_name"):
     #: Whether it is the whole path, from the top of the disk.
     absolute: bool = False
     backslashes: bool = False
+    #: For samples at mixed depths, in place of `depth`: how many names at the start of the path are left out.
+    skipped: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
     @classmethod
     def of(cls, within: Keys, key: str, value: object, sample: Facts) -> FileName | None:
@@ -65,7 +67,8 @@ class FileName(Derived, frozen=True, tag="file_name"):
         path = sample.paths[self.part]
         if self.suffix is not None:
             path = path.removesuffix(suffix_of(path)) + self.suffix
-        text = self.prefix + (f"{sample.root}/{path}" if self.absolute else "/".join(path.split("/")[-self.depth :]))
+        names = path.split("/")[-self.depth if self.skipped is None else self.skipped :]
+        text = self.prefix + (f"{sample.root}/{path}" if self.absolute else "/".join(names))
         holder[self.key] = text.replace("/", "\\") if self.backslashes else text
 
 
@@ -162,9 +165,11 @@ def placeholder(key: str, examples: Examples, least: int) -> Constant:
 
 def _references(within: Keys, key: str, examples: Examples) -> Iterator[Reference]:
     enough = _MOSTLY * len(examples)
-    names = Counter(filter(None, (FileName.of(within, key, value, sample) for value, sample in examples)))
-    if sum(names.values()) >= enough:
-        usual, count = names.most_common(1)[0]
+    named = [(name, sample) for value, sample in examples if (name := FileName.of(within, key, value, sample))]
+    if len(named) >= enough:
+        by_end = Counter(name for name, _ in named)
+        by_start = Counter(_from_the_start(name, sample) for name, sample in named if sample.has_any_depth)
+        usual, count = max([*by_end.most_common(1), *by_start.most_common(1)], key=lambda each: each[1])
         # Where each record has another text before the name, that is its own.
         yield usual if 2 * count > len(examples) else FileName(within, key, usual.part)
     if sum(value == sample.name for value, sample in examples) >= enough:
@@ -179,3 +184,8 @@ def _references(within: Keys, key: str, examples: Examples) -> Iterator[Referenc
         for label in (Label(within, key, first) for first in (None, 0, 1)):
             if all(value == label.value(sample) for value, sample in examples):
                 yield label
+
+
+def _from_the_start(name: FileName, sample: Facts) -> FileName:
+    """The same name, told by the folders that it leaves out."""
+    return msgspec.structs.replace(name, depth=1, skipped=sample.paths[name.part].count("/") + 1 - name.depth)

@@ -313,6 +313,31 @@ def a_transcript_for_each(root):
         put(root / f"txt/p{number}.txt", sentence(number) + "\n")
 
 
+def at_some_depth(number):
+    return ["", "", "digits/", "letters/", "letters/", "letters/upper/"][number % 6] + f"take{number}"
+
+
+@builder
+def clips_at_mixed_depths(root):
+    for split, number in splits():
+        clip(root / f"{split}/{at_some_depth(number)}.wav", number)
+
+
+@builder
+def transcripts_at_mixed_depths(root):
+    for number in range(COUNT):
+        clip(root / f"wav/{at_some_depth(number)}.wav", number)
+        put(root / f"txt/{at_some_depth(number)}.txt", sentence(number))
+
+
+@builder
+def a_table_of_images_at_mixed_depths(root):
+    put(root / "index.csv", "path,label\n")
+    for number in range(COUNT):
+        put(root / f"images/{at_some_depth(number)}.png", scene(number))
+        put(root / "index.csv", f"{at_some_depth(number)}.png,{number % 2}\n")
+
+
 @builder
 def documents(root):
     for split, number in splits():

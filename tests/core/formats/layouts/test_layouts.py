@@ -40,6 +40,9 @@ COLUMNS = {
     "manifest": {"text", "sample_rate"},
     "transcripts_by_chapter": {"folder_0", "folder_1", "text", "sample_rate"},
     "a_transcript_for_each": {"text", "sample_rate"},
+    "clips_at_mixed_depths": {"label", "folder_1", "sample_rate"},
+    "transcripts_at_mixed_depths": {"folder_0", "folder_1", "text", "sample_rate"},
+    "a_table_of_images_at_mixed_depths": {"name_0", "folder_1", "label"},
     "documents": {"label", "name_2"},
     "features": {"label"},
 }

@@ -12,13 +12,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
 
 def test_clips_at_another_depth_are_not_taken_for_files_to_keep(build):
-    (below := (real := build("labels_in_names")) / "recordings/digits").mkdir()
-    for file in sorted(real.rglob("*.wav"))[:12]:
-        file.rename(below / file.name)
-    with pytest.warns(dc.TwinWarning, match="12 of them may be samples, which keep= would publish"):
+    (below := (real := build("manifest")) / "more/of/them").mkdir(parents=True)
+    for number, file in enumerate(sorted(real.rglob("*.wav"))[:12]):
+        (below / f"unlisted{'x' * number}.wav").write_bytes(file.read_bytes())
+    with pytest.warns(dc.TwinWarning, match=r"12 of them may be samples, which keep= would publish.*\{folder\?\}"):
         dc.Contract.record(real)
-    files = {"train": {"audio": "recordings/{stem}.wav"}, "digits": {"audio": "recordings/digits/{stem}.wav"}}
-    assert len(dc.from_path(real, "digits", files=files)) == 12
+    assert len(dc.from_path(real, files={"audio": "{folder?}/{stem}.wav"})) == len(list(real.rglob("*.wav")))
 
 
 def test_a_transcript_may_join_its_folders_with_underscores(build, tmp_path):
