@@ -1,4 +1,4 @@
-"""Lists without a table's quoting: `name label`, `name<TAB>text`, `name<TAB>JSON`, or a line for each object."""
+"""Lists without a table's quoting: `name label`, `name: text`, `name<TAB>JSON`, or a line for each object."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from .record_codec import WHOLE, OnDemand, Record, RecordCodec, RecordFile, Sect
 
 #: "numbers" are any count of them, and "groups" are such as `1,2,3 4,5,6`. Both take the rest of a line.
 Type = Literal["int", "float", "numbers", "groups", "json", "text"]
-Separator = Literal["\t", "|", ";", ",", " "]
+Separator = Literal["\t", "|", ";", ",", ": ", " : ", " "]
 
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TYPES: dict[Type, re.Pattern[str]] = {
@@ -36,6 +36,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {"int": int, "float": float, "json":
 _USUAL_NAMES = {"int": "label", "float": "target", "numbers": "labels", "groups": "boxes", "json": "objects"}
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w{1,3}")
 _HEADER = re.compile(r"[A-Za-z_]+([\t,;|][A-Za-z_][\w ]*)+")
+_COLON_AFTER_NAME = re.compile(r"\S*[^\s:]( ?:)(?: |$)")
 _LINES_SAMPLED = 20_000
 #: A last field with no more than one different text in so many lines is a label.
 _LINES_PER_LABEL = 5
@@ -73,13 +74,17 @@ class Lines(RecordCodec, frozen=True, tag="lines"):
     #: Whether further separators belong to the first field, as spaces in a file's name do, and not to the last.
     long_first: bool = False
     escaped: bool = True
+    #: What starts a comment, besides "#".
+    comment: Literal[";"] | None = None
 
     @classmethod
-    def of(cls, files: Sequence[Path], encoding: str) -> Lines:
-        """The dialect of some files, none of which is empty."""
+    def of(cls, files: Sequence[Path], encoding: str, names_samples: bool = False) -> Lines:
+        """The dialect of some files, none of which is empty. With `names_samples`, each line starts with a name."""
         numbered = chain.from_iterable(numbered_lines(file, encoding) for file in files)
         lines = [line for _, line in islice(numbered, _LINES_SAMPLED)] or [""]
-        separator = _separator(lines)
+        comment = _comment_in(lines) if names_samples else None
+        lines = [line for line in lines if not (comment and line.startswith(comment))]
+        separator = (names_samples and _colon_in(lines)) or _separator(lines)
         has_header = len(files) == 1 and _has_header(lines, separator)
         rows = [line.split(separator if separator != " " else None) or [""] for line in lines[has_header:]]
         count, long_first = _field_count(rows, separator)
@@ -88,14 +93,16 @@ class Lines(RecordCodec, frozen=True, tag="lines"):
         names = unnamed._cells(lines[0]) if has_header else _usual_names(columns)
         fields = tuple(map(_field, names, columns))
         style, escaped = text_style(files[0], encoding), all(map(str.isascii, lines))
-        return cls(fields, separator, style, has_header, long_first, escaped)
+        return cls(fields, separator, style, has_header, long_first, escaped, comment)
 
     def read(self, file: Path, encoding: str) -> list[Record]:
         return [self.record(file, *each) for each in self.lines(file, encoding)]
 
     def lines(self, file: Path, encoding: str) -> list[tuple[int, str]]:
         """Those that are records, with their numbers."""
-        return list(islice(numbered_lines(file, encoding), self.header, None))
+        lines = numbered_lines(file, encoding)
+        records = (each for each in lines if not (self.comment and each[1].startswith(self.comment)))
+        return list(islice(records, self.header, None))
 
     def record(self, file: Path, number: int, line: str) -> Record:
         try:
@@ -108,7 +115,9 @@ class Lines(RecordCodec, frozen=True, tag="lines"):
         rows = [[each.spell(record.get(each.name), self.escaped) for each in self.fields] for record in sections[WHOLE]]
         if self.header:
             rows.insert(0, [each.name for each in self.fields])
-        write_lines(file, map(self._line, rows), self.style)
+        # A loader that stumbles over the real file's comments must do so over the twin's.
+        comments = [f"{self.comment} A comment"] if self.comment else []
+        write_lines(file, chain(comments, map(self._line, rows)), self.style)
 
     def _line(self, cells: Sequence[str]) -> str:
         """Only one field can hold the separator."""
@@ -118,6 +127,8 @@ class Lines(RecordCodec, frozen=True, tag="lines"):
 
     def _cells(self, line: str) -> list[str]:
         split = str.rsplit if self.long_first else str.split
+        # A line whose last field is empty has lost the space after its colon.
+        line += " " if ":" in self.separator else ""
         cells = split(line, self.separator if self.separator != " " else None, len(self.fields) - 1)
         return [cell.strip() for cell in cells] + [""] * (len(self.fields) - len(cells))
 
@@ -126,7 +137,8 @@ class LinesFile(RecordFile):
     codec: Lines
 
     def __init__(self, file: Path, encoding: str, like: Lines | None) -> None:
-        self.codec, self._file, self._encoding = like or Lines.of([file], encoding), file, encoding
+        self.codec = like or Lines.of([file], encoding, names_samples=True)
+        self._file, self._encoding = file, encoding
         self._lines = self.codec.lines(file, encoding)
         self.sections = {WHOLE: OnDemand(len(self._lines), lambda at: self.codec.record(file, *self._lines[at]))}
 
@@ -159,6 +171,20 @@ def places_of(texts: Sequence[str]) -> int:
     return min(max((len(each) for text in texts for each in re.findall(r"\.(\d+)", text)), default=0), 17)
 
 
+def _comment_in(lines: Sequence[str]) -> Literal[";"] | None:
+    """Where ";" separates the fields, a line that starts with it only has an empty first one."""
+    others = [line for line in lines if not line.startswith(";")]
+    return ";" if 0 < len(others) < len(lines) and _separator(others) != ";" else None
+
+
+def _colon_in(lines: Sequence[str]) -> Separator | None:
+    """If a colon follows the first word of most lines, and no other mark separates them."""
+    found = [each[1] for each in map(_COLON_AFTER_NAME.match, lines) if each]
+    if 2 * len(found) <= len(lines) or _separator(lines) != " ":
+        return None
+    return " : " if all(each == " :" for each in found) else ": "
+
+
 def _separator(lines: Sequence[str]) -> Separator:
     if 2 * sum("\t" in line for line in lines) > len(lines):
         return "\t"
@@ -176,6 +202,9 @@ def _has_header(lines: Sequence[str], separator: str) -> bool:
 def _field_count(rows: Sequence[Sequence[str]], separator: str) -> tuple[int, bool]:
     """From the pieces of each line. Also whether it is the first field that holds further separators."""
     least, most = min(map(len, rows)), max(map(len, rows))
+    if ":" in separator:
+        # Any further colon is the text's own.
+        return 2, False
     if separator != " ":
         return max(least, 2), False
 

@@ -9,8 +9,9 @@ from itertools import count
 
 from ...errors import ArgumentError, DamagedFileError, DatasetNotFoundError
 from ..codecs.image import suffix_of
+from ..codecs.lines import Lines
 from ..codecs.media import sort_of
-from ..codecs.record_codec import RecordFile
+from ..codecs.record_codec import WHOLE, RecordFile
 from ..image_folder.inventory import NOTES, inventory, stem_of
 from ..listing import listed
 from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, plain_spelling, split_named_in
@@ -94,6 +95,8 @@ def _linked_files(contents: Contents, shared: Mapping[str, str], pools: Pools) -
             continue
         split = plain_spelling(_split_of_file(path) or "")
         likely = sorted(pools, key=lambda pool: (pool not in path.split("/"), plain_spelling(pool) != split))
+        if not split and _numbers_classes(file, len(index.pool_of)):
+            continue
         links = links_by_name(path, file, index, [pools[pool][0] for pool in likely])
         for link, hits in list(links.items())[:1]:
             found = [pool_of[each] for each, _ in hits.most_common(1 if split else None)]
@@ -107,6 +110,13 @@ def _linked_files(contents: Contents, shared: Mapping[str, str], pools: Pools) -
             if is_linked and not may_list_classes(template):
                 yield template, found
                 break
+
+
+def _numbers_classes(file: RecordFile, samples: int) -> bool:
+    """Whether it is a short list such as `0: cat`, whose numbers match those of files only by chance."""
+    codec = file.codec
+    is_numbered = isinstance(codec, Lines) and ":" in codec.separator and codec.fields[0].type == "int"
+    return is_numbered and 2 * len(file.sections[WHOLE]) < samples
 
 
 def _opened(contents: Contents, path: str) -> RecordFile | None:
