@@ -39,8 +39,13 @@ class MixedDepths:
                 (self._usual if path.count("/") == depth else self.misfits).append(path)
         if self.misfits:
             assigned = contents.assigned(template for parts in plan.values() for template in parts.values())
-            others = (template for parts in plan.values() for template in list(parts.values())[1:])
-            partners = {path for template in others for path in assigned[template].values()}
+            partners: set[str] = set()
+            for first, *others in (parts.values() for parts in plan.values()):
+                stems = {key.stem for key in assigned[first]}
+                for files in (assigned[template] for template in others):
+                    # Two folders may have some names in common by chance.
+                    if 2 * sum(key.stem in stems or not key.stem for key in files) >= len(files):
+                        partners.update(files.values())
             self.misfits = [path for path in self.misfits if path not in partners]
 
     def pools(self) -> Pools:

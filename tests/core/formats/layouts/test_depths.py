@@ -42,6 +42,13 @@ def test_a_few_clips_beside_the_samples_stay_other_files(tmp_path, beside):
     assert DataFiles(real).layout().splits == {"train": ("wav/{folder}/{stem}.wav",)}
 
 
+def test_a_folder_is_a_part_of_the_samples_only_if_most_of_its_names_are_theirs(tmp_path):
+    top = [f"take{n}" for n in range(60)]
+    alike = clips(tmp_path / "alike", [*top, *(f"echo/take{n}" for n in range(40))])
+    by_chance = clips(tmp_path / "chance", [*top, *(f"more/take{n}" for n in range(48, 88))])
+    assert (len(dc.from_path(alike)), len(dc.from_path(by_chance))) == (60, 100)
+
+
 def test_one_deeper_clip_is_a_sample_if_the_list_names_it(tmp_path):
     names = [*(f"take{n}" for n in range(30)), "late/last"]
     (clips(tmp_path, names) / "text").write_text("".join(f"{name} is what was said\n" for name in names))

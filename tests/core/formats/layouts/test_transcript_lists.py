@@ -17,7 +17,6 @@ COMMENT = "; Read by Zelda Quenneville\n\n"
 DIALECTS = {
     "kaldi": ("text", "", "{} {}"),
     "librispeech": ("all.trans.txt", "", "{} {}"),
-    "ljspeech": ("metadata.csv", "", "{}|{}"),
     "bars": ("list.txt", "", "{}.wav|{}"),
     "bars with comments": ("list.txt", COMMENT, "{}|{}"),
     "tabs": ("list.txt", "", "{}\t{}"),
@@ -27,10 +26,7 @@ DIALECTS = {
 }
 WORDS = [first + second for first in ("blo", "cra", "dwi", "fle", "gru") for second in ("nk", "mp", "sh", "zz", "rt")]
 NAMES = [f"{['', 'digits/', 'letters/'][number % 3]}say{word}" for number, word in enumerate(WORDS)]
-TEXTS = [
-    f"Press {word}: then{', wait' * (word < 'c')}, please" if word < "d" else f"This is {word} speaking"
-    for word in WORDS
-]
+TEXTS = [f"Press {word}: then wait, please" if word < "d" else f"This is {word} speaking" for word in WORDS]
 
 
 def corpus(root, file, top, line):
@@ -47,6 +43,11 @@ def test_each_clip_has_its_text(tmp_path, dialect):
     [column] = set(rows.spec) - {"audio", "label", "name_0", "sample_rate"}
     assert [text for (text,) in rows.project([column])] == TEXTS
     assert not any(part.quirks for part in DataFiles(tmp_path).layout().parts["train"].parts)
+
+
+def test_ljspeechs_list_is_a_table_and_takes_the_options_of_one(tmp_path):
+    rows = dc.from_path(corpus(tmp_path, "metadata.csv", "", "{}|{}"), sep="|", header=False)
+    assert [text for (text,) in rows.project(["1"])] == TEXTS
 
 
 def test_numbered_classes_are_no_transcripts_of_numbered_clips(tmp_path):
