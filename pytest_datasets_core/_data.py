@@ -52,7 +52,7 @@ class Data:
 
     def note_warnings(self, name: str, warnings: Iterable[str]) -> None:
         """A run that records has issued them itself, so its failures only point to them."""
-        texts = ["see the warnings summary." if self.contracts.records else each for each in warnings]
+        texts = dict.fromkeys("see the warnings summary." if self.contracts.records else each for each in warnings)
         self.served.append(Served(warnings=[f"The twin of {name!r} was recorded with a warning: {t}" for t in texts]))
 
     def serve(

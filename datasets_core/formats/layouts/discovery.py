@@ -113,10 +113,14 @@ def _linked_files(contents: Contents, shared: Mapping[str, str], pools: Pools) -
 
 
 def _numbers_classes(file: RecordFile, samples: int) -> bool:
-    """Whether it is a short list such as `0: cat`, whose numbers match those of files only by chance."""
+    """Whether it is a short list such as `0 cat`, whose numbers match those of files only by chance."""
     codec = file.codec
-    is_numbered = isinstance(codec, Lines) and ":" in codec.separator and codec.fields[0].type == "int"
-    return is_numbered and 2 * len(file.sections[WHOLE]) < samples
+    if not isinstance(codec, Lines) or [each.type for each in codec.fields] != ["int", "text"]:
+        return False
+    if 2 * len(records := file.sections[WHOLE]) >= samples:
+        return False
+    numbers, names = ({record.get(each.name) for record in records} for each in codec.fields)
+    return len(names) == len(records) and any(numbers == set(range(first, first + len(records))) for first in (0, 1))
 
 
 def _opened(contents: Contents, path: str) -> RecordFile | None:

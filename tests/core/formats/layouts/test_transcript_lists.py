@@ -50,13 +50,21 @@ def test_ljspeechs_list_is_a_table_and_takes_the_options_of_one(tmp_path):
     assert [text for (text,) in rows.project(["1"])] == TEXTS
 
 
-def test_numbered_classes_are_no_transcripts_of_numbered_clips(tmp_path):
+@pytest.mark.parametrize("classes", ["0: cat\n1: dog\n2: cow\n", "0 cat\n1 dog\n2 cow\n", "1\tcat\n2\tsea cow\n"])
+def test_numbered_classes_are_no_transcripts_of_numbered_clips(tmp_path, classes):
     for number in range(12):
         soundfile.write(tmp_path / f"{number}.wav", np.zeros(100 + number), 8000)
-    (tmp_path / "sorts.txt").write_text("0: cat\n1: dog\n2: cow\n")
-    assert "text" not in dc.from_path(tmp_path).spec
+    (tmp_path / "sorts.txt").write_text(classes)
+    assert list(dc.from_path(tmp_path).spec) == ["audio", "sample_rate"]
     (tmp_path / "said.txt").write_text("".join(f"{number}: it is {number}\n" for number in range(12)))
     assert "text" in dc.from_path(tmp_path).spec
+
+
+def test_labels_of_a_few_numbered_clips_are_no_list_of_classes(tmp_path):
+    for number in range(12):
+        soundfile.write(tmp_path / f"{number}.wav", np.zeros(100 + number), 8000)
+    (tmp_path / "said.txt").write_text("0 cat\n1 dog\n2 cat\n3 cow\n")
+    assert len(dc.from_path(tmp_path).spec) == 3
 
 
 def test_the_twins_list_is_in_the_same_dialect_and_holds_nothing_real(tmp_path):
