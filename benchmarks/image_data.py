@@ -1,4 +1,4 @@
-"""Real pictures, from the archives that docs/architecture.md describes."""
+"""Real images, from the archives that docs/architecture.md describes."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""How a logistic regression and a small convolutional network score on real pictures, and on their twins."""
+"""How a logistic regression and a small convolutional network score on real images, and on their twins."""
 
 import io
 import tempfile
@@ -21,7 +21,7 @@ MEAN, DEVIATION = np.float32([125, 123, 114]), np.float32([63, 62, 67])
 
 
 def sets():
-    """For each: its name, its pictures as a user holds them, and their labels."""
+    """For each: its name, its images as a user holds them, and their labels."""
     flowers, labels = image_data.files("flowers.zip")
     yield "Flowers, arrays of varying size", list(map(image_data.decoded, flowers)), labels
     yield "Flowers, JPEG bytes", flowers, labels

@@ -1,6 +1,6 @@
-"""Real pictures with boxes and masks. Each row is a dict of "image", "boxes", "labels" and "mask".
+"""Real images with boxes and masks. Each row is a dict of "image", "boxes", "labels" and "mask".
 
-Pictures are uint8 by height, width and channels. Boxes are corners in pixels. Labels count from 1, as a mask's classes
+Images are uint8 by height, width and channels. Boxes are corners in pixels. Labels count from 1, as a mask's classes
 do. The archives lie in the folder that MNIST_FILES_DIR names.
 """
 
@@ -69,7 +69,7 @@ def flowers(size=SIZE):
 
 
 def clothes(size=SIZE, count=400):
-    """Up to three of Fashion-MNIST's trousers, sneakers and bags, pasted on CIFAR-10's pictures.
+    """Up to three of Fashion-MNIST's trousers, sneakers and bags, pasted on CIFAR-10's images.
 
     They are all grey, so it is their shapes that tell the classes apart.
     """

@@ -1,6 +1,6 @@
 """A segmenter and a detector, each from two families of network, and their scores.
 
-Rows are as `object_data` has them. A network gives, for each cell of a grid over the picture, a score for the
+Rows are as `object_data` has them. A network gives, for each cell of a grid over the image, a score for the
 background and for each class, and the distances to the four sides of a box.
 """
 
@@ -76,7 +76,7 @@ def compiled(width, optimizer):
 
 
 def dense(images, targets, seed, width=48, optimizer="adam"):
-    """Three dense layers in MindSpore, which slide over the picture."""
+    """Three dense layers in MindSpore, which slide over the image."""
     import mindspore as ms
 
     (net, step), rng = compiled(width, optimizer), np.random.default_rng(seed)
@@ -148,7 +148,7 @@ def overlaps(boxes, others):
 
 
 def detections(outputs, points, label, most=60):
-    """The boxes of one class in one picture and their confidences, less those that repeat a surer one."""
+    """The boxes of one class in one image and their confidences, less those that repeat a surer one."""
     odds = np.exp(outputs[: CLASSES + 1].clip(-30, 30))
     confidence, sides = (odds[label] / odds.sum(axis=0)).ravel(), outputs[CLASSES + 1 :] * 2 * STRIDE
     order = np.argsort(-confidence)[: min(most, (confidence > 0.02).sum())]

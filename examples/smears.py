@@ -18,12 +18,12 @@ import datasets_core as dc
 
 CLASSES = {"RBC": 1, "WBC": 2, "Platelets": 3}
 WIDTH, HEIGHT, STRIDE, PATCH = 64, 48, 4, 7
-#: The middles of the patches, as an index into a picture.
+#: The middles of the patches, as an index into an image.
 MIDDLES = np.s_[PATCH // 2 : -(PATCH // 2) : STRIDE, PATCH // 2 : -(PATCH // 2) : STRIDE]
 
 
 def read_smears():
-    """The 364 pictures of BCCD at a tenth of their size, and its authors' boxes. The mask has an ellipse in each."""
+    """The 364 images of BCCD at a tenth of their size, and its authors' boxes. The mask has an ellipse in each."""
     path = Path(os.environ.get("MNIST_FILES_DIR", ""), "bccd.zip")
     if not path.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Set MNIST_FILES_DIR to a folder with bccd.zip.")
@@ -69,7 +69,7 @@ def _compiled():
 
 
 def predicted_classes(train, classes, test):
-    """For each test picture a grid of classes, learnt from the class of each pixel of the training pictures."""
+    """For each test image a grid of classes, learnt from the class of each pixel of the training images."""
     answers = np.int32([each[MIDDLES] for each in classes])
     network, model, start = _compiled()
     for parameter, values in start:

@@ -167,7 +167,7 @@ def _drop(stale: Path) -> None:
 
 
 def _copy_tree(source: str, copy: str) -> int:
-    """Returns the bytes copied. For small pictures, `shutil.copytree` spends most of its time on its own checks."""
+    """Returns the bytes copied. For small images, `shutil.copytree` spends most of its time on its own checks."""
     os.mkdir(copy)  # noqa: PTH102
     size = 0
     with os.scandir(source) as entries:

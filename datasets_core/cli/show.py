@@ -30,7 +30,7 @@ _MOST_CHARACTERS = 100
 
 
 def show(options: Namespace) -> None:
-    """Draw samples with their class names, in the terminal or as a PNG. Rows without pictures are printed."""
+    """Draw samples with their class names, in the terminal or as a PNG. Rows without images are printed."""
     count = arguments.integer("--count", (20 if options.png else 3) if options.count is None else options.count, 1)
     sections = []
     for target in options.targets:
@@ -65,7 +65,7 @@ def _chosen(rows: Pipeline, count: int, by_class: bool) -> Array:
 
 
 def _samples(spec: Spec, block: Block, chosen: Array) -> list[Sample]:
-    """The rows' pictures with their captions, or nothing if they have none."""
+    """The rows' images with their captions, or nothing if they have none."""
     for images in _drawn_columns(spec, block):
         if all(image is not None for image in images):
             captions = _captions(spec, block, chosen)
@@ -74,7 +74,7 @@ def _samples(spec: Spec, block: Block, chosen: Array) -> list[Sample]:
 
 
 def _drawn_columns(spec: Spec, block: Block) -> Iterator[list[Array | None]]:
-    """Each column as pictures and then, for rows that have none, as spectrograms."""
+    """Each column as images and then, for rows that have none, as spectrograms."""
     for name in sorted(spec, key=lambda name: name != "image"):
         yield [_picture(cell, name == "image") for cell in blocks.unpack(block[name])]
     from ..contracts.audio.drawing import image_of

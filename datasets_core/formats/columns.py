@@ -18,7 +18,7 @@ from ..schema.spec import label_name as label_name
 
 @runtime_checkable
 class KnowsLabels(Protocol):
-    """A source that can give a label column without reading the pictures beside it."""
+    """A source that can give a label column without reading the images beside it."""
 
     def label_column(self, name: str) -> Array: ...
 

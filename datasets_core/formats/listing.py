@@ -46,7 +46,7 @@ def walk(root: Path, left_out: Collection[Path] = ()) -> Iterator[Found]:
         folders = pending.popleft()
         try:
             with os.scandir(root.joinpath(*folders)) as scanned:
-                # One huge folder, of pictures say, must not use up the budget of its neighbours.
+                # One huge folder, of images say, must not use up the budget of its neighbours.
                 limit = _MOST_ENTRIES // 10 if folders else _MOST_ENTRIES // 2
                 entries = sorted((entry.name, entry.is_dir()) for entry in islice(scanned, limit))
         except OSError:

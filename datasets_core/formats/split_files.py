@@ -93,7 +93,7 @@ class SplitFiles(ABC):
 
     def _place_subfolders(self, folder: Path, placed: _Placed) -> None:
         known = {file for files in placed.values() for file in files}
-        # A folder of a million pictures is only glanced at.
+        # A folder of a million images is only glanced at.
         glanced = (folder / str(each) for each in walk(folder, self.left_out) if each.folders)
         holding = {file.relative_to(folder).parts[0] for file in glanced if file not in known and self.is_data(file)}
         subfolders = [folder / name for name in sorted(holding) if not self.is_skipped(name)]

@@ -71,7 +71,7 @@ class KeyedTransforms:
         """What `fn` makes of `values`, as a tuple. For use within `run`.
 
         The members of a `Compose`, `RandomApply` or `RandomChoice` are called one by one. Built
-        together they would share one seed, and a picture would be flipped both ways or not at all.
+        together they would share one seed, and an image would be flipped both ways or not at all.
         """
         members = self._members_to_run(fn, values)
         if members is None:
@@ -113,7 +113,7 @@ class KeyedTransforms:
         return self._transforms.cde.GlobalContext.config_manager()
 
     def _next_key(self, transform: str, users_seed: int) -> int:
-        """Counted for each sort of transform, so that a flip of a picture and a flip of its mask agree."""
+        """Counted for each sort of transform, so that a flip of an image and a flip of its mask agree."""
         self._calls[transform] = self._calls.get(transform, 0) + 1
         return hashing.key(users_seed, self._element_key(), transform, self._calls[transform])
 

@@ -12,7 +12,7 @@ import datasets_core as dc
 ROWS = 100
 PICTURE = np.arange(192, dtype="uint8").reshape(8, 8, 3)
 PICTURES = np.stack([PICTURE] * ROWS)
-# The value in the top left corner tells how a picture was flipped.
+# The value in the top left corner tells how an image was flipped.
 UNFLIPPED, MIRRORED, UPSIDE_DOWN, BOTH = PICTURE[[0, 0, -1, -1], [0, -1, 0, -1], 0].tolist()
 
 

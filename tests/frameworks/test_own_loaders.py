@@ -20,7 +20,7 @@ TOKENS, VOCABULARY = 16, 1000
 
 
 def write_cifar(folder, archive):
-    """Real pictures from a JPEG copy, repeated to fill the published files."""
+    """Real images from a JPEG copy, repeated to fill the published files."""
     shutil.unpack_archive(archive, folder / "jpeg")
     for split, name in (("train", "data_batch_1.bin"), ("test", "test_batch.bin")):
         images, labels = next(iter(dc.from_path(folder / "jpeg", split, shape=(32, 32)).shuffle().batch(2000)))

@@ -135,5 +135,5 @@ def _balanced_cells(objects: Array, rows: Array) -> Array:
 def _image_kind(table: Table, image: str) -> ImageKind:
     kind = table.kinds.get(image)
     if not isinstance(kind, ImageKind):
-        raise TypeError(f"{image!r} is not a column of pictures")
+        raise TypeError(f"{image!r} is not a column of images")
     return kind

@@ -37,7 +37,7 @@ def lost_links(
         if _most_explained(vector.values[:_MOST_ROWS], features, covariates) > _LEAST_EXPLAINED:
             yield (
                 f"Column {name!r} tells much about {vector.name!r}, but in the twin the two have at most their class "
-                f"in common, so no model learns {vector.name!r} from its pictures. Record one position as a column of "
+                f"in common, so no model learns {vector.name!r} from its images. Record one position as a column of "
                 "its own and name it with label= or target=, or keep tests of the score to real data."
             )
 

@@ -31,13 +31,13 @@ def weaknesses_of(name: str, model: ImageModel, damaged: float, cells: Array, re
             "code that stumbles on them will pass. Mend those rows or leave them out"
         )
     if _has_palettes(msgspec.to_builtins(recording.form), name):
-        yield 'holds pictures with a palette, and the twin keeps only its indices. Record them after convert("RGB")'
+        yield 'holds images with a palette, and the twin keeps only its indices. Record them after convert("RGB")'
     if recording.groups is not None and model.mixture is not None:
         known = [label for label in model.cell_mixture.labels if label is not None]
         share = float(np.mean(~np.isin(recording.groups, known)))
         if share > _MOST_ROWS_OF_SMALL_CLASSES:
             yield (
-                f"has {share:.0%} of its {len(cells):,} sampled pictures in classes too small to record, which all "
+                f"has {share:.0%} of its {len(cells):,} sampled images in classes too small to record, which all "
                 "look alike in the twin. Record fewer classes or more rows, or lower min_class_rows"
             )
 

@@ -144,7 +144,7 @@ class Cifar(Format[CifarLayout]):
 def _files(path: Path, left_out: Collection[Path] = ()) -> tuple[Path, list[Found]]:
     if not path.is_dir():
         return path.parent, [Found((), path.name)]
-    # Sifted first, since a folder of pictures has thousands of other names.
+    # Sifted first, since a folder of images has thousands of other names.
     return path, [each for each in walk(path, left_out) if each.name.lower().endswith(".bin") or "." not in each.name]
 
 

@@ -1,4 +1,4 @@
-"""One picture file, through Pillow or, for the pixels of an ordinary JPEG file, through simplejpeg."""
+"""One image file, through Pillow or, for the pixels of an ordinary JPEG file, through simplejpeg."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ _JPEG_MODES = {"YCbCr": "RGB", "Gray": "L"}
 # A larger file or header is cut short when it is read, and so is left to Pillow.
 _MOST_JPEG_BYTES, _MOST_JPEG_HEADER_BYTES = 1 << 26, 1 << 16
 
-#: The values that stand for black and for white in a picture of more than 8 bits.
+#: The values that stand for black and for white in an image of more than 8 bits.
 ValueRange = tuple[float, float]
 
 
@@ -76,7 +76,7 @@ def _within_limit(file: BinaryIO) -> Iterator[Image.Image]:
 
 @contextmanager
 def opened(path: str) -> Iterator[Image.Image]:
-    """The picture with only its header read. Whatever goes wrong with it in the block names the file."""
+    """The image with only its header read. Whatever goes wrong with it in the block names the file."""
     from PIL import Image, UnidentifiedImageError
 
     try:
@@ -90,12 +90,12 @@ def opened(path: str) -> Iterator[Image.Image]:
         ) from error
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
         refuse_foreign(Path(path))
-        fault = "is not a picture" if isinstance(error, UnidentifiedImageError) else f"is damaged ({error})"
+        fault = "is not an image" if isinstance(error, UnidentifiedImageError) else f"is damaged ({error})"
         raise DamagedFileError(f"{path} {fault}. {GET_AGAIN} Or move it out of the dataset.") from error
 
 
 def size_of(picture: Image.Image) -> tuple[int, int]:
-    """The height and width that a picture has once it is decoded, from its header."""
+    """The height and width that an image has once it is decoded, from its header."""
     tags = getattr(picture, "tag_v2", {})
     # Pillow turns a TIFF as it decodes it. Before release 11, `size` does not allow for that until then.
     if tags.get(_ORIENTATION) in _QUARTER_TURNS:
@@ -104,7 +104,7 @@ def size_of(picture: Image.Image) -> tuple[int, int]:
 
 
 class Header(NamedTuple):
-    """Under Pillow's names, and with the size that the picture has once it is decoded."""
+    """Under Pillow's names, and with the size that the image has once it is decoded."""
 
     format: str
     mode: str
@@ -124,7 +124,7 @@ def decode(path: str, value_range: ValueRange | None = None) -> Array:
     """Rows of red, green and blue, as MindSpore decodes them: alpha is dropped, and only a TIFF is turned upright.
 
     Grey of more than 8 bits is scaled from `value_range`. By default that is all of 16 bits or, since floats and
-    32-bit integers have no usual white, the picture's own extremes.
+    32-bit integers have no usual white, the image's own extremes.
     """
     import simplejpeg
 
@@ -164,7 +164,7 @@ def _first_bytes(path: str, most: int) -> bytes:
 
 
 def decode_grey(path: str, dtype: str) -> Array:
-    """A picture's own grey values, shape (height, width, 1). Raises if `dtype` cannot hold them."""
+    """An image's own grey values, shape (height, width, 1). Raises if `dtype` cannot hold them."""
     with opened(path) as picture:
         picture.load()
         values = np.asarray(picture if is_deep(picture.mode) else picture.convert("L"))
@@ -176,7 +176,7 @@ def decode_grey(path: str, dtype: str) -> Array:
 
 
 def decode_bytes(content: bytes) -> Array | None:
-    """As `decode`, for a file's content. None if that is no picture, a damaged one or one beyond the limit."""
+    """As `decode`, for a file's content. None if that is no image, a damaged one or one beyond the limit."""
     try:
         with _within_limit(io.BytesIO(content)) as picture:
             return _colour(picture)
@@ -185,7 +185,7 @@ def decode_bytes(content: bytes) -> Array | None:
 
 
 class Seen(NamedTuple):
-    """A file's picture, under Pillow's names."""
+    """A file's image, under Pillow's names."""
 
     #: By height, width and channels: one for grey, otherwise red, green and blue, and then alpha if the mode has it.
     pixels: Array
@@ -202,7 +202,7 @@ def decode_thumbnail(content: bytes, least_side: int | None = None, deep: bool =
     """
     try:
         with _within_limit(io.BytesIO(content)) as picture:
-            # A camera's MPO is a JPEG file with further pictures after the first.
+            # A camera's MPO is a JPEG file with further images after the first.
             facts = *size_of(picture), (picture.format or "").replace("MPO", "JPEG"), picture.mode
             if least_side:
                 picture.draft(None, (least_side, least_side))
@@ -236,7 +236,7 @@ def extremes_of(values: Array) -> ValueRange:
 
 
 def stored_values(content: bytes) -> Array | None:
-    """A file's own numbers, as a mask needs them: a palette's indices, and all 16 bits. None if it is no picture."""
+    """A file's own numbers, as a mask needs them: a palette's indices, and all 16 bits. None if it is no image."""
     try:
         with _within_limit(io.BytesIO(content)) as picture:
             return np.array(picture)
@@ -274,7 +274,7 @@ def _colour(picture: Image.Image, value_range: ValueRange | None = None) -> Arra
     if picture.mode == "RGB":
         return np.array(picture)
     if is_deep(picture.mode):
-        # Pillow would clip the values to 255, which leaves the picture white, or black if they are fractions.
+        # Pillow would clip the values to 255, which leaves the image white, or black if they are fractions.
         values = np.asarray(picture)
         if value_range is None and value_type(picture.format, picture.mode) == "uint16":
             grey = values >> 8

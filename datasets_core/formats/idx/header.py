@@ -21,7 +21,7 @@ TYPES: dict[int, np.dtype[Any]] = {
 }
 _OTHER_DATA = (
     (b"\x93NUMPY", "a NumPy .npy file. Give it the suffix .npy, and open it with from_path."),
-    (b"\x89PNG", "a PNG picture. Point at the IDX file instead."),
+    (b"\x89PNG", "a PNG image. Point at the IDX file instead."),
 )
 
 

@@ -1,1 +1,1 @@
-"""Pictures in folders, which may be named for their classes and splits."""
+"""Images in folders, which may be named for their classes and splits."""

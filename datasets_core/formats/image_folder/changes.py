@@ -18,11 +18,11 @@ def changes(root: Path, tree: Tree, split: str, recorded: ImageFolderLayout) -> 
         yield f"{owner} lies in {'/'.join(start) or '.'!r}, but the contract has {recorded.folder_of(split) or '.'!r}."
     yield from changed_names(owner, "class folders", recorded.classes[split], tree.classes)
 
-    # MindSpore takes every file in a class folder for a picture. Files beside the class folders harm nobody.
+    # MindSpore takes every file in a class folder for an image. Files beside the class folders harm nobody.
     inside = [path for path in tree.strays if "/" in path]
     known = set(recorded.strays)
     if new := [path for path in inside if {recorded.folder_of(split, each) for each in stand_ins([path])} - known]:
-        yield f"{owner} has files in its class folders that are no pictures, and are new: {listed(new)}."
+        yield f"{owner} has files in its class folders that are no images, and are new: {listed(new)}."
 
     yield from _changed_subfolders(tree, split, recorded)
 
@@ -30,11 +30,11 @@ def changes(root: Path, tree: Tree, split: str, recorded: ImageFolderLayout) -> 
     for (suffix, format, mode), numbers in sorts_among_some(tree).items():
         if (suffix, format, mode) not in sorts:
             names = listed([tree.pictures[number] for number in numbers])
-            yield f"{owner} has {format} pictures of the mode {mode} in {suffix} files, which are new: {names}."
+            yield f"{owner} has {format} images of the mode {mode} in {suffix} files, which are new: {names}."
 
 
 def _changed_subfolders(tree: Tree, split: str, recorded: ImageFolderLayout) -> Iterator[str]:
-    """MindSpore raises at a folder in a class folder, and a pattern such as `*/images/*` misses pictures elsewhere."""
+    """MindSpore raises at a folder in a class folder, and a pattern such as `*/images/*` misses images elsewhere."""
     start = len(recorded.splits[split])
     known = {"/".join(path.split("/")[start : start + 2]) for path in recorded.subfolders(split)}
     classes = set(recorded.classes[split])
@@ -45,4 +45,4 @@ def _changed_subfolders(tree: Tree, split: str, recorded: ImageFolderLayout) -> 
     if None not in flat:
         nested = set(recorded.filled_classes(split)) - flat
         if moved := [path for path in tree.pictures if path.rpartition("/")[0] in nested]:
-            yield f"The {split} split has pictures outside their classes' usual subfolders: {listed(moved)}."
+            yield f"The {split} split has images outside their classes' usual subfolders: {listed(moved)}."

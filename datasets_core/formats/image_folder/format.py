@@ -44,7 +44,7 @@ class ImageFolder(Format[ImageFolderLayout]):
     damages = ANY_FILE
 
     def claims(self, path: Path) -> bool:
-        """A folder with more pictures in and below it than other files in it: a table's one plot does not count."""
+        """A folder with more images in and below it than other files in it: a table's one plot does not count."""
         pictures = others = 0
         for number, (folders, name) in enumerate(
             each for each in walk(path, self.left_out) if not NOTES.match(each.name)
@@ -53,7 +53,7 @@ class ImageFolder(Format[ImageFolderLayout]):
             if number < _FILES_TO_TELL_BY or any(map(says_images, folders)):
                 pictures += is_picture(name)
                 others += not folders and not is_picture(name)
-            # Each picture may have its annotation beside it.
+            # Each image may have its annotation beside it.
             if (folders or number >= _FILES_TO_TELL_BY) and pictures >= max(others // 3, _FEWEST_PICTURES):
                 return True
         return pictures > others or pictures >= max(others // 3, _FEWEST_PICTURES)
@@ -95,7 +95,7 @@ class ImageFolder(Format[ImageFolderLayout]):
         images = [column for name, column in spec.items() if name != spec.label]
         if len(images) != 1 or not _holds_pictures((image := images[0]).shape) or image.dtype != np.uint8:
             raise ArgumentError(
-                f"An image folder holds one column of uint8 pictures, with one or three channels last, and may have a "
+                f"An image folder holds one column of uint8 images, with one or three channels last, and may have a "
                 f"label with classes, but got {spec}. Choose another layout."
             )
         classes = sorted(map(folder_name, spec[spec.label].classes or ())) if spec.label else []
@@ -111,7 +111,7 @@ class ImageFolder(Format[ImageFolderLayout]):
     def rows_to_write(
         self, rows: Callable[[int], Pipeline], size: int, split: str, layout: ImageFolderLayout
     ) -> Pipeline:
-        """Rows of only those classes that the split has pictures of."""
+        """Rows of only those classes that the split has images of."""
         plain = rows(size)
         label = plain.spec.label
         if label is None or not layout.has_labels(split):
@@ -145,13 +145,13 @@ class ImageFolder(Format[ImageFolderLayout]):
 
     def _split_folders(self, path: Path) -> dict[str, Path]:
         if not path.is_dir():
-            raise DatasetNotFoundError(f"{path} is a file. Pass the folder that holds the pictures or their classes.")
+            raise DatasetNotFoundError(f"{path} is a file. Pass the folder that holds the images or their classes.")
         return split_folders(path.absolute(), self.left_out)
 
     def _tree(self, path: Path, split: str) -> Tree:
         tree = Tree.of(self._split_folders(path)[split], self.left_out)
         if not tree.pictures:
-            raise DatasetNotFoundError(f"Found no pictures in {tree.folder}. Pass the folder that holds them.")
+            raise DatasetNotFoundError(f"Found no images in {tree.folder}. Pass the folder that holds them.")
         return tree
 
 
@@ -167,7 +167,7 @@ def _stated_decoding(options: Mapping[str, object]) -> Decoding:
         dtype = arguments.data_type(dtype).name
         arguments.one_of("dtype", dtype, _DTYPES)
         if value_range:
-            raise ArgumentError("dtype keeps the pictures' own values, and value_range scales them. Pass only one.")
+            raise ArgumentError("dtype keeps the images' own values, and value_range scales them. Pass only one.")
     return Decoding(_flag(options, "decode"), _shape(options.get("shape")), dtype, value_range)
 
 
@@ -198,12 +198,12 @@ def _shape(shape: object) -> tuple[int, int] | None:
     if shape is None:
         return None
     if not isinstance(shape, tuple | list) or len(shape) != 2:
-        raise ArgumentError(f"shape is the height and the width of every picture, as in (32, 32), but got {shape!r}.")
+        raise ArgumentError(f"shape is the height and the width of every image, as in (32, 32), but got {shape!r}.")
     return arguments.integer("The height", shape[0], 1), arguments.integer("The width", shape[1], 1)
 
 
 def _holds_pictures(shape: tuple[object, ...]) -> bool:
-    """Whether rows of this shape are grey pictures, colour ones, or the bytes of picture files."""
+    """Whether rows of this shape are grey images, colour ones, or the bytes of image files."""
     return shape == (None,) or len(shape) == 2 or shape[2:] in ((1,), (3,))
 
 

@@ -1,4 +1,4 @@
-"""What a contract keeps of an image folder: its folders and its sorts of file, but no picture's name."""
+"""What a contract keeps of an image folder: its folders and its sorts of file, but no image's name."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ Positive = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One sort of picture file, under Pillow's names, with where and how many of them there were."""
+    """One sort of image file, under Pillow's names, with where and how many of them there were."""
 
     suffix: Annotated[str, msgspec.Meta(pattern=r"^\.[A-Za-z0-9]+\Z")]
     format: str
@@ -26,7 +26,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     files: Positive = 1
     #: The split that they were in. None stands for all.
     split: str | None = None
-    #: Their class folder's place among the split's `classes`. None stands for all that have pictures.
+    #: Their class folder's place among the split's `classes`. None stands for all that have images.
     class_number: Annotated[int, msgspec.Meta(ge=0)] | None = None
     #: The path from the class folder to theirs, if they did not lie straight in it.
     subfolder: str | None = None
@@ -38,7 +38,7 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
     #: The class folders of each split.
     classes: dict[str, tuple[str, ...]]
     encodings: tuple[Encoding, ...]
-    #: The height and width, if all pictures share them.
+    #: The height and width, if all images share them.
     shape: tuple[Positive, Positive] | None = None
     #: These four are the options with which the rows were read.
     decode: bool = True
@@ -47,7 +47,7 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
     shared_labels: bool = False
     #: The `subfolder` of every encoding that names none. Only contracts of version 2 have it.
     inner_folder: str | None = None
-    #: The class folders without a picture.
+    #: The class folders without an image.
     empty: tuple[str, ...] = ()
     #: Other files, and folders in class folders that hold no row. MindSpore stumbles over both, so a twin has them too.
     strays: tuple[str, ...] = ()
@@ -76,7 +76,7 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
         return bool(label_names({each: self.classes[each] for each in self.splits}, split))
 
     def filled_classes(self, split: str) -> list[str]:
-        """The class folders that have pictures."""
+        """The class folders that have images."""
         empty = set(self.empty)
         return [name for name in self.classes[split] if self.folder_of(split, name) not in empty]
 
@@ -106,7 +106,7 @@ class ImageFolderLayout(Layout, frozen=True, kw_only=True, tag="image_folder"):
             yield from sorted(self.subfolders(split))
 
     def invariants(self, split: str) -> dict[str, object]:
-        # MindSpore takes every file in a class folder for a picture. Files beside the class folders harm nobody.
+        # MindSpore takes every file in a class folder for an image. Files beside the class folders harm nobody.
         folders = tuple(self.folder_of(split, name, "") for name in self.classes[split])
         return {
             "the folder": self.folder_of(split) or ".",

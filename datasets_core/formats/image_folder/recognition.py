@@ -1,4 +1,4 @@
-"""Refusing a folder of pictures whose subfolders are not classes."""
+"""Refusing a folder of images whose subfolders are not classes."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from ..splits import split_named_in
 from .inventory import Folder, inventory
 from .tree import names_masks, says_images, split_folders
 
-#: Pictures beside the class folders are previews, unless they are this many and a tenth of those seen in folders.
+#: Images beside the class folders are previews, unless they are this many and a tenth of those seen in folders.
 _FEWEST_LOOSE = 10
-#: Pictures that Pillow decodes only with a plugin, or in a later release than the oldest that we allow.
+#: Images that Pillow decodes only with a plugin, or in a later release than the oldest that we allow.
 _OTHER_PICTURES = {".heic", ".heif", ".avif", ".jxl", ".exr", ".dcm", ".nii", ".dng", ".cr2", ".nef"}
 
 
 def refuse_unless_understood(root: Path, left_out: Collection[Path] = ()) -> None:
-    """Raise `ArgumentError`, with what was seen, unless `root` holds just class folders or pictures without labels."""
+    """Raise `ArgumentError`, with what was seen, unless `root` holds just class folders or images without labels."""
     folders, splits = inventory(root, left_out), list(split_folders(root, left_out).values())
     starts = ["" if each == root else f"{each.name}/" for each in splits]
     if seen := next(chain(_folders_of_no_class(folders, starts), _pictures_without_a_decoder(folders)), None):
@@ -53,7 +53,7 @@ def _folders_of_no_class(folders: Sequence[Folder], starts: Sequence[str]) -> It
         loose = len(folder.pictures)
         if inside and (is_split or not folder.path) and loose >= max(_FEWEST_LOOSE, pictures_below[folder.path] / 10):
             yield (
-                f"{folder} holds {loose:,} pictures beside the folders {listed(inside)}, and they would be left out. "
+                f"{folder} holds {loose:,} images beside the folders {listed(inside)}, and they would be left out. "
                 "files={'image': '{folder?}/{stem}.png'} reads those of every depth"
             )
 
@@ -61,4 +61,4 @@ def _folders_of_no_class(folders: Sequence[Folder], starts: Sequence[str]) -> It
 def _pictures_without_a_decoder(folders: Sequence[Folder]) -> Iterator[str]:
     for folder in folders:
         if names := [name for name in folder.others if suffix_of(name).lower() in _OTHER_PICTURES]:
-            yield f"{folder} holds pictures that Pillow cannot decode, and they would be left out: {listed(names)}"
+            yield f"{folder} holds images that Pillow cannot decode, and they would be left out: {listed(names)}"

@@ -1,4 +1,4 @@
-"""The pictures of one split as a source. Each is decoded when its row is read."""
+"""The images of one split as a source. Each is decoded when its row is read."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from .tree import Tree
 
 #: Below this, a file's time goes on Python's own work, which threads cannot share.
 _THREADED_FROM_BYTES = 4096
-#: At the end of a read the threads wait for its last picture. With this many each, that is a small part of the time.
+#: At the end of a read the threads wait for its last image. With this many each, that is a small part of the time.
 _PICTURES_PER_THREAD = 8
 
 
@@ -38,7 +38,7 @@ class Decoding(NamedTuple):
 
 
 class ImageFolderSource(BuiltinSource):
-    """Pickled with its list of pictures. No file is held open, so each is looked at afresh when it is read."""
+    """Pickled with its list of images. No file is held open, so each is looked at afresh when it is read."""
 
     def __init__(self, tree: Tree, classes: Sequence[str], decoding: Decoding, threads: int) -> None:
         """`classes` holds the class of each label. Without any, the rows have no label."""

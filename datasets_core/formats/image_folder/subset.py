@@ -1,4 +1,4 @@
-"""Copying some of a real folder's pictures, with what lies around them."""
+"""Copying some of a real folder's images, with what lies around them."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ from ..subsets import MOST_HEADERS, Choice, extremes, stored
 from .survey import Sort, folder_stand_in, folders_without_rows, header_of, stand_ins
 from .tree import Tree
 
-#: A larger file that is no picture, such as the archive that the folder came from, is left out.
+#: A larger file that is no image, such as the archive that the folder came from, is left out.
 _MOST_STRAY_BYTES = 1 << 26
 #: A file's size costs about so much less to learn than its header.
 _WEIGHED_FOR_A_HEADER = 10
 
 
 def chosen_rows(tree: Tree, choice: Choice, size: int) -> Array:
-    """The numbers of a covering sample's pictures. None is decoded, and of a bounded number the header is read."""
+    """The numbers of a covering sample's images. None is decoded, and of a bounded number the header is read."""
     names, labels = np.array(tree.pictures), np.array(tree.labels or [0] * len(tree.pictures), np.int32)
     block = {"label": labels} if tree.labels else {}
     choice = replace(choice, label="label")
@@ -36,7 +36,7 @@ def chosen_rows(tree: Tree, choice: Choice, size: int) -> Array:
 
 
 def _corners(tree: Tree, in_turn: Array) -> dict[Corner, Array]:
-    """Each sort of picture, each depth and suffix in each class folder, and the extremes of size."""
+    """Each sort of image, each depth and suffix in each class folder, and the extremes of size."""
     places: dict[tuple[int, int, str], list[int]] = defaultdict(list)
     for number in in_turn.tolist():
         path = tree.pictures[number]
@@ -79,13 +79,13 @@ def copy_rows(tree: Tree, rows: Array, folder: Path) -> None:
 
 
 def _strays_for(tree: Tree, chosen: Sequence[str]) -> Iterator[str]:
-    """The files that are named for a chosen picture, and of the rest one for each stray file that a twin has."""
+    """The files that are named for a chosen image, and of the rest one for each stray file that a twin has."""
     if not tree.strays:
         return
     wanted = set(map(_without_suffix, chosen))
     unwanted = set(map(_without_suffix, tree.pictures)) - wanted
     stood_for: set[str] = set()
-    # Those that are named for a picture that was not chosen come last.
+    # Those that are named for an image that was not chosen come last.
     for path in sorted(tree.strays, key=lambda path: _without_suffix(path) in unwanted):
         kinds, file = stand_ins([path]), tree.folder / path
         is_needed = _without_suffix(path) in wanted or not kinds <= stood_for

@@ -21,16 +21,16 @@ _USUAL_STRAYS = re.compile(r"thumbs\.db|desktop\.ini|\.ds_store|\.git\w+|(licen[
 _FOLDERS_OF_TOOLS = {".ipynb_checkpoints", ".git", ".svn", ".thumbnails", "__MACOSX", "__pycache__", "@eaDir"}
 #: For the folders below a class folder, whose names may be personal.
 _ANY_FOLDER, _ANY_HIDDEN_FOLDER = "pictures", ".hidden"
-#: The pictures of a split whose headers a check or a subset reads, spread evenly over it.
+#: The images of a split whose headers a check or a subset reads, spread evenly over it.
 _MOST_HEADERS = 2000
 _PICTURES_FOR_A_RANGE = 64
 
-#: A picture file's suffix, format and mode.
+#: An image file's suffix, format and mode.
 Sort = tuple[str, str, str]
 
 
 def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_labels: bool) -> ImageFolderLayout:
-    """The layout of a folder, for which every picture's header is read."""
+    """The layout of a folder, for which every image's header is read."""
     starts = {split: tree.folder.relative_to(root).parts for split, tree in trees.items()}
     encodings: list[Encoding] = []
     shapes, deep = set(), []
@@ -51,7 +51,7 @@ def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_lab
     dtype: Any = decoding.dtype
     value_range = decoding.value_range
     if deep and decoding.decode and not dtype and not value_range:
-        # In 8 bits, such pictures would lose their values. Only beside pictures of 8 bits are they scaled.
+        # In 8 bits, such images would lose their values. Only beside images of 8 bits are they scaled.
         types = {images.value_type(each.format, each.mode) for each in encodings}
         if "uint8" in types:
             value_range = _round_range(deep)
@@ -73,7 +73,7 @@ def survey(root: Path, trees: Mapping[str, Tree], decoding: Decoding, shared_lab
 
 
 def sorts_among_some(tree: Tree) -> dict[Sort, list[int]]:
-    """The numbers of the pictures of each sort, among a bounded sample that has every suffix."""
+    """The numbers of the images of each sort, among a bounded sample that has every suffix."""
     by_suffix = {images.suffix_of(name): number for number, name in enumerate(tree.pictures)}
     spread = range(0, len(tree.pictures), -(-len(tree.pictures) // _MOST_HEADERS))
     found: dict[Sort, list[int]] = {}
@@ -83,20 +83,20 @@ def sorts_among_some(tree: Tree) -> dict[Sort, list[int]]:
 
 
 def header_of(tree: Tree, name: str) -> tuple[Sort, tuple[int, int]]:
-    """A picture's sort, and its height and width."""
+    """An image's sort, and its height and width."""
     format, mode, height, width = images.header_of(f"{tree.folder}/{name}")
     return (images.suffix_of(name), format, mode), (height, width)
 
 
 def stand_ins(strays: Iterable[str]) -> set[str]:
-    """Stray files by their usual names. Any other may be named for a picture, so only its suffix is kept."""
+    """Stray files by their usual names. Any other may be named for an image, so only its suffix is kept."""
     found = set()
     for path in strays:
         *folders, name = path.split("/")
         suffix = images.suffix_of(name)
         if not _USUAL_STRAYS.fullmatch(name):
             name = ("._stray" if name.startswith(".") else "stray") + (suffix if suffix[1:].isalnum() else "")
-        # Beside class folders, a picture is no row. Its stand-in would be taken for a damaged one.
+        # Beside class folders, an image is no row. Its stand-in would be taken for a damaged one.
         if not images.is_picture(name):
             found.add("/".join([*folders[:1], name]))
     return found
@@ -127,7 +127,7 @@ def _encodings(tree: Tree, split: str, sorts: Sequence[Sort]) -> Iterator[Encodi
     labels: Sequence[int | None] = tree.labels or [None] * len(folders)
     for (label, folder, sort), files in Counter(zip(labels, folders, sorts, strict=True)).items():
         by_class.setdefault(label, Counter())[subfolders[folder], sort] += files
-    # Classes are alike if their pictures have the same places and suffixes, and the same commonest sort.
+    # Classes are alike if their images have the same places and suffixes, and the same commonest sort.
     patterns = {
         (frozenset((subfolder, sort[0]) for subfolder, sort in counts), counts.most_common(1)[0][0])
         for counts in by_class.values()
@@ -140,7 +140,7 @@ def _encodings(tree: Tree, split: str, sorts: Sequence[Sort]) -> Iterator[Encodi
 
 
 def _subfolders(folders: Collection[str]) -> dict[str, str]:
-    """For each folder with pictures, the path to it from its class folder, as a layout may hold it."""
+    """For each folder with images, the path to it from its class folder, as a layout may hold it."""
     below = {folder: folder.partition("/")[2] for folder in folders}
     # A path that every class has, and no other, is the dataset's convention and nobody's name.
     if len(below) > 1 and len(set(below.values())) == 1:
@@ -149,7 +149,7 @@ def _subfolders(folders: Collection[str]) -> dict[str, str]:
 
 
 def _round_range(files: Sequence[str]) -> images.ValueRange:
-    """A range of round numbers that covers the values of some of the pictures."""
+    """A range of round numbers that covers the values of some of the images."""
     some = files[:: -(-len(files) // _PICTURES_FOR_A_RANGE)]
     extremes = [images.extremes_of(images.decode_grey(file, "float32")) for file in some]
     low, high = images.extremes_of(np.array(extremes))

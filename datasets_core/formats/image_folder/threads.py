@@ -1,4 +1,4 @@
-"""The threads that decode one source's pictures."""
+"""The threads that decode one source's images."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Threads:
     def map(self, read: Callable[[str], T], paths: Sequence[str]) -> list[T]:
         waiting, done = iter(range(len(paths))), {}
 
-        # One task for each thread and not for each file, which would pass the GIL around for every picture.
+        # One task for each thread and not for each file, which would pass the GIL around for every image.
         def work() -> None:
             for slot in waiting:
                 done[slot] = read(paths[slot])

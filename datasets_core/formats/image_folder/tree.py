@@ -1,4 +1,4 @@
-"""Telling splits, classes, pictures and stray files apart, by their names alone."""
+"""Telling splits, classes, images and stray files apart, by their names alone."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..codecs.image import is_picture
 from ..listing import leads_back
 from ..splits import ONLY_SPLIT, SPLIT_NAMES, in_order, is_hidden, split_named_in
 
-#: How far below a folder a picture is sought, to tell whether it is a class or a split.
+#: How far below a folder an image is sought, to tell whether it is a class or a split.
 _DEEPEST = 5
 _WORDS_FOR_MASKS = {
     *("mask", "masks", "label", "labels", "gt", "groundtruth", "truth", "annotation", "annotations", "ann"),
@@ -26,10 +26,10 @@ class Tree(NamedTuple):
     """One split. Paths start at its folder, and have "/" between names."""
 
     folder: Path
-    #: Every folder in it, even an empty or hidden one, as MindSpore counts them. Empty if pictures lie loose.
+    #: Every folder in it, even an empty or hidden one, as MindSpore counts them. Empty if images lie loose.
     classes: list[str]
     pictures: list[str]
-    #: For each picture, the number of its class.
+    #: For each image, the number of its class.
     labels: list[int]
     strays: list[str]
     #: The folders straight inside class folders, empty and hidden ones too.

@@ -1,4 +1,4 @@
-"""Writing rows as picture files."""
+"""Writing rows as image files."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..codecs import image as images
 from ..layout import check_name
 from .layout import Encoding, ImageFolderLayout
 
-_STRAY_CONTENT = b"This stands for a file that is no picture.\n"
+_STRAY_CONTENT = b"This stands for a file that is no image.\n"
 
 
 def write_split(rows: Pipeline, split: str, layout: ImageFolderLayout, folder: Path) -> None:
@@ -27,7 +27,7 @@ def write_split(rows: Pipeline, split: str, layout: ImageFolderLayout, folder: P
         (start / name).mkdir(parents=True, exist_ok=True)
     image, label = image_column(rows), rows.spec.label if layout.has_labels(split) else None
     class_folders = [folder_name(name) for name in rows.spec[label].classes or ()] if label else []
-    # Pictures without labels lie loose, or in one folder such as val/images.
+    # Images without labels lie loose, or in one folder such as val/images.
     unlabelled = next(iter(layout.filled_classes(split)), "")
     turns, digits = _Turns(layout, split), max(5, len(str(len(rows))))
     for request, block in scan(node_of(rows), "write"):
@@ -106,6 +106,6 @@ def _content(image: Array, encoding: Encoding, value_range: images.ValueRange | 
         return images.encode(image, encoding.format, encoding.mode, value_range=value_range)
     except (KeyError, OSError, ValueError) as error:
         raise ArgumentError(
-            f"Pillow cannot write {encoding.format} pictures of the mode {encoding.mode} ({error}). "
+            f"Pillow cannot write {encoding.format} images of the mode {encoding.mode} ({error}). "
             "Pass layout='image_folder' to have PNG files."
         ) from error

@@ -1,6 +1,6 @@
-"""Finding pictures that belong together, such as an image and its mask, and so are not rows of their own.
+"""Finding images that belong together, such as an image and its mask, and so are not rows of their own.
 
-Names only make two sets of pictures suspect, since class folders may each count from 0.jpg. What decides is a name
+Names only make two sets of images suspect, since class folders may each count from 0.jpg. What decides is a name
 that says "mask", or a look at a few of the pairs.
 """
 
@@ -29,7 +29,7 @@ from ..splits import plain_spelling, split_named_in
 _WORDS_FOR_INPUTS = {"image", "images", "img", "imgs", "jpegimages", "input", "inputs", "rgb"}
 # As in 0001x2.png, a scale may follow a number without a break.
 WORD_BREAK = re.compile(r"[-_. /]+|(?<=\d)(?=x\d(?:\.|$))")
-#: A folder with no more pictures may be one sample, such as case17/ with image.png and mask.png.
+#: A folder with no more images may be one sample, such as case17/ with image.png and mask.png.
 _MOST_IN_A_CASE = 8
 #: A word is a tag, as "mask" is in 17_mask.png, if one name in so many has it.
 _NAMES_PER_TAG = 10
@@ -38,7 +38,7 @@ _MOST_NAMES = 500
 #: More folders side by side than this, whose files are all named alike, are classes.
 _MOST_PARALLEL = 6
 _MOST_SERIES, _MOST_LOOKS = 64, 12
-#: If 7 of 8 pictures are likest their own partner, chance would do that once in 300,000 times.
+#: If 7 of 8 images are likest their own partner, chance would do that once in 300,000 times.
 _PAIRS_LOOKED_AT, _PAIRS_ALIKE = 8, 7
 _THUMBNAIL_SIDE, _SIDE_LOOKED_AT = 16, 128
 #: A mask has few values, or nearly all its pixels are plain. A photograph has many, and this share is plain at most.
@@ -55,7 +55,7 @@ class Pair(NamedTuple):
 
 
 class _Series(NamedTuple):
-    """Pictures whose paths differ only in a key, as masks/17_gt.png and masks/18_gt.png do."""
+    """Images whose paths differ only in a key, as masks/17_gt.png and masks/18_gt.png do."""
 
     folder: str
     tags: tuple[str, ...]
@@ -88,7 +88,7 @@ class _Look(NamedTuple):
 
 
 def paired_pictures(root: Path, folders: Sequence[Folder], has_classes: bool) -> Iterator[Pair]:
-    """One pair of each two sets of pictures that pair up. With `has_classes`, a class may hold edited copies."""
+    """One pair of each two sets of images that pair up. With `has_classes`, a class may hold edited copies."""
     series, suspects = _series(folders), []
     largest = sorted(series, key=lambda each: -len(series[each]))[:_MOST_SERIES]
     forms = Counter(each.form for each in series)
@@ -134,7 +134,7 @@ def paired_clips(root: Path, folders: Sequence[Folder]) -> Iterator[Pair]:
 
 
 def look_like_masks(root: Path, paths: Sequence[str]) -> bool:
-    """Whether the first of some pictures have few values, or are plain nearly everywhere."""
+    """Whether the first of some images have few values, or are plain nearly everywhere."""
     looks = []
     for path in paths[:_PAIRS_LOOKED_AT]:
         with suppress(DamagedFileError):  # It is named when its row is read.
@@ -143,7 +143,7 @@ def look_like_masks(root: Path, paths: Sequence[str]) -> bool:
 
 
 def _series(folders: Sequence[Folder]) -> dict[_Series, dict[tuple[str, ...], str]]:
-    """The path of each picture, by its series and its key."""
+    """The path of each image, by its series and its key."""
     pools: dict[tuple[str, bool], list[tuple[Folder, str]]] = {}
     for folder in folders:
         files = [(folder, name) for name in folder.pictures[:_MOST_NAMES]]
@@ -202,7 +202,7 @@ def _are_masks_of(masks: Sequence[_Look], images: Sequence[_Look]) -> bool:
 
 
 def _show_the_same(first: Sequence[_Look], second: Sequence[_Look]) -> bool:
-    """Whether nearly every picture correlates more with its partner than with the partners of the others."""
+    """Whether nearly every image correlates more with its partner than with the partners of the others."""
     one, other = (np.array([each.thumbnail for each in looks]) for looks in (first, second))
     correlations = np.abs(one @ other.T)
     own = correlations.diagonal().copy()

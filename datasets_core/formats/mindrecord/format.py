@@ -55,7 +55,7 @@ class MindRecord(PartsFormat[MindRecordLayout]):
     def is_data(self, file: Path) -> bool:
         if re.search(r"\.mindrecord[-_]?\d*$", file.name, re.IGNORECASE):
             return True
-        # Every folder is asked first whether it is of this format, and it may hold 100,000 pictures.
+        # Every folder is asked first whether it is of this format, and it may hold 100,000 images.
         if file.suffix.lower() in (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff"):
             return False
         try:

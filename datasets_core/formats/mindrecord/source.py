@@ -129,7 +129,7 @@ def _types(header: Header) -> dict[str, tuple[str, int | None]]:
 
 
 def declared_column(field: Field) -> Column:
-    """Bytes, such as an encoded picture, are a uint8 vector."""
+    """Bytes, such as an encoded image, are a uint8 vector."""
     if field.type == "bytes":
         return Column((None,), "uint8")
     shape = [None if axis == -1 else axis for axis in field.shape or ()]

@@ -132,7 +132,7 @@ def stored(feature: Feature, value: Any) -> Any:
     if library != "array" or isinstance(value, np.ndarray | np.generic):
         array = to_numpy(value)
         if isinstance(feature, Image) and library == "torch":
-            # The "torch" format alone puts the channels first, and gives a grey picture one.
+            # The "torch" format alone puts the channels first, and gives a grey image one.
             return array[0] if len(array) == 1 else np.moveaxis(array, 0, -1)
         if isinstance(feature, Image | Tensor):
             return array

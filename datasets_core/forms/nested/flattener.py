@@ -147,14 +147,14 @@ class Flattener:
     def _leaf(self, cells: Sequence[Any], place: Place, known: Leaf | None) -> tuple[Node, Block]:
         name = place.name
         if any(issubclass(kind, list | tuple) for kind in set(map(type, cells))):
-            # Lists beside arrays, as in a field that is [] wherever a picture has no boxes.
+            # Lists beside arrays, as in a field that is [] wherever an image has no boxes.
             with naming(name):
                 cells = [np.asarray(cell) if isinstance(cell, list | tuple) else cell for cell in cells]
         with naming(name):
             leaf = (known or Leaf(name, "nothing")).widened(cells)
             column = leaf.flatten(cells)
         if known and known.holds == "bytes" and leaf.holds == "buffer":
-            raise changed(name, "holds a picture or bytes that end in a NUL")
+            raise changed(name, "holds an image or bytes that end in a NUL")
         if place.batch:
             if leaf.holds not in TENSORS or not all(batch.ndim for batch in column):
                 raise ArgumentError(f"The columns of a batch must share their first axis, but {name!r} has none.")

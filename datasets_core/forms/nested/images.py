@@ -1,4 +1,4 @@
-"""PIL images as arrays of pixels, and encoded pictures told from other bytes."""
+"""PIL images as arrays of pixels, and encoded images told from other bytes."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def is_encoded(value: bytes) -> bool:
 def modes_of(images: Sequence[Any], known: Sequence[Mode]) -> tuple[Mode, ...]:
     modes = {image.mode for image in images} | set(known)
     if unknown := modes - set(_PIXELS):
-        raise ValueError(f"it holds a picture of mode {min(unknown)!r}. Convert it to one of {', '.join(_PIXELS)}.")
+        raise ValueError(f"it holds an image of mode {min(unknown)!r}. Convert it to one of {', '.join(_PIXELS)}.")
     return tuple(mode for mode in _PIXELS if mode in modes)
 
 
@@ -57,7 +57,7 @@ def pixels(images: Sequence[Any], modes: Sequence[Mode]) -> list[Array]:
 
 
 def to_picture(array: Array, modes: Sequence[Mode]) -> Any:
-    """A picture in the first of `modes`, or else of all modes, that fits the array. If none does, the array."""
+    """An image in the first of `modes`, or else of all modes, that fits the array. If none does, the array."""
     from PIL import Image
 
     pixel = (array.dtype.name, array.shape[2] if array.ndim == 3 else 1)
@@ -68,6 +68,6 @@ def to_picture(array: Array, modes: Sequence[Mode]) -> Any:
         return Image.fromarray(array.reshape(array.shape[:2]) > 0)
     picture = Image.frombytes(mode, (array.shape[1], array.shape[0]), array.tobytes())
     if mode in ("P", "PA"):
-        # The real palette belongs to the rows. Without any, converting the picture would turn it black.
+        # The real palette belongs to the rows. Without any, converting the image would turn it black.
         picture.putpalette(np.arange(256, dtype=np.uint8).repeat(3).tobytes())
     return picture

@@ -51,7 +51,7 @@ _TYPES: list[tuple[Any, Holds]] = [
 class Leaf(Part, frozen=True, tag_field="is", tag="leaf"):
     column: Annotated[str, msgspec.Meta(min_length=1)]
     holds: Holds
-    #: Of pictures.
+    #: Of images.
     modes: tuple[images.Mode, ...] = ()
     #: Of times that have one. The column is in UTC.
     zone: times.Zone | None = None
@@ -175,7 +175,7 @@ def _holds(kind: type) -> Holds:
     if any(hasattr(kind, method) for method in ("__array__", "asnumpy", "buffer_info")) or issubclass(kind, Sequence):
         return library_of(kind)
     raise TypeError(
-        f"it holds a {kind.__name__}. A field may be a number, text, bytes, a time, an array, a tensor, a picture or "
+        f"it holds a {kind.__name__}. A field may be a number, text, bytes, a time, an array, a tensor, an image or "
         "None, or a dict, tuple or list of them. Convert it, or leave it out."
     )
 

@@ -47,7 +47,7 @@ def sentences(rng, rows):
 
 
 def scenes(rng, rows, most=0, **columns):
-    """Pictures with one or two bright boxes, up to `most` pixels wider. `columns` names those that are wanted."""
+    """Images with one or two bright boxes, up to `most` pixels wider. `columns` names those that are wanted."""
     made = []
     for width, count in rng.integers([12, 1], [13 + most, 3], (rows, 2)):
         starts, mask = rng.integers(0, [width - 4, 6], (count, 2)), np.zeros((10, width), np.uint8)

@@ -122,7 +122,7 @@ def test_a_change_to_tables_is_named_with_its_file(tables, change, words):
     ("change", "words"),
     [
         (lambda folder: (folder / "val/dog").rename(folder / "val/Dog"), ["val split", "class folders", "Dog"]),
-        (lambda folder: (folder / "train/cat/Thumbs.db").write_text("x"), ["no pictures", "cat/Thumbs.db"]),
+        (lambda folder: (folder / "train/cat/Thumbs.db").write_text("x"), ["no images", "cat/Thumbs.db"]),
         (lambda folder: Image.new("L", (8, 8)).save(folder / "train/cat/grey.jpg"), ["mode L", "cat/grey.jpg"]),
         (lambda folder: Image.new("RGB", (9, 8)).save(folder / "train/dog/wide.jpg"), ["wide.jpg", "(8, 9)"]),
         (lambda folder: stubs.damage(folder / "val/cat/alice3.png", "truncated"), ["alice3.png is damaged"]),

@@ -9,7 +9,7 @@ from datasets_core.formats.writing import write_drawn, write_subset
 
 
 def record(*labels):
-    """By the published description: a picture of one colour, with one more red in row 1, column 2."""
+    """By the published description: an image of one colour, with one more red in row 1, column 2."""
     planes = np.repeat(np.array([10, 20, 30], "uint8"), 1024)
     planes[32 + 2] += 1
     return bytes(labels) + planes.tobytes()

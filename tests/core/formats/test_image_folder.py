@@ -25,7 +25,7 @@ def put(root, *paths, mode="RGB", size=(6, 4)):
         if path.suffix.lower() in Image.registered_extensions() and not path.name.startswith("."):
             Image.new("RGB", size, ORANGE).convert(mode, palette=Image.Palette.ADAPTIVE).save(path)
         else:
-            path.write_text("no picture")
+            path.write_text("no image")
     return root
 
 

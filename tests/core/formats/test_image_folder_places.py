@@ -1,4 +1,4 @@
-"""Where each class's pictures lie, in a twin and in a subset, and how the splits number their classes."""
+"""Where each class's images lie, in a twin and in a subset, and how the splits number their classes."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::datasets_core.TwinWarning")
 
 
 def build(root, counts):
-    """So many pictures for each pattern, such as cat/*.png."""
+    """So many images for each pattern, such as cat/*.png."""
     random = np.random.default_rng(0)
     for pattern, count in counts.items():
         (root / pattern).parent.mkdir(parents=True, exist_ok=True)

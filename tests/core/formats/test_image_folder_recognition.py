@@ -1,4 +1,4 @@
-"""Which folders of pictures are read as classes, which as linked files, and which are refused."""
+"""Which folders of images are read as classes, which as linked files, and which are refused."""
 
 import zipfile
 
@@ -80,7 +80,7 @@ REFUSED = {
     "cases with folders": ({"c{}/images/a.png": "scene", "c{}/masks/b.png": "mask"}, "c0/ holds images, masks"),
     "one level down": ({"pets/cat/{}.png": "scene", "pets/dog/{}.png": "other"}, "pets/ would be one class"),
     "no decoder": ({"cat/{}.jpg": "scene", "dog/a{}.jpg": "other", "dog/b{}.HEIC": "?"}, "left out: b0.HEIC"),
-    "loose pictures": ({"a{}.png": "scene", "old/b{}.png": "other"}, "12 pictures beside the folders old"),
+    "loose images": ({"a{}.png": "scene", "old/b{}.png": "other"}, "12 images beside the folders old"),
 }
 READ = {
     "shared names": {"cat/{}.jpg": "scene", "dog/{}.jpg": "other"},

@@ -1,4 +1,4 @@
-"""Pictures of more than 8 bits, and turned ones. `make floors` runs these on the oldest Pillow too."""
+"""Images of more than 8 bits, and turned ones. `make floors` runs these on the oldest Pillow too."""
 
 import numpy as np
 import pytest
@@ -26,7 +26,7 @@ def fill(folder, name, dtype, low, width, count=20):
 
 
 def read(folder):
-    """The modes and the values of a folder's pictures."""
+    """The modes and the values of a folder's images."""
     modes, values = set(), []
     for file in sorted(folder.iterdir()):
         with Image.open(file) as picture:

@@ -44,7 +44,7 @@ SORTS = {
     "CMYK": jpeg("CMYK"),
     "progressive": jpeg(progressive=True),
     "turned by EXIF": turned(),
-    "with a second picture": jpeg(format="MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))]),
+    "with a second image": jpeg(format="MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))]),
     "with bytes after its end": jpeg() + b"more",
     "with a long header": jpeg(icc_profile=bytes(100_000)),
     "a PNG file": jpeg(format="PNG"),

@@ -73,7 +73,7 @@ def test_the_real_file_is_not_written_over(sales):
         ({"size": 0}, "size"),
         ({"size": {"test": 5}}, "each of the splits"),
         ({"layout": "mindspore"}, "layout"),
-        ({"layout": "image_folder"}, "one column of uint8 pictures"),
+        ({"layout": "image_folder"}, "one column of uint8 images"),
         ({"damage": "bad-label"}, "uneven-row"),
     ],
 )

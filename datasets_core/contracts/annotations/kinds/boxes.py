@@ -178,7 +178,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
             Violation("box_inside_out", "has a box that is inside out"): (sides < 0).any(axis=1),
             Violation("box_without_area", "has a box with no area"): (sides == 0).any(axis=1),
             Violation("box_not_finite", "has a box that is not finite"): ~np.isfinite(corners).all(axis=1),
-            Violation("box_outside", "has a box outside its picture"): self.notation.outside(corners, limits),
+            Violation("box_outside", "has a box outside its image"): self.notation.outside(corners, limits),
         }
         if self.label is not None and self.labels is None:
             unknown = Violation("unknown_class", "has a box of a class that was not recorded")
@@ -186,7 +186,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
         return {each: row_means(boxes, counts) > 0 for each, boxes in found.items() if each.code not in self.tolerated}
 
     def rates(self) -> dict[str, float]:
-        return {"has boxes that are inside out or leave their picture": 1 - self.valid}
+        return {"has boxes that are inside out or leave their image": 1 - self.valid}
 
     def invariants(self) -> dict[str, object]:
         return {"notation": self.notation.convention, "unit": "fractions" if self.notation.fractions else "pixels"}
@@ -198,7 +198,7 @@ class Boxes(ImageAnnotation, tag="boxes"):
         if self.valid >= _LEAST_VALID:
             return None
         return (
-            f"has {1 - self.valid:.0%} of boxes that are inside out or leave their picture, and the twin has none. "
+            f"has {1 - self.valid:.0%} of boxes that are inside out or leave their image, and the twin has none. "
             "Correct or clip them, or keep tests of such boxes to real data"
         )
 

@@ -203,7 +203,7 @@ def _classes_with_rows(profile: DatasetProfile, name: str) -> set[str]:
 def _own_twin_is_truer(own: DatasetProfile) -> bool:
     """A model is trained on one split's twin and tested on another's, so the two must mean the same by a value.
 
-    Tables with their real spellings do. Stand-ins for text, and pictures that were modelled apart, may not.
+    Tables with their real spellings do. Stand-ins for text, and images that were modelled apart, may not.
     """
     is_table = not any(column.shape for column in own.spec.values())
     has_stand_ins = any(own.kinds[name].gains_from_text() for name in own.spec)

@@ -45,10 +45,10 @@ _SIZES = "sizes of images"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
-_BLANK_IMAGE = Violation("blank", "holds a blank picture")
-_UNDECODABLE = Violation("undecodable", "holds bytes that are no picture")
-_OTHER_ENCODING = Violation("other_encoding", "holds a picture of another format or mode")
-_LARGER_SCALE = Violation("larger_scale", "holds a picture on a larger scale")
+_BLANK_IMAGE = Violation("blank", "holds a blank image")
+_UNDECODABLE = Violation("undecodable", "holds bytes that are no image")
+_OTHER_ENCODING = Violation("other_encoding", "holds an image of another format or mode")
+_LARGER_SCALE = Violation("larger_scale", "holds an image on a larger scale")
 
 
 @kinds.register
@@ -325,6 +325,6 @@ def _refuse_too_large(name: str, sizes: Array) -> None:
     height, width = sizes[sizes.astype(np.float64).prod(axis=1).argmax()].tolist()
     if height * width > MOST_PIXELS:
         raise ContractError(
-            f"Column {name!r} has a picture of {height:,} by {width:,}, and a twin's have at most {MOST_PIXELS:,} "
-            "pixels. Record the pictures at a smaller size."
+            f"Column {name!r} has an image of {height:,} by {width:,}, and a twin's have at most {MOST_PIXELS:,} "
+            "pixels. Record the images at a smaller size."
         )

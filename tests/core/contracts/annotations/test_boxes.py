@@ -153,7 +153,7 @@ def test_four_measurements_are_no_boxes_unless_a_role_says_so():
 def test_many_broken_boxes_give_a_warning(scenes):
     rows = without_masks(scenes())
     rows[:12] = without_masks(rows[:12], boxes=lambda boxes: boxes[:, [2, 3, 0, 1]])
-    with pytest.warns(dc.TwinWarning, match="inside out or leave their picture"):
+    with pytest.warns(dc.TwinWarning, match="inside out or leave their image"):
         dc.Contract.record(rows)
 
 

@@ -93,7 +93,7 @@ def spoilt(holding, change, every=1):
 def test_a_check_passes_fresh_images_and_finds_blank_ones_and_swapped_channels(holding):
     hold = HOLDINGS[holding][0]
     assert spoilt(holding, hold) == ""
-    assert "holds a blank picture" in spoilt(holding, lambda x: hold(x * 0), every=10)
+    assert "holds a blank image" in spoilt(holding, lambda x: hold(x * 0), every=10)
     assert "'image'" in spoilt(holding, lambda x: hold(x[..., ::-1]))
     assert spoilt(holding, lambda x: hold(x * 0), every=200) == ""
 
@@ -106,7 +106,7 @@ def test_a_check_finds_a_changed_scale_even_in_some_rows():
 
 
 def test_a_check_finds_one_file_that_cannot_be_decoded_and_another_format():
-    assert "bytes that are no picture" in spoilt("JPEG", lambda x: encoded(x)[:300], every=200)
+    assert "bytes that are no image" in spoilt("JPEG", lambda x: encoded(x)[:300], every=200)
     assert "another format or mode" in spoilt("JPEG", lambda x: encoded(x, "PNG"), every=5)
 
 
@@ -235,7 +235,7 @@ def test_an_unusual_image_is_not_in_the_contract(copies, tmp_path):
 
 
 def test_classes_too_small_to_record_are_warned_of():
-    with pytest.warns(dc.TwinWarning, match="100% of its 120 sampled pictures in classes too small"):
+    with pytest.warns(dc.TwinWarning, match="100% of its 120 sampled images in classes too small"):
         dc.Contract.record({"image": np.array(photos()[0]), "label": np.arange(120) % 30})
 
 
