@@ -28,6 +28,7 @@ class QuoteWatch:
         self._quotes_are_needed = False
         self._quoted = self._unquoted = 0
         self._suspect: Record | None = None
+        self._evidence = (0, 0)
 
     def see(self, records: Records, stop: int) -> None:
         """Look at the records before `stop`."""
@@ -47,7 +48,7 @@ class QuoteWatch:
         record = self._suspect
         if record is None:
             return
-        beyond_chance = self._typed and record.line - record.first_line + 1 >= _LINES_BEYOND_CHANCE
+        beyond_chance = self._evidence[0] >= _LINES_BEYOND_CHANCE
         if beyond_chance or not (self._quotes_are_needed or self._quoted > self._unquoted):
             raise ArgumentError(
                 f"A quote that opens in line {record.first_line} of {path} closes in line {record.line}, and each of "
@@ -56,11 +57,15 @@ class QuoteWatch:
             )
 
     def _see_lines(self, record: Record) -> None:
-        if not all(map(self._looks_like_a_row, re.findall(r"[^\r\n]+", record.text))):
+        lines = [list(map(str.strip, line.split(self._dialect.sep))) for line in re.findall(r"[^\r\n]+", record.text)]
+        if not all(map(self._looks_like_a_row, lines)):
             self._quotes_are_needed = True
-        elif self._suspect is None or record.line - record.first_line > self._suspect.line - self._suspect.first_line:
-            self._suspect = record
+        elif (evidence := (sum(map(self._is_unlike_prose, lines)), len(lines))) > self._evidence:
+            self._suspect, self._evidence = record, evidence
 
-    def _looks_like_a_row(self, line: str) -> bool:
-        cells = [cell.strip() for cell in line.split(self._dialect.sep)]
+    def _looks_like_a_row(self, cells: list[str]) -> bool:
         return len(cells) == self._width and all(is_value(cells[n]) or is_any_marker(cells[n]) for n in self._typed)
+
+    def _is_unlike_prose(self, cells: list[str]) -> bool:
+        """An empty last field shows nothing, since lines of verse and of code often end in a comma."""
+        return any(cells[n] or n < self._width - 1 for n in self._typed)

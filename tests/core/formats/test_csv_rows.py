@@ -153,3 +153,17 @@ def test_texts_of_several_lines_need_no_option(tmp_path, columns):
     frame = pd.DataFrame({"question": [f"Why {n}?" for n in range(40)], "answer": answers * 10})[columns]
     frame.to_csv(tmp_path / "a.csv", index=False, quoting=csv.QUOTE_MINIMAL)
     assert len(dc.from_path(tmp_path / "a.csv")) == 40
+
+
+@pytest.mark.parametrize(("sep", "line"), [(",", "We walked along the shore"), (";", "x = next(x)")])
+def test_a_text_whose_lines_end_in_the_separator_is_one_row(tmp_path, lists, sep, line):
+    texts = [f"{line}{sep}\n" * 5 + "and so it ends", f"one{sep} two", *(f"text {n}" for n in range(38))]
+    pd.DataFrame({"text": texts, "label": range(40)}).to_csv(tmp_path / "a.csv", index=False, sep=sep)
+    assert lists(dc.from_path(tmp_path / "a.csv"))["text"] == texts
+
+
+def test_a_stray_quote_is_noticed_beside_a_longer_text_of_that_sort(saved):
+    verse = ['"We walked,', *["and we talked,"] * 5, 'and so it ends",1']
+    swallowed = ['"so it began,1', "it went on,2", 'and it ended",3']
+    with pytest.raises(dc.ArgumentError, match="opens in line 50 .* closes in line 52"):
+        dc.from_path(saved(["text,n", *[f"text {n},{n}" for n in range(40)], '"a, b",1', *verse, *swallowed]))
