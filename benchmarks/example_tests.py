@@ -1,6 +1,6 @@
 """How much of an example test, in fake mode, goes into making its data.
 
-Each example runs twice, in new processes: with an empty pytest cache, and with the one that the first run left.
+Each example runs in new processes: with an empty pytest cache, and then five times with the one that the first left.
 A pipeline's rows are made as they are read, in the middle of the training. So a thread looks at the stacks every
 millisecond, and counts the time since its last look if some thread is inside the package. Run as a script, this
 file is the pytest run of one example, with itself as a plugin.
@@ -19,7 +19,7 @@ from report import duration, met, table
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = tuple(str(ROOT / name) for name in ("datasets_core", "stubs", "pytest_datasets_core"))
-MOST_SHARE = 0.1
+MOST_SHARE, CACHED_RUNS = 0.1, 5
 
 #: For each kind of data, a test in examples/.
 EXAMPLES = {
@@ -93,7 +93,8 @@ def run(test, folder):
 
 def row(kind, test):
     with tempfile.TemporaryDirectory() as folder:
-        (first_data, first_whole, _), (data, whole, pandas) = run(test, folder), run(test, folder)
+        (first_data, first_whole, _), *cached = (run(test, folder) for _ in range(1 + CACHED_RUNS))
+    data, whole, pandas = sorted(cached, key=lambda seconds: seconds[0] / seconds[1])[CACHED_RUNS // 2]
     shares = f"{data / whole:.1%} ({met(data / whole < MOST_SHARE)})", f"{first_data / first_whole:.1%}"
     making = duration(data) + (f" (and {duration(pandas)} to import pandas, not counted)" if pandas else "")
     return [kind, f"`{test.partition('::')[0]}`", making, duration(whole), *shares]
