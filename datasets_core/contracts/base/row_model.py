@@ -72,6 +72,10 @@ class RowModel(Struct, dict=True, omit_defaults=True, forbid_unknown_fields=True
     def relax_checks(self, model: TableModel, real: Table) -> None:
         """Loosen what a check asks of new data, as far as the dependence among the `real` rows calls for."""
 
+    def spans_recorded_period(self, model: TableModel, rows: Table) -> bool:
+        """Whether new rows start and end when the recorded ones did, so that `Entry.ratio_in_period` holds."""
+        return False
+
     def shared(self, part: type[T]) -> T | None:
         """What several steps have in common: this model, or the one of its fields that is of the class `part`."""
         values = (self, *msgspec.structs.astuple(self))

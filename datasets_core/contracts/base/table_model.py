@@ -47,6 +47,8 @@ class Entry:
     effective_ratio: float = 1.0
     #: The share of rows by which a check lets the distribution move besides. Only an edit of the file sets it.
     tolerance: float = 0.0
+    #: The least `effective_ratio` for data of just the recorded period, in which no trend can have gone on.
+    ratio_in_period: float = 0.0
 
     def independent(self, rows: float) -> float:
         """How many independent rows tell as much about the field's distribution as `rows` rows in a run."""

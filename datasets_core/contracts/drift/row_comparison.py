@@ -43,6 +43,12 @@ class RowComparison(Comparison):
     @staticmethod
     def of(profile: DatasetProfile, sample: Sample, all_rows: RowViolations | None = None) -> RowComparison:
         table = schema.comparable_table(profile, sample.fields, len(sample))
+        if profile.row_model.spans_recorded_period(profile, table):
+            entries = {
+                name: replace(entry, effective_ratio=max(entry.effective_ratio, entry.ratio_in_period))
+                for name, entry in profile.entries.items()
+            }
+            profile = replace(profile, entries=entries)
         excuses = {name: rows for name in table.fields if (rows := excused_rows(profile, table, name)).any()}
         threshold = bonferroni_threshold(count_distributions(profile))
         return RowComparison(profile, threshold, table, sample.row_numbers, not sample.is_whole, excuses, all_rows)

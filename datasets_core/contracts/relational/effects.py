@@ -158,4 +158,6 @@ def allow_for_entities(model: TableModel, recording: Recording) -> None:
             size = float(grouping.sizes[grouping.numbers].mean())
             effect = max(effect, 1 + (size - 1) * correlation)
         if 1 / effect < _NEARLY_INDEPENDENT:
-            entry.effective_ratio = min(entry.effective_ratio, float(f"{1 / effect:.2g}"))
+            ratio = float(f"{1 / effect:.2g}")
+            entry.effective_ratio = min(entry.effective_ratio, ratio)
+            entry.ratio_in_period = min(entry.ratio_in_period, ratio)

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 _MOST_COURSES, _FEW_VALUES = 24, 8
 # Persistence is calibrated on about this many rows, in runs of consecutive ones.
 _TRIAL_ROWS, _ROWS_PER_RUN = 6400, 64
+# Over the recorded period, a group's series is worth so many independent rows, and at most this share of its own.
+_ROWS_PER_SERIES, _MOST_RATIO_IN_PERIOD = 8, 0.5
 
 
 @row_models.register
@@ -98,10 +100,25 @@ class RowsOfPanel(RowsOfParents, tag="panel"):
 
         if not isinstance(clock := main_clock(model.rules), PanelClock):
             return
-        if self.main_parent.closed or real.quantity(clock.column).is_moving:
+        if has_calendar := real.quantity(clock.column).is_moving:
+            ratio = min(float(f"{_ROWS_PER_SERIES * self.main_parent.count / len(real):.2g}"), _MOST_RATIO_IN_PERIOD)
+            for name, entry in model.entries.items():
+                if entry.place != "hidden" and name not in clock.outputs:
+                    entry.ratio_in_period = min(entry.effective_ratio, ratio)
+        if self.main_parent.closed or has_calendar:
             allow_for_time(model, real.take(np.argsort(clock.periods_of(real), kind="stable")))
         for name in clock.outputs:
             model.entries[name].effective_ratio = 0.0
+
+    def spans_recorded_period(self, model: TableModel, rows: Table) -> bool:
+        clock = main_clock(model.rules)
+        if not isinstance(clock, PanelClock) or not len(rows) or {*clock.inputs, *clock.outputs} - set(rows.fields):
+            return False
+        groups, ticks = clock.marks(rows).T
+        # Only open groups have a design effect, which allows for a choice among them.
+        if self.main_parent.closed and len(np.unique(groups)) != self.main_parent.count:
+            return False
+        return bool(ticks.min() == clock.first and clock.periods_of(rows).max() == self.panel.span - 1)
 
     def sharing(self, keys: Collection[str], split: str, rows: int) -> RowsOfParents:
         """The same groups cannot have the same periods again, so theirs follow on from those of `split`."""

@@ -70,6 +70,20 @@ def test_a_check_finds_holes_and_repeated_keys_but_takes_any_order_and_later_dat
     assert "same 'patient' and 'date'" in " ".join(contract.differences(repeated))
 
 
+@pytest.mark.parametrize("key", ["patient", "city"])
+def test_a_trend_excuses_a_change_only_at_a_later_time(key, tmp_path):
+    real = panel([f"{key} {number}" for number in range(40)], days(40), key=key)
+    real["x"] += 10 + real.groupby(key).cumcount() / 5
+    dc.Contract.record(real, target="x").save(tmp_path / "contract.json")
+    contract, raised = dc.Contract.load(tmp_path / "contract.json"), real.assign(x=real.x + 8)
+    assert contract.differences(raised.assign(date=real.date + pd.Timedelta(days=40))) == []
+    (change,) = contract.differences(raised)
+    assert "'x'" in change
+    assert contract.differences(real) == []
+    for size in (400, len(real)):
+        assert contract.differences(stubs.lookalike(contract, size=size)) == []
+
+
 def test_a_panel_that_is_longer_than_the_sample_is_laid_out_and_checked_by_all_its_rows(monkeypatch):
     monkeypatch.setattr(sample, "MOST_ROWS", 500)
     real, _ = patients()
