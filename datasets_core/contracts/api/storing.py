@@ -59,7 +59,8 @@ class _Fitted(Struct, omit_defaults=True, forbid_unknown_fields=True):
     missing_flags: list[str] = msgspec.field(name="gaps_of", default_factory=list)
     summaries: dict[str, Summary] = {}
     effective_ratio: Share = msgspec.field(name="worth", default=1.0)
-    ratio_in_period: Share = 0.0
+    #: None for 0, since msgspec writes a float even if it equals the default.
+    ratio_in_period: Share | None = None
 
 
 class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -253,7 +254,7 @@ def _line_and_fitted(entry: Entry) -> tuple[dict[str, Any], _Fitted]:
     fitted = _Fitted(
         schema, kind, entry.place, 0.0, entry.slack, entry.missing_flags, entry.summaries, entry.effective_ratio
     )
-    fitted.ratio_in_period = entry.ratio_in_period
+    fitted.ratio_in_period = entry.ratio_in_period or None
     if entry.place == "hidden":
         fitted.missing = entry.missing
         return {}, fitted
@@ -316,7 +317,7 @@ def _entry(name: str, fitted: _Fitted, line: dict[str, Any] | None) -> Entry:
         fitted.summaries,
         fitted.effective_ratio,
         tolerance,
-        fitted.ratio_in_period,
+        fitted.ratio_in_period or 0.0,
     )
 
 
