@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -13,54 +12,27 @@ from msgspec import Meta, Struct
 from ...formats.kept import KeptFile
 from ...forms.registry import parse_form
 from ...host import settings
-from ...schema import arguments
-from ...schema.spec import Column, Spec
-from ..base import memory_limits
+from ...schema.spec import Spec
 from ..base.baseline import Baseline
 from ..base.corners import Corners
 from ..base.fidelity import Fidelity
-from ..base.kind import kinds
 from ..base.locations import BadValueError, at
 from ..base.options import Options
 from ..base.packing import Packing
-from ..base.profile import Audit, DatasetProfile, Entry, Place, Summary
-from ..base.registry import tag_of
+from ..base.profile import Audit, DatasetProfile
 from ..base.row_model import parse_row_model
 from ..base.rule import Rule, rules
 from ..base.sort_order import SortKey
 from ..base.twin import Twin
 from . import edits
+from .stored_entries import Fitted, entries_from, line_and_fitted, plain
 
 Count = Annotated[int, Meta(ge=1, le=2**62)]
-Share = Annotated[float, Meta(ge=0, le=1)]
 
 #: The `DatasetProfile`'s fields that stand at the top as they are.
 _SHARED = ("rows", "label", "target", "fidelity", "warnings", "notes", "batch_size", "drop_remainder", "kept")
 #: The keys at the top of which the model holds a copy, since they cannot be edited.
 _FIXED = ("rows", "label", "target", "fidelity", "recorded_with", "layout")
-
-
-class _Schema(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    dtype: str
-    shape: list[Annotated[int, Meta(ge=0)] | str | None] = []
-    class_names: list[str] | Annotated[int, Meta(ge=1, le=memory_limits.MOST_NUMBERED_CLASSES)] | None = None
-    #: What stands in a row without a value, if not NaN or NaT.
-    missing_as: int | str | None = None
-
-
-class _Fitted(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """What the model holds of one field: all but what may be edited in its line. A hidden field has no line."""
-
-    schema: _Schema
-    kind: dict[str, Any]
-    place: Place = "column"
-    missing: Share = 0.0
-    slack: Share = 0.0
-    missing_flags: list[str] = msgspec.field(name="gaps_of", default_factory=list)
-    summaries: dict[str, Summary] = {}
-    effective_ratio: Share = msgspec.field(name="worth", default=1.0)
-    #: None for 0, since msgspec writes a float even if it equals the default.
-    ratio_in_period: Share | None = None
 
 
 class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -70,7 +42,7 @@ class _Model(Struct, omit_defaults=True, forbid_unknown_fields=True):
     fixed: str
     sampled: Count
     form: dict[str, Any]
-    fields: dict[str, _Fitted]
+    fields: dict[str, Fitted]
     joint: dict[str, Any]
     outcome: str | None = None
     rules: list[dict[str, Any]] = []
@@ -111,9 +83,9 @@ class _Document(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=
 
 
 def to_document(profile: DatasetProfile) -> dict[str, Any]:
-    fields = {name: _line_and_fitted(entry) for name, entry in profile.entries.items()}
+    fields = {name: line_and_fitted(entry) for name, entry in profile.entries.items()}
     rule_lines = {rule.sentence: rule.id for rule in profile.rules if rule.kept and rule.id not in profile.unchecked}
-    document = _plain(
+    document = plain(
         _Document(
             columns=[line for line, fitted in fields.values() if fitted.place != "hidden"],
             rules=list(rule_lines),
@@ -129,11 +101,11 @@ def to_document(profile: DatasetProfile) -> dict[str, Any]:
         profile.digest,
         json.dumps({key: document[key] for key in _FIXED if key in document}, separators=(",", ":")),
         profile.sampled,
-        _plain(profile.form),
+        plain(profile.form),
         {name: fitted for name, (_, fitted) in fields.items()},
-        _plain(profile.row_model),
+        plain(profile.row_model),
         profile.outcome,
-        list(map(_plain, profile.rules)),
+        list(map(plain, profile.rules)),
         rule_lines,
         {split["name"]: split["own"].pop("model") for split in document.get("splits", ()) if "own" in split},
         profile.baseline,
@@ -146,7 +118,7 @@ def to_document(profile: DatasetProfile) -> dict[str, Any]:
         corners=profile.corners,
         split_corners=profile.split_corners,
     )
-    document["model"] = _plain(model)
+    document["model"] = plain(model)
     document["model"]["checksum"] = edits.checksum(document["model"])
     return document
 
@@ -168,7 +140,7 @@ def from_document(content: dict[str, Any]) -> DatasetProfile:
     for key in _FIXED:
         advice = "It cannot be edited, or taken from the other side of a merge"
         edits.refuse_a_change(key, content.get(key), fixed.get(key), advice)
-    entries = _entries(document.columns, model)
+    entries = entries_from(document.columns, model.fields)
     with at("model.form"):
         form = parse_form(model.form)
     with at("model.joint"):
@@ -241,108 +213,6 @@ def _checked_rules(lines: list[str], ids: dict[str, str]) -> set[str]:
     return {ids[sentence] for sentence in lines}
 
 
-def _plain(struct: Struct) -> dict[str, Any]:
-    plain: dict[str, Any] = msgspec.to_builtins(struct, str_keys=True)
-    return plain
-
-
-def _line_and_fitted(entry: Entry) -> tuple[dict[str, Any], _Fitted]:
-    column, kind = entry.column, _plain(entry.kind)
-    names = list(column.classes) if column.classes else None
-    numbered = names is not None and tuple(names) == _numbers(len(names))
-    schema = _Schema(str(column.dtype), list(column.shape), len(names or ()) if numbered else names, column.missing)
-    fitted = _Fitted(
-        schema, kind, entry.place, 0.0, entry.slack, entry.missing_flags, entry.summaries, entry.effective_ratio
-    )
-    fitted.ratio_in_period = entry.ratio_in_period or None
-    if entry.place == "hidden":
-        fitted.missing = entry.missing
-        return {}, fitted
-    line = {"name": entry.name, "kind": kind["kind"], **_plain(schema), "dtype": edits.type_name(column.dtype)}
-    line |= {"missing": entry.missing} if entry.missing else {}
-    for key in [key for key in entry.kind.reviewed if key in kind]:
-        line[key] = kind.pop(key) if key in entry.kind.editable else kind[key]
-    return line, fitted
-
-
-def _entries(lines: list[dict[str, Any]], model: _Model) -> dict[str, Entry]:
-    counts = (each.schema.class_names for each in model.fields.values())
-    if sum(count for count in counts if isinstance(count, int)) > memory_limits.MOST_CLASSES_IN_ALL:
-        raise BadValueError(
-            "columns", f"they have more than {memory_limits.MOST_CLASSES_IN_ALL:,} classes in all, the limit"
-        )
-    shown = {name: each for name, each in model.fields.items() if each.place != "hidden"}
-    entries: dict[str, Entry] = {}
-    for number, line in enumerate(lines):
-        name = line.get("name")
-        if not isinstance(name, str) or name not in shown or name in entries:
-            problem = (
-                "stands twice" if name in list(entries) else "was not recorded. Columns cannot be added or renamed"
-            )
-            raise BadValueError(f"columns[{number}].name", f"{name!r} {problem}")
-        with at(f"columns[{name!r}]"):
-            entries[name] = _entry(name, shown[name], line)
-    for name, fitted in model.fields.items():
-        if fitted.place == "hidden":
-            with at(f"model.fields[{name!r}]"):
-                entries[name] = _entry(name, fitted, None)
-        elif name not in entries:
-            raise BadValueError("columns", f'{name!r} has no line. To leave it out of checks, make its "kind" "ignore"')
-    return entries
-
-
-def _entry(name: str, fitted: _Fitted, line: dict[str, Any] | None) -> Entry:
-    schema, content, missing, tolerance = fitted.schema, fitted.kind, fitted.missing, 0.0
-    dtype = arguments.data_type(schema.dtype)
-    if line is not None:
-        content = _as_edited(fitted, line)
-        dtype = edits.edited_type(line.get("dtype"), dtype)
-        with at("missing"):
-            missing = msgspec.convert(line.get("missing", 0), Share)
-        with at("tolerance"):
-            tolerance = msgspec.convert(line.get("tolerance", 0), Share)
-    memory_limits.refuse_a_huge_row(schema.shape, dtype.itemsize)
-    classes = _numbers(schema.class_names) if isinstance(schema.class_names, int) else schema.class_names
-    with at("dtype"):
-        column = Column(schema.shape, dtype, classes, missing=schema.missing_as)
-    kind = kinds.parse(content)
-    return Entry(
-        name,
-        column,
-        kind,
-        fitted.place,
-        missing,
-        fitted.slack,
-        fitted.missing_flags,
-        fitted.summaries,
-        fitted.effective_ratio,
-        tolerance,
-        fitted.ratio_in_period or 0.0,
-    )
-
-
-def _as_edited(fitted: _Fitted, line: dict[str, Any]) -> dict[str, Any]:
-    """The content of the field's kind, with the edits of its line."""
-    kind = kinds.class_in(fitted.kind)
-    if line.get("kind") != "ignore" or fitted.place != "column":
-        advice = 'A column\'s can be made "ignore". For another kind, record with roles='
-        edits.refuse_a_change("kind", line.get("kind"), tag_of(kind), advice)
-    content = dict(fitted.kind)
-    recorded = {**dict.fromkeys(_Schema.__struct_fields__), **_plain(fitted.schema)}
-    recorded |= {key: content.get(key) for key in kind.reviewed}
-    known = ["name", "kind", "missing", "tolerance", *recorded]
-    if unknown := [key for key in line if key not in known]:
-        raise ValueError(arguments.unknown("key", unknown[0], known))
-    for key, value in recorded.items():
-        if key in kind.editable:
-            content |= {key: line[key]} if key in line else {}
-        elif key in kind.extendable:
-            content[key] = edits.extended(key, line.get(key, []), value or [])
-        elif key != "dtype":
-            edits.refuse_a_change(key, line.get(key), value)
-    return content
-
-
 def _with_its_model(split: dict[str, Any], model: _Model) -> dict[str, Any]:
     name, own = split.get("name"), split.get("own")
     if not isinstance(name, str) or name not in model.splits:
@@ -350,9 +220,3 @@ def _with_its_model(split: dict[str, Any], model: _Model) -> dict[str, Any]:
     if not isinstance(own, dict):
         raise ValueError(f'the {name} split lacks "own", its profile')
     return {**split, "own": {**own, "model": model.splits[name]}}
-
-
-@lru_cache(maxsize=1)
-def _numbers(count: int) -> tuple[str, ...]:
-    """The positions of a vector share these texts."""
-    return tuple(map(str, range(count)))

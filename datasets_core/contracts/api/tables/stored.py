@@ -20,6 +20,7 @@ from ...base.profile import DatasetProfile
 from ...base.splits import Files
 from ...relational.tables.schema import Reference, Schema
 from .. import edits
+from ..stored_entries import plain
 from ..storing import from_document, to_document
 
 
@@ -154,7 +155,7 @@ def tables_document(schema: Schema, profiles: Mapping[str, DatasetProfile], opti
     tables = [{"name": name, **to_document(profile)} for name, profile in profiles.items()]
     rows = next(iter(schema.largest.splits.values()))
     document = _Document(rows, list(_notes(schema)), options, tables, _Model("", schema))
-    content: dict[str, Any] = msgspec.to_builtins(document, str_keys=True)
+    content = plain(document)
     content["model"]["checksum"] = edits.checksum(content["model"])
     return content
 
