@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from .records import Records
 _LINES_BEYOND_CHANCE = 3
 
 
+class _Evidence(NamedTuple):
+    """That the lines of a quoted field are rows. Of two fields, the one with more is the suspect."""
+
+    lines_unlike_prose: int
+    lines: int
+
+
 class QuoteWatch:
     """Sees each record of a table that is `width` fields wide, and whose `typed` columns hold numbers or times."""
 
@@ -28,7 +36,7 @@ class QuoteWatch:
         self._quotes_are_needed = False
         self._quoted = self._unquoted = 0
         self._suspect: Record | None = None
-        self._evidence = (0, 0)
+        self._evidence = _Evidence(0, 0)
 
     def see(self, records: Records, stop: int) -> None:
         """Look at the records before `stop`."""
@@ -48,7 +56,7 @@ class QuoteWatch:
         record = self._suspect
         if record is None:
             return
-        beyond_chance = self._evidence[0] >= _LINES_BEYOND_CHANCE
+        beyond_chance = self._evidence.lines_unlike_prose >= _LINES_BEYOND_CHANCE
         if beyond_chance or not (self._quotes_are_needed or self._quoted > self._unquoted):
             raise ArgumentError(
                 f"A quote that opens in line {record.first_line} of {path} closes in line {record.line}, and each of "
@@ -60,7 +68,7 @@ class QuoteWatch:
         lines = [list(map(str.strip, line.split(self._dialect.sep))) for line in re.findall(r"[^\r\n]+", record.text)]
         if not all(map(self._looks_like_a_row, lines)):
             self._quotes_are_needed = True
-        elif (evidence := (sum(map(self._is_unlike_prose, lines)), len(lines))) > self._evidence:
+        elif (evidence := _Evidence(sum(map(self._is_unlike_prose, lines)), len(lines))) > self._evidence:
             self._suspect, self._evidence = record, evidence
 
     def _looks_like_a_row(self, cells: list[str]) -> bool:
