@@ -10,6 +10,10 @@ import json
 import torch
 import torch.distributed as dist
 
+# Its default arguments hold the process group of the moment. If PyTorch imported it later, the group would outlive
+# `destroy_process_group`, and Gloo's threads could abort Python as it exits.
+import torch.distributed.nn
+
 import datasets_core as dc
 import stubs
 
